@@ -1,0 +1,3 @@
+//! The `tephrite` program.
+
+fn main() {}

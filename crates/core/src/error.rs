@@ -1,0 +1,65 @@
+//! The one error type.
+
+/// The result of any Tephrite call.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a call failed. Fields count rows and columns from 0; messages count from 1.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The operands' shapes do not fit together, or a view does not fit its memory.
+    #[error("{0}")]
+    Shape(String),
+    /// An argument, option or environment variable has a value that cannot be used.
+    #[error("{0}")]
+    InvalidArgument(String),
+    /// An operand lies in memory that the call cannot reach, such as another device's.
+    #[error("{0}")]
+    WrongMemory(String),
+    /// A pivot is exactly zero, so the system has no unique solution.
+    #[error("the matrix is singular: the pivot of column {} is zero", column + 1)]
+    Singular {
+        /// The first column with a zero pivot: LAPACK's `info` less one.
+        column: usize,
+    },
+    /// Cholesky met a pivot that is not positive.
+    #[error("the matrix is not positive definite: the pivot of column {} is not positive", column + 1)]
+    NotPositiveDefinite {
+        /// The column at which it stopped: LAPACK's `info` less one.
+        column: usize,
+    },
+    /// Host or device memory cannot hold what the call needs.
+    #[error("{place} cannot hold {:.3} GiB more", *bytes as f64 / f64::from(1 << 30))]
+    OutOfMemory {
+        /// The size of the allocation that failed.
+        bytes: u128,
+        /// The device's name, or `host memory`.
+        place: String,
+    },
+    /// No device matches a selector.
+    #[error("{0}")]
+    NoSuchDevice(String),
+    /// The device lacks something that the call needs, such as FP64.
+    #[error("{0}")]
+    Unsupported(String),
+    /// The OpenCL driver reported a failure.
+    #[error("{0}")]
+    Device(String),
+}
+
+impl Error {
+    pub(crate) fn out_of_host_memory(bytes: u128) -> Self {
+        Self::OutOfMemory { bytes, place: "host memory".into() }
+    }
+}
+
+/// Returns [`Error::Shape`] with a formatted message unless the condition holds.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! ensure_shape {
+    ($holds:expr, $($message:tt)+) => {
+        if !$holds {
+            return Err($crate::Error::Shape(format!($($message)+)));
+        }
+    };
+}

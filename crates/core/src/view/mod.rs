@@ -1,0 +1,9 @@
+//! Borrowed matrices and vectors in host, pinned or device memory.
+
+mod layout;
+mod matrix_mut;
+mod matrix_ref;
+
+pub(crate) use layout::Layout;
+pub use matrix_mut::MatMut;
+pub use matrix_ref::MatRef;
