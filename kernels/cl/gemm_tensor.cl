@@ -1,0 +1,281 @@
+// C = alpha A B + beta C on the FP64 tensor cores of compute capability 9.0. C is column-major, and k is positive.
+//
+// Each warp computes WARP_M x WARP_N entries of a tile. Slices of STEPS fragment depths pass through a ring of
+// STAGES places in local memory, filled asynchronously in the layout that they have in global memory.
+//
+// Real: a lane takes rows 2g, 2g + 1 and depths 2t, 2t + 1 in place of the instruction's g, g + 8 and t, t + 4, so
+// that two 16-byte reads fill a fragment in either layout.
+// Complex: the instruction's rows g, g + 8 are the real and imaginary parts of row g, and its depths t, t + 4 those
+// of depth t. An entry x + iy of A thus acts as the real block [x -y; y x].
+
+#define WARPS_M (TILE_M / WARP_M)
+#define THREADS (32 * WARPS_M * (TILE_N / WARP_N))
+#define FRAGMENT_M (COMPLEX ? 8 : 16)
+#define FRAGMENT_K (COMPLEX ? 4 : 8)
+#define FRAGMENTS_M (WARP_M / FRAGMENT_M)
+#define FRAGMENTS_N (WARP_N / 8)
+#define DEPTH (STEPS * FRAGMENT_K)
+#define STAGE ((TILE_M + TILE_N) * DEPTH)
+
+// An operand, seen as (tile direction) x (depth). `width` elements are copied at once: two where they are aligned.
+typedef struct {
+  int tile, width, start;
+  bool along_depth;
+} Operand;
+
+#define A_OPERAND ((Operand){TILE_M, A_WIDTH, 0, A_ALONG_DEPTH})
+#define B_OPERAND ((Operand){TILE_N, B_WIDTH, TILE_M * DEPTH, B_ALONG_DEPTH})
+
+INLINE int line_length(Operand x) { return x.along_depth ? DEPTH : x.tile; }
+INLINE int lines_per_pass(Operand x) { return THREADS * x.width / line_length(x); }
+INLINE int passes(Operand x) { return x.tile * DEPTH / (THREADS * x.width); }
+
+// Where an element lies in a stage. The exclusive or gives the eight lanes that read together different banks.
+INLINE int place(Operand x, int line, int along) {
+  const int swizzle = COMPLEX ? (x.along_depth ? (line & 1) * 4 : (line & 3) * 2)
+                              : (x.along_depth ? (B_NARROW && x.start ? (line & 1) * 8 : (line & 2) * 4) : (line & 6) * 2);
+  return x.start + line * line_length(x) + (along ^ swizzle);
+}
+
+typedef struct {
+  __global const T *from;
+  long ld;
+  int outer_left;
+} Feed;
+
+INLINE int own_line(Operand x) { return (uint)get_local_id(0) * x.width / line_length(x); }
+INLINE int own_along(Operand x) { return (uint)get_local_id(0) * x.width % line_length(x); }
+
+INLINE Feed start_feed(Operand x, Matrix source, int first) {
+  const int outer = first + (x.along_depth ? own_line(x) : own_along(x));
+  const int depth = x.along_depth ? own_along(x) : own_line(x);
+  const Feed feed = {&AT(source, outer, depth), x.along_depth ? source.row_stride : source.col_stride,
+                     source.rows - outer};
+  return feed;
+}
+
+// Starts the passes of share number `share` out of `shares`, so that copies can be spread between products.
+INLINE void copy_share(Operand x, Feed *feed, __local T *stage, int depth_left, int share, int shares) {
+  UNROLL for (int pass = passes(x) * share / shares; pass < passes(x) * (share + 1) / shares; pass++) {
+    const int lines = pass * lines_per_pass(x);
+    const bool valid = x.along_depth ? lines < feed->outer_left && own_along(x) < depth_left
+                                     : 0 < feed->outer_left && lines < depth_left - own_line(x);
+    copy_async(stage + place(x, own_line(x) + lines, own_along(x)), feed->from + lines * feed->ld,
+               x.width * sizeof(T), valid);
+  }
+  if (share == shares - 1) feed->from += x.along_depth ? DEPTH : DEPTH * feed->ld;
+}
+
+INLINE int lane_g(void) { return (uint)get_local_id(0) % 32 / 4; }
+INLINE int lane_t(void) { return (uint)get_local_id(0) % 4; }
+
+// `first` is a warp's first row or column; `ahead`, a constant multiple of 8 or 16, ends up in the instruction.
+INLINE double2 read_chunk(Operand x, __local const T *stage, int first, int ahead, int depth) {
+  const int at = x.along_depth ? place(x, first, depth) + ahead * DEPTH : place(x, depth, first) + ahead;
+  return *(__local const double2 *)(stage + at);
+}
+
+#if COMPLEX
+INLINE double flip_sign(double x, bool wanted) { return as_double(as_ulong(x) ^ (ulong)wanted << 63); }
+
+// Both conjugations go into A's block, which leaves B's fragments as they were read.
+INLINE double4 read_a(__local const T *stage, int first, int i, int step, Matrix a, Matrix b) {
+  const double2 z = read_chunk(A_OPERAND, stage, first + lane_g(), 8 * i, 4 * step + lane_t());
+  return (double4)(z.x, flip_sign(z.y, a.conjugated), flip_sign(z.y, a.conjugated == b.conjugated),
+                   flip_sign(z.x, b.conjugated));
+}
+
+INLINE void read_b(__local const T *stage, int first, int step, double2 *fragments) {
+  UNROLL for (int j = 0; j < FRAGMENTS_N; j++)
+    fragments[j] = read_chunk(B_OPERAND, stage, first + lane_g(), 8 * j, 4 * step + lane_t());
+}
+
+// A lane's results in fragment (i, j) are one chunk in each of two columns, e = 0 and 1.
+INLINE int result_row(int i) { return 8 * i + lane_g(); }
+INLINE int result_col(int j, int e) { return 8 * j + 2 * lane_t() + e; }
+#else
+// Rows 2g, 2g + 1 at depth 2t, then at depth 2t + 1.
+INLINE double4 read_square(Operand x, __local const T *stage, int first, int ahead, int step) {
+  const int outer = first + 2 * lane_g(), depth = 8 * step + 2 * lane_t();
+  const double2 p = read_chunk(x, stage, outer, ahead, depth);
+  const double2 q = read_chunk(x, stage, outer + x.along_depth, ahead, depth + !x.along_depth);
+  return x.along_depth ? (double4)(p.x, q.x, p.y, q.y) : (double4)(p, q);
+}
+
+INLINE double4 read_a(__local const T *stage, int first, int i, int step, Matrix a, Matrix b) {
+  return read_square(A_OPERAND, stage, first, 16 * i, step);
+}
+
+INLINE void read_b(__local const T *stage, int first, int step, double2 *fragments) {
+#if B_NARROW
+  UNROLL for (int j = 0; j < FRAGMENTS_N; j++) {
+    const int col = first + 8 * (j % 2) + lane_g(), depth = 2 * lane_t();
+    if (B_ALONG_DEPTH) {
+      fragments[j] = read_chunk(B_OPERAND, stage, first + lane_g(), 8 * j, 8 * step + depth);
+    } else {
+      __local const double *at = stage + place(B_OPERAND, depth, col) + 16 * (j / 2) + 8 * step * TILE_N;
+      fragments[j] = (double2)(at[0], at[TILE_N]);
+    }
+  }
+  return;
+#endif
+  UNROLL for (int j = 0; j < FRAGMENTS_N; j += 2) {
+    const double4 square = read_square(B_OPERAND, stage, first, 8 * j, step);
+    fragments[j] = square.even;
+    fragments[j + 1] = square.odd;
+  }
+}
+
+INLINE int result_row(int i) { return 16 * i + 2 * lane_g(); }
+INLINE int result_col(int j, int e) { return B_NARROW ? 8 * j + 2 * lane_t() + e : 16 * (j / 2) + 4 * lane_t() + 2 * e + j % 2; }
+#endif
+
+INLINE Chunk result_chunk(const double sum[4], int e) {
+  Chunk chunk;
+  chunk.whole = (double2)(sum[e], sum[2 + e]);
+  return chunk;
+}
+
+INLINE void write_interior(Matrix c, int row, int col, T alpha, double sum[FRAGMENTS_M][FRAGMENTS_N][4], T beta,
+                           bool aligned) {
+  UNROLL for (int j = 0; j < FRAGMENTS_N; j++) {
+    Chunk old[2][FRAGMENTS_M];
+    UNROLL for (int e = 0; e < 2; e++)
+      UNROLL for (int i = 0; i < FRAGMENTS_M; i++) {
+        __global double *at = (__global double *)(c.first + row + result_row(i) + (col + result_col(j, e)) * c.col_stride);
+        old[e][i].whole = is_zero(beta) || (RED && real_part(beta) == 1) ? (double2)(0) : aligned ? *(__global double2 *)at : (double2)(at[0], at[1]);
+      }
+    UNROLL for (int e = 0; e < 2; e++)
+      UNROLL for (int i = 0; i < FRAGMENTS_M; i++) {
+        __global double *at = (__global double *)(c.first + row + result_row(i) + (col + result_col(j, e)) * c.col_stride);
+        Chunk chunk = result_chunk(sum[i][j], e);
+#if RED
+        if (beta == 1) {
+          __asm__ volatile("red.global.add.f64 [%0], %1;" ::"l"(at), "d"(alpha * chunk.whole.x) : "memory");
+          __asm__ volatile("red.global.add.f64 [%0+8], %1;" ::"l"(at), "d"(alpha * chunk.whole.y) : "memory");
+          continue;
+        }
+#endif
+        UNROLL for (int p = 0; p < PER_CHUNK; p++)
+          chunk.element[p] = add_product(mul(beta, old[e][i].element[p]), alpha, chunk.element[p]);
+        if (aligned) {
+          *(__global double2 *)at = chunk.whole;
+        } else {
+          at[0] = chunk.whole.x;
+          at[1] = chunk.whole.y;
+        }
+      }
+  }
+}
+
+INLINE void write_edge(Matrix c, int row, int col, int part, T alpha, double sum[FRAGMENTS_M][FRAGMENTS_N][4], T beta) {
+  UNROLL for (int j = 0; j < FRAGMENTS_N; j++) {
+    T old[2][FRAGMENTS_M][PER_CHUNK];
+    UNROLL for (int writing = 0; writing < 2; writing++)
+      UNROLL for (int e = 0; e < 2; e++)
+        UNROLL for (int i = 0; i < FRAGMENTS_M; i++)
+          UNROLL for (int p = 0; p < PER_CHUNK; p++) {
+            const int r = row + result_row(i) + p, s = col + result_col(j, e);
+            const bool wanted = r < c.rows && s < c.cols && in_part(part, r, s);
+            __global T *at = c.first + r + s * c.col_stride;
+            if (!writing)
+              old[e][i][p] = wanted && !is_zero(beta) ? *at : ZERO;
+            else if (wanted)
+              *at = add_product(mul(beta, old[e][i][p]), alpha, result_chunk(sum[i][j], e).element[p]);
+          }
+  }
+}
+
+// Draws a tile of C into the cache, so that its update does not wait for memory.
+INLINE void prefetch_tile(Matrix c, Tile tile) {
+  const int per_line = 128 / sizeof(T), lines = TILE_M / per_line;
+  UNROLL for (int first = 0; first < lines * TILE_N; first += THREADS) {
+    const int line = first + get_local_id(0), row = tile.row + line % lines * per_line, col = tile.col + line / lines;
+    if (row < c.rows && col < c.cols) prefetch_to_l2(c.first + row + col * c.col_stride);
+  }
+}
+
+INLINE int next_stage(int stage) { return stage + 1 == STAGES ? 0 : stage + 1; }
+
+// Starts a tile's first STAGES - 1 slices.
+INLINE void fill_ring(Feed *a_feed, Feed *b_feed, __local T *ring, int stage, int k) {
+  _Pragma("unroll 1") for (int slice = 0; slice < STAGES - 1; slice++, stage = next_stage(stage)) {
+    copy_share(A_OPERAND, a_feed, ring + stage * STAGE, k - slice * DEPTH, 0, 1);
+    copy_share(B_OPERAND, b_feed, ring + stage * STAGE, k - slice * DEPTH, 0, 1);
+    commit_copies();
+  }
+}
+
+KERNEL(THREADS) gemm(GEMM_ARGUMENTS) {
+  __local double2 chunks[STAGES * STAGE / PER_CHUNK] __attribute__((aligned(128)));  // static: an argument stops at 48 KB
+  __local Tile shared_tile;
+  __local T *ring = (__local T *)chunks;
+  OPEN(a); OPEN(b); OPEN(c);
+  const Tickets tickets = {counter < 0 ? 0 : counters + counter, first_drawn, &shared_tile};
+  const uint warp = (uint)get_local_id(0) / 32;
+  const int warp_row = warp % WARPS_M * WARP_M, warp_col = warp / WARPS_M * WARP_N, k = a.cols;
+
+  Tile tile = announce(tickets, joining ? draw(tickets) : (int)get_group_id(0), c, part);
+  if (tile.row < 0) return;
+  Feed a_feed = start_feed(A_OPERAND, a, tile.row), b_feed = start_feed(B_OPERAND, transposed(b), tile.col);
+  int stage = 0, free_stage = STAGES - 1;
+  fill_ring(&a_feed, &b_feed, ring, stage, k);
+
+  while (tile.row >= 0) {
+    const int next_ticket = draw(tickets);
+    double sum[FRAGMENTS_M][FRAGMENTS_N][4];
+    UNROLL for (int i = 0; i < FRAGMENTS_M; i++)
+      UNROLL for (int j = 0; j < FRAGMENTS_N; j++)
+        UNROLL for (int e = 0; e < 4; e++) sum[i][j][e] = 0;
+
+    double4 a_fragment[2];
+    double2 b_fragments[2][FRAGMENTS_N];
+    AWAIT_COPIES(STAGES - 2);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    a_fragment[0] = read_a(ring + stage * STAGE, warp_row, 0, 0, a, b);
+    read_b(ring + stage * STAGE, warp_col, 0, b_fragments[0]);
+
+    // Work-groups prefetch at different times, or they would all crowd the memory at once.
+    int until_prefetch = is_zero(beta) || !PREFETCH ? -1 : max((k - 1) / DEPTH - 4 - (int)(get_group_id(0) % PREFETCH_SPREAD), 0);
+    _Pragma("unroll 1") for (int left = k; left > 0; left -= DEPTH) {
+      if (until_prefetch-- == 0) prefetch_tile(c, tile);
+      __local const T *current = ring + stage * STAGE;
+      __local T *refill = ring + free_stage * STAGE;
+      free_stage = stage;
+      stage = next_stage(stage);
+      UNROLL for (int unit = 0; unit < STEPS * FRAGMENTS_M; unit++) {
+        const int step = unit / FRAGMENTS_M, i = unit % FRAGMENTS_M, shares = STEPS * FRAGMENTS_M - SYNC_AT;
+        // Waiting for the next slice this early lets reads run on into it with no barrier in their way.
+        if (unit == SYNC_AT) {
+          AWAIT_COPIES(STAGES - 3);
+          barrier(CLK_LOCAL_MEM_FENCE);
+        }
+        __local const T *following = step + 1 < STEPS ? current : ring + stage * STAGE;
+        a_fragment[(unit + 1) % 2] = i + 1 < FRAGMENTS_M ? read_a(current, warp_row, i + 1, step, a, b)
+                                                         : read_a(following, warp_row, 0, (step + 1) % STEPS, a, b);
+        if (i == FRAGMENTS_M - B_LEAD) read_b(following, warp_col, (step + 1) % STEPS, b_fragments[(step + 1) % 2]);
+        UNROLL for (int j = 0; j < FRAGMENTS_N; j++)
+          multiply_fragments(sum[i][j], a_fragment[unit % 2], b_fragments[step % 2][j]);
+        if (unit >= SYNC_AT) {
+          copy_share(A_OPERAND, &a_feed, refill, left - (STAGES - 1) * DEPTH, unit - SYNC_AT, shares);
+          copy_share(B_OPERAND, &b_feed, refill, left - (STAGES - 1) * DEPTH, unit - SYNC_AT, shares);
+        }
+      }
+      commit_copies();
+    }
+
+    // The next tile's first slices travel while this one is written.
+    AWAIT_COPIES(0);
+    const Tile done = tile;
+    tile = announce(tickets, next_ticket, c, part);
+    if (tile.row >= 0) {
+      a_feed = start_feed(A_OPERAND, a, tile.row);
+      b_feed = start_feed(B_OPERAND, transposed(b), tile.col);
+      fill_ring(&a_feed, &b_feed, ring, stage, k);
+    }
+    if (is_interior(done, c, part))
+      write_interior(c, done.row + warp_row, done.col + warp_col, alpha, sum, beta, C_ALIGNED);
+    else
+      write_edge(c, done.row + warp_row, done.col + warp_col, part, alpha, sum, beta);
+  }
+}

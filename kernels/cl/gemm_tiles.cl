@@ -1,0 +1,79 @@
+// How both GEMM kernels share out the TILE_M x TILE_N tiles of C.
+//
+// Work-groups stay resident and draw tickets from a counter, so a launch can leave multiprocessors free, and a
+// second launch on another queue can join in. A tile's result does not depend on who computes it.
+
+// Tickets run down bands of this many tile rows, so that concurrent tiles share operands in the cache.
+#ifndef BAND
+#define BAND 8
+#endif
+
+#define GEMM_ARGUMENTS \
+  const T alpha, MATRIX(a), MATRIX(b), const T beta, MATRIX(c), const int part, \
+  volatile __global uint *counters, const int counter, const int first_drawn, const int joining
+
+typedef struct {
+  int row, col;
+} Tile;
+
+// The tile's first entry, or a negative row once the tickets have run out.
+INLINE Tile tile_of(int ticket, Matrix c, int part) {
+  const int tile_rows = (c.rows - 1) / TILE_M + 1, tile_cols = (c.cols - 1) / TILE_N + 1;
+  int band = part == WHOLE ? ticket / (BAND * tile_cols) * BAND : 0;
+  ticket -= band * tile_cols;
+  for (; band < tile_rows; band += BAND) {
+    const int height = min(BAND, tile_rows - band);
+    const int first = part == UPPER ? min(band * TILE_M / TILE_N, tile_cols) : 0;
+    const int end = part == LOWER ? min(((band + height) * TILE_M - 1) / TILE_N + 1, tile_cols) : tile_cols;
+    if (ticket < height * (end - first)) {
+      const Tile tile = {(band + ticket % height) * TILE_M, (first + ticket / height) * TILE_N};
+      return tile;
+    }
+    ticket -= height * (end - first);
+  }
+  const Tile none = {-1, 0};
+  return none;
+}
+
+INLINE bool touches_part(Tile tile, int part) {
+  return in_part(part, tile.row + TILE_M - 1, tile.col) || in_part(part, tile.row, tile.col + TILE_N - 1);
+}
+
+// Whether every entry of the tile is to be written.
+INLINE bool is_interior(Tile tile, Matrix c, int part) {
+  return c.rows - tile.row >= TILE_M && c.cols - tile.col >= TILE_N &&
+         in_part(part, tile.row + TILE_M - 1, tile.col) && in_part(part, tile.row, tile.col + TILE_N - 1);
+}
+
+typedef struct {
+  volatile __global uint *counter;  // null when each work-group has one tile
+  int first_drawn;                  // the tickets below this are the first launch's group numbers
+  __local Tile *shared;
+} Tickets;
+
+INLINE int draw(Tickets tickets) {
+  if (!tickets.counter || get_local_id(0) != 0) return INT_MAX;
+  return tickets.first_drawn + atomic_inc(tickets.counter);
+}
+
+// Tells the work-group the tile of the first thread's ticket. A barrier must lie between two calls.
+INLINE Tile announce(Tickets tickets, int ticket, Matrix c, int part) {
+  if (get_local_id(0) == 0) {
+    Tile tile = {-1, 0};
+    for (; ticket != INT_MAX; ticket = draw(tickets)) {
+      tile = tile_of(ticket, c, part);
+      if (tile.row < 0 || touches_part(tile, part)) break;
+      tile.row = -1;
+    }
+    *tickets.shared = tile;
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+  return *tickets.shared;
+}
+
+// With beta = 0, C is not read.
+INLINE void update_entry(Matrix c, int row, int col, int part, T alpha, T product, T beta) {
+  if (row >= c.rows || col >= c.cols || !in_part(part, row, col)) return;
+  __global T *place = c.first + row + col * c.col_stride;
+  *place = add_product(is_zero(beta) ? ZERO : mul(beta, *place), alpha, product);
+}
