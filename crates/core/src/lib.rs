@@ -1,16 +1,25 @@
 //! Scalars, views, errors and the device layer. Internal to Tephrite: depend on `tephrite` instead.
 
+mod context;
+pub mod device;
 mod error;
 mod flags;
 mod matrix;
 mod memory;
+mod queue;
 mod scalar;
 pub mod threads;
+mod trace;
+mod transfer;
 mod view;
 
+pub use context::{Context, ContextOptions};
+pub use device::{Device, DeviceKind, Event, Kernel, Launch};
 pub use error::{Error, Result};
 pub use flags::{Diagonal, Op, Side, Triangle};
 pub use matrix::Matrix;
+pub use memory::{Buffer, DeviceMatrix, PinnedMatrix};
 pub use num_complex::{Complex32, Complex64};
+pub use queue::Queue;
 pub use scalar::{Element, Precision, Real, Scalar};
-pub use view::{MatMut, MatRef};
+pub use view::{MatMut, MatRef, VecMut, VecRef};

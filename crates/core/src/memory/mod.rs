@@ -1,32 +1,59 @@
-//! The memory behind views.
+//! The memory behind views, and the types that own it.
 
-use std::marker::PhantomData;
+mod buffer;
+mod owned_matrix;
 
-use crate::Result;
+pub use buffer::Buffer;
+pub use owned_matrix::{DeviceMatrix, PinnedMatrix};
+
+use crate::device::allocation::Allocation;
+use crate::device::hazards::{Access, Region};
+use crate::{Error, Result};
 
 #[derive(Clone, Copy)]
-pub(crate) struct Memory<'a>(*mut u8, PhantomData<&'a ()>);
+pub(crate) enum Memory<'a> {
+    /// Memory that no command is using.
+    Host(*mut u8),
+    /// Host memory that transfers may be using.
+    Pinned(&'a Allocation),
+    Device(&'a Allocation),
+}
 
-// SAFETY: views hand out access by Rust's borrow rules, as slices do.
+// SAFETY: views hand out access to host memory by Rust's borrow rules, as slices do.
 unsafe impl Send for Memory<'_> {}
 // SAFETY: as for `Send`.
 unsafe impl Sync for Memory<'_> {}
 
 impl Memory<'_> {
     pub fn host<T>(address: *mut T) -> Self {
-        Self(address.cast(), PhantomData)
+        Self::Host(address.cast())
     }
-    pub fn is_device(&self) -> bool {
-        false
-    }
-    pub fn on_host(self, _region: (), _write: bool) -> Result<Self> {
-        Ok(self)
-    }
-    pub fn host_address(&self) -> *mut u8 {
-        self.0
-    }
-}
 
-impl crate::view::Layout {
-    pub fn region<T>(&self) {}
+    pub fn is_device(&self) -> bool {
+        matches!(self, Self::Device(_))
+    }
+
+    pub fn on_host(self, region: Region, writes: bool) -> Result<Self> {
+        match self {
+            Self::Host(_) => Ok(self),
+            Self::Pinned(allocation) => {
+                allocation.gpu.await_access(allocation, Access { region, writes })?;
+                Ok(Self::Host(allocation.mapping().expect("pinned memory is mapped")))
+            }
+            Self::Device(_) => {
+                Err(Error::WrongMemory("this runs on the CPU, but an operand is in device memory".into()))
+            }
+        }
+    }
+
+    #[track_caller]
+    #[inline]
+    pub fn host_address(&self) -> *mut u8 {
+        match self {
+            Self::Host(address) => *address,
+            _ => panic!(
+                "the CPU cannot read this view: copy it from the device, or call `on_host` if it is pinned"
+            ),
+        }
+    }
 }

@@ -77,6 +77,12 @@ impl<'a, T: Element> MatRef<'a, T> {
         self.memory.is_device()
     }
 
+    /// Whether a device view starts on a 16-byte boundary, and each of its lines with it.
+    #[doc(hidden)]
+    pub fn is_aligned(&self) -> bool {
+        [self.layout.offset, self.layout.ld].iter().all(|count| count.wrapping_mul(size_of::<T>()) % 16 == 0)
+    }
+
     /// The transpose.
     #[must_use]
     pub fn t(self) -> Self {

@@ -3,7 +3,9 @@
 mod layout;
 mod matrix_mut;
 mod matrix_ref;
+mod vector;
 
 pub(crate) use layout::Layout;
 pub use matrix_mut::MatMut;
 pub use matrix_ref::MatRef;
+pub use vector::{VecMut, VecRef};

@@ -1,0 +1,137 @@
+//! Choosing where work runs.
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Instant;
+
+use crate::device::Gpu;
+use crate::trace::Trace;
+use crate::{Device, DeviceKind, Element, Error, Queue, Result};
+
+/// How to open a [`Context`].
+#[derive(Clone, Debug, Default)]
+pub struct ContextOptions {
+    selector: Option<String>,
+    require_opencl: bool,
+    portable_kernels: bool,
+    trace: bool,
+}
+
+impl ContextOptions {
+    /// Names the device, as [`Device::select`] takes it. This overrides `TEPHRITE_DEVICE`.
+    #[must_use]
+    pub fn device(self, selector: impl Into<String>) -> Self {
+        Self { selector: Some(selector.into()), ..self }
+    }
+
+    /// For work that has no host path: without a GPU, takes a CPU OpenCL device, and fails if there is none.
+    #[must_use]
+    pub fn require_opencl(self, require_opencl: bool) -> Self {
+        Self { require_opencl, ..self }
+    }
+
+    /// Uses only the kernels that run on any device, even where faster ones would.
+    #[must_use]
+    pub fn portable_kernels(self, portable_kernels: bool) -> Self {
+        Self { portable_kernels, ..self }
+    }
+
+    /// Records a timeline for [`Context::take_trace`], at a few microseconds a command.
+    #[must_use]
+    pub fn trace(self, trace: bool) -> Self {
+        Self { trace, ..self }
+    }
+
+    fn chosen_device(&self) -> Result<Option<Device>> {
+        let from_environment =
+            std::env::var("TEPHRITE_DEVICE").ok().filter(|selector| !selector.trim().is_empty());
+        let device = match self.selector.clone().or(from_environment) {
+            Some(selector) => Device::select(&selector)?,
+            None => match Device::best(DeviceKind::Gpu)? {
+                None if self.require_opencl => Device::best(DeviceKind::Cpu)?,
+                best => best,
+            },
+        };
+        if self.require_opencl && device.is_none() {
+            let advice = "this needs an OpenCL device: choose one, or install your GPU's driver or PoCL";
+            return Err(Error::NoSuchDevice(advice.into()));
+        }
+        // Lets the tests stand in for a GPU without double precision.
+        let hide_fp64 = std::env::var_os("TEPHRITE_TEST_HIDE_FP64").is_some();
+        Ok(device.map(|device| if hide_fp64 { device.without_fp64() } else { device }))
+    }
+}
+
+/// An OpenCL device with its compiled kernels and memory, or the CPU alone.
+///
+/// Clones are cheap and share everything. Any number of threads may use a context at once.
+#[derive(Clone)]
+pub struct Context {
+    queue: Arc<Queue>,
+}
+
+impl Context {
+    /// Opens the device that `TEPHRITE_DEVICE` names, else the best GPU, else the CPU alone.
+    pub fn auto() -> Result<Self> {
+        Self::new(&ContextOptions::default())
+    }
+
+    /// The CPU alone. It calls no OpenCL.
+    pub fn host() -> Self {
+        Self { queue: Arc::new(Queue::on_host(None)) }
+    }
+
+    /// Opens a context as `options` say.
+    pub fn new(options: &ContextOptions) -> Result<Self> {
+        let trace = options.trace.then(|| Arc::new(Trace::new()));
+        let queue = match options.chosen_device()? {
+            Some(device) => {
+                Queue::on_device(Gpu::open(device, options.portable_kernels, trace.clone())?, trace)?
+            }
+            None => Queue::on_host(trace),
+        };
+        Ok(Self { queue: Arc::new(queue) })
+    }
+
+    /// The OpenCL device, or `None` for the CPU alone.
+    pub fn device(&self) -> Option<&Device> {
+        self.queue.lane().map(|(gpu, _)| gpu.device())
+    }
+
+    /// The device that works on `T`. Double precision goes to the CPU when the device lacks it.
+    pub fn device_for<T: Element>(&self) -> Option<&Device> {
+        self.queue.gpu_for::<T>().map(|gpu| gpu.device())
+    }
+
+    /// The queue that all clones of this context share.
+    pub fn queue(&self) -> &Queue {
+        &self.queue
+    }
+
+    /// Waits for the work so far, and returns its timeline as JSON for Perfetto or `chrome://tracing`.
+    ///
+    /// The timeline then starts afresh. It needs [`ContextOptions::trace`].
+    pub fn take_trace(&self) -> Result<String> {
+        let untraced = || Error::InvalidArgument("this context was opened without `trace`".into());
+        self.queue.trace.as_ref().ok_or_else(untraced)?.take()
+    }
+}
+
+impl Queue {
+    /// Runs CPU work, showing it on the timeline if there is one.
+    #[doc(hidden)]
+    pub fn traced<R>(&self, name: &str, work: impl FnOnce() -> R) -> R {
+        let start = Instant::now();
+        let result = work();
+        if let Some(trace) = &self.trace {
+            trace.add_cpu_work(name, start);
+        }
+        result
+    }
+}
+
+impl fmt::Debug for Context {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Context").field(&self.device().map_or("host", Device::name)).finish()
+    }
+}

@@ -1,0 +1,49 @@
+//! Zeroed words for kernels that count.
+
+use std::sync::Arc;
+
+use opencl3::memory::{CL_MEM_READ_WRITE, create_buffer};
+
+use super::dma::enqueue_clear;
+use super::handles::{During, RawMemory};
+use super::schedule::Submission;
+use super::{Gpu, lock};
+use crate::{Error, Queue, Result};
+
+/// Words of device memory that are zero when a queue reaches its next command, for one launch's atomics.
+pub struct Counters {
+    pub(super) memory: Arc<RawMemory>,
+    pub(super) first: u32,
+}
+
+/// A queue's buffer of zeros, and how many are left.
+pub(super) struct CounterSupply(Arc<RawMemory>, usize);
+
+impl Queue {
+    /// Takes `count` fresh counters. They are cleared in bulk, as a fill for each would cost a launch.
+    #[doc(hidden)]
+    pub fn counters(&self, count: usize) -> Result<Counters> {
+        let (gpu, lane) =
+            self.lane().ok_or_else(|| Error::Unsupported("counters need an OpenCL device".into()))?;
+        let capacity = count.max(1 << 18);
+        let mut supplies = lock(&gpu.counters);
+        if supplies.get(&lane).is_none_or(|supply| supply.1 < count) {
+            supplies.insert(lane, CounterSupply(Arc::new(gpu.zeroed_words(lane, capacity)?), capacity));
+        }
+        let CounterSupply(memory, left) = supplies.get_mut(&lane).expect("a supply was just ensured");
+        *left -= count;
+        Ok(Counters { memory: memory.clone(), first: *left as u32 })
+    }
+}
+
+impl Gpu {
+    fn zeroed_words(&self, lane: usize, count: usize) -> Result<RawMemory> {
+        let bytes = (4 * count).next_multiple_of(16);
+        // SAFETY: the context is alive, and no host pointer is passed.
+        let memory = unsafe { create_buffer(self.raw.0, CL_MEM_READ_WRITE, bytes, std::ptr::null_mut()) };
+        let memory = RawMemory(memory.during("allocating counters")?);
+        let submission = Submission { label: "clear", uses: &[], only_after: None };
+        self.submit(lane, submission, |queue, waits| enqueue_clear(queue, memory.0, bytes, waits))?;
+        Ok(memory)
+    }
+}

@@ -1,0 +1,185 @@
+//! Finding and choosing OpenCL devices.
+
+use std::sync::OnceLock;
+
+use opencl3::device as cl;
+use opencl3::error_codes::{CL_PLATFORM_NOT_FOUND_KHR, ClError, DLOPEN_RUNTIME_LOAD_FAILED};
+use opencl3::types::cl_device_id;
+
+use super::handles::During;
+use crate::{Error, Result};
+
+const NVIDIA_VENDOR_ID: u32 = 0x10de;
+
+/// What kind of processor a device is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum DeviceKind {
+    /// A GPU or another accelerator.
+    Gpu,
+    /// The CPU, through a driver such as PoCL.
+    Cpu,
+}
+
+/// An OpenCL device of this machine.
+#[derive(Clone, Debug)]
+pub struct Device {
+    id: usize,
+    index: usize,
+    name: String,
+    driver: String,
+    kind: DeviceKind,
+    memory: u64,
+    shares_host_memory: bool,
+    fp64: bool,
+    compute_units: usize,
+    local_memory: usize,
+    max_group_size: usize,
+    compute_capability: Option<(u32, u32)>,
+}
+
+impl Device {
+    /// Every usable device. The list is empty where there is no OpenCL library or no driver.
+    pub fn all() -> Result<Vec<Self>> {
+        // Loaders and drivers set themselves up in these first calls, and not all do so thread-safely.
+        static FOUND: OnceLock<Result<Vec<Device>>> = OnceLock::new();
+        FOUND.get_or_init(discover).clone()
+    }
+
+    /// The device that `selector` names: an index into [`all`](Self::all), or part of a name in any letter
+    /// case. `host` gives `None`.
+    pub fn select(selector: &str) -> Result<Option<Self>> {
+        let selector = selector.trim();
+        if selector.eq_ignore_ascii_case("host") {
+            return Ok(None);
+        }
+        pick(Self::all()?, selector).map(Some)
+    }
+
+    /// The most capable device of a kind.
+    pub(crate) fn best(kind: DeviceKind) -> Result<Option<Self>> {
+        let of_kind = Self::all()?.into_iter().filter(|device| device.kind == kind);
+        Ok(of_kind.rev().max_by_key(|d| (!d.shares_host_memory, d.fp64, d.compute_units, d.memory)))
+    }
+
+    /// The place in [`all`](Self::all).
+    pub fn index(&self) -> usize {
+        self.index
+    }
+
+    /// The name that the driver gives it.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The OpenCL platform and the driver's version.
+    pub fn driver(&self) -> &str {
+        &self.driver
+    }
+
+    /// Whether it is a GPU or a CPU.
+    pub fn kind(&self) -> DeviceKind {
+        self.kind
+    }
+
+    /// The size of its memory in bytes.
+    pub fn memory(&self) -> u64 {
+        self.memory
+    }
+
+    /// Whether it computes in double precision.
+    pub fn has_fp64(&self) -> bool {
+        self.fp64
+    }
+
+    /// The number of multiprocessors or cores.
+    pub fn compute_units(&self) -> usize {
+        self.compute_units
+    }
+
+    /// The local memory of a work-group in bytes, as reported.
+    pub fn local_memory(&self) -> usize {
+        self.local_memory
+    }
+
+    /// The most threads in a work-group.
+    pub fn max_group_size(&self) -> usize {
+        self.max_group_size
+    }
+
+    /// The compute capability, on NVIDIA's driver.
+    pub fn compute_capability(&self) -> Option<(u32, u32)> {
+        self.compute_capability
+    }
+
+    pub(crate) fn id(&self) -> cl_device_id {
+        self.id as cl_device_id
+    }
+
+    pub(crate) fn without_fp64(self) -> Self {
+        Self { fp64: false, ..self }
+    }
+}
+
+fn discover() -> Result<Vec<Device>> {
+    let platforms = match opencl3::platform::get_platforms() {
+        Err(ClError(DLOPEN_RUNTIME_LOAD_FAILED | CL_PLATFORM_NOT_FOUND_KHR)) => Vec::new(),
+        other => other.during("listing platforms")?,
+    };
+    let mut devices: Vec<Device> = Vec::new();
+    // One broken driver must not hide the others' devices.
+    for platform in platforms {
+        let platform_name = platform.name().unwrap_or_default();
+        for id in platform.get_devices(cl::CL_DEVICE_TYPE_ALL).unwrap_or_default() {
+            let listed_twice = devices.iter().any(|device| device.id() == id);
+            if !listed_twice && let Ok(Some(device)) = describe(id, devices.len(), &platform_name) {
+                devices.push(device);
+            }
+        }
+    }
+    Ok(devices)
+}
+
+fn describe(id: cl_device_id, index: usize, platform: &str) -> Result<Option<Device>, ClError> {
+    let device = cl::Device::new(id);
+    if !device.available()? || !device.compiler_available()? {
+        return Ok(None);
+    }
+    let on_nvidia_driver = device.vendor_id()? == NVIDIA_VENDOR_ID && platform.contains("NVIDIA");
+    let capability =
+        || device.compute_capability_major_nv().ok().zip(device.compute_capability_minor_nv().ok());
+    Ok(Some(Device {
+        id: id as usize,
+        index,
+        name: device.name()?.trim().to_owned(),
+        driver: format!("{platform} {}", device.driver_version()?),
+        kind: if device.dev_type()? & cl::CL_DEVICE_TYPE_GPU == 0
+            && device.dev_type()? & cl::CL_DEVICE_TYPE_CPU != 0
+        {
+            DeviceKind::Cpu
+        } else {
+            DeviceKind::Gpu
+        },
+        memory: device.global_mem_size()?,
+        shares_host_memory: device.host_unified_memory().unwrap_or(false),
+        fp64: device.extensions()?.split(' ').any(|extension| extension == "cl_khr_fp64"),
+        compute_units: device.max_compute_units()? as usize,
+        local_memory: device.local_mem_size()? as usize,
+        max_group_size: device.max_work_group_size()?,
+        compute_capability: on_nvidia_driver.then(capability).flatten(),
+    }))
+}
+
+fn pick(devices: Vec<Device>, selector: &str) -> Result<Device> {
+    let wanted = selector.to_lowercase();
+    let named = |text: &str| !wanted.is_empty() && text.to_lowercase().contains(&wanted);
+    // A short number is an index; a longer one, such as 4090, is part of a name.
+    let found = match selector.parse::<usize>() {
+        Ok(index) if index < 100 => devices.get(index),
+        _ => devices.iter().find(|d| named(&d.name)).or_else(|| devices.iter().find(|d| named(&d.driver))),
+    };
+    found.cloned().ok_or_else(|| {
+        let choices: String = devices.iter().map(|d| format!(", {} ({})", d.index, d.name)).collect();
+        Error::NoSuchDevice(format!("no device matches {selector:?}; this machine has: host{choices}"))
+    })
+}

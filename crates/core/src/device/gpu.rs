@@ -1,0 +1,112 @@
+//! An open OpenCL device, and the state that its queues share.
+
+use std::any::Any;
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+
+use super::Device;
+use super::allocation::Spares;
+use super::counters::CounterSupply;
+use super::handles::{During, RawContext};
+use super::program::Programs;
+use super::schedule::Schedule;
+use crate::Result;
+use crate::trace::Trace;
+
+/// The queue that prepares and releases memory, so that neither waits behind anyone's work.
+pub(super) const HOUSEKEEPING: usize = 0;
+
+/// An open OpenCL device of any kind.
+pub struct Gpu {
+    device: Device,
+    portable_only: bool,
+    schedule: Mutex<Schedule>,
+    pub(super) spares: Mutex<Spares>,
+    pub(super) counters: Mutex<HashMap<usize, CounterSupply>>,
+    pub(super) programs: Programs,
+    pub(super) trace: Option<Arc<Trace>>,
+    tuning: Mutex<HashMap<String, usize>>,
+    findings: Mutex<HashMap<String, Arc<OnceLock<Arc<dyn Any + Send + Sync>>>>>,
+    pub(super) raw: RawContext,
+}
+
+impl Gpu {
+    pub(crate) fn open(device: Device, portable_only: bool, trace: Option<Arc<Trace>>) -> Result<Arc<Self>> {
+        let raw = opencl3::context::context::create_context(
+            &[device.id()],
+            std::ptr::null(),
+            None,
+            std::ptr::null_mut(),
+        );
+        let gpu = Self {
+            raw: RawContext(raw.during(&format!("opening {}", device.name()))?),
+            device,
+            portable_only,
+            schedule: Mutex::default(),
+            spares: Mutex::default(),
+            counters: Mutex::default(),
+            programs: Programs::default(),
+            trace,
+            tuning: Mutex::default(),
+            findings: Mutex::default(),
+        };
+        assert_eq!(gpu.take_lane()?, HOUSEKEEPING);
+        Ok(Arc::new(gpu))
+    }
+
+    /// What the driver says of the device.
+    pub fn device(&self) -> &Device {
+        &self.device
+    }
+
+    /// The compute capability, where kernels with NVIDIA's assembly may be tried.
+    pub fn ptx_capability(&self) -> Option<(u32, u32)> {
+        self.device.compute_capability().filter(|_| !self.portable_only)
+    }
+
+    /// Whether queues may work at once on disjoint parts of one buffer.
+    pub fn overlaps_queues_within_buffers(&self) -> bool {
+        self.device.compute_capability().is_some()
+    }
+
+    /// `wanted` threads for a work-group, or the largest power of two below it that the device allows.
+    pub fn group_size(&self, wanted: usize) -> usize {
+        wanted.min(1 << self.device.max_group_size().ilog2())
+    }
+
+    /// The value of a tunable parameter: `built_in`, unless it has been set.
+    pub fn tuned(&self, name: &str, built_in: usize) -> usize {
+        lock(&self.tuning).get(name).copied().unwrap_or(built_in)
+    }
+
+    /// Sets a tunable parameter, or restores the built-in value.
+    pub fn tune(&self, name: &str, value: Option<usize>) {
+        match value {
+            Some(value) => lock(&self.tuning).insert(name.to_owned(), value),
+            None => lock(&self.tuning).remove(name),
+        };
+    }
+
+    /// Finds something out once for this device, such as the result of a self-check.
+    pub fn once<V: Any + Clone + Send + Sync>(&self, name: String, find: impl FnOnce() -> V) -> V {
+        let cell = lock(&self.findings).entry(name).or_default().clone();
+        cell.get_or_init(|| Arc::new(find())).downcast_ref::<V>().expect("one name has one type").clone()
+    }
+
+    pub(super) fn schedule(&self) -> MutexGuard<'_, Schedule> {
+        lock(&self.schedule)
+    }
+}
+
+impl Drop for Gpu {
+    fn drop(&mut self) {
+        // Drivers do not survive a process that exits while they still compile or run its kernels.
+        let _ = self.finish_all();
+        self.release_spares();
+    }
+}
+
+/// No update under these locks can stop half-way, so a panic elsewhere leaves the data valid.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,23 @@
+//! The one layer that calls OpenCL.
+
+pub(crate) mod allocation;
+mod cache;
+mod counters;
+mod discovery;
+mod dma;
+mod event;
+mod gpu;
+mod handles;
+pub(crate) mod hazards;
+mod launch;
+mod program;
+mod schedule;
+
+pub use counters::Counters;
+pub use discovery::{Device, DeviceKind};
+pub(crate) use dma::{dma, fill_zeros};
+pub use event::Event;
+pub use gpu::Gpu;
+pub(crate) use gpu::lock;
+pub use launch::{Launch, Opening, part_code};
+pub use program::Kernel;

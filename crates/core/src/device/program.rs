@@ -1,0 +1,117 @@
+//! Compiling kernels on first use.
+
+use std::collections::HashMap;
+use std::ffi::CString;
+use std::fmt::Write;
+use std::sync::{Arc, Mutex, OnceLock};
+
+use opencl3::program as cl;
+use tephrite_kernels::{PRELUDE, Source};
+
+use super::cache::Entry;
+use super::handles::{During, RawKernel, RawProgram};
+use super::{Gpu, lock};
+use crate::{Context, Element, Error, Result};
+
+/// A kernel's name, element type and build parameters.
+type Variant = (&'static str, &'static str, Vec<(&'static str, usize)>);
+
+#[derive(Default)]
+pub(super) struct Programs(Mutex<HashMap<Variant, Arc<OnceLock<Result<Kernel>>>>>);
+
+/// A compiled kernel. Run it with [`Launch`](crate::Launch).
+#[derive(Clone, Debug)]
+pub struct Kernel(pub(super) Arc<Compiled>);
+
+#[derive(Debug)]
+pub(super) struct Compiled {
+    pub name: String,
+    pub raw: RawKernel,
+    _program: RawProgram,
+}
+
+impl Kernel {
+    /// Compiles the OpenCL C kernel `name` for elements of type `T`, or loads it from the disk cache.
+    ///
+    /// `source` can use the type `T`; `MATRIX(a)` to declare a matrix argument; `OPEN(a)` to define `a`, with
+    /// `a.rows` and `a.cols`; `AT(a, row, col)` for a stored element; and `entry(a, row, col)` for its value with
+    /// the view's conjugation.
+    pub fn build<T: Element>(cx: &Context, source: &str, name: &str) -> Result<Self> {
+        let gpu = cx.queue().gpu_for::<T>();
+        let gpu = gpu.ok_or_else(|| {
+            Error::Unsupported(format!(
+                "the kernel {name} needs an OpenCL device that computes in its precision"
+            ))
+        })?;
+        gpu.compile(&[PRELUDE, "#line 1\n", source].concat(), &format!("-D{}", T::KERNEL_DEFINE), name)
+    }
+}
+
+impl Gpu {
+    /// One of Tephrite's own kernels, with `defines` as its build parameters.
+    pub fn kernel<T: Element>(&self, source: &Source, defines: &[(&'static str, usize)]) -> Result<Kernel> {
+        let cell = lock(&self.programs.0)
+            .entry((source.name, T::KERNEL_DEFINE, defines.to_vec()))
+            .or_default()
+            .clone();
+        let compile = || {
+            let mut options = format!("-D{}", T::KERNEL_DEFINE);
+            for (name, value) in defines {
+                let _ = write!(options, " -D{name}={value}");
+            }
+            self.compile(&[&[PRELUDE], source.files].concat().concat(), &options, source.name)
+        };
+        cell.get_or_init(compile).clone()
+    }
+
+    fn compile(&self, source: &str, options: &str, name: &str) -> Result<Kernel> {
+        let text = |text: &str| {
+            CString::new(text).map_err(|_| Error::InvalidArgument(format!("{text:?} holds a NUL")))
+        };
+        let c_options = text(&format!("-cl-std=CL1.2 -w {options}"))?;
+        let entry = Entry::for_key(&[self.device().name(), self.device().driver(), source, options]);
+        let program = match entry.load().and_then(|binary| self.load_binary(&binary, &c_options)) {
+            Some(program) => program,
+            None => {
+                tracing::debug!("compiling {name} {options}");
+                let program = self.compile_source(source, &c_options, name)?;
+                let binaries =
+                    cl::get_program_info(program.0, cl::CL_PROGRAM_BINARIES).map(Vec::<Vec<u8>>::from);
+                binaries
+                    .iter()
+                    .flatten()
+                    .filter(|binary| !binary.is_empty())
+                    .for_each(|binary| entry.store(binary));
+                program
+            }
+        };
+        let raw = RawKernel(
+            opencl3::kernel::create_kernel(program.0, &text(name)?)
+                .during(&format!("finding the kernel {name}"))?,
+        );
+        Ok(Kernel(Arc::new(Compiled { name: name.to_owned(), raw, _program: program })))
+    }
+
+    fn load_binary(&self, binary: &[u8], options: &CString) -> Option<RawProgram> {
+        let devices = [self.device().id()];
+        // SAFETY: the checksum shows that this is what the same driver made for the same device.
+        let program =
+            RawProgram(unsafe { cl::create_program_with_binary(self.raw.0, &devices, &[binary]) }.ok()?);
+        cl::build_program(program.0, &devices, options, None, std::ptr::null_mut()).ok().map(|()| program)
+    }
+
+    fn compile_source(&self, source: &str, options: &CString, name: &str) -> Result<RawProgram> {
+        let device = self.device().id();
+        let program =
+            RawProgram(cl::create_program_with_source(self.raw.0, &[source]).during("creating a program")?);
+        match cl::build_program(program.0, &[device], options, None, std::ptr::null_mut()) {
+            Ok(()) => Ok(program),
+            Err(code) => {
+                let log =
+                    cl::get_program_build_info(program.0, device, cl::CL_PROGRAM_BUILD_LOG).map(String::from);
+                let log = log.unwrap_or_default().split_whitespace().collect::<Vec<_>>().join(" ");
+                Err(Error::Device(format!("the kernel {name} did not compile ({code}): {log}")))
+            }
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! The stream in which device work runs.
+
+use std::fmt;
+use std::sync::Arc;
+
+use crate::device::Gpu;
+use crate::trace::Trace;
+use crate::{Context, Element, Event, Result};
+
+/// Device commands that run in order, while the host goes on.
+///
+/// Different queues overlap, but a command always waits for earlier ones, in any queue, that write what it uses
+/// or use what it writes. Without a device, calls do their work before they return.
+pub struct Queue {
+    lane: Option<(Arc<Gpu>, usize)>,
+    pub(crate) trace: Option<Arc<Trace>>,
+}
+
+impl Queue {
+    /// Another queue on the context's device.
+    pub fn new(cx: &Context) -> Result<Self> {
+        cx.queue().sibling()
+    }
+
+    pub(crate) fn on_host(trace: Option<Arc<Trace>>) -> Self {
+        Self { lane: None, trace }
+    }
+
+    pub(crate) fn on_device(gpu: Arc<Gpu>, trace: Option<Arc<Trace>>) -> Result<Self> {
+        let lane = gpu.take_lane()?;
+        Ok(Self { lane: Some((gpu, lane)), trace })
+    }
+
+    /// Another queue on this one's device.
+    #[doc(hidden)]
+    pub fn sibling(&self) -> Result<Self> {
+        match self.lane() {
+            Some((gpu, _)) => Self::on_device(gpu.clone(), self.trace.clone()),
+            None => Ok(Self::on_host(self.trace.clone())),
+        }
+    }
+
+    /// Hands the queued commands to the device. Call it before long CPU work that they should overlap.
+    pub fn flush(&self) -> Result<()> {
+        self.lane().map_or(Ok(()), |(gpu, lane)| gpu.flush(lane))
+    }
+
+    /// Blocks until the queued commands have run.
+    pub fn finish(&self) -> Result<()> {
+        self.lane().map_or(Ok(()), |(gpu, lane)| gpu.finish(lane))
+    }
+
+    /// Marks the point after the commands so far.
+    ///
+    /// Another queue that needs their results then waits only to here, and not for commands that follow.
+    pub fn record(&self) -> Result<Event> {
+        self.lane().map_or(Ok(Event(None)), |(gpu, lane)| gpu.mark(lane, &[], None))
+    }
+
+    /// Holds later commands back until `event`, which must be of the same context.
+    pub fn wait_for(&self, event: &Event) -> Result<()> {
+        self.lane().map_or_else(|| event.wait(), |(gpu, lane)| gpu.mark(lane, &[], Some(event)).map(drop))
+    }
+
+    /// The device, if there is one that works on `T`.
+    #[doc(hidden)]
+    pub fn gpu_for<T: Element>(&self) -> Option<&Arc<Gpu>> {
+        let (gpu, _) = self.lane()?;
+        if T::NEEDS_FP64 && !gpu.device().has_fp64() {
+            let notice =
+                || tracing::warn!("{} has no FP64: double precision runs on the CPU", gpu.device().name());
+            gpu.once("notice of no FP64".into(), notice);
+            return None;
+        }
+        Some(gpu)
+    }
+
+    pub(crate) fn lane(&self) -> Option<(&Arc<Gpu>, usize)> {
+        self.lane.as_ref().map(|(gpu, lane)| (gpu, *lane))
+    }
+}
+
+impl Drop for Queue {
+    fn drop(&mut self) {
+        if let Some((gpu, lane)) = self.lane() {
+            gpu.return_lane(lane);
+        }
+    }
+}
+
+impl fmt::Debug for Queue {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Queue").field(&self.lane().map_or("host", |(gpu, _)| gpu.device().name())).finish()
+    }
+}

@@ -1,0 +1,69 @@
+//! Copies within host memory.
+
+use super::Mask;
+use crate::{Element, MatMut, MatRef, threads};
+
+/// One thread's share: enough to pay for waking it.
+const SHARE_BYTES: usize = 512 << 10;
+/// A transposing copy goes by squares whose lines stay in the first-level cache.
+const SQUARE: usize = 32;
+
+/// Both views are ready for the CPU, and have one shape.
+pub(super) fn copy<T: Element>(from: MatRef<'_, T>, to: MatMut<'_, T>, mask: Mask) {
+    if to.is_row_major() {
+        copy(from.t(), to.t(), mask.transposed());
+    } else if is_one_share(from) {
+        copy_serially(from, to, mask);
+    } else {
+        threads::pool().install(|| copy_in_parallel(from, to, mask));
+    }
+}
+
+fn is_one_share<T: Element>(matrix: MatRef<'_, T>) -> bool {
+    matrix.rows() * matrix.cols() * size_of::<T>() <= SHARE_BYTES
+}
+
+fn copy_in_parallel<T: Element>(from: MatRef<'_, T>, to: MatMut<'_, T>, mask: Mask) {
+    if is_one_share(from) {
+        return copy_serially(from, to, mask);
+    }
+    let by_columns = if from.is_row_major() { from.cols() >= from.rows() } else { from.cols() > 1 };
+    let (rows, cols) = if by_columns { (0, from.cols() / 2) } else { (from.rows() / 2, 0) };
+    let (from, to) = if by_columns {
+        (from.split_cols(cols), to.split_cols(cols))
+    } else {
+        (from.split_rows(rows), to.split_rows(rows))
+    };
+    rayon::join(
+        || copy_in_parallel(from.0, to.0, mask),
+        || copy_in_parallel(from.1, to.1, mask.shifted(rows, cols)),
+    );
+}
+
+fn copy_serially<T: Element>(from: MatRef<'_, T>, mut to: MatMut<'_, T>, mask: Mask) {
+    let (rows, cols) = from.shape();
+    let adjust = |value: T| if from.is_conjugated() { value.conjugated() } else { value };
+    if !from.is_row_major() {
+        for col in 0..cols {
+            let wanted = mask.rows_in(col..col + 1, rows);
+            let (source, target) =
+                (&from.column_slice(col)[wanted.clone()], &mut to.column_slice_mut(col)[wanted]);
+            if from.is_conjugated() {
+                target.iter_mut().zip(source).for_each(|(place, value)| *place = value.conjugated());
+            } else {
+                target.copy_from_slice(source);
+            }
+        }
+        return;
+    }
+    let mut lines: Vec<&[T]> = Vec::with_capacity(SQUARE);
+    for first in (0..rows).step_by(SQUARE) {
+        lines.clear();
+        lines.extend((first..rows.min(first + SQUARE)).map(|row| from.t().column_slice(row)));
+        for col in 0..cols {
+            let wanted = mask.shifted(first, 0).rows_in(col..col + 1, lines.len());
+            let target = &mut to.column_slice_mut(col)[first..][wanted.clone()];
+            target.iter_mut().zip(&lines[wanted]).for_each(|(place, line)| *place = adjust(line[col]));
+        }
+    }
+}
