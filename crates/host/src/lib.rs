@@ -1,1 +1,29 @@
-//! Part of Tephrite.
+//! CPU panels, and the routines that serve when there is no device. Internal to Tephrite: depend on
+//! `tephrite` instead.
+//!
+//! Views must be ready for the CPU and their shapes must fit, or the call panics. Any of them may be
+//! column-major or row-major. Large jobs run in [`tephrite_core::threads::pool`], and small ones on the
+//! calling thread.
+
+mod backend;
+mod cholesky;
+mod copy;
+mod gemm;
+mod kernels;
+#[cfg(feature = "lapack")]
+mod lapack;
+mod lu;
+mod panel;
+mod product;
+mod scratch;
+mod swap;
+mod tasks;
+mod trsm;
+
+pub use backend::PanelBackend;
+pub use cholesky::potrf;
+pub use gemm::{gemm, gemmt};
+pub use lu::getrf;
+pub use panel::{PanelTeam, with_panel_team};
+pub use swap::swap_rows;
+pub use trsm::trsm;

@@ -1,0 +1,140 @@
+//! Matrix products on all cores, with a full or a triangular result.
+
+use bytemuck::cast;
+use matrixmultiply::CGemmOption::Standard;
+use tephrite_core::{MatMut, MatRef, Precision, Scalar, Triangle};
+
+use crate::copy::{scale, scale_run, zip_triangle};
+use crate::product::{THIN, add_product};
+use crate::scratch::Scratch;
+use crate::tasks::{Grain, halfway, product_work};
+
+/// A diagonal block up to this order is multiplied in full, and half of it is thrown away.
+const DIAGONAL_BLOCK: usize = 48;
+
+/// Does `C := alpha A B + beta C` on one thread.
+type BlockProduct<T> = fn(T, MatRef<T>, MatRef<T>, T, MatMut<T>);
+
+/// `C := alpha A B + beta C`.
+///
+/// With `beta` zero, `C` is not read. With `alpha` zero, `A` and `B` are not read.
+pub fn gemm<T: Scalar>(alpha: T, a: MatRef<T>, b: MatRef<T>, beta: T, c: MatMut<T>) {
+    let (update, a, b) = Update::general(alpha, a, b, beta, c.shape());
+    update.full(a, b, c);
+}
+
+/// [`gemm`] for the entries of `C` within `triangle`. The others are neither read nor written.
+///
+/// `C` need not be square.
+pub fn gemmt<T: Scalar>(triangle: Triangle, alpha: T, a: MatRef<T>, b: MatRef<T>, beta: T, c: MatMut<T>) {
+    let (update, a, b) = Update::general(alpha, a, b, beta, c.shape());
+    match triangle {
+        Triangle::Lower => update.lower(a, b, c),
+        Triangle::Upper => update.lower(b.t(), a.t(), c.t()),
+    }
+}
+
+/// `C := alpha A B + beta C`, to be applied to parts of the operands.
+#[derive(Clone, Copy)]
+pub(crate) struct Update<T> {
+    alpha: T,
+    beta: T,
+    grain: Grain,
+    block_product: BlockProduct<T>,
+}
+
+impl<T: Scalar> Update<T> {
+    /// `C -= A B`, the update of the factorizations.
+    pub fn subtract(grain: Grain) -> Self {
+        Self { alpha: -T::ONE, beta: T::ONE, grain, block_product: by_own_kernel }
+    }
+
+    /// The update for a caller's operands, and those operands, which are emptied if they must not be read.
+    fn general<'a>(
+        alpha: T,
+        a: MatRef<'a, T>,
+        b: MatRef<'a, T>,
+        beta: T,
+        (rows, cols): (usize, usize),
+    ) -> (Self, MatRef<'a, T>, MatRef<'a, T>) {
+        assert!(a.rows() == rows && b.shape() == (a.cols(), cols), "{a:?} by {b:?} is not {rows} x {cols}");
+        let depth = if alpha == T::ZERO { 0 } else { a.cols() };
+        let grain = Grain::of(product_work::<T>(rows, cols, depth.max(1)));
+        let own = a.is_conjugated() || b.is_conjugated() || rows.min(cols).min(depth) <= THIN;
+        let block_product = if own { by_own_kernel } else { by_matrixmultiply };
+        (Self { alpha, beta, grain, block_product }, a.part(.., ..depth), b.part(..depth, ..))
+    }
+
+    /// Updates all of `C`.
+    pub fn full(self, a: MatRef<T>, b: MatRef<T>, c: MatMut<T>) {
+        let (rows, cols) = c.shape();
+        let work = product_work::<T>(rows, cols, a.cols().max(1));
+        if !self.grain.splits(work) || rows.max(cols) < 2 * THIN {
+            (self.block_product)(self.alpha, a, b, self.beta, c);
+        } else if rows > cols {
+            let ((a1, a2), (c1, c2)) = (a.split_rows(halfway(rows)), c.split_rows(halfway(rows)));
+            self.grain.join(work, || self.full(a1, b, c1), || self.full(a2, b, c2));
+        } else {
+            let ((b1, b2), (c1, c2)) = (b.split_cols(halfway(cols)), c.split_cols(halfway(cols)));
+            self.grain.join(work, || self.full(a, b1, c1), || self.full(a, b2, c2));
+        }
+    }
+
+    /// Updates the entries of `C` on and below its diagonal.
+    pub fn lower(self, a: MatRef<T>, b: MatRef<T>, c: MatMut<T>) {
+        let (rows, order) = (c.rows(), c.rows().min(c.cols()));
+        let (b, c) = (b.part(.., ..order), c.part(.., ..order));
+        if order == 0 {
+            return;
+        }
+        if rows == order && order <= DIAGONAL_BLOCK {
+            return self.diagonal_block(a, b, c);
+        }
+        let cut = if rows > order { order } else { halfway(order) };
+        let ((a1, a2), (b1, b2)) = (a.split_rows(cut), b.split_cols(cut));
+        let (c11, _, c21, c22) = c.split_at(cut, cut);
+        let work = product_work::<T>(rows, order, a.cols().max(1)) / 2;
+        let triangles = || self.grain.join(work / 2, || self.lower(a1, b1, c11), || self.lower(a2, b2, c22));
+        self.grain.join(work, triangles, || self.full(a2, b1, c21));
+    }
+
+    fn diagonal_block(self, a: MatRef<T>, b: MatRef<T>, c: MatMut<T>) {
+        let mut scratch = Scratch::new(c.rows(), c.cols());
+        let mut product = if c.is_row_major() { scratch.view_mut().t() } else { scratch.view_mut() };
+        (self.block_product)(self.alpha, a, b, T::ZERO, product.view_mut());
+        zip_triangle(Triangle::Lower, product.view(), c, |terms, run| {
+            scale_run(self.beta, run);
+            run.iter_mut().zip(terms).for_each(|(entry, &term)| *entry += term);
+        });
+    }
+}
+
+fn by_own_kernel<T: Scalar>(alpha: T, a: MatRef<T>, b: MatRef<T>, beta: T, mut c: MatMut<T>) {
+    scale(beta, c.view_mut(), Grain::SERIAL);
+    add_product(alpha, a, b, c);
+}
+
+/// It ignores conjugation.
+fn by_matrixmultiply<T: Scalar>(alpha: T, a: MatRef<T>, b: MatRef<T>, beta: T, mut c: MatMut<T>) {
+    let ((m, n), k) = (c.shape(), a.cols());
+    assert!(a.rows() == m && b.shape() == (k, n));
+    let [(rsa, csa), (rsb, csb), (rsc, csc)] =
+        [a, b, c.view()].map(|view| (view.strides().0 as isize, view.strides().1 as isize));
+    let (a, b, c) = (a.as_ptr(), b.as_ptr(), c.as_mut_ptr());
+    macro_rules! call {
+        ($gemm:ident $(, $option:expr)*) => {
+            matrixmultiply::$gemm(
+                $($option,)* m, k, n, cast(alpha), a.cast(), rsa, csa, b.cast(), rsb, csb, cast(beta), c.cast(), rsc, csc,
+            )
+        };
+    }
+    // SAFETY: the views are valid for the shapes just checked, C is exclusive, and each arm has T's layout.
+    unsafe {
+        match T::PRECISION {
+            Precision::F32 => call!(sgemm),
+            Precision::F64 => call!(dgemm),
+            Precision::C32 => call!(cgemm, Standard, Standard),
+            _ => call!(zgemm, Standard, Standard),
+        }
+    }
+}

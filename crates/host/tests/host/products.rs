@@ -1,0 +1,83 @@
+use tephrite_core::{Complex64, MatMut, MatRef, Scalar, Triangle};
+use tephrite_host::{gemm, gemmt};
+
+use crate::PASS;
+use crate::support::{Padded, eps, is_marker, nan, random, widen};
+
+in_each_precision!(matches_the_naive_product, zero_factors_hide_their_operands);
+
+const PARTS: [Option<Triangle>; 3] = [None, Some(Triangle::Lower), Some(Triangle::Upper)];
+
+fn multiply<T: Scalar>(part: Option<Triangle>, alpha: T, a: MatRef<T>, b: MatRef<T>, beta: T, c: MatMut<T>) {
+    match part {
+        None => gemm(alpha, a, b, beta, c),
+        Some(triangle) => gemmt(triangle, alpha, a, b, beta, c),
+    }
+}
+
+fn matches_the_naive_product<T: Scalar>() {
+    let (alpha, beta) = (T::from_f64(0.75, -0.5), T::from_f64(-1.25, 0.25));
+    let small = [(0, 3, 2), (3, 0, 2), (4, 3, 0), (1, 1, 1), (7, 5, 3), (53, 31, 17), (20, 101, 2)];
+    let large = [(1, 300, 70), (2500, 1, 150), (5, 3, 2100), (310, 7, 40), (201, 171, 270), (10, 1030, 20)];
+    for (m, n, k) in small.into_iter().chain(large) {
+        for conjugate in 0..if T::PRECISION.is_complex() { 4 } else { 1 } {
+            for layouts in 0..8 {
+                let a = Padded::from_fn(m, k, layouts & 1 != 0, random::<T>(1));
+                let b = Padded::from_fn(k, n, layouts & 2 != 0, random::<T>(2));
+                let a = if conjugate & 1 != 0 { a.view().conj() } else { a.view() };
+                let b = if conjugate & 2 != 0 { b.view().conj() } else { b.view() };
+                for part in PARTS {
+                    let inside = |row, col| part.is_none_or(|triangle| triangle.contains(row, col));
+                    let old = |row, col| if inside(row, col) { random::<T>(3)(row, col) } else { nan() };
+                    let mut c = Padded::from_fn(m, n, layouts & 4 != 0, old);
+                    multiply(part, alpha, a, b, beta, c.view_mut());
+                    c.assert_gaps_untouched();
+
+                    let stride = if m * n * k > 50_000 { 37 } else { 1 };
+                    for (row, col) in (0..m * n).rev().step_by(stride).map(|index| (index % m, index / m)) {
+                        if !inside(row, col) {
+                            assert!(is_marker(c.at(row, col)));
+                            continue;
+                        }
+                        let terms =
+                            (0..k).map(|i| widen(alpha) * widen(a.get(row, i)) * widen(b.get(i, col)));
+                        let (sum, size) = terms
+                            .chain([widen(beta) * widen(old(row, col))])
+                            .fold((Complex64::ZERO, 0.0), |(sum, size), x| {
+                                (sum + x, size + x.norm_sqr().sqrt())
+                            });
+                        let ratio = (widen(c.at(row, col)) - sum).norm() / (eps::<T>() * size);
+                        assert!(
+                            ratio < PASS,
+                            "{m}x{n}x{k} {layouts} {conjugate} {part:?} ({row}, {col}): {ratio}"
+                        );
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn zero_factors_hide_their_operands<T: Scalar>() {
+    for (n, part) in [3, 70].into_iter().flat_map(|n| PARTS.map(|part| (n, part))) {
+        let identity = Padded::from_fn(n, n, false, |row, col| if row == col { T::ONE } else { T::ZERO });
+        let unreadable = Padded::from_fn(n, n, false, |_, _| nan::<T>());
+        let mut c = unreadable.clone();
+        let assert_is_identity_times = |c: &Padded<T>, factor: T| {
+            for (row, col) in (0..n * n).map(|index| (index % n, index / n)) {
+                if part.is_none_or(|triangle| triangle.contains(row, col)) {
+                    assert_eq!(c.at(row, col), factor * identity.at(row, col));
+                } else {
+                    assert!(is_marker(c.at(row, col)));
+                }
+            }
+        };
+        multiply(part, T::ONE, identity.view(), identity.view(), T::ZERO, c.view_mut());
+        assert_is_identity_times(&c, T::ONE);
+        multiply(part, T::ZERO, unreadable.view(), unreadable.view(), -T::ONE, c.view_mut());
+        assert_is_identity_times(&c, -T::ONE);
+        c.reset_to(&unreadable);
+        multiply(part, T::ZERO, unreadable.view(), unreadable.view(), T::ZERO, c.view_mut());
+        assert_is_identity_times(&c, T::ZERO);
+    }
+}
