@@ -1,0 +1,29 @@
+//! Opening a file and handing it to its format's reader.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use flate2::read::MultiGzDecoder;
+
+use crate::format::{FileType, Format};
+use crate::lines::Lines;
+use crate::{AnyMatrix, Error, ReadOptions, Result, market, npy, table};
+
+/// Reads the matrix in a file, whose extension gives the format.
+///
+/// The result has at least one entry, and every entry is finite.
+pub fn read(path: impl AsRef<Path>, options: &ReadOptions) -> Result<AnyMatrix> {
+    read_file(path.as_ref(), options).map_err(|error| error.in_file(path))
+}
+
+fn read_file(path: &Path, options: &ReadOptions) -> Result<AnyMatrix> {
+    let FileType { format, gzip } = FileType::of(path)?;
+    let file = File::open(path).map_err(Error::reading)?;
+    let bytes: Box<dyn Read> = if gzip { Box::new(MultiGzDecoder::new(file)) } else { Box::new(file) };
+    match format {
+        Format::Market => market::read(Lines::new(bytes), options),
+        Format::Npy => npy::read(bytes, options),
+        Format::Table { separator } => table::read(Lines::new(bytes), separator == b'\t', options),
+    }
+}

@@ -1,0 +1,76 @@
+//! Making sure that a comma means what it was taken to mean.
+
+use super::content::Line;
+use super::heading::Heading;
+use super::split::Separator;
+use crate::error::quote;
+use crate::number::{self, Number};
+use crate::{Error, Result};
+
+pub(super) const ONE_COLUMN_ADVICE: &str =
+    "for one column with decimal commas, end each line with a semicolon or use decimal points";
+
+/// The first value of each sort, with its line.
+#[derive(Default)]
+pub(super) struct DecimalMarks {
+    point: Option<(u64, String)>,
+    comma: Option<(u64, String)>,
+    /// Whether some comma cannot be a thousands separator, which settles the others.
+    comma_is_decimal: bool,
+}
+
+impl DecimalMarks {
+    #[inline]
+    pub fn note(&mut self, line: u64, cell: &str, number: Number) {
+        if number.decimal_comma {
+            self.comma.get_or_insert_with(|| (line, quote(cell)));
+            self.comma_is_decimal = self.comma_is_decimal || !number::has_digit_groups(cell);
+        } else if self.point.is_none() && cell.contains('.') {
+            self.point = Some((line, quote(cell)));
+        }
+    }
+
+    pub fn check(self) -> Result<()> {
+        let Some((line, comma)) = self.comma else { return Ok(()) };
+        let cause = match self.point {
+            Some((point_line, point)) => format!(
+                "{comma} has a comma, but {point} on line {point_line} has a point; \
+                 use one decimal mark and no thousands separators"
+            ),
+            None if self.comma_is_decimal => return Ok(()),
+            None => format!(
+                "{comma} may have a decimal comma or a thousands separator; \
+                 save the file with decimal points and no thousands separators"
+            ),
+        };
+        Err(Error::invalid(cause).at_line(line))
+    }
+}
+
+/// Whether a whole line is one number with a decimal comma.
+pub(super) fn is_one_decimal(text: &str) -> bool {
+    !text.contains('.') && number::parse(text.trim()).is_some_and(|number| number.decimal_comma)
+}
+
+/// Lines like `1,5` are two columns, unless something hints at one column with decimal commas.
+pub(super) fn refuse_split_decimals(body: &[Line], heading: &Heading, named_tsv: bool) -> Result<()> {
+    let layout = heading.layout;
+    let is_pairs = layout.separator == Separator::Comma && layout.width == 2 && heading.names != 2;
+    if !is_pairs || !body.iter().all(|line| is_one_decimal(&line.text)) {
+        return Ok(());
+    }
+    let has_odd_zero = |line: &&Line| {
+        let (whole, fraction) = line.text.trim().split_once(',').unwrap_or_default();
+        whole == "-0" || matches!(fraction.as_bytes(), [b'0', b'0'..=b'9', ..])
+    };
+    let has_one_name = heading.names == 1 && !heading.labels_are_declared;
+    let Some(line) = body.iter().find(has_odd_zero).or(body.first().filter(|_| named_tsv || has_one_name))
+    else {
+        return Ok(());
+    };
+    let cause = format!(
+        "{} may be one number or two; for two columns, name both in a header; {ONE_COLUMN_ADVICE}",
+        quote(&line.text)
+    );
+    Err(Error::invalid(cause).at_line(line.number))
+}

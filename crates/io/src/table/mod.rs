@@ -1,0 +1,106 @@
+//! Text tables. The first lines show the layout and the headings; the rest is streamed through it.
+
+mod cell;
+mod content;
+mod decimal;
+mod heading;
+mod layout;
+mod rows;
+mod split;
+mod values;
+
+use std::io::{self, Write};
+
+use tephrite::{MatRef, Scalar};
+
+use crate::error::quote;
+use crate::lines::Lines;
+use crate::{AnyMatrix, Error, ErrorKind, Header, ReadOptions, Result, memory, number};
+use content::{Content, Line};
+use heading::{Doubt, Heading};
+use layout::Layout;
+use rows::Rows;
+use values::Values;
+
+pub(crate) fn read(lines: Lines, named_tsv: bool, options: &ReadOptions) -> Result<AnyMatrix> {
+    let mut content = Content::new(lines);
+    let head = content.head()?;
+    let layout = Layout::find(&head)?;
+    let heading = Heading::find(&head, layout, options)?;
+    let body = &head[heading.lines..];
+    decimal::refuse_split_decimals(body, &heading, named_tsv)?;
+
+    let mut rows = Rows::new(&heading);
+    body.iter().try_for_each(|line| rows.push(line.number, &line.text))?;
+    content.for_each(|number, text| rows.push(number, text))?;
+    let mut values = rows.finish()?;
+    settle(heading.doubt, &head, &mut values, options)?;
+
+    let further_copies = values.bytes() as u128 * (options.copies - 1) as u128;
+    memory::ensure_room(further_copies, "copying the matrix")?;
+    values.into_matrix()
+}
+
+/// Decides, now that the shape is known, what the first lines left open.
+fn settle(doubt: Doubt, head: &[Line], values: &mut Values, options: &ReadOptions) -> Result<()> {
+    let whole @ (rows, cols) = values.shape();
+    let decide = |line: &Line, with: (usize, usize), readings: &str| {
+        options.wants_header(with, whole).ok_or_else(|| {
+            let cause = format!(
+                "{} may be {readings} ({} x {} or {rows} x {cols}); say which with --header yes|no",
+                quote(line.text.trim()),
+                with.0,
+                with.1
+            );
+            Error::new(ErrorKind::AmbiguousHeader, cause).at_line(line.number)
+        })
+    };
+    let (shorter, narrower) = ((rows - 1, cols), (rows, cols - 1));
+    let row_is_header = match doubt {
+        _ if rows == 1 => false,
+        Doubt::ColumnNumbers(at) => decide(&head[at], shorter, "pandas' header or a row of data")?,
+        Doubt::NoNames => {
+            options.header == Header::Yes && options.shape_wants_header(shorter, whole) == Some(true)
+        }
+        _ => false,
+    };
+    let column_is_labels = match doubt {
+        Doubt::ShortHeader(at) => {
+            decide(&head[at], narrower, "a header, with row labels below it, or a title")?
+        }
+        Doubt::NamedIndex(at) => options.shape_wants_header(narrower, whole).ok_or_else(|| {
+            let cause = "the first column counts 0, 1, 2, ...; if it holds row labels, empty its cell in \
+                         the header, and if it is data, write 0.0 for its 0";
+            Error::invalid(cause).at_line(head[at].number)
+        })?,
+        _ => false,
+    };
+    if let Doubt::Overruled(at) = doubt
+        && options.shape_wants_header(whole, (rows + 1, cols)) == Some(false)
+    {
+        let Line { number, text } = &head[at];
+        let cause =
+            format!("{} must be data for the shape to fit, but is not a full row of numbers", quote(text));
+        return Err(Error::invalid(cause).at_line(*number));
+    }
+    if row_is_header {
+        values.drop_first_row();
+    } else if column_is_labels {
+        values.drop_first_column();
+    }
+    Ok(())
+}
+
+/// Debug formatting gives the shortest exact digits, and `0.0` rather than a `0` that could be a header.
+pub(crate) fn write<T: Scalar>(mut out: impl Write, separator: u8, matrix: MatRef<'_, T>) -> io::Result<()> {
+    for row in 0..matrix.rows() {
+        for col in 0..matrix.cols() {
+            match number::parts(matrix.get(row, col)) {
+                (re, im) if T::PRECISION.is_complex() => write!(out, "{re:?}{im:+?}j")?,
+                (re, _) => write!(out, "{re:?}")?,
+            }
+            out.write_all(&[if col + 1 < matrix.cols() { separator } else { b'\n' }])?;
+        }
+    }
+    Ok(())
+}
