@@ -1,6 +1,7 @@
 //! Panels by the system's LAPACK.
 
 use std::ffi::{c_char, c_int};
+use std::thread;
 
 use lapack_sys as sys;
 use tephrite_core::{MatMut, Precision, Scalar};
@@ -20,6 +21,14 @@ fn failed_column(info: c_int) -> Option<usize> {
     usize::try_from(info).expect("LAPACK refused an argument").checked_sub(1)
 }
 
+/// OpenBLAS's LU recurses with half a MiB a level, which overruns a Rust thread's stack and leaps its guard page.
+fn on_deep_stack(call: impl FnOnce() + Send) {
+    thread::scope(|scope| {
+        let builder = thread::Builder::new().stack_size(16 << 20);
+        builder.spawn_scoped(scope, call).expect("the operating system refused to start a thread");
+    });
+}
+
 /// `?getrf` of a panel that is not empty, with pivots that count from 0.
 pub(crate) fn getrf<T: Scalar>(mut panel: MatMut<T>, pivots: &mut [u32]) -> Option<usize> {
     let ld = panel.view().strides().1;
@@ -32,16 +41,18 @@ pub(crate) fn getrf<T: Scalar>(mut panel: MatMut<T>, pivots: &mut [u32]) -> Opti
     }
     assert_eq!(pivots.len(), panel.rows().min(panel.cols()));
     let (m, n, ld, mut info) = (int(panel.rows()), int(panel.cols()), int(ld), 0);
-    let (a, ipiv) = (panel.as_mut_ptr(), pivots.as_mut_ptr().cast());
-    // SAFETY: the panel is exclusive and column-major, there is a place for each pivot, and each arm has T's layout.
-    unsafe {
-        match T::PRECISION {
-            Precision::F32 => sys::sgetrf_(&m, &n, a.cast(), &ld, ipiv, &mut info),
-            Precision::F64 => sys::dgetrf_(&m, &n, a.cast(), &ld, ipiv, &mut info),
-            Precision::C32 => sys::cgetrf_(&m, &n, a.cast(), &ld, ipiv, &mut info),
-            _ => sys::zgetrf_(&m, &n, a.cast(), &ld, ipiv, &mut info),
+    on_deep_stack(|| {
+        let (a, ipiv) = (panel.as_mut_ptr(), pivots.as_mut_ptr().cast());
+        // SAFETY: the panel is exclusive and column-major, each pivot has a place, and each arm has T's layout.
+        unsafe {
+            match T::PRECISION {
+                Precision::F32 => sys::sgetrf_(&m, &n, a.cast(), &ld, ipiv, &mut info),
+                Precision::F64 => sys::dgetrf_(&m, &n, a.cast(), &ld, ipiv, &mut info),
+                Precision::C32 => sys::cgetrf_(&m, &n, a.cast(), &ld, ipiv, &mut info),
+                _ => sys::zgetrf_(&m, &n, a.cast(), &ld, ipiv, &mut info),
+            }
         }
-    }
+    });
     // Some libraries answer a column of NaN with a row that lies outside the panel.
     for (col, pivot) in (0..).zip(pivots) {
         *pivot = pivot.saturating_sub(1).clamp(col, m as u32 - 1);

@@ -96,8 +96,8 @@ macro_rules! supported {
             let fallback = unsafe { portable::<_, $portable>() };
             #[cfg(target_arch = "x86_64")]
             let tables = [
-                // SAFETY: the instruction set was just detected.
                 is_x86_feature_detected!("avx512f")
+                    // SAFETY: the instruction set was just detected.
                     .then(|| unsafe { avx512::<_, std::arch::x86_64::$avx512>() }),
                 (is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma"))
                     // SAFETY: both instruction sets were just detected.
