@@ -3,15 +3,11 @@
 //! It prints `name<TAB>seconds`, the median of several runs. `--quick` takes fewer runs, and any other argument
 //! keeps only the names that contain it.
 
-#[allow(dead_code, reason = "the tests use the rest")]
-#[path = "../tests/host/support.rs"]
-mod support;
-
 use std::time::{Duration, Instant};
 
-use support::{Padded, permutation, positive_definite, probe_ratio, random};
 use tephrite_core::{Complex32, Complex64, Scalar};
 use tephrite_host::{PanelBackend, getrf, potrf, with_panel_team};
+use tephrite_testing::{Padded, assert_cholesky, assert_lu, positive_definite, random};
 
 const ORDER: usize = 4096;
 /// Stands for the device's work between two panels of a hybrid LU.
@@ -68,11 +64,7 @@ impl Bench {
         let a = Padded::with_gap(rows, cols, row_major, 0, random::<T>(1));
         let mut pivots = vec![0; cols];
         let lu = self.time(name, &a, |a| assert_eq!(factor(a, &mut pivots), None));
-        let order = permutation(rows, &pivots);
-        let l = |row, col| if row == col { T::ONE } else { lu.at(row, col) };
-        let ratio =
-            probe_ratio((rows, cols), |row, col| random(1)(order[row], col), l, |row, col| lu.at(row, col));
-        assert!(ratio < 30.0, "{name}: the residual ratio is {ratio}");
+        assert_lu(a.view(), lu.view(), &pivots);
     }
 
     fn cholesky<T: Scalar>(
@@ -84,13 +76,9 @@ impl Bench {
         if !self.wants(name) {
             return;
         }
-        let entry = positive_definite::<T>(order);
-        let l = self
-            .time(name, &Padded::with_gap(order, order, false, 0, entry), |a| assert_eq!(factor(a), None));
-        let a = |row, col| if row >= col { entry(row, col) } else { entry(col, row).conj() };
-        let ratio =
-            probe_ratio((order, order), a, |row, col| l.at(row, col), |row, col| l.at(col, row).conj());
-        assert!(ratio < 30.0, "{name}: the residual ratio is {ratio}");
+        let a = Padded::with_gap(order, order, false, 0, positive_definite::<T>(order));
+        let l = self.time(name, &a, |a| assert_eq!(factor(a), None));
+        assert_cholesky(a.view(), l.view());
     }
 
     fn factorizations<T: Scalar>(&self, n: usize) {

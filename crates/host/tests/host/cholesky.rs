@@ -1,17 +1,18 @@
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use tephrite_core::{Complex64, Scalar};
+use tephrite_core::Scalar;
 use tephrite_host::potrf;
+use tephrite_testing::{
+    PASS, Padded, assert_cholesky, eps, in_each_precision, is_marker, nan, positive_definite, widen,
+};
 
-use crate::support::{Padded, eps, is_marker, nan, norm, positive_definite, probe_ratio, widen};
-use crate::{BACKENDS, PASS};
+use crate::BACKENDS;
 
 in_each_precision!(agrees_with_lapack, stops_at_the_first_bad_pivot);
 
 fn agrees_with_lapack<T: Scalar>() {
     for n in [0, 1, 2, 9, 64, 131, 193, 610] {
         let lower = positive_definite::<T>(n);
-        let a = |row, col| if row >= col { lower(row, col) } else { lower(col, row).conj() };
         let mut expected = Padded::from_fn(n, n, false, lower);
         assert_eq!(expected.lapack_potrf(), None);
         for (&backend, row_major) in BACKENDS.iter().flat_map(|backend| [(backend, false), (backend, true)]) {
@@ -25,23 +26,10 @@ fn agrees_with_lapack<T: Scalar>() {
             l.assert_gaps_untouched();
             for col in 0..n {
                 assert!((0..col).all(|row| is_marker(l.at(row, col))));
-                assert_eq!(l.at(col, col).im(), T::Real::ZERO);
                 let difference = |row| widen(l.at(row, col) - expected.at(row, col)).norm();
                 assert!((col..n).all(|row| difference(row) < PASS * eps::<T>() * widen(l.at(col, col)).re));
             }
-
-            let product = |row: usize, col| -> Complex64 {
-                (0..=row.min(col)).map(|i| widen(l.at(row, i)) * widen(l.at(col, i)).conj()).sum()
-            };
-            let ratio = match n {
-                0 => continue,
-                200.. => probe_ratio((n, n), a, |row, col| l.at(row, col), |row, col| l.at(col, row).conj()),
-                _ => {
-                    let error = norm(n, n, |row, col| widen(a(row, col)) - product(row, col));
-                    error / (n as f64 * eps::<T>() * norm(n, n, |row, col| widen(a(row, col))))
-                }
-            };
-            assert!(ratio < PASS, "{n}: {ratio}");
+            assert_cholesky(Padded::from_fn(n, n, false, lower).view(), l.view());
         }
     }
 }

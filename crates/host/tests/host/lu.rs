@@ -1,10 +1,10 @@
 use std::sync::Mutex;
 
-use tephrite_core::{Complex64, Real, Scalar};
+use tephrite_core::{Real, Scalar};
 use tephrite_host::{PanelBackend, getrf};
+use tephrite_testing::{Padded, assert_lu, in_each_precision, nan, random};
 
-use crate::support::{Padded, eps, nan, norm, permutation, probe_ratio, random, widen};
-use crate::{BACKENDS, PASS};
+use crate::BACKENDS;
 
 in_each_precision!(agrees_with_lapack, completes_on_singular_matrices, handles_special_pivots);
 
@@ -18,27 +18,9 @@ fn factor<T: Scalar>(a: &mut Padded<T>, backend: PanelBackend) -> (Vec<u32>, Opt
     (pivots, first_zero)
 }
 
-/// Checks `P A = L U`, in full if that is cheap, and that the pivots were the largest.
 pub fn assert_factors<T: Scalar>(a: impl Fn(usize, usize) -> T, lu: &Padded<T>, pivots: &[u32]) {
     let (m, n) = lu.view().shape();
-    if pivots.is_empty() {
-        return;
-    }
-    let order = permutation(m, pivots);
-    let pa = |row: usize, col| a(order[row], col);
-    let l = |row, col| if row == col { T::ONE } else { lu.at(row, col) };
-    let ratio = if m * n * pivots.len() > 10_000_000 {
-        probe_ratio((m, n), pa, l, |row, col| lu.at(row, col))
-    } else {
-        let product = |row: usize, col| -> Complex64 {
-            (0..=row.min(col)).map(|i| widen(l(row, i)) * widen(lu.at(i, col))).sum()
-        };
-        let error = norm(m, n, |row, col| widen(pa(row, col)) - product(row, col));
-        error / (n as f64 * eps::<T>() * norm(m, n, |row, col| widen(a(row, col))))
-    };
-    assert!(ratio < PASS, "{m}x{n}: {ratio}");
-    let bound = if T::PRECISION.is_complex() { 2.001 } else { 1.001 };
-    assert!((0..pivots.len()).all(|col| (col..m).all(|row| widen(l(row, col)).norm_sqr() < bound)));
+    assert_lu(Padded::from_fn(m, n, false, a).view(), lu.view(), pivots);
 }
 
 fn agrees_with_lapack<T: Scalar>() {

@@ -1,8 +1,6 @@
-use tephrite_core::{Complex64, MatMut, MatRef, Scalar, Triangle};
+use tephrite_core::{MatMut, MatRef, Scalar, Triangle};
 use tephrite_host::{gemm, gemmt};
-
-use crate::PASS;
-use crate::support::{Padded, eps, is_marker, nan, random, widen};
+use tephrite_testing::{Padded, assert_product, in_each_precision, is_marker, nan, random};
 
 in_each_precision!(matches_the_naive_product, zero_factors_hide_their_operands);
 
@@ -29,29 +27,12 @@ fn matches_the_naive_product<T: Scalar>() {
                 for part in PARTS {
                     let inside = |row, col| part.is_none_or(|triangle| triangle.contains(row, col));
                     let old = |row, col| if inside(row, col) { random::<T>(3)(row, col) } else { nan() };
-                    let mut c = Padded::from_fn(m, n, layouts & 4 != 0, old);
+                    let old = Padded::from_fn(m, n, layouts & 4 != 0, old);
+                    let mut c = old.clone();
                     multiply(part, alpha, a, b, beta, c.view_mut());
                     c.assert_gaps_untouched();
-
-                    let stride = if m * n * k > 50_000 { 37 } else { 1 };
-                    for (row, col) in (0..m * n).rev().step_by(stride).map(|index| (index % m, index / m)) {
-                        if !inside(row, col) {
-                            assert!(is_marker(c.at(row, col)));
-                            continue;
-                        }
-                        let terms =
-                            (0..k).map(|i| widen(alpha) * widen(a.get(row, i)) * widen(b.get(i, col)));
-                        let (sum, size) = terms
-                            .chain([widen(beta) * widen(old(row, col))])
-                            .fold((Complex64::ZERO, 0.0), |(sum, size), x| {
-                                (sum + x, size + x.norm_sqr().sqrt())
-                            });
-                        let ratio = (widen(c.at(row, col)) - sum).norm() / (eps::<T>() * size);
-                        assert!(
-                            ratio < PASS,
-                            "{m}x{n}x{k} {layouts} {conjugate} {part:?} ({row}, {col}): {ratio}"
-                        );
-                    }
+                    println!("{m} x {n} x {k}, layouts {layouts}, conjugation {conjugate}, {part:?}");
+                    assert_product(part, (alpha, a, b), (beta, old.view()), c.view());
                 }
             }
         }

@@ -1,8 +1,6 @@
 use tephrite_core::{Complex64, Diagonal, Real, Scalar, Triangle};
 use tephrite_host::{swap_rows, trsm};
-
-use crate::PASS;
-use crate::support::{Padded, eps, nan, norm, random, widen};
+use tephrite_testing::{PASS, Padded, eps, in_each_precision, nan, norm, random, widen};
 
 in_each_precision!(trsm_leaves_a_small_residual, trsm_survives_extreme_diagonals, swaps_follow_their_order);
 

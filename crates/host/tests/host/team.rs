@@ -3,10 +3,10 @@ use std::time::Duration;
 
 use tephrite_core::Scalar;
 use tephrite_host::{PanelBackend, PanelTeam, with_panel_team};
+use tephrite_testing::{Padded, in_each_precision, nan, random};
 
 use crate::BACKENDS;
 use crate::lu::assert_factors;
-use crate::support::{Padded, nan, random};
 
 in_each_precision!(factors_panels_of_any_shape, gives_the_same_bits_at_any_size);
 
