@@ -14,16 +14,34 @@ use crate::{AnyMatrix, Error, ReadOptions, Result, market, npy, table};
 ///
 /// The result has at least one entry, and every entry is finite.
 pub fn read(path: impl AsRef<Path>, options: &ReadOptions) -> Result<AnyMatrix> {
-    read_file(path.as_ref(), options).map_err(|error| error.in_file(path))
+    Reader::default().read(path, options)
 }
 
-fn read_file(path: &Path, options: &ReadOptions) -> Result<AnyMatrix> {
-    let FileType { format, gzip } = FileType::of(path)?;
-    let file = File::open(path).map_err(Error::reading)?;
-    let bytes: Box<dyn Read> = if gzip { Box::new(MultiGzDecoder::new(file)) } else { Box::new(file) };
-    match format {
-        Format::Market => market::read(Lines::new(bytes), options),
-        Format::Npy => npy::read(bytes, options),
-        Format::Table { separator } => table::read(Lines::new(bytes), separator == b'\t', options),
+/// Reads several files from one source, such as A and B.
+///
+/// A spreadsheet saves a single column with no separator, so `1,5` could be one number or two. After a table with
+/// semicolons or decimal commas, it is one.
+#[derive(Clone, Debug, Default)]
+pub struct Reader {
+    commas_are_decimal: bool,
+}
+
+impl Reader {
+    /// Like [`read`], in the light of the earlier files.
+    pub fn read(&mut self, path: impl AsRef<Path>, options: &ReadOptions) -> Result<AnyMatrix> {
+        self.read_file(path.as_ref(), options).map_err(|error| error.in_file(path))
+    }
+
+    fn read_file(&mut self, path: &Path, options: &ReadOptions) -> Result<AnyMatrix> {
+        let FileType { format, gzip } = FileType::of(path)?;
+        let file = File::open(path).map_err(Error::reading)?;
+        let bytes: Box<dyn Read> = if gzip { Box::new(MultiGzDecoder::new(file)) } else { Box::new(file) };
+        match format {
+            Format::Market => market::read(Lines::new(bytes), options),
+            Format::Npy => npy::read(bytes, options),
+            Format::Table { separator } => {
+                table::read(Lines::new(bytes), separator == b'\t', options, &mut self.commas_are_decimal)
+            }
+        }
     }
 }

@@ -35,7 +35,7 @@ mod table;
 
 pub use any_matrix::AnyMatrix;
 pub use error::{Error, ErrorKind, Result};
-pub use input::read;
+pub use input::{Reader, read};
 pub use memory::ensure_memory;
 pub use options::{ExpectedShape, Header, ReadOptions};
 pub use output::{check_output, write};

@@ -82,7 +82,11 @@ fn parse_sum(text: &str) -> Option<Number> {
         return Some(Number { re: 0.0, im: Some(im), decimal_comma });
     };
     let (re, comma_in_re) = parse_with_either_mark(text[..at].trim_end())?;
-    let (im, comma_in_im) = parse_with_either_mark(text[at + 1..].trim_start())?;
+    let (im, comma_in_im) = match text[at + 1..].trim_start() {
+        // Spreadsheets write `4-i`.
+        "" => (1.0, false),
+        digits => parse_with_either_mark(digits)?,
+    };
     let im = if bytes[at] == b'-' { -im } else { im };
     Some(Number { re, im: Some(im), decimal_comma: comma_in_re || comma_in_im })
 }

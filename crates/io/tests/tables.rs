@@ -3,6 +3,7 @@
 mod common;
 
 use common::{assert_all_fail, assert_all_give, complex, read, real};
+use tephrite_io::{ReadOptions, Reader};
 
 #[test]
 fn separators_and_line_ends_do_not_matter() {
@@ -77,6 +78,7 @@ fn bytes_become_text_by_their_byte_order_mark() {
 fn complex_spellings() {
     let files = [
         " (3+0j)  (1+2j)\n (0-1j)  (-1.5e-03+-4e+00j)\n",
+        "3,1+2i\n0-i,-0.0015-4i\n",
         "3,1+2i\n-1i,-1.5e-3-4i\n",
         "3 + 0i   1 + 2i\n0 - 1i  -0.0015 - 4i\n",
         "3+ 0i 1+ 2i\n0- 1i -0.0015- 4i\n",
@@ -91,6 +93,38 @@ fn complex_spellings() {
 fn fortran_drops_the_letter_of_a_long_exponent() {
     assert_all_give("a.dat", &["1.0-100 -0.25+301\n"], &real(&[[1e-100, -0.25e301]]));
     assert_all_give("a.dat", &["1.0-100i\n"], &complex(&[[(1.0, -100.0)]]));
+}
+
+#[test]
+fn fortran_fields_may_touch_at_a_minus_sign() {
+    let files = [
+        " 0.1500E+01-0.2000E+01-0.3000E-01\n-0.4000E+01 0.5000E+00 0.6000E+01\n",
+        " 1.500-2.000-0.030\n-4.000 0.500 6.000\n",
+    ];
+    assert_all_give("a.dat", &files, &real(&[[1.5, -2.0, -0.03], [-4.0, 0.5, 6.0]]));
+    assert_all_give("a.dat", &["1.500-2.000i\n"], &complex(&[[(1.5, -2.0)]]));
+    assert_all_give("a.dat", &["0.1000-100-0.2000-100\n"], &real(&[[0.1e-100, -0.2e-100]]));
+}
+
+#[test]
+fn an_earlier_file_settles_a_column_of_decimal_commas() {
+    let folder = tempfile::tempdir().unwrap();
+    let read_after = |earlier: &str, text: &str| {
+        let mut reader = Reader::default();
+        let [_, later] = [earlier, text].map(|contents| {
+            std::fs::write(folder.path().join("a.csv"), contents).unwrap();
+            reader.read(folder.path().join("a.csv"), &ReadOptions::default()).unwrap()
+        });
+        later
+    };
+    for earlier in ["1;2\n3;4\n", "1,5\t2\n3\t4\n"] {
+        assert_eq!(read_after(earlier, "1,5\n-2,25\n"), real(&[[1.5], [-2.25]]));
+        assert_eq!(read_after(earlier, "load\n3\n1,5\n"), real(&[[3.0], [1.5]]));
+        assert_eq!(read_after(earlier, "x,y\n1,5\n"), real(&[[1.0, 5.0]]));
+    }
+    for earlier in ["1,2\n3,4\n", "1.5;2\n3;4\n"] {
+        assert_eq!(read_after(earlier, "1,5\n-2,25\n"), real(&[[1.0, 5.0], [-2.0, 25.0]]));
+    }
 }
 
 #[test]
@@ -149,6 +183,7 @@ fn ambiguous_numbers_are_refused() {
         ("1 234\t5\n6 789\t1\n", "line 1: '1 234' in column 1 has thousands separators"),
         ("b\n1,5\n2,5\n", "line 2: '1,5' may be one number or two"),
         ("1,5\n2,05\n", "line 2: '2,05' may be one number or two"),
+        ("1,5\n0,333333\n", "line 2: '0,333333' may be one number or two"),
         ("1,5\n2\n3\n4\n", "decimal commas"),
         ("1 +2i\n3 -4i\n", "line 1: '1 +2i' may be one entry or two"),
     ];

@@ -2,6 +2,7 @@
 
 use super::content::Line;
 use super::heading::Heading;
+use super::layout::Layout;
 use super::split::Separator;
 use crate::error::quote;
 use crate::number::{self, Number};
@@ -13,10 +14,10 @@ pub(super) const ONE_COLUMN_ADVICE: &str =
 /// The first value of each sort, with its line.
 #[derive(Default)]
 pub(super) struct DecimalMarks {
-    point: Option<(u64, String)>,
+    pub point: Option<(u64, String)>,
     comma: Option<(u64, String)>,
     /// Whether some comma cannot be a thousands separator, which settles the others.
-    comma_is_decimal: bool,
+    pub comma_is_decimal: bool,
 }
 
 impl DecimalMarks {
@@ -48,8 +49,16 @@ impl DecimalMarks {
 }
 
 /// Whether a whole line is one number with a decimal comma.
-pub(super) fn is_one_decimal(text: &str) -> bool {
+fn is_one_decimal(text: &str) -> bool {
     !text.contains('.') && number::parse(text.trim()).is_some_and(|number| number.decimal_comma)
+}
+
+/// The layout of one column, with a line that has it, if there are commas and each could be a decimal one.
+pub(super) fn single_column(head: &[Line]) -> Option<(Layout, u64)> {
+    let mut with_comma = head.iter().filter(|line| line.text.contains(','));
+    let model_line = with_comma.clone().next()?.number;
+    let layout = Layout { separator: Separator::Semicolon, labels: 0, width: 1 };
+    with_comma.all(|line| is_one_decimal(&line.text)).then_some((layout, model_line))
 }
 
 /// Lines like `1,5` are two columns, unless something hints at one column with decimal commas.
@@ -59,12 +68,15 @@ pub(super) fn refuse_split_decimals(body: &[Line], heading: &Heading, named_tsv:
     if !is_pairs || !body.iter().all(|line| is_one_decimal(&line.text)) {
         return Ok(());
     }
-    let has_odd_zero = |line: &&Line| {
+    let is_unlike_two_integers = |line: &&Line| {
         let (whole, fraction) = line.text.trim().split_once(',').unwrap_or_default();
-        whole == "-0" || matches!(fraction.as_bytes(), [b'0', b'0'..=b'9', ..])
+        whole == "-0"
+            || fraction.len() >= whole.len() + 5
+            || matches!(fraction.as_bytes(), [b'0', b'0'..=b'9', ..])
     };
     let has_one_name = heading.names == 1 && !heading.labels_are_declared;
-    let Some(line) = body.iter().find(has_odd_zero).or(body.first().filter(|_| named_tsv || has_one_name))
+    let Some(line) =
+        body.iter().find(is_unlike_two_integers).or(body.first().filter(|_| named_tsv || has_one_name))
     else {
         return Ok(());
     };

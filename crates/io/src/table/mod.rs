@@ -22,10 +22,19 @@ use layout::Layout;
 use rows::Rows;
 use values::Values;
 
-pub(crate) fn read(lines: Lines, named_tsv: bool, options: &ReadOptions) -> Result<AnyMatrix> {
+/// `commas_are_decimal` is what earlier files have shown, and takes in what this one shows.
+pub(crate) fn read(
+    lines: Lines,
+    named_tsv: bool,
+    options: &ReadOptions,
+    commas_are_decimal: &mut bool,
+) -> Result<AnyMatrix> {
     let mut content = Content::new(lines);
     let head = content.head()?;
-    let layout = Layout::find(&head)?;
+    let layout = match decimal::single_column(&head).filter(|_| *commas_are_decimal) {
+        Some(layout) => layout,
+        None => Layout::find(&head)?,
+    };
     let heading = Heading::find(&head, layout, options)?;
     let body = &head[heading.lines..];
     decimal::refuse_split_decimals(body, &heading, named_tsv)?;
@@ -33,6 +42,7 @@ pub(crate) fn read(lines: Lines, named_tsv: bool, options: &ReadOptions) -> Resu
     let mut rows = Rows::new(&heading);
     body.iter().try_for_each(|line| rows.push(line.number, &line.text))?;
     content.for_each(|number, text| rows.push(number, text))?;
+    *commas_are_decimal |= rows.shows_decimal_commas();
     let mut values = rows.finish()?;
     settle(heading.doubt, &head, &mut values, options)?;
 

@@ -33,6 +33,12 @@ impl<'a> Rows<'a> {
         }
     }
 
+    /// Spreadsheets separate with semicolons where the comma is the decimal mark.
+    pub fn shows_decimal_commas(&self) -> bool {
+        self.marks.point.is_none()
+            && (self.marks.comma_is_decimal || self.heading.layout.separator == Separator::Semicolon)
+    }
+
     pub fn finish(self) -> Result<Values> {
         self.marks.check()?;
         Ok(self.values)

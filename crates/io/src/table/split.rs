@@ -2,6 +2,8 @@
 
 use csv_core::{ReadFieldResult, Reader, ReaderBuilder};
 
+use crate::number;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[repr(u8)]
 pub(super) enum Separator {
@@ -107,6 +109,9 @@ fn end_of_blank_separated(text: &str) -> usize {
         Some(b'(') => end_of_brackets(text),
         _ => 0,
     });
+    if let Some(end) = end_of_touching_field(&text[..end]) {
+        return end;
+    }
     let next = start_of_next(end);
     let after_operator = match (&text.as_bytes()[..end], &text.as_bytes()[next..]) {
         ([_, .., b'+' | b'-'], _) => next,
@@ -115,4 +120,25 @@ fn end_of_blank_separated(text: &str) -> usize {
     };
     let end_of_sum = end_of_word(after_operator);
     if text[after_operator..end_of_sum].ends_with(['i', 'j', 'I', 'J', 'm']) { end_of_sum } else { end }
+}
+
+/// A minus sign takes the last blank of a Fortran field, as in `0.1500E+01-0.2000E+01` or `1.500-2.000`.
+#[inline]
+fn end_of_touching_field(word: &str) -> Option<usize> {
+    // A range such as 1.5-2.5 has fewer.
+    const FEWEST_DECIMALS: usize = 3;
+    let bytes = word.as_bytes();
+    let end = memchr::memchr_iter(b'-', bytes).find(|&at| {
+        let starts_mantissa =
+            || word[at + 1..].trim_start_matches(|c: char| c.is_ascii_digit()).starts_with('.');
+        at > 0 && bytes[at - 1].is_ascii_digit() && starts_mantissa()
+    })?;
+    let has_decimals = |field: &str| {
+        field
+            .split_once('.')
+            .is_some_and(|(_, rest)| rest.bytes().take_while(u8::is_ascii_digit).count() >= FEWEST_DECIMALS)
+    };
+    let (field, rest) = word.split_at(end);
+    let is_real = word.ends_with(|c: char| c.is_ascii_digit()) && number::parse_real(field).is_some();
+    (is_real && has_decimals(field) && has_decimals(rest)).then_some(end)
 }
