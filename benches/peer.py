@@ -1,0 +1,44 @@
+"""What the peers written in Python share.
+
+Every peer takes requests such as "cuBLAS dgemm 8192 512 NT" as its arguments, and prints one line of JSON
+for each, with the fields of a Measurement.
+"""
+
+import json
+import statistics
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import asdict
+
+from jobs import Job, Measurement
+
+
+def request(job: Job) -> str:
+    return f"{job.runner} {job.name} {job.n} {job.k} {job.trans or 'NN'}"
+
+
+def median_seconds(work: Callable[[], object], restore: Callable[[], object] = lambda: None) -> float:
+    """Times as `tephrite bench` does: a warm-up, then at least three runs, and more of short work."""
+
+    def run_once() -> float:
+        restore()
+        start = time.perf_counter()
+        work()
+        return time.perf_counter() - start
+
+    run_once()
+    runs: list[float] = []
+    while len(runs) < 3 or (len(runs) < 51 and sum(runs) < 0.2):
+        runs.append(run_once())
+    return statistics.median(runs)
+
+
+def serve(measure: Callable[[Job], Measurement]) -> None:
+    for text in sys.argv[1:]:
+        _, name, n, k, trans = text.split()
+        try:
+            measurement = measure(Job(name, int(n), int(k), trans))
+        except RuntimeError as error:
+            measurement = Measurement(error=str(error).partition("\n")[0])
+        print("\n" + json.dumps(asdict(measurement)), flush=True)

@@ -1,0 +1,96 @@
+"""The comparisons, with the floor that each must reach and the figure it aims for."""
+
+from dataclasses import dataclass, replace
+from enum import Enum
+
+from jobs import Job, Runner
+
+CHART_SIZES = (2048, 4096, 8192, 16384, 32768)
+
+
+class Score(Enum):
+    """How a row's figure is formed. More is better in all."""
+
+    SPEEDUP = "the time of the fastest other job over ours"
+    RATE = "our rate"
+    RELATIVE_RATE = "our rate over the mean rate of the other jobs"
+    RESIDUAL = "the peer's residual over ours"
+
+
+@dataclass(frozen=True)
+class Row:
+    ours: Job
+    score: Score
+    others: tuple[Job, ...] = ()
+    against: str = ""
+    floor: float | None = None
+    aim: float | None = None
+
+    @property
+    def jobs(self) -> tuple[Job, ...]:
+        return (self.ours, *self.others)
+
+    def __str__(self) -> str:
+        return f"{self.ours} vs {self.against}" if self.against else str(self.ours)
+
+
+def versus(peer: Runner, ours: Job, floor: float | None = None, aim: float | None = None) -> Row:
+    return Row(ours, Score.SPEEDUP, (ours.by(peer),), peer, floor, aim)
+
+
+def versus_neighbours(name: str) -> Row:
+    neighbours = (Job(name, 9984), Job(name, 10240))
+    return Row(Job(name, 10007), Score.RELATIVE_RATE, neighbours, "its neighbours 9984, 10240", 0.9)
+
+
+def versus_forced_panels(ours: Job) -> Row:
+    forced = tuple(replace(ours, flags=f"--panel {place}") for place in ("cpu", "gpu"))
+    return Row(ours, Score.SPEEDUP, forced, "the better forced panel", 0.9)
+
+
+def residual_versus_peer(name: str) -> Row:
+    ours = Job(name, 4096)
+    return Row(ours, Score.RESIDUAL, (ours.by("PyTorch"),), "PyTorch", 0.1)
+
+
+ROWS = (
+    versus("cuBLAS", Job("dgemm", 8192, trans="NN"), 0.9, 1.05),
+    *(versus("cuBLAS", Job("dgemm", 8192, trans=trans), 0.8) for trans in ("NT", "TN", "TT")),
+    *(versus("cuBLAS", Job("dgemm", 8191, trans=trans), 0.7) for trans in ("NN", "NT", "TN", "TT")),
+    versus("cuBLAS", Job("dgemm", 8192, k=512, trans="NT"), 0.9),
+    versus("cuBLAS", Job("zgemm", 8192), 0.9, 1.05),
+    versus("cuBLAS", Job("zgemm", 8192, flags="--complex-product 3m")),
+    versus("cuBLAS", Job("sgemm", 8192), 0.7),
+    versus("cuBLAS", Job("cgemm", 8192)),
+    Row(Job("dgemm", 8192, flags="--kernels portable"), Score.RATE, floor=19),
+    versus("cuBLAS", Job("dtrsm", 8192)),
+    versus("cuBLAS", Job("dtranspose", 16384)),
+    *(
+        Row(Job(name, 16384, flags=flags), Score.RATE, floor=floor)
+        for name in ("dupload", "ddownload")
+        for flags, floor in (("", 20), ("--pinned", 40))
+    ),
+    versus("cuSOLVER", Job("dgetrf", 2048), 0.6, 1.0),
+    *(versus("cuSOLVER", Job("dgetrf", n), 1.0, 1.5) for n in (4096, 8192, 16384, 32768)),
+    *(versus("cuSOLVER", Job("zgetrf", n), 1.0, 1.3) for n in (8192, 16384)),
+    *(versus("cuSOLVER", Job(name, n)) for name in ("sgetrf", "cgetrf") for n in (4096, 16384)),
+    versus("cuSOLVER", Job("dpotrf", 2048), 0.6, 1.0),
+    versus("cuSOLVER", Job("dpotrf", 4096)),
+    versus("cuSOLVER", Job("dpotrf", 8192), 0.6, 1.0),
+    *(versus("cuSOLVER", Job("dpotrf", n), 0.9, 1.1) for n in (16384, 32768)),
+    versus("cuSOLVER", Job("zpotrf", 16384), 0.9, 1.1),
+    *(versus("cuSOLVER", Job(name, 16384)) for name in ("spotrf", "cpotrf")),
+    versus("cuSOLVER", Job("dgetrs", 16384), 1.2, 3),
+    *(versus("PyTorch", Job("dgesv", n), 2.0, 3) for n in (16384, 32768)),
+    *(versus("MAGMA", Job("dgetrf", n, flags="--panel cpu"), 2.0, 3) for n in (16384, 32768)),
+    *(versus_neighbours(name) for name in ("dgetrf", "dpotrf")),
+    *(versus_forced_panels(Job(name, n)) for name in ("dgetrf", "dpotrf") for n in (2048, 16384)),
+    versus("OpenBLAS", Job("dgetrf", 4096, flags="--device host"), 0.6),
+    *(residual_versus_peer(name) for name in ("dlu-residual", "dcholesky-residual")),
+)
+
+CHART_ROUTINES = {"dgetrf": "LU", "dpotrf": "Cholesky"}
+CHART_RUNNERS: tuple[Runner, ...] = ("Tephrite", "cuSOLVER", "MAGMA")
+CHART_JOBS = tuple(
+    Job(name, n, runner=runner) for name in CHART_ROUTINES for runner in CHART_RUNNERS for n in CHART_SIZES
+)

@@ -1,0 +1,108 @@
+"""Scores the rows, and lays them out in Markdown."""
+
+import statistics
+from collections.abc import Iterable
+
+from results import Results
+from rows import ROWS, Row, Score
+
+COLUMNS = ("Work", "Against", "Ours", "Rate", "Theirs", "Score", "Floor", "Aim", "Verdict")
+LEGEND = (
+    "The score is their time over ours, or their scaled residual over ours. Against neighbouring sizes it is "
+    "our rate over their mean rate, and with nothing against it, the rate itself."
+)
+
+
+def measured_rows(results: Results) -> list[Row]:
+    return [row for row in ROWS if all(job in results.measurements for job in row.jobs)]
+
+
+def figures(row: Row, results: Results) -> list[float | None]:
+    """What the row compares, for us and then for each other job."""
+    found = [results.measurements[job] for job in row.jobs]
+    if row.score is Score.RESIDUAL:
+        return [measurement.residual for measurement in found]
+    if row.score is Score.SPEEDUP:
+        return [measurement.seconds for measurement in found]
+    return [rate[0] if (rate := results.rate(job)) else None for job in row.jobs]
+
+
+def score(row: Row, results: Results) -> float | None:
+    known = [figure for figure in figures(row, results) if figure is not None]
+    if len(known) < len(row.jobs):
+        return None
+    ours, *others = known
+    if row.score is Score.RATE:
+        return ours
+    return ours / statistics.mean(others) if row.score is Score.RELATIVE_RATE else min(others) / ours
+
+
+def verdict(row: Row, value: float | None) -> str:
+    if value is None:
+        return "FAILED"
+    if row.floor is None:
+        return ""
+    if not value >= row.floor:
+        return "BELOW FLOOR"
+    return "aim met" if row.aim is not None and value >= row.aim else "floor met"
+
+
+def all_pass(results: Results) -> bool:
+    verdicts = (verdict(row, score(row, results)) for row in measured_rows(results))
+    return not any(word in ("FAILED", "BELOW FLOOR") for word in verdicts)
+
+
+def cells(row: Row, results: Results) -> list[str]:
+    ours, *others = (results.measurements[job] for job in row.jobs)
+    if row.score is Score.RESIDUAL:
+        our_figure, their_figure = number(ours.residual), number(others[0].residual)
+    else:
+        our_figure = milliseconds(ours.seconds)
+        their_figure = ", ".join(milliseconds(other.seconds) for other in others)
+    rate, value = results.rate(row.ours), score(row, results)
+    rate_text = f"{number(rate[0])} {rate[1]}" if rate else ""
+    targets = ["" if target is None else f"{target:g}" for target in (row.floor, row.aim)]
+    work = f"`{row.ours}`"
+    return [
+        work,
+        row.against,
+        our_figure,
+        rate_text,
+        their_figure,
+        number(value),
+        *targets,
+        verdict(row, value),
+    ]
+
+
+def number(value: float | None) -> str:
+    if value is None:
+        return "-"
+    return f"{value:.{2 if value < 10 else 1 if value < 100 else 0}f}"
+
+
+def milliseconds(seconds: float | None) -> str:
+    return "-" if seconds is None else f"{number(seconds * 1e3)} ms"
+
+
+def markdown(results: Results) -> str:
+    table = [list(COLUMNS), *(cells(row, results) for row in measured_rows(results))]
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    table.insert(1, ["-" * width for width in widths])
+    lines = ["| " + " | ".join(map(str.ljust, line, widths)) + " |" for line in table]
+    return "\n".join([*lines, "", LEGEND, "", *notes(results), ""])
+
+
+def notes(results: Results) -> Iterable[str]:
+    yield f"- Measured on {results.date} with {results.cpu_threads} CPU threads."
+    devices: dict[str, set[str]] = {}
+    for job, found in results.measurements.items():
+        if found.device:
+            devices.setdefault(job.runner, set()).add(found.device)
+    yield from (f"- {runner} ran on: {'; '.join(sorted(names))}." for runner, names in devices.items())
+    failures: dict[tuple[str, str], list[str]] = {}
+    for job, found in results.measurements.items():
+        if found.error:
+            failures.setdefault((job.runner, found.error), []).append(f"`{job}`")
+    for (runner, error), jobs in failures.items():
+        yield f"- {runner} gave no result for {', '.join(jobs)}: {error}"
