@@ -1,6 +1,42 @@
-//! Hybrid CPU+GPU dense solvers and BLAS on OpenCL.
+//! Dense solvers and BLAS for CPU and GPU together, on OpenCL.
+//!
+//! ```
+//! use tephrite::{Context, Lu, LuOptions, Matrix};
+//!
+//! let cx = Context::auto()?; // the best GPU, else the CPU alone
+//! let a = Matrix::from_row_major(vec![2.0, 1.0, 4.0, 4.0], 2, 2)?;
+//! let lu = Lu::factor(&cx, &a, &LuOptions::default())?;
+//! let x = lu.solve([4.0, 12.0].as_slice())?;
+//! assert_eq!(x.as_slice(), [1.0, 2.0]);
+//! # Ok::<(), tephrite::Error>(())
+//! ```
+//!
+//! Every routine is one generic function over [`Scalar`], and takes views ([`MatRef`], [`MatMut`]) that carry shape,
+//! strides, transposition and conjugation. [`Lu`] and [`Cholesky`] keep their factors on the device; [`lapack`] works
+//! in place; [`blas`] and [`Queue::copy`] are the parts for algorithms of your own.
 
+pub use tephrite_blas::ComplexProduct;
 pub use tephrite_core::{
-    Complex32, Complex64, Diagonal, Element, Error, MatMut, MatRef, Matrix, Op, Precision, Real, Result,
-    Scalar, Side, Triangle,
+    Buffer, Complex32, Complex64, Context, ContextOptions, Device, DeviceKind, DeviceMatrix, Diagonal,
+    Element, Error, Event, Kernel, Launch, MatMut, MatRef, Matrix, Op, PinnedMatrix, Precision, Queue, Real,
+    Result, Scalar, Side, Triangle, VecMut, VecRef,
 };
+pub use tephrite_solvers::{Cholesky, CholeskyOptions, Lu, LuOptions, OwnedMatrix, Panel, PanelBackend};
+
+/// Matrix routines that run in a [`Queue`].
+///
+/// With all operands on the queue's device, a call enqueues its work and returns. With all in host memory, the CPU
+/// does the work before the call returns. A mixture is [`Error::WrongMemory`].
+pub mod blas {
+    pub use tephrite_blas::{
+        KernelPath, gemm, gemm_3m, gemmt, kernel_path, swap_rows, transpose_in_place, trsm, unswap_rows,
+    };
+}
+
+/// LAPACK's drivers, in place and with its layout of the factors.
+///
+/// Each operand may be in host, pinned or device memory, in either storage order. Pivots count from 0. The calls
+/// return when the work is done.
+pub mod lapack {
+    pub use tephrite_solvers::lapack::{gesv, getrf, getrs, posv, potrf, potrs};
+}

@@ -69,11 +69,11 @@ INLINE void read_line(__local const Chunk *line, int threads, T *values, int cou
 #define B_ALONG_DEPTH (b.col_stride != 1)
 #endif
 
-KERNEL(THREADS) gemm(GEMM_ARGUMENTS) {
+KERNEL(THREADS) gemm_portable(GEMM_ARGUMENTS) {
   __local Chunk a_slices[BUFFERS][DEPTH * LINE(TILE_M)], b_slices[BUFFERS][DEPTH * LINE(TILE_N)];
   __local Tile shared_tile;
   OPEN(a); OPEN(b); OPEN(c);
-  const Tickets tickets = {counter < 0 ? 0 : counters + counter, first_drawn, &shared_tile};
+  const Tickets tickets = {counter_index < 0 ? 0 : COUNTER(counter, 0), first_drawn, &shared_tile};
   // Neighbouring threads form blocks 8 high, which read fewer distinct chunks than a column of threads would.
   const int id = get_local_id(0), block = id / (8 * THREADS_N);
   const int thread_m = block * 8 + id % 8, thread_n = id / 8 % THREADS_N;
@@ -116,7 +116,7 @@ KERNEL(THREADS) gemm(GEMM_ARGUMENTS) {
         T old[PER_M];
         UNROLL for (int i = 0; i < PER_M; i++) old[i] = column[spread(thread_m, THREADS_M, i)];
         UNROLL for (int i = 0; i < PER_M; i++)
-          column[spread(thread_m, THREADS_M, i)] = add_product(mul(beta, old[i]), alpha, sum[i][j]);
+          column[spread(thread_m, THREADS_M, i)] = add_product(scaled(beta, old[i]), alpha, sum[i][j]);
       }
     } else {
       UNROLL for (int j = 0; j < PER_N; j++)

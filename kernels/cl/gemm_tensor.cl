@@ -4,12 +4,13 @@
 // STAGES places in local memory, filled asynchronously in the layout that they have in global memory.
 //
 // Real: a lane takes rows 2g, 2g + 1 and depths 2t, 2t + 1 in place of the instruction's g, g + 8 and t, t + 4, so
-// that two 16-byte reads fill a fragment in either layout.
+// that two 16-byte reads fill a fragment of A in either layout.
 // Complex: the instruction's rows g, g + 8 are the real and imaginary parts of row g, and its depths t, t + 4 those
 // of depth t. An entry x + iy of A thus acts as the real block [x -y; y x].
 
 #define WARPS_M (TILE_M / WARP_M)
 #define THREADS (32 * WARPS_M * (TILE_N / WARP_N))
+#define STEPS 2
 #define FRAGMENT_M (COMPLEX ? 8 : 16)
 #define FRAGMENT_K (COMPLEX ? 4 : 8)
 #define FRAGMENTS_M (WARP_M / FRAGMENT_M)
@@ -23,8 +24,8 @@ typedef struct {
   bool along_depth;
 } Operand;
 
-#define A_OPERAND ((Operand){TILE_M, A_WIDTH, 0, A_ALONG_DEPTH})
-#define B_OPERAND ((Operand){TILE_N, B_WIDTH, TILE_M * DEPTH, B_ALONG_DEPTH})
+#define A_OPERAND ((Operand){TILE_M, WIDTH, 0, A_ALONG_DEPTH})
+#define B_OPERAND ((Operand){TILE_N, WIDTH, TILE_M * DEPTH, B_ALONG_DEPTH})
 
 INLINE int line_length(Operand x) { return x.along_depth ? DEPTH : x.tile; }
 INLINE int lines_per_pass(Operand x) { return THREADS * x.width / line_length(x); }
@@ -33,7 +34,7 @@ INLINE int passes(Operand x) { return x.tile * DEPTH / (THREADS * x.width); }
 // Where an element lies in a stage. The exclusive or gives the eight lanes that read together different banks.
 INLINE int place(Operand x, int line, int along) {
   const int swizzle = COMPLEX ? (x.along_depth ? (line & 1) * 4 : (line & 3) * 2)
-                              : (x.along_depth ? (B_NARROW && x.start ? (line & 1) * 8 : (line & 2) * 4) : (line & 6) * 2);
+                              : (x.along_depth ? (x.start ? (line & 1) * 8 : (line & 2) * 4) : (line & 6) * 2);
   return x.start + line * line_length(x) + (along ^ swizzle);
 }
 
@@ -90,45 +91,30 @@ INLINE void read_b(__local const T *stage, int first, int step, double2 *fragmen
     fragments[j] = read_chunk(B_OPERAND, stage, first + lane_g(), 8 * j, 4 * step + lane_t());
 }
 
-// A lane's results in fragment (i, j) are one chunk in each of two columns, e = 0 and 1.
 INLINE int result_row(int i) { return 8 * i + lane_g(); }
-INLINE int result_col(int j, int e) { return 8 * j + 2 * lane_t() + e; }
 #else
 // Rows 2g, 2g + 1 at depth 2t, then at depth 2t + 1.
-INLINE double4 read_square(Operand x, __local const T *stage, int first, int ahead, int step) {
-  const int outer = first + 2 * lane_g(), depth = 8 * step + 2 * lane_t();
-  const double2 p = read_chunk(x, stage, outer, ahead, depth);
-  const double2 q = read_chunk(x, stage, outer + x.along_depth, ahead, depth + !x.along_depth);
-  return x.along_depth ? (double4)(p.x, q.x, p.y, q.y) : (double4)(p, q);
-}
-
 INLINE double4 read_a(__local const T *stage, int first, int i, int step, Matrix a, Matrix b) {
-  return read_square(A_OPERAND, stage, first, 16 * i, step);
+  const int row = first + 2 * lane_g(), depth = 8 * step + 2 * lane_t();
+  const double2 p = read_chunk(A_OPERAND, stage, row, 16 * i, depth);
+  const double2 q = read_chunk(A_OPERAND, stage, row + A_ALONG_DEPTH, 16 * i, depth + !A_ALONG_DEPTH);
+  return A_ALONG_DEPTH ? (double4)(p.x, q.x, p.y, q.y) : (double4)(p, q);
 }
 
 INLINE void read_b(__local const T *stage, int first, int step, double2 *fragments) {
-#if B_NARROW
   UNROLL for (int j = 0; j < FRAGMENTS_N; j++) {
     const int col = first + 8 * (j % 2) + lane_g(), depth = 2 * lane_t();
-    if (B_ALONG_DEPTH) {
-      fragments[j] = read_chunk(B_OPERAND, stage, first + lane_g(), 8 * j, 8 * step + depth);
-    } else {
-      __local const double *at = stage + place(B_OPERAND, depth, col) + 16 * (j / 2) + 8 * step * TILE_N;
-      fragments[j] = (double2)(at[0], at[TILE_N]);
-    }
-  }
-  return;
-#endif
-  UNROLL for (int j = 0; j < FRAGMENTS_N; j += 2) {
-    const double4 square = read_square(B_OPERAND, stage, first, 8 * j, step);
-    fragments[j] = square.even;
-    fragments[j + 1] = square.odd;
+    __local const double *at = stage + place(B_OPERAND, depth, col) + 16 * (j / 2) + 8 * step * TILE_N;
+    fragments[j] = B_ALONG_DEPTH ? read_chunk(B_OPERAND, stage, first + lane_g(), 8 * j, 8 * step + depth)
+                                 : (double2)(at[0], at[TILE_N]);
   }
 }
 
 INLINE int result_row(int i) { return 16 * i + 2 * lane_g(); }
-INLINE int result_col(int j, int e) { return B_NARROW ? 8 * j + 2 * lane_t() + e : 16 * (j / 2) + 4 * lane_t() + 2 * e + j % 2; }
 #endif
+
+// A lane's results in fragment (i, j) are one chunk in each of two columns, e = 0 and 1.
+INLINE int result_col(int j, int e) { return 8 * j + 2 * lane_t() + e; }
 
 INLINE Chunk result_chunk(const double sum[4], int e) {
   Chunk chunk;
@@ -143,21 +129,14 @@ INLINE void write_interior(Matrix c, int row, int col, T alpha, double sum[FRAGM
     UNROLL for (int e = 0; e < 2; e++)
       UNROLL for (int i = 0; i < FRAGMENTS_M; i++) {
         __global double *at = (__global double *)(c.first + row + result_row(i) + (col + result_col(j, e)) * c.col_stride);
-        old[e][i].whole = is_zero(beta) || (RED && real_part(beta) == 1) ? (double2)(0) : aligned ? *(__global double2 *)at : (double2)(at[0], at[1]);
+        old[e][i].whole = is_zero(beta) ? (double2)(0) : aligned ? *(__global double2 *)at : (double2)(at[0], at[1]);
       }
     UNROLL for (int e = 0; e < 2; e++)
       UNROLL for (int i = 0; i < FRAGMENTS_M; i++) {
         __global double *at = (__global double *)(c.first + row + result_row(i) + (col + result_col(j, e)) * c.col_stride);
         Chunk chunk = result_chunk(sum[i][j], e);
-#if RED
-        if (beta == 1) {
-          __asm__ volatile("red.global.add.f64 [%0], %1;" ::"l"(at), "d"(alpha * chunk.whole.x) : "memory");
-          __asm__ volatile("red.global.add.f64 [%0+8], %1;" ::"l"(at), "d"(alpha * chunk.whole.y) : "memory");
-          continue;
-        }
-#endif
         UNROLL for (int p = 0; p < PER_CHUNK; p++)
-          chunk.element[p] = add_product(mul(beta, old[e][i].element[p]), alpha, chunk.element[p]);
+          chunk.element[p] = add_product(scaled(beta, old[e][i].element[p]), alpha, chunk.element[p]);
         if (aligned) {
           *(__global double2 *)at = chunk.whole;
         } else {
@@ -181,7 +160,7 @@ INLINE void write_edge(Matrix c, int row, int col, int part, T alpha, double sum
             if (!writing)
               old[e][i][p] = wanted && !is_zero(beta) ? *at : ZERO;
             else if (wanted)
-              *at = add_product(mul(beta, old[e][i][p]), alpha, result_chunk(sum[i][j], e).element[p]);
+              *at = add_product(scaled(beta, old[e][i][p]), alpha, result_chunk(sum[i][j], e).element[p]);
           }
   }
 }
@@ -199,19 +178,19 @@ INLINE int next_stage(int stage) { return stage + 1 == STAGES ? 0 : stage + 1; }
 
 // Starts a tile's first STAGES - 1 slices.
 INLINE void fill_ring(Feed *a_feed, Feed *b_feed, __local T *ring, int stage, int k) {
-  _Pragma("unroll 1") for (int slice = 0; slice < STAGES - 1; slice++, stage = next_stage(stage)) {
+  ROLLED for (int slice = 0; slice < STAGES - 1; slice++, stage = next_stage(stage)) {
     copy_share(A_OPERAND, a_feed, ring + stage * STAGE, k - slice * DEPTH, 0, 1);
     copy_share(B_OPERAND, b_feed, ring + stage * STAGE, k - slice * DEPTH, 0, 1);
     commit_copies();
   }
 }
 
-KERNEL(THREADS) gemm(GEMM_ARGUMENTS) {
+KERNEL(THREADS) gemm_tensor(GEMM_ARGUMENTS) {
   __local double2 chunks[STAGES * STAGE / PER_CHUNK] __attribute__((aligned(128)));  // static: an argument stops at 48 KB
   __local Tile shared_tile;
   __local T *ring = (__local T *)chunks;
   OPEN(a); OPEN(b); OPEN(c);
-  const Tickets tickets = {counter < 0 ? 0 : counters + counter, first_drawn, &shared_tile};
+  const Tickets tickets = {counter_index < 0 ? 0 : COUNTER(counter, 0), first_drawn, &shared_tile};
   const uint warp = (uint)get_local_id(0) / 32;
   const int warp_row = warp % WARPS_M * WARP_M, warp_col = warp / WARPS_M * WARP_N, k = a.cols;
 
@@ -236,29 +215,29 @@ KERNEL(THREADS) gemm(GEMM_ARGUMENTS) {
     read_b(ring + stage * STAGE, warp_col, 0, b_fragments[0]);
 
     // Work-groups prefetch at different times, or they would all crowd the memory at once.
-    int until_prefetch = is_zero(beta) || !PREFETCH ? -1 : max((k - 1) / DEPTH - 4 - (int)(get_group_id(0) % PREFETCH_SPREAD), 0);
-    _Pragma("unroll 1") for (int left = k; left > 0; left -= DEPTH) {
+    int until_prefetch = is_zero(beta) ? -1 : max((k - 1) / DEPTH - 4 - (int)(get_group_id(0) % 16), 0);
+    ROLLED for (int left = k; left > 0; left -= DEPTH) {
       if (until_prefetch-- == 0) prefetch_tile(c, tile);
       __local const T *current = ring + stage * STAGE;
       __local T *refill = ring + free_stage * STAGE;
       free_stage = stage;
       stage = next_stage(stage);
       UNROLL for (int unit = 0; unit < STEPS * FRAGMENTS_M; unit++) {
-        const int step = unit / FRAGMENTS_M, i = unit % FRAGMENTS_M, shares = STEPS * FRAGMENTS_M - SYNC_AT;
+        const int step = unit / FRAGMENTS_M, i = unit % FRAGMENTS_M, shares = STEPS * FRAGMENTS_M - 1;
         // Waiting for the next slice this early lets reads run on into it with no barrier in their way.
-        if (unit == SYNC_AT) {
+        if (unit == 1) {
           AWAIT_COPIES(STAGES - 3);
           barrier(CLK_LOCAL_MEM_FENCE);
         }
         __local const T *following = step + 1 < STEPS ? current : ring + stage * STAGE;
         a_fragment[(unit + 1) % 2] = i + 1 < FRAGMENTS_M ? read_a(current, warp_row, i + 1, step, a, b)
                                                          : read_a(following, warp_row, 0, (step + 1) % STEPS, a, b);
-        if (i == FRAGMENTS_M - B_LEAD) read_b(following, warp_col, (step + 1) % STEPS, b_fragments[(step + 1) % 2]);
+        if (i == FRAGMENTS_M - 2) read_b(following, warp_col, (step + 1) % STEPS, b_fragments[(step + 1) % 2]);
         UNROLL for (int j = 0; j < FRAGMENTS_N; j++)
           multiply_fragments(sum[i][j], a_fragment[unit % 2], b_fragments[step % 2][j]);
-        if (unit >= SYNC_AT) {
-          copy_share(A_OPERAND, &a_feed, refill, left - (STAGES - 1) * DEPTH, unit - SYNC_AT, shares);
-          copy_share(B_OPERAND, &b_feed, refill, left - (STAGES - 1) * DEPTH, unit - SYNC_AT, shares);
+        if (unit >= 1) {
+          copy_share(A_OPERAND, &a_feed, refill, left - (STAGES - 1) * DEPTH, unit - 1, shares);
+          copy_share(B_OPERAND, &b_feed, refill, left - (STAGES - 1) * DEPTH, unit - 1, shares);
         }
       }
       commit_copies();

@@ -2,15 +2,11 @@
 //
 // Work-groups stay resident and draw tickets from a counter, so a launch can leave multiprocessors free, and a
 // second launch on another queue can join in. A tile's result does not depend on who computes it.
-
-// Tickets run down bands of this many tile rows, so that concurrent tiles share operands in the cache.
-#ifndef BAND
-#define BAND 8
-#endif
+// Tickets run down bands of BAND tile rows, so that concurrent tiles share operands in the cache.
 
 #define GEMM_ARGUMENTS \
   const T alpha, MATRIX(a), MATRIX(b), const T beta, MATRIX(c), const int part, \
-  volatile __global uint *counters, const int counter, const int first_drawn, const int joining
+  COUNTERS(counter), const int first_drawn, const int joining
 
 typedef struct {
   int row, col;
@@ -75,5 +71,5 @@ INLINE Tile announce(Tickets tickets, int ticket, Matrix c, int part) {
 INLINE void update_entry(Matrix c, int row, int col, int part, T alpha, T product, T beta) {
   if (row >= c.rows || col >= c.cols || !in_part(part, row, col)) return;
   __global T *place = c.first + row + col * c.col_stride;
-  *place = add_product(is_zero(beta) ? ZERO : mul(beta, *place), alpha, product);
+  *place = add_product(is_zero(beta) ? ZERO : scaled(beta, *place), alpha, product);
 }

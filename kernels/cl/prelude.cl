@@ -7,14 +7,12 @@ typedef double2 RealPair;
 typedef double2 Real16Bytes;
 #define DOUBLE 1
 #define REAL_MIN DBL_MIN
-#define REAL_MAX DBL_MAX
 #else
 typedef float Real;
 typedef float2 RealPair;
 typedef float4 Real16Bytes;
 #define DOUBLE 0
 #define REAL_MIN FLT_MIN
-#define REAL_MAX FLT_MAX
 #endif
 
 #if defined(ELEMENT_C32) || defined(ELEMENT_C64)
@@ -31,6 +29,10 @@ typedef Real T;
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLL _Pragma("unroll")
 #define KERNEL(threads) __kernel __attribute__((reqd_work_group_size(threads, 1, 1))) void
+// An unrolled loop over begin..end within 0..count. Constant bounds let it unroll before the loops around it do, which
+// compilers need in order to keep arrays in registers.
+#define UNROLLED(i, begin, end, count) UNROLL for (int i = 0; i < (count); i++) if ((begin) <= i && i < (end))
+#define ROLLED _Pragma("unroll 1")
 #define ZERO ((T)(0))
 
 // The widest access that GPUs make in one instruction.
@@ -47,21 +49,17 @@ INLINE T conjugate(T x) { return (T)(x.x, -x.y); }
 INLINE Real abs1(T x) { return fabs(x.x) + fabs(x.y); }
 INLINE bool is_zero(T x) { return x.x == 0 && x.y == 0; }
 INLINE T mul(T a, T b) { return (T)(fma(a.x, b.x, -a.y * b.y), fma(a.x, b.y, a.y * b.x)); }
+// A real factor, such as one, keeps a NaN or an infinity in its own part.
+INLINE T scaled(T factor, T x) { return factor.y == 0 ? x * factor.x : mul(factor, x); }
 INLINE T add_product(T sum, T a, T b) {
   return (T)(fma(-a.y, b.y, fma(a.x, b.x, sum.x)), fma(a.y, b.x, fma(a.x, b.y, sum.y)));
 }
-// Smith's formula; halving first keeps its sums finite near the top of the range.
-INLINE T divide(T a, T b) {
-  if (fmax(fmax(fabs(a.x), fabs(a.y)), fmax(fabs(b.x), fabs(b.y))) > REAL_MAX / 2) {
-    a *= (Real)0.5f;
-    b *= (Real)0.5f;
-  }
-  if (fabs(b.x) < fabs(b.y)) {
-    a = (T)(a.y, -a.x);
-    b = (T)(b.y, -b.x);
-  }
-  const Real ratio = b.y / b.x;
-  return (T)(fma(a.y, ratio, a.x), fma(-a.x, ratio, a.y)) / fma(b.y, ratio, b.x);
+// Smith's formula, for values well inside the range.
+INLINE T reciprocal(T b) {
+  const bool upright = fabs(b.x) < fabs(b.y);
+  const Real larger = upright ? b.y : b.x, smaller = upright ? b.x : b.y;
+  const Real ratio = smaller / larger, size = 1 / fma(smaller, ratio, larger);
+  return upright ? (T)(ratio * size, -size) : (T)(size, -ratio * size);
 }
 #else
 INLINE T from_real(Real x) { return x; }
@@ -70,16 +68,26 @@ INLINE T conjugate(T x) { return x; }
 INLINE Real abs1(T x) { return fabs((Real)x); }
 INLINE bool is_zero(T x) { return x == 0; }
 INLINE T mul(T a, T b) { return a * b; }
+INLINE T scaled(T factor, T x) { return factor * x; }
 INLINE T add_product(T sum, T a, T b) { return fma((Real)a, (Real)b, (Real)sum); }
-INLINE T divide(T a, T b) { return a / b; }
+INLINE T reciprocal(T b) { return 1 / b; }
 #endif
 
 INLINE T sub_product(T sum, T a, T b) { return add_product(sum, -a, b); }
 INLINE T conjugate_if(bool wanted, T x) { return wanted ? conjugate(x) : x; }
 
-// Whether multiplying by 1 / x is as good as dividing by x: the reciprocal neither overflows nor underflows.
-INLINE bool has_reciprocal(T x) { return abs1(x) >= 2 * REAL_MIN && abs1(x) <= 1 / (2 * REAL_MIN); }
-INLINE T reciprocal(T x) { return divide(from_real(1), x); }
+// Dividing by multiplication. A power of two, applied to both sides, keeps the reciprocal inside the range.
+typedef struct {
+  T inverse;
+  Real scale;
+} Divisor;
+
+INLINE Divisor divisor_of(T x) {
+  const Real size = abs1(x), scale = size < 2 * REAL_MIN ? 0x1p60f : size > 1 / (2 * REAL_MIN) ? 0x1p-60f : 1;
+  const Divisor divisor = {reciprocal(x * scale), scale};
+  return divisor;
+}
+INLINE T over(T x, Divisor divisor) { return mul(x * divisor.scale, divisor.inverse); }
 
 // A matrix view is passed as two arguments: declare them with MATRIX(a), then OPEN(a) defines `Matrix a`.
 typedef struct {
@@ -110,6 +118,12 @@ INLINE Matrix transposed(Matrix a) {
 // AT is the stored element; `entry` also applies the view's conjugation.
 #define AT(a, row, col) (a).first[(row) * (a).row_stride + (col) * (a).col_stride]
 INLINE T entry(Matrix a, int row, int col) { return conjugate_if(a.conjugated, AT(a, row, col)); }
+
+// A column of 32-bit indices, and zeroed words for one launch's atomics.
+#define INDICES(p) __global uint *p##_buffer, const MatrixShape p##_shape
+#define INDEX(p, i) p##_buffer[p##_shape.offset + (i) * p##_shape.row_stride]
+#define COUNTERS(c) volatile __global uint *c##_buffer, const int c##_index
+#define COUNTER(c, i) (c##_buffer + c##_index + (i))
 
 // The entries of a matrix that a kernel works on.
 #define WHOLE 0

@@ -22,4 +22,17 @@ macro_rules! sources {
 
 sources! {
     COPY = "copy" in ["copy"];
+    TRANSPOSE = "transpose" in ["transpose"];
+    SWAP_ROWS = "swap_rows" in ["swap_rows"];
+    SCALE = "scale" in ["entrywise"];
+    GATHER_ROWS = "gather_rows" in ["entrywise"];
+    SPLIT_PARTS = "split_parts" in ["entrywise"];
+    JOIN_PRODUCTS = "join_products" in ["entrywise"];
+    GEMM_PORTABLE = "gemm_portable" in ["gemm_tiles", "gemm_portable"];
+    GEMM_TENSOR = "gemm_tensor" in ["ptx", "gemm_tiles", "gemm_tensor"];
+    TRSM = "trsm" in ["triangular", "trsm"];
+    TRSV = "trsv" in ["triangular", "ptx", "trsv"];
+    POTRF = "potrf" in ["potrf"];
+    LU_PORTABLE = "lu_portable" in ["lu_step", "lu_portable"];
+    LU_RESIDENT = "lu_resident" in ["ptx", "lu_step", "mailbox", "lu_resident"];
 }

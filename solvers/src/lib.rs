@@ -1,1 +1,19 @@
-//! Part of Tephrite.
+//! The LU and Cholesky drivers. Internal to Tephrite: depend on `tephrite` instead.
+
+#![forbid(unsafe_code)]
+
+mod cholesky;
+pub mod lapack;
+mod look_ahead;
+mod lu;
+mod options;
+mod owned;
+mod progress;
+mod route;
+mod slabs;
+
+pub use cholesky::Cholesky;
+pub use lu::Lu;
+pub use options::{CholeskyOptions, LuOptions, Panel};
+pub use owned::OwnedMatrix;
+pub use tephrite_host::PanelBackend;

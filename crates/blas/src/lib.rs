@@ -1,1 +1,16 @@
-//! Part of Tephrite.
+//! BLAS on the device, and the kernels that factor panels. Internal to Tephrite: depend on `tephrite` instead.
+
+mod engine;
+mod entrywise;
+mod gemm;
+mod panel;
+mod rows;
+mod transpose;
+mod trsm;
+
+pub use engine::Engine;
+pub use gemm::{ComplexProduct, KernelPath, Product, SharedProduct, gemm, gemm_3m, gemmt, kernel_path};
+pub use panel::{NarrowLu, NarrowPanel};
+pub use rows::{permutation_of, swap_rows, unswap_rows};
+pub use transpose::transpose_in_place;
+pub use trsm::trsm;

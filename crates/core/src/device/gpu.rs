@@ -64,6 +64,11 @@ impl Gpu {
         self.device.compute_capability().filter(|_| !self.portable_only)
     }
 
+    /// Whether the device is a CPU, which does best with small work-groups and few kernels to compile.
+    pub fn is_cpu(&self) -> bool {
+        self.device.kind() == super::DeviceKind::Cpu
+    }
+
     /// Whether queues may work at once on disjoint parts of one buffer.
     pub fn overlaps_queues_within_buffers(&self) -> bool {
         self.device.compute_capability().is_some()
@@ -75,8 +80,9 @@ impl Gpu {
     }
 
     /// The value of a tunable parameter: `built_in`, unless it has been set.
-    pub fn tuned(&self, name: &str, built_in: usize) -> usize {
-        lock(&self.tuning).get(name).copied().unwrap_or(built_in)
+    pub fn tuned(&self, name: impl std::fmt::Display, built_in: usize) -> usize {
+        let tuning = lock(&self.tuning);
+        if tuning.is_empty() { built_in } else { tuning.get(&name.to_string()).copied().unwrap_or(built_in) }
     }
 
     /// Sets a tunable parameter, or restores the built-in value.

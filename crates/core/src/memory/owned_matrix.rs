@@ -26,7 +26,13 @@ macro_rules! owned_matrix {
         impl<T: Element> $name<T> {
             /// A column-major matrix of zeros, with no padding.
             pub fn zeros(cx: &Context, rows: usize, cols: usize) -> Result<Self> {
-                let Self { buffer, layout } = Self::scratch(cx.queue(), rows, cols)?;
+                Self::cleared(cx.queue(), rows, cols)
+            }
+
+            /// [`zeros`](Self::zeros) in a queue's context.
+            #[doc(hidden)]
+            pub fn cleared(queue: &Queue, rows: usize, cols: usize) -> Result<Self> {
+                let Self { buffer, layout } = Self::scratch(queue, rows, cols)?;
                 Ok(Self { buffer: buffer.cleared()?, layout })
             }
 

@@ -19,10 +19,8 @@ use crate::PanelBackend;
 const SMALLEST_SHARE_BYTES: usize = 4096;
 
 /// Runs `job` on the calling thread, with a team for its panels.
-///
-/// On a machine of many cores the team leaves one or two of them to the OpenCL driver's threads.
 pub fn with_panel_team<R>(backend: PanelBackend, job: impl FnOnce(&mut PanelTeam) -> R) -> R {
-    job(&mut PanelTeam { backend, size: None, crew: Crew::default() })
+    job(&mut PanelTeam::new(backend))
 }
 
 /// Threads that factor panels together, and stay ready between them.
@@ -37,6 +35,11 @@ pub struct PanelTeam {
 }
 
 impl PanelTeam {
+    /// A team sized to the machine. With many cores it leaves one or two of them to the OpenCL driver's threads.
+    pub fn new(backend: PanelBackend) -> Self {
+        Self { backend, size: None, crew: Crew::default() }
+    }
+
     /// A team of at most `size` threads, the caller included, however many cores there are.
     pub fn with_size(backend: PanelBackend, size: usize) -> Self {
         Self { backend, size: Some(size), crew: Crew::default() }

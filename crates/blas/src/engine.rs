@@ -1,0 +1,53 @@
+//! Where a routine runs.
+
+use tephrite_core::device::Gpu;
+use tephrite_core::{Element, Error, MatRef, Queue, Result};
+
+use crate::ComplexProduct;
+
+/// A device queue, and how the routines in it are to multiply. Its methods take device views of fitting shapes.
+#[derive(Clone, Copy)]
+pub struct Engine<'q> {
+    /// The queue.
+    pub queue: &'q Queue,
+    /// The queue's device.
+    pub gpu: &'q Gpu,
+    /// The multiprocessors that products may hold.
+    pub units: usize,
+    /// How large complex products are formed.
+    pub complex_product: ComplexProduct,
+}
+
+impl<'q> Engine<'q> {
+    /// The whole device, if the queue has one that works on `T`.
+    pub fn of<T: Element>(queue: &'q Queue) -> Option<Self> {
+        let gpu = queue.gpu_for::<T>()?;
+        Some(Self {
+            queue,
+            gpu,
+            units: gpu.device().compute_units(),
+            complex_product: ComplexProduct::Standard,
+        })
+    }
+
+    /// The device for operands in its memory, and `None` for operands in host memory.
+    pub(crate) fn for_operands<T: Element>(queue: &'q Queue, operands: &[MatRef<T>]) -> Result<Option<Self>> {
+        operands.iter().try_for_each(|operand| queue.ensure_reachable(*operand))?;
+        match operands.iter().filter(|operand| operand.is_on_device()).count() {
+            0 => Ok(None),
+            on_device if on_device == operands.len() => Ok(Self::of::<T>(queue)),
+            _ => Err(Error::WrongMemory("some operands are in host memory and others on the device".into())),
+        }
+    }
+
+    /// The same queue, keeping to fewer multiprocessors.
+    #[must_use]
+    pub fn within(self, units: usize) -> Self {
+        Self { units: units.clamp(1, self.units), ..self }
+    }
+
+    /// Whether the device has the instructions of `ptx.cl`, the tensor-core product aside.
+    pub(crate) fn has_ptx(&self) -> bool {
+        self.gpu.ptx_capability().is_some_and(|capability| capability >= (8, 0))
+    }
+}

@@ -1,0 +1,79 @@
+//! Which GEMM kernel a device gets.
+
+use std::fmt;
+
+use tephrite_core::{Context, DeviceMatrix, Matrix, Result, Scalar};
+
+use super::Product;
+use crate::Engine;
+
+/// The code that multiplies matrices of one type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum KernelPath {
+    /// The CPU, without OpenCL.
+    Host,
+    /// The kernel for any OpenCL 1.2 device.
+    Portable,
+    /// The FP64 tensor cores of NVIDIA's compute capability 9.0.
+    TensorCore,
+}
+
+impl fmt::Display for KernelPath {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Host => "host",
+            Self::Portable => "portable",
+            Self::TensorCore => "tensor-core",
+        })
+    }
+}
+
+/// The code that multiplies matrices of `T` in this context. Tensor cores are taken after a self-check.
+pub fn kernel_path<T: Scalar>(cx: &Context) -> KernelPath {
+    Engine::of::<T>(cx.queue()).map_or(KernelPath::Host, |engine| engine.kernel_path::<T>())
+}
+
+impl Engine<'_> {
+    /// As [`kernel_path`].
+    pub fn kernel_path<T: Scalar>(&self) -> KernelPath {
+        let is_candidate = T::PRECISION.is_double() && self.gpu.ptx_capability() == Some((9, 0));
+        let check = || self.passes_self_check("the tensor-core GEMM", || self.tensor_cores_are_right::<T>());
+        if is_candidate && self.gpu.once(format!("{}gemm self-check", T::PRECISION.letter()), check) {
+            KernelPath::TensorCore
+        } else {
+            KernelPath::Portable
+        }
+    }
+
+    /// Small whole numbers make the right product exact.
+    fn tensor_cores_are_right<T: Scalar>(&self) -> Result<bool> {
+        let whole = |rows, cols| {
+            Matrix::from_fn(rows, cols, |i, j| {
+                T::from_f64(((7 * i + 3 * j) % 11) as f64 - 5.0, ((i * j) % 5) as f64)
+            })
+        };
+        let (a, b, mut expected) = (whole(134, 104)?, whole(104, 131)?, whole(134, 131)?);
+        let upload = |matrix: &Matrix<T>| {
+            let mut copy = DeviceMatrix::scratch(self.queue, matrix.rows(), matrix.cols())?;
+            self.queue.copy(matrix, &mut copy).map(|()| copy)
+        };
+        let (device_a, device_b, mut found) = (upload(&a)?, upload(&b)?, upload(&expected)?);
+        let product = Product::subtracting(device_a.view(), device_b.view(), found.view_mut());
+        // On one multiprocessor it takes the large tiles, which ask the most of the driver.
+        self.within(1).open_product(product, KernelPath::TensorCore)?;
+        tephrite_host::gemm(-T::ONE, a.view(), b.view(), T::ONE, expected.view_mut());
+        Ok(found.to_host(self.queue)? == expected)
+    }
+
+    /// Runs the check of a kernel that has a portable stand-in, and gives notice if it fails.
+    pub(crate) fn passes_self_check(&self, kernel: &str, check: impl FnOnce() -> Result<bool>) -> bool {
+        let cause = match check() {
+            Ok(true) => return true,
+            Ok(false) => "a wrong result".to_owned(),
+            Err(error) => error.to_string(),
+        };
+        tracing::warn!("{kernel} failed its self-check ({cause}): the portable kernel stands in");
+        false
+    }
+}

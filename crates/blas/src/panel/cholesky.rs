@@ -1,0 +1,35 @@
+//! Cholesky of a diagonal block by one work-group.
+
+use tephrite_core::{Launch, MatMut, Result, Scalar};
+use tephrite_kernels::POTRF;
+
+use crate::Engine;
+
+impl Engine<'_> {
+    /// The largest order that [`cholesky_block`](Self::cholesky_block) takes.
+    pub fn cholesky_order<T: Scalar>(&self) -> usize {
+        self.solve_order::<T>().min(8 * self.cholesky_side())
+    }
+
+    fn cholesky_side(&self) -> usize {
+        if self.gpu.is_cpu() {
+            8
+        } else {
+            1 << (self.gpu.group_size(self.gpu.tuned("potrf.threads", 256)).ilog2() / 2)
+        }
+    }
+
+    /// Factors a lower triangle. On a bad pivot, a `status` of zero becomes `origin` + its column + 1.
+    pub fn cholesky_block<T: Scalar>(&self, a: MatMut<T>, status: MatMut<u32>, origin: usize) -> Result<()> {
+        let (side, order) = (self.cholesky_side(), self.cholesky_order::<T>());
+        assert!(
+            a.rows() == a.cols() && a.rows() <= order && !status.is_empty(),
+            "{a:?} is no diagonal block"
+        );
+        let kernel = self.gpu.kernel::<T>(&POTRF, &[("SIDE", side), ("PER", order / side)])?;
+        // SAFETY: these are the kernel's arguments, and their shapes were just checked.
+        unsafe {
+            Launch::new(&kernel).writes(a).writes(status).value(origin as u32).run(self.queue, 1, side * side)
+        }
+    }
+}

@@ -1,0 +1,183 @@
+//! LU of a narrow panel on the device, with partial pivoting.
+
+use std::ops::Range;
+
+use tephrite_core::{DeviceMatrix, Diagonal, Kernel, Launch, MatMut, Matrix, Result, Scalar, Triangle};
+use tephrite_kernels::{LU_PORTABLE, LU_RESIDENT};
+
+use crate::Engine;
+
+/// The polls, of about half a microsecond, after which a work-group stops waiting for the others.
+const PATIENCE: u32 = 1 << 16;
+/// `NO_ROW` in `mailbox.cl`.
+const RESIDENT_ROW_LIMIT: usize = (1 << 18) - 1;
+
+/// A few columns of a wide, row-major panel, which are next to be factored.
+pub struct NarrowPanel<'a, T> {
+    /// All rows of the wide panel. Every column of it takes the row swaps.
+    pub wide: MatMut<'a, T>,
+    /// The row of the first pivot.
+    pub top: usize,
+    /// The columns to factor.
+    pub cols: Range<usize>,
+    /// The columns between those and this one get their rows of U.
+    pub solved_end: usize,
+    /// Takes a pivot for each column, as a row of `wide`.
+    pub pivots: MatMut<'a, u32>,
+}
+
+impl<T: Scalar> NarrowPanel<'_, T> {
+    /// The panel itself, from its diagonal down.
+    pub fn columns(&mut self) -> MatMut<'_, T> {
+        self.wide.part_mut(self.top.., self.cols.clone())
+    }
+
+    /// Forms the rows of U beside the factored panel, whose swaps have been applied.
+    pub fn solve_beside(self, engine: &Engine) -> Result<()> {
+        let rows = self.wide.part(self.top..self.top + self.cols.len(), self.cols.start..self.solved_end);
+        let (l11, a12) = rows.split_cols(self.cols.len());
+        engine.solve(Triangle::Lower, Diagonal::Unit, l11.view(), a12)
+    }
+}
+
+/// The kernel that keeps a panel in registers, and the rows that one work-group holds.
+#[derive(Clone)]
+struct Resident {
+    kernel: Kernel,
+    threads: usize,
+    group_rows: usize,
+}
+
+/// Factors the narrow panels of one matrix, from left to right.
+pub struct NarrowLu<T> {
+    resident: Option<Resident>,
+    /// The rows and their numbers that `lu_step.cl` passes between steps.
+    nominees: (DeviceMatrix<T>, DeviceMatrix<u32>),
+    mailbox: DeviceMatrix<u32>,
+    patience: u32,
+}
+
+impl<T: Scalar> NarrowLu<T> {
+    /// The most columns in a narrow panel.
+    pub const WIDTH: usize = if size_of::<T>() == 16 { 16 } else { 32 };
+
+    /// Allocates what the kernels need.
+    pub fn new(engine: &Engine) -> Result<Self> {
+        let forced_time_out = std::env::var_os("TEPHRITE_TEST_PANEL_TIMEOUT").is_some();
+        Self::with(engine, Self::checked_resident(engine), if forced_time_out { 0 } else { PATIENCE })
+    }
+
+    /// Whether the device runs the kernel that needs one launch for a whole panel.
+    pub fn is_fast_on(engine: &Engine) -> bool {
+        Self::checked_resident(engine).is_some()
+    }
+
+    /// The multiprocessors that a panel of this height must have at once.
+    pub fn units_needed(&self, rows: usize) -> usize {
+        self.resident.as_ref().map_or(1, |resident| rows.div_ceil(resident.group_rows))
+    }
+
+    /// Factors the panel, swaps the rows of the wide one, and forms the rows of U beside it.
+    pub fn factor(&mut self, engine: &Engine, panel: NarrowPanel<T>) -> Result<()> {
+        let NarrowPanel { wide, top, cols, solved_end, pivots } = &panel;
+        let fits = cols.end <= *solved_end && *solved_end <= wide.cols() && top + cols.len() <= wide.rows();
+        let is_narrow = (1..=Self::WIDTH).contains(&cols.len()) && pivots.shape() == (cols.len(), 1);
+        assert!(fits && is_narrow && wide.is_row_major(), "{cols:?} is no narrow panel of {wide:?}");
+        let rows = wide.rows() - top;
+        match self.resident.clone() {
+            Some(resident) if self.units_needed(rows) <= engine.units && rows < RESIDENT_ROW_LIMIT => {
+                self.factor_resident(engine, &resident, panel)
+            }
+            _ => self.factor_portably(engine, panel),
+        }
+    }
+
+    fn with(engine: &Engine, resident: Option<Resident>, patience: u32) -> Result<Self> {
+        let (queue, most_groups) = (engine.queue, engine.gpu.device().compute_units().max(4));
+        let seats = 2 * (most_groups + 1);
+        // Each work-group has two slots of 32 pairs of 64-bit words.
+        let mailbox = DeviceMatrix::cleared(queue, most_groups * 2 * 32 * 4, 1)?;
+        let entries = DeviceMatrix::aligned_scratch(queue, seats, Self::WIDTH, true)?;
+        Ok(Self { resident, nominees: (entries, DeviceMatrix::scratch(queue, seats, 1)?), mailbox, patience })
+    }
+
+    fn factor_resident(&mut self, engine: &Engine, resident: &Resident, panel: NarrowPanel<T>) -> Result<()> {
+        let NarrowPanel { wide, top, cols, solved_end, pivots } = panel;
+        let (groups, verdict) = (self.units_needed(wide.rows() - top), engine.queue.counters(1)?);
+        let launch =
+            Launch::new(&resident.kernel).writes(wide.part(top.., ..)).writes(pivots).value(top as u32);
+        let launch = launch.writes(&mut self.nominees.0).writes(&mut self.nominees.1);
+        let launch = launch.value(cols.start as u32).value(solved_end as u32).writes(&mut self.mailbox);
+        // SAFETY: these are the kernel's arguments, `factor` checked the shapes, and each work-group has its slots.
+        unsafe {
+            launch.counters(Some(&verdict)).value(self.patience).run(engine.queue, groups, resident.threads)
+        }
+    }
+
+    fn factor_portably(&mut self, engine: &Engine, mut panel: NarrowPanel<T>) -> Result<()> {
+        let threads = if engine.gpu.is_cpu() { 32 } else { engine.gpu.group_size(256) };
+        let kernel = engine.gpu.kernel::<T>(&LU_PORTABLE, &[("THREADS", threads), ("WIDTH", Self::WIDTH)])?;
+        let NarrowPanel { wide, top, cols, pivots, .. } = &mut panel;
+        let groups = (wide.rows() - *top).div_ceil(2 * threads).min(self.nominees.1.rows() / 2 - 1);
+        let launch =
+            Launch::new(&kernel).writes(wide.part_mut(*top.., cols.clone())).writes(pivots.view_mut());
+        let launch = launch.value(*top as u32).writes(&mut self.nominees.0).writes(&mut self.nominees.1);
+        let steps = cols.len() as u32 + 1;
+        let per_launch = if groups == 1 { steps } else { 1 };
+        for begin in (0..steps).step_by(per_launch as usize) {
+            // SAFETY: these are the kernel's arguments, `factor` checked the shapes, and each work-group has its seats.
+            unsafe {
+                launch.clone().value(begin).value(begin + per_launch).run(engine.queue, groups, threads)
+            }?;
+        }
+        engine.swap_rows(wide.part_mut(.., ..cols.start), pivots.view(), *top)?;
+        engine.swap_rows(wide.part_mut(.., cols.end..), pivots.view(), *top)?;
+        panel.solve_beside(engine)
+    }
+
+    fn checked_resident(engine: &Engine) -> Option<Resident> {
+        // The kernel asks for 150 KB of local memory, or half that with one row to a thread.
+        let is_roomy = matches!(engine.gpu.ptx_capability()?, (8, 0) | (9 | 10, _));
+        let threads = engine.gpu.tuned("getrf.panel_threads", 256);
+        let rows = engine.gpu.tuned("getrf.panel_rows", if is_roomy { 2 } else { 1 });
+        let lab = engine.gpu.tuned("lab.lu", 0);
+        let defines =
+            [("THREADS", threads), ("ROWS", rows), ("WIDTH", Self::WIDTH), ("PTX", 1), ("LAB", lab)];
+        let find = || {
+            let mut found = None;
+            let passes = engine.passes_self_check("the resident LU panel", || {
+                let kernel = engine.gpu.kernel::<T>(&LU_RESIDENT, &defines)?;
+                Self::agrees_with_host(
+                    engine,
+                    found.insert(Resident { kernel, threads, group_rows: threads * rows }),
+                )
+            });
+            found.filter(|_| passes)
+        };
+        engine
+            .has_ptx()
+            .then(|| engine.gpu.once(format!("{}getrf {defines:?}", T::PRECISION.letter()), find))?
+    }
+
+    /// Factors a panel that takes two work-groups, and compares the pivots with the CPU's.
+    fn agrees_with_host(engine: &Engine, resident: &Resident) -> Result<bool> {
+        let (rows, cols) = (resident.group_rows + 50, 8);
+        let scattered = |i: usize, j: usize| ((i * i * (j + 3) + 17 * i + j) % 1009) as f64 - 504.3;
+        let mut a =
+            Matrix::from_fn(rows, cols, |i, j| T::from_f64(scattered(i, j) * (1.0 + i as f64 / 1e3), 0.0))?;
+        let mut wide = DeviceMatrix::aligned_scratch(engine.queue, rows, cols, true)?;
+        let mut pivots = DeviceMatrix::scratch(engine.queue, cols, 1)?;
+        engine.queue.copy(&a, &mut wide)?;
+        let panel = NarrowPanel {
+            wide: wide.view_mut(),
+            top: 0,
+            cols: 0..cols,
+            solved_end: cols,
+            pivots: pivots.view_mut(),
+        };
+        Self::with(engine, Some(resident.clone()), PATIENCE)?.factor_resident(engine, resident, panel)?;
+        let mut expected = vec![0; cols];
+        tephrite_host::getrf(a.view_mut(), &mut expected, tephrite_host::PanelBackend::Native, &|_| ());
+        Ok(pivots.to_host(engine.queue)?.as_slice() == expected)
+    }
+}

@@ -1,0 +1,125 @@
+//! Applying pivots to the rows of a matrix.
+
+use tephrite_core::{
+    DeviceMatrix, Error, Launch, MatMut, MatRef, Matrix, Queue, Result, Scalar, ensure_shape,
+};
+use tephrite_kernels::{GATHER_ROWS, SWAP_ROWS};
+
+use crate::Engine;
+
+/// With so few columns, the swap kernel would leave most of the device idle.
+const FEW_COLUMNS: usize = 32;
+
+/// Swaps rows `first + i` and `pivots[i]` for each `i` in turn, as LAPACK's `laswp` does, counting from 0.
+///
+/// `pivots` is one column, in host or device memory. A pivot outside `a` is an error in host memory, and swaps
+/// nothing in device memory. It is fastest when `a` is row-major.
+pub fn swap_rows<'a, T: Scalar>(
+    queue: &Queue,
+    a: impl Into<MatMut<'a, T>>,
+    pivots: impl Into<MatRef<'a, u32>>,
+    first: usize,
+) -> Result<()> {
+    apply(queue, a.into(), pivots.into(), first, false)
+}
+
+/// Undoes [`swap_rows`]: the same swaps, last first.
+pub fn unswap_rows<'a, T: Scalar>(
+    queue: &Queue,
+    a: impl Into<MatMut<'a, T>>,
+    pivots: impl Into<MatRef<'a, u32>>,
+    first: usize,
+) -> Result<()> {
+    apply(queue, a.into(), pivots.into(), first, true)
+}
+
+/// For each of `rows` rows, the one whose contents the swaps bring to it.
+pub fn permutation_of(rows: usize, pivots: &[u32], first: usize, descending: bool) -> Vec<u32> {
+    let mut sources: Vec<u32> = (0..rows as u32).collect();
+    for nth in 0..pivots.len() {
+        let i = if descending { pivots.len() - 1 - nth } else { nth };
+        sources.swap(first + i, pivots[i] as usize);
+    }
+    sources
+}
+
+fn apply<T: Scalar>(
+    queue: &Queue,
+    a: MatMut<T>,
+    pivots: MatRef<u32>,
+    first: usize,
+    descending: bool,
+) -> Result<()> {
+    let count = pivots.rows();
+    ensure_shape!(pivots.cols() == 1, "the pivots must be one column, not {pivots:?}");
+    ensure_shape!(
+        first.saturating_add(count) <= a.rows(),
+        "{a:?} lacks {count} rows to swap from row {first}"
+    );
+    queue.ensure_reachable(pivots)?;
+    let engine = Engine::for_operands(queue, &[a.view()])?;
+    if let Some(engine) = engine.filter(|_| pivots.is_on_device()) {
+        return engine.launch_swaps(a, pivots, first, descending);
+    }
+    let mut listed = Matrix::zeros(count, 1)?;
+    queue.copy(pivots, &mut listed)?;
+    let pivots = listed.as_slice();
+    if let Some(pivot) = pivots.iter().find(|&&pivot| pivot as usize >= a.rows()) {
+        return Err(Error::InvalidArgument(format!("the pivot {pivot} is not a row of {a:?}")));
+    }
+    match engine {
+        _ if count == 0 || a.is_empty() => Ok(()),
+        None => {
+            tephrite_host::swap_rows(a.on_host()?, pivots, first, descending);
+            Ok(())
+        }
+        Some(engine) if a.cols() <= FEW_COLUMNS && 4 * count > a.rows() => {
+            let sources = permutation_of(a.rows(), pivots, first, descending);
+            engine.permute(a, engine.upload(&sources)?.view())
+        }
+        Some(engine) => engine.launch_swaps(a, engine.upload(pivots)?.view(), first, descending),
+    }
+}
+
+impl Engine<'_> {
+    /// [`swap_rows`], with the pivots on the device.
+    pub fn swap_rows<T: Scalar>(&self, a: MatMut<T>, pivots: MatRef<u32>, first: usize) -> Result<()> {
+        self.launch_swaps(a, pivots, first, false)
+    }
+
+    fn launch_swaps<T: Scalar>(
+        &self,
+        a: MatMut<T>,
+        pivots: MatRef<u32>,
+        first: usize,
+        descending: bool,
+    ) -> Result<()> {
+        assert!(first + pivots.rows() <= a.rows(), "{pivots:?} from row {first} overrun {a:?}");
+        if a.is_empty() || pivots.is_empty() {
+            return Ok(());
+        }
+        let (threads, strip) =
+            if self.gpu.is_cpu() { (32, 4) } else { (self.gpu.group_size(256), 128 / size_of::<T>()) };
+        let (threads, strip) = (self.gpu.tuned("swap.threads", threads), self.gpu.tuned("swap.strip", strip));
+        let kernel = self.gpu.kernel::<T>(&SWAP_ROWS, &[("THREADS", threads), ("STRIP", strip)])?;
+        let groups = a.cols().div_ceil(strip);
+        let launch =
+            Launch::new(&kernel).writes(a).reads(pivots).value(first as u32).value(u32::from(descending));
+        // SAFETY: these are the kernel's arguments. Its first rows were checked above, and it checks the pivots.
+        unsafe { launch.run(self.queue, groups, threads) }
+    }
+
+    fn upload(&self, indices: &[u32]) -> Result<DeviceMatrix<u32>> {
+        let mut on_device = DeviceMatrix::scratch(self.queue, indices.len(), 1)?;
+        self.queue.copy(indices, &mut on_device)?;
+        Ok(on_device)
+    }
+
+    fn permute<T: Scalar>(&self, a: MatMut<T>, sources: MatRef<u32>) -> Result<()> {
+        let (kernel, shape) = (self.gpu.kernel::<T>(&GATHER_ROWS, &[])?, a.shape());
+        let mut before = DeviceMatrix::scratch(self.queue, a.rows(), a.cols())?;
+        self.queue.copy(&a, &mut before)?;
+        // SAFETY: these are the arguments of `gather_rows`, with a source for each row.
+        unsafe { self.for_each_entry(Launch::new(&kernel).reads(&before).reads(sources).writes(a), shape) }
+    }
+}

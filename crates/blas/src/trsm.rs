@@ -1,0 +1,142 @@
+//! Triangular solves, all by substitution: inverting diagonal blocks would lose accuracy on ill-conditioned ones.
+
+use tephrite_core::{
+    Diagonal, Kernel, Launch, MatMut, MatRef, Queue, Result, Scalar, Side, Triangle, ensure_shape,
+};
+use tephrite_kernels::{TRSM, TRSV};
+
+use crate::{Engine, Product};
+
+/// Overwrites `B` with the `X` of `A X = alpha B` on the left side, or of `X A = alpha B` on the right.
+///
+/// Only `triangle` of `A` is read, and with `alpha = 0` nothing is. As in BLAS, a zero on the diagonal is not
+/// looked for, and gives infinities or NaN.
+pub fn trsm<'a, T: Scalar>(
+    queue: &Queue,
+    side: Side,
+    triangle: Triangle,
+    diagonal: Diagonal,
+    alpha: T,
+    a: impl Into<MatRef<'a, T>>,
+    b: impl Into<MatMut<'a, T>>,
+) -> Result<()> {
+    let (a, b) = (a.into(), b.into());
+    let order = if side == Side::Left { b.rows() } else { b.cols() };
+    ensure_shape!(
+        a.shape() == (order, order),
+        "solving for {b:?} takes a triangle of order {order}, not {a:?}"
+    );
+    let (triangle, a, mut b) = match side {
+        Side::Left => (triangle, a, b),
+        Side::Right => (triangle.transposed(), a.t(), b.t()),
+    };
+    let Some(engine) = Engine::for_operands(queue, &[a, b.view()])? else {
+        tephrite_host::trsm(triangle, diagonal, alpha, a.on_host()?, b.on_host()?);
+        return Ok(());
+    };
+    engine.scale(None, alpha, b.view_mut())?;
+    if alpha == T::ZERO { Ok(()) } else { engine.solve(triangle, diagonal, a, b) }
+}
+
+/// One triangle, and what the kernels of `triangular.cl` need to know of it.
+#[derive(Clone, Copy)]
+struct System<'a, T> {
+    triangle: Triangle,
+    diagonal: Diagonal,
+    a: MatRef<'a, T>,
+}
+
+impl<'a, T: Scalar> System<'a, T> {
+    fn arguments(self, kernel: &'a Kernel, b: MatMut<'a, T>) -> Launch<'a> {
+        let (upper, unit) = (self.triangle == Triangle::Upper, self.diagonal == Diagonal::Unit);
+        Launch::new(kernel).reads(self.a).writes(b).value(u32::from(upper)).value(u32::from(unit))
+    }
+}
+
+impl Engine<'_> {
+    /// Overwrites `B` with the `X` of `A X = B`.
+    pub fn solve<T: Scalar>(
+        &self,
+        triangle: Triangle,
+        diagonal: Diagonal,
+        a: MatRef<T>,
+        b: MatMut<T>,
+    ) -> Result<()> {
+        assert!(a.shape() == (b.rows(), b.rows()), "{a:?} cannot solve for {b:?}");
+        let system = System { triangle, diagonal, a };
+        if b.is_empty() {
+            Ok(())
+        } else if b.cols() <= self.gpu.tuned("trsv.most_columns", 16) && b.rows() > self.solve_order::<T>() {
+            self.solve_few(system, b)
+        } else {
+            self.solve_many(system, b)
+        }
+    }
+
+    /// The largest triangle that one launch solves for many right-hand sides.
+    pub fn solve_order<T: Scalar>(&self) -> usize {
+        let order = if size_of::<T>() == 16 { 64 } else { 128 };
+        if self.gpu.is_cpu() { 32 } else { self.gpu.tuned("trsm.order", self.gpu.group_size(order)) }
+    }
+
+    /// Halves the triangle, which leaves most of the work to large products.
+    fn solve_many<T: Scalar>(&self, system: System<T>, b: MatMut<T>) -> Result<()> {
+        let (order, block) = (b.rows(), self.solve_order::<T>());
+        if order <= block {
+            return self.solve_block(system, b);
+        }
+        let half = order.div_ceil(2).next_multiple_of(block);
+        let (top, bottom) = b.split_rows(half);
+        let ((early, mut solved), (late, mut rest)) = match system.triangle {
+            Triangle::Lower => ((0..half, top), (half..order, bottom)),
+            Triangle::Upper => ((half..order, bottom), (0..half, top)),
+        };
+        let on_diagonal = |range: &std::ops::Range<usize>| System {
+            a: system.a.part(range.clone(), range.clone()),
+            ..system
+        };
+        self.solve_many(on_diagonal(&early), solved.view_mut())?;
+        self.multiply(Product::subtracting(
+            system.a.part(late.clone(), early),
+            solved.view(),
+            rest.view_mut(),
+        ))?;
+        self.solve_many(on_diagonal(&late), rest)
+    }
+
+    fn solve_block<T: Scalar>(&self, system: System<T>, b: MatMut<T>) -> Result<()> {
+        let order = self.solve_order::<T>();
+        let (slab, threads) = if self.gpu.is_cpu() { (4, 32) } else { (order / 8, self.gpu.group_size(256)) };
+        let (slab, threads) = (self.gpu.tuned("trsm.slab", slab), self.gpu.tuned("trsm.threads", threads));
+        let lanes = threads * slab / order;
+        let kernel = self.gpu.kernel::<T>(&TRSM, &[("ORDER", order), ("SLAB", slab), ("LANES", lanes)])?;
+        let groups = b.cols().div_ceil(lanes);
+        // SAFETY: these are the kernel's arguments, and the order is at most ORDER.
+        unsafe { system.arguments(&kernel, b).run(self.queue, groups, threads) }
+    }
+
+    fn solve_few<T: Scalar>(&self, system: System<T>, b: MatMut<T>) -> Result<()> {
+        let set = if b.cols() == 1 && !self.gpu.is_cpu() { 1 } else { 4 };
+        let build = |block, chained: bool| {
+            self.gpu.kernel::<T>(&TRSV, &[("BLOCK", block), ("SET", set), ("PTX", chained.into())])
+        };
+        let (order, sets, wide) = (b.rows(), b.cols().div_ceil(set), size_of::<T>() == 16);
+        // The chained kernel asks for more local memory than drivers admit to having.
+        let block = self.gpu.tuned("trsv.block", if wide { 64 } else { 128 });
+        if let Some(Ok(kernel)) = self.has_ptx().then(|| build(block, true)) {
+            let progress = self.queue.counters(sets + 1)?;
+            let launch = system.arguments(&kernel, b).value(0u32).counters(Some(&progress));
+            // SAFETY: these are the kernel's arguments, with a counter for each set and one for tickets.
+            return unsafe { launch.run(self.queue, order.div_ceil(block) * sets, 4 * block) };
+        }
+        let block =
+            if self.gpu.is_cpu() { 16 } else { self.gpu.group_size(if wide { 128 } else { 256 }) / 4 };
+        let (kernel, blocks) = (build(block, false)?, order.div_ceil(block));
+        let launch = system.arguments(&kernel, b);
+        (0..blocks).try_for_each(|step| {
+            let launch = launch.clone().value(step as u32).counters(None);
+            // SAFETY: these are the kernel's arguments, with a work-group for each set of each block left.
+            unsafe { launch.run(self.queue, (blocks - step) * sets, 4 * block) }
+        })
+    }
+}

@@ -1,0 +1,40 @@
+// Kernels with a thread for each entry of a column-major result.
+
+#define LOCATE(a) \
+  const int row = get_global_id(0) % (a).rows; \
+  const long col = get_global_id(0) / (a).rows; \
+  if (col >= (a).cols) return
+
+// With a factor of zero, A is not read.
+__kernel void scale(const T factor, MATRIX(a), const int part) {
+  OPEN(a); LOCATE(a);
+  if (in_part(part, row, col)) AT(a, row, col) = is_zero(factor) ? ZERO : scaled(factor, AT(a, row, col));
+}
+
+// Row i of `to` becomes row sources[i] of `from`.
+__kernel void gather_rows(MATRIX(from), INDICES(sources), MATRIX(to)) {
+  OPEN(from); OPEN(to); LOCATE(to);
+  if (INDEX(sources, row) < from.rows) AT(to, row, col) = entry(from, INDEX(sources, row), col);
+}
+
+#if COMPLEX
+// The 3M product's real matrices: three of one shape, side by side.
+#define PLANES(p) __global Real *p##_buffer, const MatrixShape p##_shape
+#define PLANE(p, which, row, col) p##_buffer[p##_shape.offset + (row) + ((col) + (which) * (p##_shape.cols / 3)) * p##_shape.col_stride]
+
+__kernel void split_parts(MATRIX(a), PLANES(parts)) {
+  OPEN(a); LOCATE(a);
+  const T z = entry(a, row, col);
+  PLANE(parts, 0, row, col) = z.x;
+  PLANE(parts, 1, row, col) = z.y;
+  PLANE(parts, 2, row, col) = z.x + z.y;
+}
+
+__kernel void join_products(const T alpha, PLANES(products), const T beta, MATRIX(c), const int part) {
+  OPEN(c); LOCATE(c);
+  if (!in_part(part, row, col)) return;
+  const Real reals = PLANE(products, 0, row, col), imaginaries = PLANE(products, 1, row, col);
+  const T product = (T)(reals - imaginaries, PLANE(products, 2, row, col) - reals - imaginaries);
+  AT(c, row, col) = add_product(is_zero(beta) ? ZERO : scaled(beta, AT(c, row, col)), alpha, product);
+}
+#endif

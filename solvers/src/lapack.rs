@@ -1,0 +1,114 @@
+//! LAPACK's drivers, in place and with its layout of the factors.
+
+use tephrite_core::{Context, Error, MatMut, MatRef, Op, Result, Scalar, Triangle, ensure_shape};
+
+use crate::lu::first_zero_pivot;
+use crate::route::ensure_system;
+use crate::{Cholesky, CholeskyOptions, Lu, LuOptions, cholesky, lu};
+
+/// Overwrites a matrix of any shape with the `L` and `U` of `P A = L U`.
+///
+/// `pivots` needs room for the smaller dimension. A singular matrix is factored to the end, and the column of its
+/// first zero pivot is returned: LAPACK's `info` less one.
+pub fn getrf<'a, T: Scalar>(
+    cx: &Context,
+    a: impl Into<MatMut<'a, T>>,
+    pivots: &mut [u32],
+    options: &LuOptions,
+) -> Result<Option<usize>> {
+    let mut a = a.into();
+    let count = pivot_count(a.view(), pivots)?;
+    match Lu::overwriting(cx, a.view_mut(), &mut pivots[..count], options)? {
+        Some(lu) => Ok(lu.zero_pivot()),
+        None => first_zero_pivot(cx, a.view()),
+    }
+}
+
+/// Overwrites `B` with the `X` of `op(A) X = B`, given what [`getrf`] made of `A`.
+///
+/// A zero on the diagonal of `U` is [`Error::Singular`], and leaves `B` as it was.
+pub fn getrs<'a, T: Scalar>(
+    cx: &Context,
+    op: Op,
+    factors: impl Into<MatRef<'a, T>>,
+    pivots: &[u32],
+    b: impl Into<MatMut<'a, T>>,
+) -> Result<()> {
+    let (factors, b) = (factors.into(), b.into());
+    ensure_system(factors, b.view())?;
+    let pivots = &pivots[..pivot_count(factors, pivots)?];
+    if let Some(pivot) = pivots.iter().find(|&&pivot| pivot as usize >= pivots.len()) {
+        return Err(Error::InvalidArgument(format!(
+            "the pivot {pivot} is not one of {} rows, counted from 0",
+            pivots.len()
+        )));
+    }
+    match first_zero_pivot(cx, factors)? {
+        Some(column) => Err(Error::Singular { column }),
+        None => lu::solve(cx, op, factors, pivots, b),
+    }
+}
+
+/// [`getrf`], then [`getrs`]. For a singular matrix, `A` and `pivots` still hold the factorization.
+pub fn gesv<'a, T: Scalar>(
+    cx: &Context,
+    a: impl Into<MatMut<'a, T>>,
+    pivots: &mut [u32],
+    b: impl Into<MatMut<'a, T>>,
+    options: &LuOptions,
+) -> Result<()> {
+    let (mut a, mut b) = (a.into(), b.into());
+    ensure_system(a.view(), b.view())?;
+    cx.queue().ensure_reachable(b.view())?;
+    let count = pivot_count(a.view(), pivots)?;
+    match Lu::overwriting(cx, a.view_mut(), &mut pivots[..count], options)? {
+        Some(lu) => lu.solve_in_place(Op::None, b),
+        None => getrs(cx, Op::None, &a, pivots, &mut b),
+    }
+}
+
+/// Overwrites the lower triangle with the `L` of `A = L L^H`, or the upper one with the `U` of `A = U^H U`.
+///
+/// The other triangle has no effect, and stays as it is. After [`Error::NotPositiveDefinite`], the leading block
+/// before its column is factored, and the rest of the triangle is arbitrary.
+pub fn potrf<'a, T: Scalar>(
+    cx: &Context,
+    triangle: Triangle,
+    a: impl Into<MatMut<'a, T>>,
+    options: &CholeskyOptions,
+) -> Result<()> {
+    Cholesky::overwriting(cx, triangle, a.into(), options).map(drop)
+}
+
+/// Overwrites `B` with the `X` of `A X = B`, given what [`potrf`] made of `A`.
+pub fn potrs<'a, T: Scalar>(
+    cx: &Context,
+    triangle: Triangle,
+    factor: impl Into<MatRef<'a, T>>,
+    b: impl Into<MatMut<'a, T>>,
+) -> Result<()> {
+    cholesky::solve(cx, triangle, factor.into(), b.into())
+}
+
+/// [`potrf`], then [`potrs`].
+pub fn posv<'a, T: Scalar>(
+    cx: &Context,
+    triangle: Triangle,
+    a: impl Into<MatMut<'a, T>>,
+    b: impl Into<MatMut<'a, T>>,
+    options: &CholeskyOptions,
+) -> Result<()> {
+    let (mut a, b) = (a.into(), b.into());
+    ensure_system(a.view(), b.view())?;
+    cx.queue().ensure_reachable(b.view())?;
+    match Cholesky::overwriting(cx, triangle, a.view_mut(), options)? {
+        Some(cholesky) => cholesky.solve_in_place(b),
+        None => cholesky::solve(cx, triangle, a.view(), b),
+    }
+}
+
+fn pivot_count<T: Scalar>(a: MatRef<T>, pivots: &[u32]) -> Result<usize> {
+    let count = a.rows().min(a.cols());
+    ensure_shape!(pivots.len() >= count, "{a:?} has {count} pivots, but there is room for {}", pivots.len());
+    Ok(count)
+}

@@ -1,0 +1,183 @@
+//! The schedule that both factorizations follow: the next panel is factored while the rest is updated.
+//!
+//! One queue runs the critical path, from each panel to the next. Another runs the bulk of each update, and leaves
+//! some multiprocessors free for the panel. Those join the update when the panel is done.
+
+use std::ops::Range;
+
+use tephrite_blas::{ComplexProduct, Engine, KernelPath, Product};
+use tephrite_core::{Context, MatRef, Queue, Result, Scalar};
+
+use crate::options::Settings;
+use crate::route::panels_on_device;
+
+/// The multiprocessors that are left to the transposing kernels of an upload in progress.
+const UPLOAD_UNITS: usize = 4;
+
+/// What is known of a factorization beforehand.
+pub(crate) struct Character {
+    pub name: &'static str,
+    /// From these orders on, blocks are twice and four times the narrowest.
+    pub widen_at: [usize; 2],
+    /// The microseconds for each column that a panel takes however many multiprocessors it has: on the device, and on
+    /// the CPU.
+    pub latency: [f64; 2],
+    /// The fractions of the columns at which an upload is cut.
+    pub cuts: &'static [f64],
+}
+
+/// One block of columns, in a slab whose diagonal starts in row `origin`.
+#[derive(Clone)]
+pub(crate) struct Step {
+    pub index: usize,
+    pub cols: Range<usize>,
+    /// The rows in which the block meets the diagonal.
+    pub rows: Range<usize>,
+    /// The width of the next block, which is zero after the last.
+    pub next_width: usize,
+}
+
+pub(crate) struct LookAhead {
+    critical: Queue,
+    bulk: Queue,
+    character: &'static Character,
+    complex_product: ComplexProduct,
+    forced_width: Option<usize>,
+    pub panels_on_device: bool,
+}
+
+impl LookAhead {
+    /// The context must have a device for `T`.
+    pub fn new<T: Scalar>(cx: &Context, character: &'static Character, settings: &Settings) -> Result<Self> {
+        let (critical, bulk) = (Queue::new(cx)?, Queue::new(cx)?);
+        let panels_on_device = panels_on_device::<T>(&engine::<T>(&critical), settings);
+        let (complex_product, forced_width) = (settings.complex_product, settings.forced_width()?);
+        Ok(Self { critical, bulk, character, complex_product, forced_width, panels_on_device })
+    }
+
+    /// The critical path's engine, and the bulk's.
+    pub fn engines<T: Scalar>(&self, during_upload: bool) -> (Engine<'_>, Engine<'_>) {
+        let on = |queue| {
+            let whole = Engine { complex_product: self.complex_product, ..engine::<T>(queue) };
+            if during_upload { whole.within(whole.units - UPLOAD_UNITS.min(whole.units / 8)) } else { whole }
+        };
+        (on(&self.critical), on(&self.bulk))
+    }
+
+    /// The block width while `remaining` columns of `rows` rows are left. Wide blocks make efficient updates, and
+    /// narrow ones a short critical path.
+    pub fn width<T: Scalar>(&self, rows: usize, remaining: usize) -> usize {
+        let gpu = engine::<T>(&self.critical).gpu;
+        let tuned = |what, value| {
+            gpu.tuned(format_args!("{}{}.{what}", T::PRECISION.letter(), self.character.name), value)
+        };
+        let order = (rows as f64 * remaining as f64).sqrt() as usize;
+        let [twice, four_times] = self.character.widen_at;
+        let doublings = [tuned("twice_from", twice), tuned("four_times_from", four_times)]
+            .into_iter()
+            .filter(|from| order >= *from);
+        let narrowest = tuned(
+            "narrowest",
+            if gpu.is_cpu() {
+                64
+            } else if size_of::<T>() == 16 {
+                128
+            } else {
+                256
+            },
+        );
+        self.forced_width.unwrap_or(narrowest << doublings.count()).min(remaining)
+    }
+
+    /// The blocks of a slab of this shape.
+    pub fn steps<T: Scalar>(&self, (rows, cols): (usize, usize), origin: usize) -> Vec<Step> {
+        let width_at = |col: usize| self.width::<T>(rows - origin - col, cols.min(rows - origin) - col);
+        let (mut steps, mut cols) = (Vec::new(), 0..width_at(0));
+        while !cols.is_empty() {
+            let next = cols.end..cols.end + width_at(cols.end);
+            let rows = origin + cols.start..origin + cols.end;
+            steps.push(Step { index: steps.len(), cols, rows, next_width: next.len() });
+            cols = next;
+        }
+        steps
+    }
+
+    /// Where to cut the upload of `a`, if it is large enough to gain by that. CPU panels need the cores themselves.
+    pub fn cuts<T: Scalar>(&self, a: MatRef<T>) -> Vec<usize> {
+        let order = a.rows().min(a.cols());
+        let width = self.width::<T>(a.rows(), order);
+        let gpu = engine::<T>(&self.critical).gpu;
+        if a.is_on_device()
+            || !self.panels_on_device
+            || order / width < gpu.tuned("least_blocks_to_overlap", 12)
+        {
+            return Vec::new();
+        }
+        let cut = |(nth, fraction): (usize, &f64)| {
+            gpu.tuned(format_args!("lab.cut{nth}"), (fraction * 1000.0) as usize) * order / 1000
+        };
+        self.character
+            .cuts
+            .iter()
+            .enumerate()
+            .map(cut)
+            .map(|cut| cut / width * width)
+            .filter(|cut| *cut > 0)
+            .collect()
+    }
+
+    /// Divides the multiprocessors between a panel, which needs at least `least`, and an update.
+    pub fn share_out<'q, T: Scalar>(
+        &self,
+        (critical, bulk): (Engine<'q>, Engine<'q>),
+        panel: (usize, usize),
+        least: usize,
+        update: &Product<T>,
+    ) -> (Engine<'q>, Engine<'q>) {
+        let multiplications = update.multiplications();
+        // A panel that needs nearly all of them takes its turn instead.
+        if multiplications == 0.0 || panel.1 == 0 || least > critical.units * 7 / 8 {
+            return (critical, bulk);
+        }
+        let units = self.units_for_panel::<T>(&critical, panel, multiplications).max(least);
+        (critical.within(units), bulk.within(bulk.units - units))
+    }
+
+    /// How many multiprocessors let a panel of this shape end with an update of `multiplications`.
+    fn units_for_panel<T: Scalar>(
+        &self,
+        engine: &Engine,
+        (rows, width): (usize, usize),
+        multiplications: f64,
+    ) -> usize {
+        // Times are in microseconds on one multiprocessor of the H100; only their ratios to the latency matter.
+        let speed = if engine.kernel_path::<T>() == KernelPath::TensorCore { 0.17e6 } else { 0.14e6 };
+        let time = |multiplications: f64| {
+            multiplications * if T::PRECISION.is_complex() { 4.0 } else { 1.0 } / speed
+        };
+        // A panel's thin products run as if it were this many columns wider.
+        let panel = time(0.7 * rows as f64 * width as f64 * (width as f64 + 200.0));
+        let latency = width as f64 * self.character.latency[usize::from(!self.panels_on_device)];
+        let haste = engine.gpu.tuned("panel_haste_percent", 110) as f64 / 100.0;
+        let is_enough = |units: &usize| {
+            (latency + panel / *units as f64) * haste <= time(multiplications) / (engine.units - units) as f64
+        };
+        // Multiprocessors that cannot join the update are lost to it.
+        let most =
+            if engine.gpu.overlaps_queues_within_buffers() { engine.units * 7 / 8 } else { engine.units / 8 };
+        (1..most).find(is_enough).unwrap_or(most)
+    }
+
+    pub fn finish(&self) -> Result<()> {
+        self.critical.finish().and(self.bulk.finish())
+    }
+}
+
+fn engine<T: Scalar>(queue: &Queue) -> Engine<'_> {
+    Engine::of::<T>(queue).expect("the route was chosen for a device")
+}
+
+/// The workspace of this step's panel, and of the next one's.
+pub(crate) fn in_turn<'a, W>(step: &Step, [even, odd]: &'a mut [W; 2]) -> (&'a W, &'a mut W) {
+    if step.index.is_multiple_of(2) { (even, odd) } else { (odd, even) }
+}
