@@ -1,3 +1,61 @@
 //! The `tephrite` program.
 
-fn main() {}
+mod accuracy;
+mod bench;
+mod console;
+mod devices;
+mod failure;
+mod random;
+mod settings;
+mod solve;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// Dense linear systems on the GPU, or on all CPU cores without one.
+#[derive(Parser)]
+#[command(name = "tephrite", version, after_help = EXIT_CODES)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    /// Also report what the library does, such as compiling kernels
+    #[arg(short, long, global = true)]
+    verbose: bool,
+}
+
+const EXIT_CODES: &str = "Exit codes: 1 singular or not positive definite, 2 bad input, 3 device failure.";
+
+#[derive(Subcommand)]
+enum Command {
+    /// Solve A X = B
+    Solve(solve::Arguments),
+    /// List the devices that --device can name
+    Devices(devices::Arguments),
+    /// Time a routine on random data, and check its result
+    Bench(bench::Arguments),
+}
+
+fn main() -> ExitCode {
+    let Arguments { command, verbose } = Arguments::parse();
+    console::show_notices(verbose);
+    let outcome = match command {
+        Command::Solve(arguments) => solve::run(&arguments),
+        Command::Devices(arguments) => devices::run(&arguments),
+        Command::Bench(arguments) => bench::run(&arguments),
+    };
+    outcome.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
+}
+
+/// Calls a generic function with the scalar type that a `Precision` names.
+macro_rules! in_precision {
+    ($precision:expr, $function:ident($($argument:expr),*)) => {
+        match ($precision.is_complex(), $precision.is_double()) {
+            (false, false) => $function::<f32>($($argument),*),
+            (false, true) => $function::<f64>($($argument),*),
+            (true, false) => $function::<tephrite::Complex32>($($argument),*),
+            (true, true) => $function::<tephrite::Complex64>($($argument),*),
+        }
+    };
+}
+use in_precision;

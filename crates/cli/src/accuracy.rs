@@ -1,0 +1,158 @@
+//! Scaled residuals, as LAPACK's testers define them. They are computed on the CPU.
+
+use rayon::prelude::*;
+use tephrite::{Complex64, Context, MatRef, Matrix, Real, Result, Scalar, blas};
+
+/// A ratio passes below this.
+pub const RATIO_LIMIT: f64 = 30.0;
+
+/// The ratio of any LU grows with the order.
+pub fn solve_ratio_limit(n: usize) -> f64 {
+    RATIO_LIMIT.max(n as f64 / RATIO_LIMIT)
+}
+
+pub fn unit_roundoff<T: Scalar>() -> f64 {
+    T::Real::UNIT_ROUNDOFF.into()
+}
+
+#[inline]
+pub fn widen<T: Scalar>(value: T) -> Complex64 {
+    Complex64::new(value.re().into(), value.im().into())
+}
+
+pub fn is_finite<T: Scalar>(matrix: &Matrix<T>) -> bool {
+    matrix.as_slice().par_iter().all(|&entry| widen(entry).is_finite())
+}
+
+/// The larger of two ratios, where NaN counts as infinite.
+pub fn worse(one: f64, other: f64) -> f64 {
+    if one.is_nan() || other.is_nan() { f64::INFINITY } else { one.max(other) }
+}
+
+/// The largest `|b - A x| / (eps |A| |x|)` among the columns, in 1-norms. `a` is finite and in host memory.
+pub fn solve_ratio<T: Scalar>(a: MatRef<'_, T>, x: &Matrix<T>, b: &Matrix<T>) -> Result<f64> {
+    const COLUMNS_AT_ONCE: usize = 256;
+    if !is_finite(x) {
+        return Ok(f64::INFINITY);
+    }
+    // Scaling x to about 1 / sqrt(|A|) keeps every product far from both ends of the range, with no copy of A.
+    let shift = -exponent_of_largest(a) / 2;
+    let norm_of_a = one_norm(a, shift);
+    let mut ratio = 0.0;
+    for first in (0..x.cols()).step_by(COLUMNS_AT_ONCE) {
+        let shifts: Vec<i32> = (first..x.cols().min(first + COLUMNS_AT_ONCE))
+            .map(|col| shift - exponent_of_largest(x.view().part(.., col..=col)))
+            .collect();
+        let scaled = |matrix: &Matrix<T>| {
+            Matrix::from_fn(matrix.rows(), shifts.len(), |row, col| {
+                let entry = widen(matrix[(row, first + col)]);
+                T::from_f64(libm::scalbn(entry.re, shifts[col]), libm::scalbn(entry.im, shifts[col]))
+            })
+        };
+        let (x, mut residual) = (scaled(x)?, scaled(b)?);
+        blas::gemm(Context::host().queue(), -T::ONE, a, &x, T::ONE, &mut residual)?;
+        for col in 0..shifts.len() {
+            let norm_of_residual = sum_of_moduli(residual.view().column_slice(col), shift);
+            let norm_of_x = sum_of_moduli(x.view().column_slice(col), 0);
+            if norm_of_residual != 0.0 {
+                ratio = worse(ratio, norm_of_residual / (norm_of_a * norm_of_x) / unit_roundoff::<T>());
+            }
+        }
+    }
+    Ok(ratio)
+}
+
+/// The view in which the consecutive runs of `a` are columns.
+fn as_stored<T: Scalar>(a: MatRef<'_, T>) -> MatRef<'_, T> {
+    if a.is_row_major() { a.t() } else { a }
+}
+
+fn exponent_of_largest<T: Scalar>(a: MatRef<'_, T>) -> i32 {
+    let stored = as_stored(a);
+    let largest_part = |&entry: &T| widen(entry).re.abs().max(widen(entry).im.abs());
+    let largest = (0..stored.cols())
+        .into_par_iter()
+        .map(|col| stored.column_slice(col).iter().map(largest_part).fold(0.0, f64::max))
+        .reduce(|| 0.0, f64::max);
+    libm::frexp(largest).1
+}
+
+/// The 1-norm times `2^shift`, where `shift` takes the largest entry about half-way to 1.
+fn one_norm<T: Scalar>(a: MatRef<'_, T>, shift: i32) -> f64 {
+    const BAND: usize = 512;
+    let half = libm::scalbn(1.0, shift);
+    // Near 1 the squares are safe, and much cheaper than hypot.
+    let modulus = |&entry: &T| match widen(entry) * half * half {
+        entry if T::PRECISION.is_complex() => entry.norm_sqr().sqrt(),
+        entry => entry.re.abs(),
+    };
+    let norm_of_band = |first: usize| {
+        let band = a.part(.., first..a.cols().min(first + BAND));
+        let mut sums = vec![0.0; band.cols()];
+        if band.is_row_major() {
+            for row in 0..band.rows() {
+                sums.iter_mut().zip(band.t().column_slice(row)).for_each(|(sum, x)| *sum += modulus(x));
+            }
+        } else {
+            for (col, sum) in sums.iter_mut().enumerate() {
+                *sum = band.column_slice(col).iter().map(modulus).sum();
+            }
+        }
+        sums.into_iter().fold(0.0, f64::max)
+    };
+    (0..a.cols()).into_par_iter().step_by(BAND).map(norm_of_band).reduce(|| 0.0, f64::max) / half
+}
+
+fn sum_of_moduli<T: Scalar>(entries: &[T], shift: i32) -> f64 {
+    libm::scalbn(entries.iter().map(|&entry| widen(entry).norm()).sum(), shift)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A = [[1, 3], [2, 4]] and x = [1, 1] leave a residual of [0, 1/2], and the norms are 7 and 2.
+    fn ratio_in_roundoffs<T: Scalar>(unit: T, a_exponent: i32, x_exponent: i32, row_major: bool) -> f64 {
+        let scaled = |values: &[f64], exponent, unit: T| -> Vec<T> {
+            values.iter().map(|&value| unit * T::from_f64(libm::scalbn(value, exponent), 0.0)).collect()
+        };
+        let a = match row_major {
+            true => Matrix::from_row_major(scaled(&[1.0, 3.0, 2.0, 4.0], a_exponent, unit), 2, 2),
+            false => Matrix::from_column_major(scaled(&[1.0, 2.0, 3.0, 4.0], a_exponent, unit), 2, 2),
+        };
+        let x = Matrix::from_column_major(scaled(&[1.0, 1.0], x_exponent, T::ONE), 2, 1).unwrap();
+        let b = Matrix::from_column_major(scaled(&[4.0, 6.5], a_exponent + x_exponent, unit), 2, 1).unwrap();
+        solve_ratio(a.unwrap().view(), &x, &b).unwrap() * unit_roundoff::<T>()
+    }
+
+    #[test]
+    fn the_ratio_is_the_same_at_both_ends_of_the_range() {
+        let mut ratios = Vec::new();
+        for row_major in [false, true] {
+            for (a, x) in
+                [(0, 0), (1021, 0), (1021, -1070), (-1070, 0), (-1070, 1023), (-530, -530), (-2, 1023)]
+            {
+                ratios.push(ratio_in_roundoffs(1.0_f64, a, x, row_major));
+                ratios.push(ratio_in_roundoffs(Complex64::new(1.0, -1.0), a, x, row_major));
+            }
+            for (a, x) in [(125, 0), (-145, 0), (-145, 127), (0, -145)] {
+                ratios.push(ratio_in_roundoffs(1.0_f32, a, x, row_major));
+            }
+        }
+        assert!(ratios.iter().all(|ratio| (ratio * 28.0 - 1.0).abs() < 1e-12), "{ratios:?}");
+    }
+
+    #[test]
+    fn the_worst_column_counts_and_nan_never_passes() {
+        let one = Matrix::from_fn(1, 1, |_, _| 1.0).unwrap();
+        let b = Matrix::from_fn(1, 300, |_, col| col as f64).unwrap();
+        let mut x = b.clone();
+        assert_eq!(solve_ratio(one.view(), &x, &b).unwrap(), 0.0);
+        for (wrong, ratio) in
+            [(598.0, 0.5 / unit_roundoff::<f64>()), (0.0, f64::INFINITY), (f64::NAN, f64::INFINITY)]
+        {
+            x[(0, 299)] = wrong;
+            assert_eq!(solve_ratio(one.view(), &x, &b).unwrap(), ratio);
+        }
+    }
+}

@@ -1,0 +1,196 @@
+//! `tephrite bench`. A routine is a [`Workload`] and a line in [`Routine`].
+
+mod case;
+mod copies;
+mod products;
+mod routine;
+mod solvers;
+
+use std::fmt;
+use std::num::NonZeroUsize;
+use std::time::Instant;
+
+use clap::Args;
+use serde::Serialize;
+use tephrite::{Context, Op, Precision, Scalar, blas};
+
+use crate::console::{self, Report};
+use crate::failure::{Cause, Failure, Result};
+use crate::in_precision;
+use crate::settings::{PanelChoice, ProductChoice, Settings, device_name};
+use case::{Case, Check, Work, Workload};
+use routine::Routine;
+
+/// Short work is repeated until it has taken this long, or this often.
+const ENOUGH_SECONDS: f64 = 0.2;
+const RUNS: std::ops::Range<usize> = 3..51;
+
+#[derive(Args)]
+pub struct Arguments {
+    routine: Routine,
+    /// The order of the matrices, or several, as in 1024,2048
+    #[arg(short, required = true, value_delimiter = ',')]
+    n: Vec<NonZeroUsize>,
+    /// gemm: the inner dimension, and beta is then 1. Solves: the number of right-hand sides
+    #[arg(short)]
+    k: Option<NonZeroUsize>,
+    /// s, d, c or z: single, double, complex single or complex double precision
+    #[arg(short, long, default_value = "d", value_parser = parse_precision)]
+    precision: Precision,
+    /// N, T or C for each operand: two letters for gemm, one for getrs and trsm
+    #[arg(long, value_parser = parse_letters)]
+    trans: Option<String>,
+    /// upload, download: use pinned host memory
+    #[arg(long)]
+    pinned: bool,
+    /// transpose: overwrite the matrix
+    #[arg(long)]
+    in_place: bool,
+    /// How many runs to time after the warm-up [default: 3, and more of short work]
+    #[arg(long, value_name = "COUNT")]
+    repeats: Option<NonZeroUsize>,
+    #[command(flatten)]
+    settings: Settings,
+}
+
+fn parse_precision(text: &str) -> Result<Precision, &'static str> {
+    [Precision::F32, Precision::F64, Precision::C32, Precision::C64]
+        .into_iter()
+        .find(|precision| text.eq_ignore_ascii_case(&precision.letter().to_string()))
+        .ok_or("use s, d, c or z")
+}
+
+fn parse_letters(text: &str) -> Result<String, &'static str> {
+    let letters = text.to_ascii_uppercase();
+    letters.chars().all(|letter| "NTC".contains(letter)).then_some(letters).ok_or("use N, T and C")
+}
+
+impl Arguments {
+    /// What `--trans` says of an operand.
+    fn op(&self, operand: usize) -> Op {
+        match self.trans.as_ref().and_then(|letters| letters.chars().nth(operand)) {
+            Some('T') => Op::Transpose,
+            Some('C') => Op::Adjoint,
+            _ => Op::None,
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct Measurement {
+    routine: Routine,
+    precision: char,
+    n: usize,
+    k: Option<NonZeroUsize>,
+    trans: Option<String>,
+    pinned: bool,
+    in_place: bool,
+    panel: PanelChoice,
+    complex_product: ProductChoice,
+    device: String,
+    kernels: String,
+    seconds: f64,
+    runs: Vec<f64>,
+    rate: f64,
+    rate_unit: &'static str,
+    residual: f64,
+    passed: bool,
+}
+
+pub fn run(arguments: &Arguments) -> Result<()> {
+    arguments.routine.check_flags(arguments)?;
+    let cx = arguments.settings.open(arguments.routine.needs_device())?;
+    let mut wrong = Vec::new();
+    for n in &arguments.n {
+        let case = Case { cx: &cx, n: n.get(), arguments };
+        let measurement = in_precision!(arguments.precision, measure(case))?;
+        console::print(&measurement, arguments.settings.json)?;
+        wrong.extend((!measurement.passed).then(|| n.to_string()));
+    }
+    if wrong.is_empty() {
+        return Ok(());
+    }
+    Err(Failure::new(Cause::Device, format_args!("the result is wrong at n = {}", wrong.join(", "))))
+}
+
+fn measure<T: Scalar>(case: Case<'_>) -> Result<Measurement> {
+    let Case { cx, n, arguments } = case;
+    let settings = &arguments.settings;
+    let mut workload = arguments.routine.prepare::<T>(case)?;
+    let runs = time(workload.as_mut(), case)?;
+    settings.write_trace(settings.take_trace(cx)?)?;
+    let Check { residual, passed } = workload.check()?;
+    let seconds = median(&runs);
+    let (amount, rate_unit) = match workload.work() {
+        Work::MultiplyAdds(count) => (count * if T::PRECISION.is_complex() { 8.0 } else { 2.0 }, "Gflop/s"),
+        Work::EntriesMoved(count) => (count * size_of::<T>() as f64, "GB/s"),
+    };
+    let worker = if workload.went_to_host() { &Context::host() } else { cx };
+    Ok(Measurement {
+        routine: arguments.routine,
+        precision: T::PRECISION.letter(),
+        n,
+        k: arguments.k,
+        trans: arguments.trans.clone(),
+        pinned: arguments.pinned,
+        in_place: arguments.in_place,
+        panel: settings.panel,
+        complex_product: settings.complex_product,
+        device: device_name(worker.device_for::<T>()),
+        kernels: blas::kernel_path::<T>(worker).to_string(),
+        seconds,
+        runs,
+        rate: amount / seconds / 1e9,
+        rate_unit,
+        residual,
+        passed,
+    })
+}
+
+/// The wall-clock seconds of each run after the warm-up, from the call to a finished queue.
+fn time(workload: &mut dyn Workload, Case { cx, arguments, .. }: Case<'_>) -> Result<Vec<f64>> {
+    let mut run_once = || -> Result<f64> {
+        workload.restore()?;
+        cx.queue().finish()?;
+        arguments.settings.take_trace(cx)?;
+        let start = Instant::now();
+        workload.run()?;
+        cx.queue().finish()?;
+        Ok(start.elapsed().as_secs_f64())
+    };
+    let wants_more = |runs: &[f64]| match arguments.repeats {
+        Some(repeats) => runs.len() < repeats.get(),
+        None => {
+            runs.len() < RUNS.start || (runs.len() < RUNS.end && runs.iter().sum::<f64>() < ENOUGH_SECONDS)
+        }
+    };
+    run_once()?;
+    let mut runs = Vec::new();
+    while wants_more(&runs) {
+        runs.push(run_once()?);
+    }
+    Ok(runs)
+}
+
+fn median(values: &[f64]) -> f64 {
+    let mut sorted = values.to_vec();
+    sorted.sort_by(f64::total_cmp);
+    sorted[(sorted.len() - 1) / 2].midpoint(sorted[sorted.len() / 2])
+}
+
+impl Report for Measurement {
+    const FORMAT: &str = "tephrite-bench";
+    const VERSION: u32 = 1;
+}
+
+impl fmt::Display for Measurement {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { routine, precision, n, device, kernels, seconds, rate, rate_unit, residual, .. } = self;
+        write!(f, "{precision}{routine} n={n}")?;
+        self.k.map_or(Ok(()), |k| write!(f, " k={k}"))?;
+        self.trans.as_ref().map_or(Ok(()), |letters| write!(f, " {letters}"))?;
+        let verdict = if self.passed { "" } else { " (WRONG)" };
+        write!(f, ": {seconds:.6} s, {rate:.1} {rate_unit}, residual {residual:.2}{verdict}")?;
+        write!(f, ", on {device} ({kernels} kernels)")
+    }
+}

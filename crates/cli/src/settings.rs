@@ -1,0 +1,143 @@
+//! The flags that `solve` and `bench` share: where and how the work runs.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use clap::{Args, ValueEnum};
+use serde::Serialize;
+use tephrite::{
+    CholeskyOptions, ComplexProduct, Context, ContextOptions, Device, DeviceKind, LuOptions, Panel,
+};
+
+use crate::devices;
+use crate::failure::{Failure, Result};
+
+#[derive(Args)]
+pub struct Settings {
+    /// `host`, an index from `tephrite devices`, or part of a name [default: the best GPU, else host]
+    #[arg(long, value_name = "SELECTOR", env = "TEPHRITE_DEVICE")]
+    device: Option<String>,
+    /// Where the panels of a factorization are factored
+    #[arg(long, value_enum, default_value_t)]
+    pub panel: PanelChoice,
+    /// Which GEMM kernels to use
+    #[arg(long, value_enum, default_value_t)]
+    kernels: KernelChoice,
+    /// How complex matrices are multiplied
+    #[arg(long, value_enum, default_value_t)]
+    pub complex_product: ProductChoice,
+    /// Print each result as one line of JSON
+    #[arg(long)]
+    pub json: bool,
+    /// Write a timeline for Perfetto or chrome://tracing
+    #[arg(long, value_name = "FILE")]
+    trace: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, Default, Serialize, ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum PanelChoice {
+    #[default]
+    Auto,
+    Cpu,
+    Gpu,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
+enum KernelChoice {
+    /// The fastest that pass their self-check
+    #[default]
+    Auto,
+    /// Only those that run on any OpenCL device
+    Portable,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Serialize, ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum ProductChoice {
+    /// Four real products
+    #[default]
+    Standard,
+    /// Three real products, with a weaker error bound for the imaginary part
+    #[value(name = "3m")]
+    #[serde(rename = "3m")]
+    ThreeM,
+}
+
+impl Settings {
+    /// Without a GPU or a selector, work that `needs_device` takes a CPU OpenCL device.
+    pub fn open(&self, needs_device: bool) -> Result<Context> {
+        self.trace.as_deref().map_or(Ok(()), check_trace_path)?;
+        let options = ContextOptions::default()
+            .portable_kernels(self.kernels == KernelChoice::Portable)
+            .trace(self.trace.is_some());
+        let selector = self.device.as_deref().filter(|selector| !selector.trim().is_empty());
+        let opened = Context::new(&match selector {
+            Some(selector) => options.device(selector),
+            None => options.require_opencl(needs_device),
+        });
+        let may_miss_gpu = opened.as_ref().map_or(true, |cx| selector.is_none() && !is_gpu(cx.device()));
+        if may_miss_gpu && let Some(advice) = devices::advice_on_unregistered_driver() {
+            tracing::warn!("{advice}");
+        }
+        Ok(opened?)
+    }
+
+    pub fn lu_options(&self) -> LuOptions {
+        LuOptions::default().panel(self.panel.into()).complex_product(self.complex_product.into())
+    }
+
+    pub fn cholesky_options(&self) -> CholeskyOptions {
+        CholeskyOptions::default().panel(self.panel.into()).complex_product(self.complex_product.into())
+    }
+
+    /// The timeline since the last call, if one is wanted.
+    pub fn take_trace(&self, cx: &Context) -> Result<Option<String>> {
+        Ok(self.trace.as_ref().map(|_| cx.take_trace()).transpose()?)
+    }
+
+    pub fn write_trace(&self, timeline: Option<String>) -> Result<()> {
+        let Some((path, timeline)) = self.trace.as_ref().zip(timeline) else { return Ok(()) };
+        fs::write(path, timeline)
+            .map_err(|error| Failure::bad_input(format_args!("cannot be written: {error}")).in_file(path))
+    }
+}
+
+/// Catches a mistyped folder before the work, not after it.
+fn check_trace_path(path: &Path) -> Result<()> {
+    match path.parent().filter(|folder| !folder.as_os_str().is_empty() && !folder.is_dir()) {
+        Some(folder) => {
+            let cause = format!("cannot be written: there is no folder {}", folder.display());
+            Err(Failure::bad_input(cause).in_file(path))
+        }
+        None => Ok(()),
+    }
+}
+
+/// Anything else keeps its matrices in host memory.
+pub fn is_gpu(device: Option<&Device>) -> bool {
+    device.is_some_and(|device| device.kind() == DeviceKind::Gpu)
+}
+
+pub fn device_name(device: Option<&Device>) -> String {
+    device.map_or("host", Device::name).to_owned()
+}
+
+impl From<PanelChoice> for Panel {
+    fn from(choice: PanelChoice) -> Self {
+        match choice {
+            PanelChoice::Auto => Self::Auto,
+            PanelChoice::Cpu => Self::Cpu,
+            PanelChoice::Gpu => Self::Gpu,
+        }
+    }
+}
+
+impl From<ProductChoice> for ComplexProduct {
+    fn from(choice: ProductChoice) -> Self {
+        match choice {
+            ProductChoice::Standard => Self::Standard,
+            ProductChoice::ThreeM => Self::ThreeM,
+        }
+    }
+}

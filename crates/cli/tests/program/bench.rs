@@ -1,0 +1,78 @@
+//! `tephrite bench`.
+
+use serde_json::Value;
+
+use crate::support::{Folder, POCL};
+
+const ROUTINES: [&str; 14] = [
+    "gemm",
+    "gemm -k 9 --trans CT",
+    "gemm --complex-product 3m",
+    "trsm",
+    "trsm -k 3 --trans C",
+    "transpose",
+    "transpose --in-place",
+    "getrf",
+    "getrs",
+    "getrs -k 3 --trans T",
+    "potrf",
+    "upload",
+    "download --pinned",
+    "gesv -k 2",
+];
+
+#[test]
+fn every_routine_passes_its_check_on_the_host() {
+    let folder = Folder::with(&[]);
+    for routine in ROUTINES {
+        for precision in ["s", "d", "c", "z"] {
+            let report =
+                folder.run(&format!("bench {routine} -n 50 -p {precision} --repeats 2 --json")).json();
+            assert_eq!((&report["device"], &report["precision"]), (&"host".into(), &precision.into()));
+            // A residual of zero from rounded arithmetic would mean that nothing was checked.
+            let residual = report["residual"].as_f64().unwrap();
+            assert!(residual < 30.0 && (residual == 0.0) == (report["rate_unit"] == "GB/s"), "{report}");
+        }
+    }
+}
+
+#[test]
+fn each_size_has_its_line_with_the_median_and_the_rate() {
+    let run = Folder::with(&[]).run("bench gemm -n 1,20 -k 5 -p z --repeats 5 --json");
+    let reports: Vec<Value> = run.output().lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    assert_eq!(reports.iter().map(|report| &report["n"]).collect::<Vec<_>>(), [1, 20]);
+    let report = &reports[1];
+    assert_eq!((&report["format"], &report["version"]), (&"tephrite-bench".into(), &1.into()));
+    let mut runs: Vec<f64> = serde_json::from_value(report["runs"].clone()).unwrap();
+    runs.sort_by(f64::total_cmp);
+    assert_eq!((runs.len(), report["seconds"].as_f64()), (5, Some(runs[2])));
+    let flops = report["rate"].as_f64().unwrap() * 1e9 * runs[2];
+    assert_eq!(flops.round(), 8.0 * 20.0 * 20.0 * 5.0);
+}
+
+#[test]
+fn pocl_runs_the_routines_and_traces_only_the_last_run() {
+    let folder = Folder::with(&[]).env("TEPHRITE_DEVICE", POCL);
+    for routine in ["getrf --panel cpu", "upload", "download --pinned", "gemm --kernels portable"] {
+        let report = folder.run(&format!("bench {routine} -n 33 --repeats 1 --trace t.json --json")).json();
+        assert_ne!(report["device"], "host");
+        assert_eq!(report["kernels"], "portable");
+    }
+    assert_eq!(folder.trace_categories("t.json"), ["kernel"]);
+}
+
+#[test]
+fn flags_and_sizes_that_cannot_be_honoured_are_refused() {
+    let folder = Folder::with(&[]);
+    for (arguments, cause) in [
+        ("getrf -n 4 -k 2", "-k does not apply to getrf"),
+        ("potrf -n 4 --trans T", "--trans does not apply to potrf"),
+        ("gemm -n 4 --pinned", "--pinned does not apply to gemm"),
+        ("upload -n 4 --in-place", "--in-place does not apply to upload"),
+        ("gemm -n 4 --trans T", "as in TN"),
+        ("getrf -n 9000000", "of memory"),
+        ("gemm -n 18446744073709551615", "of memory"),
+    ] {
+        folder.run(&format!("bench {arguments}")).assert_fails(2, cause);
+    }
+}

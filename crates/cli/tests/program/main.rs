@@ -1,0 +1,7 @@
+//! Runs the program as a user would.
+
+mod bad_input;
+mod bench;
+mod devices;
+mod solve;
+mod support;
