@@ -1,0 +1,24 @@
+//! More than 2^31 elements. `tests/run --large` runs this.
+
+use tephrite::{CholeskyOptions, DeviceMatrix, Triangle, blas, lapack};
+
+use crate::support::*;
+
+#[test]
+#[ignore = "needs a GPU with 24 GB"]
+fn cholesky_of_identity_plus_ones() {
+    const ORDER: usize = 50_000;
+    let (cx, queue) = (device(), device().queue());
+    assert!(cx.is_gpu(), "{cx:?} is not a GPU");
+    let ones = DeviceMatrix::copy_of(cx, &filled(ORDER, 1, 1.0)).unwrap();
+    let mut a = DeviceMatrix::<f64>::zeros(cx, ORDER, ORDER).unwrap();
+    blas::gemm(queue, 1.0, &ones, ones.view().t(), 0.0, &mut a).unwrap();
+    queue.copy(&filled(ORDER, 1, 2.0), a.view_mut().diagonal().into_column()).unwrap();
+
+    lapack::potrf(cx, Triangle::Lower, &mut a, &CholeskyOptions::default()).unwrap();
+
+    let mut diagonal = filled(ORDER, 1, 0.0);
+    queue.copy(a.view().diagonal().as_column(), &mut diagonal).unwrap();
+    let expected = matrix(ORDER, 1, |row, _| ((row + 2) as f64 / (row + 1) as f64).sqrt());
+    assert_near(&diagonal, &expected, ORDER as f64);
+}

@@ -1,0 +1,27 @@
+//! The public API on the real kernels: the GPU's if there is one, else PoCL's, and on the CPU alone.
+//!
+//! This is one program that needs no other file, so it can be copied to a machine with a GPU. A test prints each
+//! case before it runs it: the last line of a failure's output names the case.
+
+mod cache;
+mod cholesky;
+mod concurrency;
+mod copies;
+mod edge_cases;
+mod environment;
+mod errors;
+mod factor_objects;
+#[cfg(feature = "lapack")]
+mod lapack_panels;
+mod large;
+mod lu;
+mod lu_solves;
+mod no_fp64;
+mod offsets;
+mod products;
+mod progress;
+mod queues;
+mod rearranging;
+mod support;
+mod trsm;
+mod user_kernels;

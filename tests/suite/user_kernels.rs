@@ -1,0 +1,48 @@
+//! A client's own kernels, on the library's memory.
+
+use tephrite::{Context, DeviceMatrix, Error, Kernel, Launch, Scalar};
+use tephrite_testing::{in_each_precision, nan};
+
+use crate::support::*;
+
+in_each_precision!(a_kernel_sees_views_as_the_host_does);
+
+const ADD: &str = "
+    __kernel void add(MATRIX(from), const T addend, MATRIX(to)) {
+      OPEN(from);
+      OPEN(to);
+      const int row = get_global_id(0) % to.rows, col = get_global_id(0) / to.rows;
+      if (col < to.cols) AT(to, row, col) = entry(from, row, col) + addend;
+    }";
+
+fn a_kernel_sees_views_as_the_host_does<T: Scalar>() {
+    let (cx, values, addend) = (device(), random_matrix::<T>(13, 21, 1), T::from_f64(2.0, -3.0));
+    let kernel = Kernel::build::<T>(cx, ADD, "add").unwrap();
+    for (from, to) in LAYOUTS.into_iter().zip(LAYOUTS.into_iter().rev()) {
+        let from = Operand::on_device(cx, from, &values);
+        let mut to = Operand::on_device(cx, to, &filled(21, 13, nan()));
+        let launch = Launch::new(&kernel).reads(from.view().adjoint()).value(addend).writes(to.view_mut());
+        // SAFETY: the arguments are the kernel's, and the two views have one shape.
+        unsafe { launch.run(cx.queue(), (21 * 13_usize).div_ceil(32), 32) }.unwrap();
+        assert_same(&to.read(), &matrix(21, 13, |row, col| values[(col, row)].conj() + addend));
+    }
+}
+
+#[test]
+fn a_build_failure_gives_the_compilers_words() {
+    let error =
+        Kernel::build::<f32>(device(), "__kernel void broken() { undeclared_name; }", "broken").unwrap_err();
+    assert!(matches!(&error, Error::Device(log) if log.contains("undeclared_name")), "{error:?}");
+    let error = Kernel::build::<f32>(device(), ADD, "subtract").unwrap_err();
+    assert!(error.to_string().contains("subtract"), "{error:?}");
+}
+
+#[test]
+fn a_kernel_needs_a_device_and_its_memory() {
+    assert!(matches!(Kernel::build::<f32>(&Context::host(), ADD, "add"), Err(Error::Unsupported(_))));
+    let (kernel, on_host) = (Kernel::build::<f32>(device(), ADD, "add").unwrap(), filled(2, 2, 1.0_f32));
+    let mut to = DeviceMatrix::<f32>::zeros(device(), 2, 2).unwrap();
+    let launch = Launch::new(&kernel).reads(&on_host).value(1.0_f32).writes(&mut to);
+    // SAFETY: the arguments are the kernel's, and the two views have one shape.
+    assert!(matches!(unsafe { launch.run(device().queue(), 1, 4) }, Err(Error::WrongMemory(_))));
+}
