@@ -62,18 +62,15 @@ pub fn solve_ratio<T: Scalar>(a: MatRef<'_, T>, x: &Matrix<T>, b: &Matrix<T>) ->
     Ok(ratio)
 }
 
-/// The view in which the consecutive runs of `a` are columns.
-fn as_stored<T: Scalar>(a: MatRef<'_, T>) -> MatRef<'_, T> {
-    if a.is_row_major() { a.t() } else { a }
-}
-
 fn exponent_of_largest<T: Scalar>(a: MatRef<'_, T>) -> i32 {
-    let stored = as_stored(a);
+    // Zero counts as the smallest number, so that b is scaled up and shows when x has underflowed.
+    const SMALLEST: f64 = f64::from_bits(1);
+    let stored = if a.is_row_major() { a.t() } else { a };
     let largest_part = |&entry: &T| widen(entry).re.abs().max(widen(entry).im.abs());
     let largest = (0..stored.cols())
         .into_par_iter()
         .map(|col| stored.column_slice(col).iter().map(largest_part).fold(0.0, f64::max))
-        .reduce(|| 0.0, f64::max);
+        .reduce(|| SMALLEST, f64::max);
     libm::frexp(largest).1
 }
 

@@ -11,9 +11,11 @@ pub type Result<T, E = Failure> = std::result::Result<T, E>;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Cause {
-    Unsolvable = 1,
-    BadInput = 2,
-    Device = 3,
+    Unsolvable,
+    BadInput,
+    /// An option or environment variable.
+    BadSetting,
+    Device,
 }
 
 #[derive(Debug)]
@@ -31,10 +33,10 @@ impl Failure {
         Self::new(Cause::BadInput, message)
     }
 
-    /// Names the file, unless the fault is the device's.
+    /// Names the file, unless the fault lies elsewhere.
     pub fn in_file(self, path: &Path) -> Self {
         match self.cause {
-            Cause::Device => self,
+            Cause::BadSetting | Cause::Device => self,
             cause => Self::new(cause, format_args!("{}: {}", path.display(), self.message)),
         }
     }
@@ -42,7 +44,11 @@ impl Failure {
     pub fn report(self) -> ExitCode {
         // If even this cannot be written, the exit code still tells.
         writeln!(io::stderr(), "error: {}", self.message).ok();
-        ExitCode::from(self.cause as u8)
+        ExitCode::from(match self.cause {
+            Cause::Unsolvable => 1,
+            Cause::BadInput | Cause::BadSetting => 2,
+            Cause::Device => 3,
+        })
     }
 }
 
@@ -50,10 +56,8 @@ impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         let cause = match error {
             Error::Singular { .. } | Error::NotPositiveDefinite { .. } => Cause::Unsolvable,
-            Error::Shape(_)
-            | Error::InvalidArgument(_)
-            | Error::OutOfMemory { .. }
-            | Error::NoSuchDevice(_) => Cause::BadInput,
+            Error::Shape(_) | Error::OutOfMemory { .. } => Cause::BadInput,
+            Error::InvalidArgument(_) | Error::NoSuchDevice(_) => Cause::BadSetting,
             _ => Cause::Device,
         };
         Self::new(cause, error)
@@ -63,5 +67,17 @@ impl From<Error> for Failure {
 impl From<tephrite_io::Error> for Failure {
     fn from(error: tephrite_io::Error) -> Self {
         Self::bad_input(error)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_device_failure_exits_with_3_and_blames_no_file() {
+        let failure = Failure::from(Error::Device("the driver gave up".into())).in_file(Path::new("a.csv"));
+        assert_eq!(failure.message, "the driver gave up");
+        assert_eq!(failure.report(), ExitCode::from(3));
     }
 }

@@ -40,6 +40,7 @@ fn a_system_without_a_solution_exits_with_1() {
             ("indefinite.csv --method cholesky", "not positive definite: the pivot of column 2"),
             ("lopsided.csv --method cholesky", "not symmetric in row 2, column 1"),
             ("tiny.csv large_b.csv", "leave the range"),
+            ("large.csv tiny.csv", "leave the range"),
         ],
     );
 }
@@ -84,4 +85,8 @@ fn wrong_usage_exits_with_2() {
     {
         assert_eq!(folder.run(arguments).code, Some(2), "{arguments}");
     }
+    folder
+        .env("TEPHRITE_BLOCK_SIZE", "wide")
+        .run("solve good.csv")
+        .assert_fails(2, "error: TEPHRITE_BLOCK_SIZE");
 }
