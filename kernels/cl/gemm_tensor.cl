@@ -11,6 +11,7 @@
 #define WARPS_M (TILE_M / WARP_M)
 #define THREADS (32 * WARPS_M * (TILE_N / WARP_N))
 #define STEPS 2
+#define BATCH (LAB ? LAB : FRAGMENTS_M == 2 ? FRAGMENTS_N : 2)
 #define FRAGMENT_M (COMPLEX ? 8 : 16)
 #define FRAGMENT_K (COMPLEX ? 4 : 8)
 #define FRAGMENTS_M (WARP_M / FRAGMENT_M)
@@ -122,28 +123,30 @@ INLINE Chunk result_chunk(const double sum[4], int e) {
   return chunk;
 }
 
-INLINE void write_interior(Matrix c, int row, int col, T alpha, double sum[FRAGMENTS_M][FRAGMENTS_N][4], T beta,
-                           bool aligned) {
-  UNROLL for (int j = 0; j < FRAGMENTS_N; j++) {
-    Chunk old[2][FRAGMENTS_M];
-    UNROLL for (int e = 0; e < 2; e++)
-      UNROLL for (int i = 0; i < FRAGMENTS_M; i++) {
-        __global double *at = (__global double *)(c.first + row + result_row(i) + (col + result_col(j, e)) * c.col_stride);
-        old[e][i].whole = is_zero(beta) ? (double2)(0) : aligned ? *(__global double2 *)at : (double2)(at[0], at[1]);
-      }
-    UNROLL for (int e = 0; e < 2; e++)
-      UNROLL for (int i = 0; i < FRAGMENTS_M; i++) {
-        __global double *at = (__global double *)(c.first + row + result_row(i) + (col + result_col(j, e)) * c.col_stride);
-        Chunk chunk = result_chunk(sum[i][j], e);
-        UNROLL for (int p = 0; p < PER_CHUNK; p++)
-          chunk.element[p] = add_product(scaled(beta, old[e][i].element[p]), alpha, chunk.element[p]);
-        if (aligned) {
-          *(__global double2 *)at = chunk.whole;
-        } else {
-          at[0] = chunk.whole.x;
-          at[1] = chunk.whole.y;
-        }
-      }
+// C is read for BATCH fragment columns at once, so that its latency is paid less often.
+INLINE void write_interior(Matrix c, int row, int col, T alpha, double sum[FRAGMENTS_M][FRAGMENTS_N][4], T beta) {
+  __global T *corner = c.first + row + result_row(0) + (col + result_col(0, 0)) * c.col_stride;
+  UNROLL for (int first = 0; first < FRAGMENTS_N; first += BATCH) {
+    Chunk old[BATCH][2][FRAGMENTS_M];
+    UNROLL for (int writing = 0; writing < 2; writing++)
+      UNROLL for (int j = 0; j < BATCH; j++)
+        UNROLL for (int e = 0; e < 2; e++)
+          UNROLL for (int i = 0; i < FRAGMENTS_M; i++) {
+            __global double *at = (__global double *)(corner + FRAGMENT_M * i + (8 * (first + j) + e) * c.col_stride);
+            if (!writing) {
+              old[j][e][i].whole = is_zero(beta) ? (double2)(0) : C_ALIGNED ? *(__global double2 *)at : (double2)(at[0], at[1]);
+              continue;
+            }
+            Chunk chunk = result_chunk(sum[i][first + j], e);
+            UNROLL for (int p = 0; p < PER_CHUNK; p++)
+              chunk.element[p] = add_product(scaled(beta, old[j][e][i].element[p]), alpha, chunk.element[p]);
+            if (C_ALIGNED) {
+              *(__global double2 *)at = chunk.whole;
+            } else {
+              at[0] = chunk.whole.x;
+              at[1] = chunk.whole.y;
+            }
+          }
   }
 }
 
@@ -253,7 +256,7 @@ KERNEL(THREADS) gemm_tensor(GEMM_ARGUMENTS) {
       fill_ring(&a_feed, &b_feed, ring, stage, k);
     }
     if (is_interior(done, c, part))
-      write_interior(c, done.row + warp_row, done.col + warp_col, alpha, sum, beta, C_ALIGNED);
+      write_interior(c, done.row + warp_row, done.col + warp_col, alpha, sum, beta);
     else
       write_edge(c, done.row + warp_row, done.col + warp_col, part, alpha, sum, beta);
   }

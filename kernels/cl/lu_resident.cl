@@ -2,22 +2,31 @@
 //
 // The panel is the columns of `wide` from `left`, one for each pivot. A thread holds ROWS of its rows. They never move:
 // each only tracks its position, and goes there at the end. A row's finished columns are shifted out to local memory,
-// so the current one is always in the first register. The kernel then swaps the rows of the other columns of `wide`,
-// and solves with the panel's unit triangle for those between the panel and `solved_end`.
+// so the current one is always in the first register. Only that one is updated at once; the others catch up while the
+// next pivot is on its way. The kernel then swaps the rows of the other columns of `wide`, and solves with the panel's
+// unit triangle for those between the panel and `solved_end`. The rows of `wide` start on 16-byte boundaries.
 
 #define WARPS (THREADS / 32)
 #define GROUP_ROWS (THREADS * ROWS)
-#define PHASE 8
+#define PHASE (WIDTH / 2)
+#define STRIP 4
 #define RETIRED -1
 
 typedef struct {
-  T outgoing[WIDTH], offers[WARPS][WIDTH];  // from the current column on
+  T outgoing[WIDTH], offers[2][WARPS][WIDTH];  // an offer starts after its pivot, and wraps round to end with it
+  T tile[GROUP_ROWS][WIDTH + PER_CHUNK], top[WIDTH][WIDTH + 1], outgoing_multiplier;
   Claim claims[WARPS], offered[WARPS];
-  T top[WIDTH][WIDTH], tile[GROUP_ROWS][WIDTH + 1];
-  int pivots[WIDTH], sources[WIDTH], targets[WIDTH], positions[GROUP_ROWS];
+  int pivots[WIDTH], positions[GROUP_ROWS];
   uint verdict;
   StepScratch alone;
 } __attribute__((aligned(16))) Shared;
+
+// A thread's rows. From `entries`, the last pivot row `u` times `multipliers` is still to be subtracted.
+typedef struct {
+  T entries[ROWS][WIDTH], current[ROWS], multipliers[ROWS];
+  int positions[ROWS];
+  __local const T *u;
+} Rows;
 
 INLINE int own_lane(void) { return (uint)get_local_id(0) % 32; }
 INLINE int own_warp(void) { return (uint)get_local_id(0) / 32; }
@@ -49,7 +58,7 @@ INLINE Claim claim_of(Letter letter) {
 
 // A warp puts forward a whole row, of which each lane holds one entry.
 INLINE void offer(__local Shared *shared, int nth, int col, Letter letter) {
-  if (own_lane() < WIDTH) shared->offers[nth][(uint)(own_lane() - col) % WIDTH] = letter.value;
+  if (own_lane() < WIDTH) shared->offers[col % 2][nth][(uint)(own_lane() - col - 1) % WIDTH] = letter.value;
   if (own_lane() == col) shared->offered[nth] = claim_of(letter);
 }
 
@@ -68,83 +77,111 @@ INLINE void gather(__local Shared *shared, Mailbox *mailbox, int origin, int col
   offer(shared, own_warp(), col, receive(mailbox, origin + col, group, own_lane() % WIDTH));
 }
 
-// Only the first `live` registers of a row still hold columns.
-INLINE void eliminate(__local Shared *shared, Mailbox *mailbox, T rows[ROWS][WIDTH], int positions[ROWS], int origin,
-                      int col, int live) {
-  const int id = get_local_id(0), groups = get_num_groups(0), entry = own_lane() % WIDTH;
+// The warp with the work-group's best row brings it up to date, an entry to a lane, and sends it out.
+INLINE void nominate(__local Shared *shared, Mailbox *mailbox, const Rows *rows, int origin, int col, int live) {
+  const int entry = own_lane() % WIDTH;
   Claim claim = NO_CLAIM;
   int claimant = 0;
   UNROLL for (int r = 0; r < ROWS; r++) {
-    const Claim own = {rank_of(rows[r][0]), positions[r]};
-    if ((uint)positions[r] < INT_MAX && beats(own, claim)) claim = own, claimant = r;
+    const Claim own = {rank_of(rows->current[r]), rows->positions[r]};
+    const bool better = ((uint)own.row < INT_MAX) & (r == 0 || beats(own, claim));
+    claim.rank = better ? own.rank : claim.rank;
+    claim.row = better ? own.row : claim.row;
+    claimant = better ? r : claimant;
   }
   const int lane = best_lane(claim);
   if (own_lane() == lane) shared->claims[own_warp()] = claim;
   barrier(CLK_LOCAL_MEM_FENCE);
+  if (own_warp() != best_of(shared->claims, WARPS)) return;
 
-  if (own_warp() == best_of(shared->claims, WARPS)) {
-    UNROLL for (int r = 0; r < ROWS; r++)
-      if (own_lane() == lane && r == claimant) {
-        UNROLLED(k, 0, live, WIDTH) shared->outgoing[k] = rows[r][k];
-      }
-    const int tile_row = warp_broadcast(claimant * THREADS + id, lane), row = warp_broadcast(claim.row, lane);
-    warp_barrier();
-    const Letter letter = {*(entry < col ? &shared->tile[tile_row][entry] : &shared->outgoing[entry - col]), row};
-    if (groups == 1)
-      offer(shared, 0, col, letter);
-    else if (own_lane() < WIDTH)
-      post(mailbox, origin + col, entry, letter);
-  }
+  UNROLL for (int r = 0; r < ROWS; r++)
+    if (own_lane() == lane && r == opaque(claimant)) {
+      UNROLLED(k, 0, live, WIDTH) shared->outgoing[k] = rows->entries[r][k];
+      shared->outgoing_multiplier = rows->multipliers[r];
+    }
+  const int tile_row = warp_broadcast(claimant * THREADS + get_local_id(0), lane), row = warp_broadcast(claim.row, lane);
+  warp_barrier();
+  const int k = (uint)(entry - col) % WIDTH;
+  const T finished = shared->tile[tile_row][entry];
+  const T updated = sub_product(shared->outgoing[k], shared->outgoing_multiplier, rows->u[k]);
+  const Letter letter = {entry < col ? finished : updated, row};
+  if (get_num_groups(0) == 1)
+    offer(shared, 0, col, letter);
+  else if (own_lane() < WIDTH)
+    post(mailbox, origin + col, entry, letter);
+}
+
+// Only the first `live` entries of a row still hold columns.
+INLINE void eliminate(__local Shared *shared, Mailbox *mailbox, Rows *rows, int origin, int col, int live) {
+  const int id = get_local_id(0), groups = get_num_groups(0);
+  nominate(shared, mailbox, rows, origin, col, live);
+  UNROLLED(k, 1, live, WIDTH)
+    UNROLL for (int r = 0; r < ROWS; r++) rows->entries[r][k - 1] = sub_product(rows->entries[r][k], rows->multipliers[r], rows->u[k]);
   if (groups > 1 && own_warp() < groups) gather(shared, mailbox, origin, col);
   barrier(CLK_LOCAL_MEM_FENCE);
 
-  const int winner = groups == 1 ? 0 : best_of(shared->offered, min(groups, WARPS));
-  __local const T *u = shared->offers[winner % WARPS];
-  const int pivot = shared->offered[winner % WARPS].row;
-  const Divisor divisor = divisor_of(is_zero(u[0]) ? from_real(1) : u[0]);
-  T multipliers[ROWS];
-  UNROLL for (int r = 0; r < ROWS; r++) multipliers[r] = over(rows[r][0], divisor);
-  UNROLLED(k, 1, live, WIDTH)
-    UNROLL for (int r = 0; r < ROWS; r++) rows[r][k - 1] = sub_product(rows[r][k], multipliers[r], u[k]);
+  const uint winner = groups == 1 ? 0 : (uint)best_of(shared->offered, min(groups, WARPS)) % WARPS;
+  __local const T *u = rows->u = shared->offers[col % 2][winner];
+  const int pivot = shared->offered[winner].row;
+  const T beside_pivot = u[0];
+  const Divisor divisor = divisor_of(is_zero(u[WIDTH - 1]) ? from_real(1) : u[WIDTH - 1]);
   UNROLL for (int r = 0; r < ROWS; r++) {
-    shared->tile[r * THREADS + id][col] = multipliers[r];
-    positions[r] = positions[r] == pivot ? RETIRED : positions[r] == col ? pivot : positions[r];
+    shared->tile[r * THREADS + id][col] = rows->multipliers[r] = over(rows->current[r], divisor);
+    rows->current[r] = sub_product(rows->entries[r][0], rows->multipliers[r], beside_pivot);
+    rows->positions[r] = rows->positions[r] == pivot ? RETIRED : rows->positions[r] == col ? pivot : rows->positions[r];
   }
   if (id >= THREADS - WIDTH) {
-    shared->top[col][entry] = u[(uint)(entry - col) % WIDTH];
+    shared->top[col][(uint)id % WIDTH] = u[(uint)(id - col - 1) % WIDTH];
     shared->pivots[col] = pivot;
   }
 }
 
+// Rows move between global and local memory a chunk to a thread.
+#define ROW_CHUNKS (WIDTH / PER_CHUNK)
+#define ROWS_AT_ONCE (THREADS / ROW_CHUNKS)
+INLINE int own_chunk_row(void) { return (uint)get_local_id(0) / ROW_CHUNKS; }
+INLINE int own_chunk_col(void) { return (uint)get_local_id(0) % ROW_CHUNKS * PER_CHUNK; }
+
 INLINE void factor_together(__local Shared *shared, Mailbox *mailbox, Matrix panel, int origin) {
-  const int id = get_local_id(0), first = get_group_id(0) * GROUP_ROWS, entry = (uint)id % WIDTH;
-  _Pragma("unroll 8") for (int row = (uint)id / WIDTH; row < GROUP_ROWS; row += THREADS / WIDTH)
-    copy_async(&shared->tile[row][entry], &AT(panel, first + row, entry), sizeof(T),
-               first + row < panel.rows && entry < panel.cols);
+  const int id = get_local_id(0), first = get_group_id(0) * GROUP_ROWS;
+  const int rows_left = own_chunk_col() < panel.cols ? panel.rows - first - own_chunk_row() : 0;
+  __global const T *from = &AT(panel, first + own_chunk_row(), own_chunk_col());
+  UNROLL for (int row = 0; row < GROUP_ROWS; row += ROWS_AT_ONCE, from += ROWS_AT_ONCE * panel.row_stride)
+    copy_async(&shared->tile[own_chunk_row() + row][own_chunk_col()], from, 16, row < rows_left);
   commit_copies();
+  if (id < WIDTH) shared->offers[1][0][id] = ZERO;
   AWAIT_COPIES(0);
   barrier(CLK_LOCAL_MEM_FENCE);
 
-  T rows[ROWS][WIDTH];
-  int positions[ROWS];
+  Rows rows;
+  rows.u = shared->offers[1][0];
   UNROLL for (int r = 0; r < ROWS; r++) {
-    UNROLL for (int k = 0; k < WIDTH; k++) rows[r][k] = shared->tile[r * THREADS + id][k];
-    positions[r] = first + r * THREADS + id < panel.rows ? first + r * THREADS + id : INT_MAX;
+    UNROLL for (int k = 0; k < WIDTH; k++) rows.entries[r][k] = shared->tile[r * THREADS + id][k];
+    rows.current[r] = rows.entries[r][0];
+    rows.multipliers[r] = ZERO;
+    rows.positions[r] = first + r * THREADS + id < panel.rows ? first + r * THREADS + id : INT_MAX;
   }
   // Unrolling every column would overflow the instruction cache.
   UNROLL for (int done = 0; done < WIDTH; done += PHASE)
-    ROLLED for (int col = done; col < min(done + PHASE, panel.cols); col++)
-      eliminate(shared, mailbox, rows, positions, origin, col, WIDTH - done);
-  UNROLL for (int r = 0; r < ROWS; r++) shared->positions[r * THREADS + id] = positions[r];
+    ROLLED for (int col = done; col < min(done + PHASE, panel.cols); col++) eliminate(shared, mailbox, &rows, origin, col, WIDTH - done);
+  UNROLL for (int r = 0; r < ROWS; r++) shared->positions[r * THREADS + id] = rows.positions[r];
 }
 
 INLINE void store_rows(__local const Shared *shared, Matrix panel) {
-  const int entry = (uint)get_local_id(0) % WIDTH, first = (uint)get_local_id(0) / WIDTH;
-  if (entry >= panel.cols) return;
-  _Pragma("unroll 8") for (int row = first; row < GROUP_ROWS; row += THREADS / WIDTH)
-    if ((uint)shared->positions[row] < INT_MAX) AT(panel, shared->positions[row], entry) = shared->tile[row][entry];
-  if (get_group_id(0) == get_num_groups(0) - 1)
-    for (int row = first; row < panel.cols; row += THREADS / WIDTH) AT(panel, row, entry) = shared->top[row][entry];
+  const int col = own_chunk_col();
+  if (col + PER_CHUNK <= panel.cols) {
+    _Pragma("unroll 8") for (int row = own_chunk_row(); row < GROUP_ROWS; row += ROWS_AT_ONCE) {
+      const int position = shared->positions[row];
+      const Real16Bytes chunk = *(__local const Real16Bytes *)&shared->tile[row][col];
+      if ((uint)position < INT_MAX) *(__global Real16Bytes *)&AT(panel, position, col) = chunk;
+    }
+  } else {
+    ROLLED for (int k = col; k < panel.cols; k++)
+      ROLLED for (int row = own_chunk_row(); row < GROUP_ROWS; row += ROWS_AT_ONCE)
+        if ((uint)shared->positions[row] < INT_MAX) AT(panel, shared->positions[row], k) = shared->tile[row][k];
+  }
+  if (get_group_id(0) == get_num_groups(0) - 1 && own_lane() < panel.cols)
+    for (int row = own_warp(); row < panel.cols; row += WARPS) AT(panel, row, own_lane()) = shared->top[row][own_lane()];
 }
 
 INLINE void factor_alone(__local Shared *shared, Matrix panel, Nominees nominees) {
@@ -157,34 +194,45 @@ INLINE void factor_alone(__local Shared *shared, Matrix panel, Nominees nominees
   barrier(CLK_LOCAL_MEM_FENCE);
 }
 
-// Where each top row's final contents start, and where its first contents end.
-INLINE void compose_swaps(__local Shared *shared, int width) {
-  const int id = get_local_id(0);
-  if (id >= 2 * WIDTH) return;
-  const bool backwards = id < WIDTH;
-  int row = (uint)id % WIDTH;
-  UNROLL for (int i = 0; i < WIDTH; i++) {
-    const int k = backwards ? WIDTH - 1 - i : i, pivot = k < width ? shared->pivots[k] : k;
-    row = row == k ? pivot : row == pivot ? k : row;
-  }
-  (backwards ? shared->sources : shared->targets)[(uint)id % WIDTH] = row;
+INLINE T broadcast(T x, int lane) {
+  Words words = {x};
+  UNROLL for (int i = 0; i < sizeof(T) / 4; i++) words.words[i] = warp_broadcast(words.words[i], lane);
+  return words.value;
 }
 
-INLINE void finish_column(__local const Shared *shared, Matrix wide, int width, int col, bool solves) {
-  T x[WIDTH], displaced[WIDTH];
-  UNROLL for (int k = 0; k < WIDTH; k++) {
-    x[k] = k < width ? AT(wide, shared->sources[k], col) : ZERO;
-    displaced[k] = k < width ? AT(wide, k, col) : ZERO;
+// A warp takes STRIP of the other columns at a time, and each lane one of the top rows.
+INLINE void finish_columns(__local const Shared *shared, Matrix wide, int left, int width, int solved_end, int group, int groups) {
+  const int row = own_lane(), others = wide.cols - width, first = (own_warp() * groups + group) * STRIP;
+  if (first >= others) return;
+  // Where the row's final contents start, and where its first contents end.
+  int source = row, target = row;
+  _Pragma("unroll 8") for (int k = 0; k < width; k++) {
+    const int early = shared->pivots[k], back = width - 1 - k, late = shared->pivots[back];
+    target = target == k ? early : target == early ? k : target;
+    source = source == back ? late : source == late ? back : source;
   }
-  UNROLL for (int k = 0; k < WIDTH; k++)
-    if (k < width && shared->targets[k] >= width) AT(wide, shared->targets[k], col) = displaced[k];
-  if (solves) {
-    forget_memory();  // or the whole triangle is read into registers ahead of the caller's loop
-    UNROLL for (int i = 1; i < WIDTH; i++)
-      UNROLLED(k, 0, i, WIDTH) x[i] = sub_product(x[i], shared->top[i][k], x[k]);
+  ROLLED for (int nth = first; nth < others; nth += groups * WARPS * STRIP) {
+    const int col = nth < left ? nth : nth + width, count = row < width ? others - nth : 0;
+    T x[STRIP], displaced[STRIP];
+    UNROLL for (int j = 0; j < STRIP; j++) {
+      x[j] = j < count ? AT(wide, source, col + j) : ZERO;
+      displaced[j] = j < count ? AT(wide, row, col + j) : ZERO;
+    }
+    warp_barrier();
+    if (col >= left && col < solved_end) {
+      _Pragma("unroll 4") for (int k = 0; k < width - 1; k++) {
+        const T multiplier = shared->top[row % WIDTH][k];
+        UNROLL for (int j = 0; j < STRIP; j++) {
+          const T reduced = sub_product(x[j], multiplier, broadcast(x[j], k));
+          x[j] = row > k ? reduced : x[j];
+        }
+      }
+    }
+    UNROLL for (int j = 0; j < STRIP; j++) {
+      if (j < count && target >= width) AT(wide, target, col + j) = displaced[j];
+      if (j < count) AT(wide, row, col + j) = x[j];
+    }
   }
-  UNROLL for (int k = 0; k < WIDTH; k++)
-    if (k < width) AT(wide, k, col) = x[k];
 }
 
 KERNEL(THREADS) lu_resident(MATRIX(wide), INDICES(pivots), const int origin, MATRIX(entries), INDICES(rows),
@@ -208,12 +256,7 @@ KERNEL(THREADS) lu_resident(MATRIX(wide), INDICES(pivots), const int origin, MAT
     return;
   }
 
-  compose_swaps(&shared, width);
   if (group == 0 && id < width) INDEX(pivots, id) = origin + shared.pivots[id];
   if (shared.verdict == COMMITTED) store_rows(&shared, panel);
-  barrier(CLK_LOCAL_MEM_FENCE);
-  ROLLED for (int nth = (own_warp() * groups + group) * 32 + own_lane(); nth < wide.cols - width; nth += groups * THREADS) {
-    const int col = nth < left ? nth : nth + width;
-    finish_column(&shared, wide, width, col, col >= left && col < solved_end);
-  }
+  finish_columns(&shared, wide, left, width, solved_end, group, groups);
 }

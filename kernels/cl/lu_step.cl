@@ -20,7 +20,7 @@ typedef struct {
 #define NO_CLAIM ((Claim){0, INT_MAX})
 
 // LAPACK's rule: of equal magnitudes, the first.
-INLINE bool beats(Claim a, Claim b) { return a.rank > b.rank || (a.rank == b.rank && a.row < b.row); }
+INLINE bool beats(Claim a, Claim b) { return (a.rank > b.rank) | ((a.rank == b.rank) & (a.row < b.row)); }
 
 // Rows that pass between steps: two sets, used in turn, of each work-group's nominee and then the diagonal row.
 typedef struct {

@@ -1,12 +1,38 @@
 // Cholesky of a lower triangle of order up to SIDE * PER, in the registers of one work-group.
 //
-// Rows and columns are dealt out in turn over a square of SIDE x SIDE threads. If a pivot is not positive and `status`
-// is still zero, it becomes that pivot's column, counted from origin + 1.
+// Rows and columns are dealt out in turn over a square of SIDE x SIDE threads. SLAB columns at a time go to local
+// memory, where one thread finishes each row, and then all subtract their product from the later columns.
+// If a pivot is not positive and `status` is still zero, it becomes that pivot's column, counted from origin + 1.
+
+#define ORDER (SIDE * PER)
+
+// Finishes one row of a slab, and returns how many of its pivots are positive before any is not. Each thread factors
+// the slab's small triangle for itself, which needs no barriers.
+INLINE int finish_row(__local T slab[SLAB][ORDER], int left, int row, T entries[SLAB]) {
+  T triangle[SLAB][SLAB];
+  UNROLL for (int k = 0; k < SLAB; k++) {
+    entries[k] = slab[k][row];
+    UNROLLED(i, k, SLAB, SLAB) triangle[i][k] = slab[k][left + i];
+  }
+  int good = 0;
+  UNROLL for (int k = 0; k < SLAB; k++) {
+    const Real pivot = real_part(triangle[k][k]), scale = rsqrt(pivot);
+    good += good == k && pivot > 0;
+    entries[k] *= scale;
+    UNROLLED(i, k + 1, SLAB, SLAB) triangle[i][k] *= scale;
+    UNROLLED(j, k + 1, SLAB, SLAB) {
+      entries[j] = sub_product(entries[j], entries[k], conjugate(triangle[j][k]));
+      UNROLLED(i, j, SLAB, SLAB) triangle[i][j] = sub_product(triangle[i][j], triangle[i][k], conjugate(triangle[j][k]));
+    }
+    if (row == left + k) entries[k] = from_real(pivot);
+  }
+  return good;
+}
 
 KERNEL(SIDE * SIDE) potrf(MATRIX(a), INDICES(status), const int origin) {
-  __local T columns[2][SIDE * PER];
+  __local T slab[SLAB][ORDER] __attribute__((aligned(16))), finished[SLAB][ORDER];
   OPEN(a);
-  const int own_row = get_local_id(0) % SIDE, own_col = get_local_id(0) / SIDE;
+  const uint id = get_local_id(0), own_row = id % SIDE, own_col = id / SIDE;
 
   T held[PER][PER];
   UNROLL for (int j = 0; j < PER; j++)
@@ -14,39 +40,40 @@ KERNEL(SIDE * SIDE) potrf(MATRIX(a), INDICES(status), const int origin) {
       const int row = own_row + i * SIDE, col = own_col + j * SIDE;
       held[i][j] = col <= row && row < a.rows ? AT(a, row, col) : ZERO;
     }
-
-  int failed = INT_MAX;
-  UNROLL for (int block = 0; block < PER; block++) {
-    ROLLED for (int turn = 0; turn < min(SIDE, a.rows - block * SIDE); turn++) {
-      __local T *column = columns[turn % 2];
-      if (own_col == turn) {
-        UNROLLED(i, block, PER, PER) column[own_row + i * SIDE] = held[i][block];
-      }
-      barrier(CLK_LOCAL_MEM_FENCE);
-      const Real pivot = real_part(column[block * SIDE + turn]), scale = rsqrt(pivot);
-      if (!(pivot > 0)) failed = min(failed, block * SIDE + turn);
-
-      T down[PER], across[PER];
-      UNROLLED(i, block, PER, PER) {
-        down[i] = column[own_row + i * SIDE] * scale;
-        across[i] = conjugate(column[own_col + i * SIDE] * scale);
-      }
-      // The diagonal keeps its pivot, whose root is taken at the end.
-      UNROLLED(i, block, PER, PER) {
-        if (own_col > turn) held[i][block] = sub_product(held[i][block], down[i], across[block]);
-        if (own_col == turn && (i > block || own_row > turn)) held[i][block] = down[i];
-      }
-      UNROLLED(j, block + 1, PER, PER)
-        UNROLLED(i, j, PER, PER) held[i][j] = sub_product(held[i][j], down[i], across[j]);
-    }
+  if (own_col < SLAB) {
+    UNROLL for (int i = 0; i < PER; i++) slab[own_col][own_row + i * SIDE] = held[i][0];
   }
 
-  UNROLL for (int j = 0; j < PER; j++)
-    UNROLLED(i, j, PER, PER) {
-      const int row = own_row + i * SIDE, col = own_col + j * SIDE;
-      if (col < row && row < a.rows && col < failed) AT(a, row, col) = held[i][j];
-      if (i == j && col == row && row < a.rows && col <= failed)
-        AT(a, row, col) = from_real(col < failed ? sqrt(real_part(held[i][j])) : real_part(held[i][j]));
+  int failed = INT_MAX;
+  Real own_pivot = 0;
+  ROLLED for (int left = 0; left < a.rows; left += SLAB) {
+    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+    if (id < ORDER) {
+      T entries[SLAB];
+      const int good = id >= left ? finish_row(slab, left, id, entries) : SLAB;
+      if (good < SLAB) failed = min(failed, left + good);
+      UNROLL for (int k = 0; k < SLAB; k++) {
+        finished[k][id] = id >= left + SLAB ? entries[k] : ZERO;
+        if (id == left + k) own_pivot = real_part(entries[k]);
+        if (id > left + k && id < a.rows && left + k < failed) AT(a, id, left + k) = entries[k];
+      }
     }
-  if (get_local_id(0) == 0 && failed != INT_MAX && INDEX(status, 0) == 0) INDEX(status, 0) = origin + failed + 1;
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    // A branch for each block of columns keeps the indices constant, and so the entries in registers.
+    const int next = left + SLAB;
+    UNROLL for (int block = 0; block < PER; block++)
+      if (next / SIDE == block && next < a.rows) {
+        _Pragma("unroll 2") for (int k = 0; k < SLAB; k++)
+          UNROLLED(j, block, PER, PER)
+            UNROLLED(i, j, PER, PER)
+              held[i][j] = sub_product(held[i][j], finished[k][own_row + i * SIDE], conjugate(finished[k][own_col + j * SIDE]));
+        if (own_col / SLAB == next % SIDE / SLAB) {
+          UNROLLED(i, block, PER, PER) slab[own_col % SLAB][own_row + i * SIDE] = held[i][block];
+        }
+      }
+  }
+
+  if (id < a.rows && id <= failed) AT(a, id, id) = from_real(id < failed ? sqrt(own_pivot) : own_pivot);
+  if (id < a.rows && id == failed && INDEX(status, 0) == 0) INDEX(status, 0) = origin + failed + 1;
 }

@@ -1,17 +1,14 @@
 // Every line of NVIDIA assembly that the kernels use. It needs compute capability 8.0, and 9.0 for the product.
 #if PTX
 
-// Starts copying 4, 8 or 16 bytes to local memory. When `valid` is false it writes zeros and reads nothing.
+// Starts copying 8 or 16 bytes to local memory. When `valid` is false it writes zeros and reads nothing.
 INLINE void copy_async(__local T *to, __global const T *from, int bytes, bool valid) {
   const uint address = (uint)(size_t)to;
   if (bytes == 16)
     __asm__ volatile("{ .reg .pred skip; setp.eq.u32 skip, %2, 0; cp.async.cg.shared.global [%0], [%1], 16, skip; }"
                      ::"r"(address), "l"(from), "r"((uint)valid) : "memory");
-  else if (bytes == 8)
-    __asm__ volatile("{ .reg .pred skip; setp.eq.u32 skip, %2, 0; cp.async.ca.shared.global [%0], [%1], 8, skip; }"
-                     ::"r"(address), "l"(from), "r"((uint)valid) : "memory");
   else
-    __asm__ volatile("{ .reg .pred skip; setp.eq.u32 skip, %2, 0; cp.async.ca.shared.global [%0], [%1], 4, skip; }"
+    __asm__ volatile("{ .reg .pred skip; setp.eq.u32 skip, %2, 0; cp.async.ca.shared.global [%0], [%1], 8, skip; }"
                      ::"r"(address), "l"(from), "r"((uint)valid) : "memory");
 }
 INLINE void commit_copies(void) { __asm__ volatile("cp.async.commit_group;" ::: "memory"); }
@@ -19,8 +16,11 @@ INLINE void commit_copies(void) { __asm__ volatile("cp.async.commit_group;" ::: 
 
 INLINE void prefetch_to_l2(__global const T *at) { __asm__ volatile("prefetch.global.L2 [%0];" ::"l"(at)); }
 
-// Keeps the compiler from moving reads across this point.
-INLINE void forget_memory(void) { __asm__ volatile("" ::: "memory"); }
+// Hides a value from the compiler, which would otherwise use it to index an array and so move that out of registers.
+INLINE int opaque(int x) {
+  __asm__ volatile("" : "+r"(x));
+  return x;
+}
 
 // All 32 lanes of a warp call these together.
 INLINE uint warp_max(uint x) {

@@ -106,11 +106,18 @@ impl Engine<'_> {
 
     fn solve_block<T: Scalar>(&self, system: System<T>, b: MatMut<T>) -> Result<()> {
         let order = self.solve_order::<T>();
-        let (slab, threads) = if self.gpu.is_cpu() { (4, 32) } else { (order / 8, self.gpu.group_size(256)) };
+        let (slab, threads) = if self.gpu.is_cpu() { (8, 32) } else { (order / 8, self.gpu.group_size(256)) };
         let (slab, threads) = (self.gpu.tuned("trsm.slab", slab), self.gpu.tuned("trsm.threads", threads));
-        let lanes = threads * slab / order;
-        let kernel = self.gpu.kernel::<T>(&TRSM, &[("ORDER", order), ("SLAB", slab), ("LANES", lanes)])?;
-        let groups = b.cols().div_ceil(lanes);
+        // Fewer columns to a thread finish sooner, as long as there are multiprocessors to spare.
+        let most = if size_of::<T>() == 16 { 2 } else { 4 };
+        let is_crowded = self.gpu.is_cpu() || b.cols() > self.units * (threads / slab) * most / 2;
+        let per = self.gpu.tuned("trsm.per", if is_crowded { most } else { most / 2 });
+        let cols = threads / slab * per;
+        let mut defines = vec![("SLABS", order / slab), ("SLAB", slab), ("COLS", cols), ("PER", per)];
+        if !self.gpu.is_cpu() {
+            defines.extend([("A_DOWN", (!system.a.is_row_major()).into()), ("B_DOWN", (!b.is_row_major()).into())]);
+        }
+        let (kernel, groups) = (self.gpu.kernel::<T>(&TRSM, &defines)?, b.cols().div_ceil(cols));
         // SAFETY: these are the kernel's arguments, and the order is at most ORDER.
         unsafe { system.arguments(&kernel, b).run(self.queue, groups, threads) }
     }

@@ -26,7 +26,7 @@ impl<T: Scalar> Panels<T> {
             PinnedMatrix::scratch(engine.queue, rows, width)?,
             PinnedMatrix::scratch(engine.queue, width, 1)?,
         );
-        Ok(Self::Cpu(CpuPanels { team: PanelTeam::new(backend), entries, pivots }))
+        Ok(Self::Cpu(CpuPanels { team: match engine.gpu.tuned("lab.team", 0) { 0 => PanelTeam::new(backend), n => PanelTeam::with_size(backend, n) }, entries, pivots }))
     }
 
     /// The multiprocessors without which a panel of this height cannot start.

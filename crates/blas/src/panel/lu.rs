@@ -82,7 +82,8 @@ impl<T: Scalar> NarrowLu<T> {
         let NarrowPanel { wide, top, cols, solved_end, pivots } = &panel;
         let fits = cols.end <= *solved_end && *solved_end <= wide.cols() && top + cols.len() <= wide.rows();
         let is_narrow = (1..=Self::WIDTH).contains(&cols.len()) && pivots.shape() == (cols.len(), 1);
-        assert!(fits && is_narrow && wide.is_row_major(), "{cols:?} is no narrow panel of {wide:?}");
+        let on_grid = cols.start.is_multiple_of(Self::WIDTH) && (solved_end.is_multiple_of(Self::WIDTH) || *solved_end == wide.cols());
+        assert!(fits && is_narrow && on_grid && wide.is_row_major() && wide.view().is_aligned(), "{cols:?} is no narrow panel of {wide:?}");
         let rows = wide.rows() - top;
         match self.resident.clone() {
             Some(resident) if self.units_needed(rows) <= engine.units && rows < RESIDENT_ROW_LIMIT => {
@@ -140,9 +141,8 @@ impl<T: Scalar> NarrowLu<T> {
         let is_roomy = matches!(engine.gpu.ptx_capability()?, (8, 0) | (9 | 10, _));
         let threads = engine.gpu.tuned("getrf.panel_threads", 256);
         let rows = engine.gpu.tuned("getrf.panel_rows", if is_roomy { 2 } else { 1 });
-        let lab = engine.gpu.tuned("lab.lu", 0);
         let defines =
-            [("THREADS", threads), ("ROWS", rows), ("WIDTH", Self::WIDTH), ("PTX", 1), ("LAB", lab)];
+            [("THREADS", threads), ("ROWS", rows), ("WIDTH", Self::WIDTH), ("PTX", 1)];
         let find = || {
             let mut found = None;
             let passes = engine.passes_self_check("the resident LU panel", || {

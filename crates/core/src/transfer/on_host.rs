@@ -8,6 +8,19 @@ const SHARE_BYTES: usize = 512 << 10;
 /// A transposing copy goes by squares whose lines stay in the first-level cache.
 const SQUARE: usize = 32;
 
+pub(super) static NT: std::sync::atomic::AtomicBool = std::sync::atomic::AtomicBool::new(false);
+fn stream(from: &[u8], to: &mut [u8]) {
+    use std::arch::x86_64::*;
+    unsafe {
+        let (head, body, tail) = to.align_to_mut::<__m128i>();
+        head.copy_from_slice(&from[..head.len()]);
+        let n = tail.len();
+        tail.copy_from_slice(&from[from.len() - n..]);
+        let p = from.as_ptr().add(head.len()).cast::<__m128i>();
+        for (i, x) in body.iter_mut().enumerate() { _mm_stream_si128(x, _mm_loadu_si128(p.add(i))); }
+        _mm_sfence();
+    }
+}
 /// Both views are ready for the CPU, and have one shape.
 pub(super) fn copy<T: Element>(from: MatRef<'_, T>, to: MatMut<'_, T>, mask: Mask) {
     if to.is_row_major() {
@@ -40,7 +53,7 @@ fn copy_in_parallel<T: Element>(from: MatRef<'_, T>, to: MatMut<'_, T>, mask: Ma
     );
 }
 
-fn copy_serially<T: Element>(from: MatRef<'_, T>, mut to: MatMut<'_, T>, mask: Mask) {
+pub(super) fn copy_serially<T: Element>(from: MatRef<'_, T>, mut to: MatMut<'_, T>, mask: Mask) {
     let (rows, cols) = from.shape();
     let adjust = |value: T| if from.is_conjugated() { value.conjugated() } else { value };
     if !from.is_row_major() {
@@ -51,7 +64,7 @@ fn copy_serially<T: Element>(from: MatRef<'_, T>, mut to: MatMut<'_, T>, mask: M
             if from.is_conjugated() {
                 target.iter_mut().zip(source).for_each(|(place, value)| *place = value.conjugated());
             } else {
-                target.copy_from_slice(source);
+                if NT.load(std::sync::atomic::Ordering::Relaxed) { stream(bytemuck::cast_slice(source), bytemuck::cast_slice_mut(target)) } else { target.copy_from_slice(source); }
             }
         }
         return;

@@ -1,93 +1,99 @@
 //! Transfers between host and device, in pieces that pass through up to three overlapping stages.
 //!
-//! Ordinary memory is packed into a ring of pinned buffers by all cores. The link carries plain rectangles. Where a
-//! piece has to be transposed, conjugated or masked, it stops in a ring of device buffers, for a kernel to do so.
+//! Ordinary memory passes through pinned buffers, each core packing whole pieces on its own. The link carries plain
+//! rectangles. A piece that has to be transposed, conjugated or masked stops in a device buffer, for a kernel to do so.
 
-use std::ops::Range;
+use std::sync::Mutex;
+
+use rayon::prelude::*;
 
 use super::{Mask, on_device, on_host};
-use crate::device::dma;
+use crate::device::{dma, lock};
 use crate::memory::Memory;
-use crate::{DeviceMatrix, Element, MatMut, MatRef, PinnedMatrix, Queue, Result};
+use crate::{DeviceMatrix, Element, MatMut, MatRef, PinnedMatrix, Queue, Result, threads};
 
-const RING: usize = 3;
 /// The link takes no longer distance between lines than this.
 const MAX_PITCH: usize = i32::MAX as usize;
+/// More threads than this add nothing to a link's worth of copying.
+const MOST_PACKERS: usize = 16;
 
-/// A block of a column-major host matrix.
-#[derive(Clone)]
-struct Piece {
-    rows: Range<usize>,
-    cols: Range<usize>,
+/// Matching blocks of the two matrices, of which the one in host memory is column-major.
+struct Piece<'a, T> {
+    from: MatRef<'a, T>,
+    to: MatMut<'a, T>,
     mask: Mask,
 }
 
-impl Piece {
-    fn of<'a, T: Element>(&self, matrix: MatRef<'a, T>) -> MatRef<'a, T> {
-        matrix.part(self.rows.clone(), self.cols.clone())
-    }
-
-    fn of_mut<'a, T: Element>(&self, matrix: &'a mut MatMut<'_, T>) -> MatMut<'a, T> {
-        matrix.part_mut(self.rows.clone(), self.cols.clone())
-    }
+/// The buffers that one piece at a time passes through.
+struct Slot<T> {
+    pinned: Option<PinnedMatrix<T>>,
+    device: Option<DeviceMatrix<T>>,
 }
 
-/// The pieces of a transfer, and the buffers that they pass through.
-struct Pipeline<T> {
-    pieces: Vec<Piece>,
-    pinned: Vec<PinnedMatrix<T>>,
-    device: Vec<DeviceMatrix<T>>,
-    /// Carries the pieces while the caller's queue runs their kernels.
-    link: Option<Queue>,
-}
-
-impl<T: Element> Pipeline<T> {
-    fn plan(
-        queue: &Queue,
-        host: MatRef<'_, T>,
-        device: MatRef<'_, T>,
-        mask: Mask,
-        conjugates: bool,
-    ) -> Result<Self> {
-        let (rows, cols) = host.shape();
-        let too_sparse =
-            |matrix: MatRef<'_, T>| cols > 1 && matrix.strides().1.saturating_mul(size_of::<T>()) > MAX_PITCH;
-        let needs_packing = !queue.owns(host) || mask.triangle.is_some() || too_sparse(host);
-        let needs_kernel =
-            device.is_row_major() || conjugates || mask.triangle.is_some() || too_sparse(device);
-
-        // Sizes are powers of two, so that later transfers find these buffers among the spares.
-        let largest = queue.gpu_for::<T>().map_or(1 << 20, |gpu| gpu.tuned("transfer.piece_bytes", 16 << 20));
-        let room = match (rows * cols).next_power_of_two() {
-            whole if !needs_packing && !needs_kernel => whole,
-            whole => whole.min((whole / 8).max((1 << 20) / size_of::<T>())).min(largest / size_of::<T>()),
-        };
+impl<'a, T: Element> Piece<'a, T> {
+    /// Cuts it into pieces of at most `room` entries, leaving out those that the mask does.
+    fn cut(self, room: usize) -> Vec<Self> {
+        let (rows, cols) = self.from.shape();
         // Transposed, a piece of few columns would be written in slivers.
         let height = rows.min(room / cols.min(64).min(room));
-        let width = room / height;
-        let mut pieces = Vec::new();
+        let (width, mut pieces, mut right) = (room / height, Vec::new(), self.to);
         for left in (0..cols).step_by(width) {
-            let cols = left..cols.min(left + width);
-            let wanted = mask.rows_in(cols.clone(), rows);
-            let piece = |top: usize| Piece {
-                rows: top..wanted.end.min(top + height),
-                cols: cols.clone(),
-                mask: mask.shifted(top, left),
-            };
-            pieces.extend(wanted.clone().step_by(height).map(piece));
+            let (cols, strip);
+            (strip, right) = { let width = width.min(right.cols()); right.split_cols(width) };
+            cols = left..left + strip.cols();
+            let wanted = self.mask.rows_in(cols.clone(), rows);
+            let mut below = strip.part(wanted.clone(), ..);
+            for top in wanted.clone().step_by(height) {
+                let (rows, to) = (top..wanted.end.min(top + height), below);
+                let (to, rest) = to.split_rows(rows.len());
+                pieces.push(Self { from: self.from.part(rows, cols.clone()), to, mask: self.mask.shifted(top, left) });
+                below = rest;
+            }
         }
+        pieces
+    }
 
-        let slots = |needed: bool| 0..if needed { RING.min(pieces.len()) } else { 0 };
-        Ok(Self {
-            pinned: slots(needs_packing)
-                .map(|_| PinnedMatrix::scratch(queue, room, 1))
-                .collect::<Result<_>>()?,
-            device: slots(needs_kernel)
-                .map(|_| DeviceMatrix::scratch(queue, room, 1))
-                .collect::<Result<_>>()?,
-            link: (needs_kernel && pieces.len() > 1).then(|| queue.sibling()).transpose()?,
-            pieces,
-        })
+    /// Has `send` move each piece through a slot, given the queue for the link and the one for kernels.
+    fn transfer(self, queue: &Queue, send: impl Fn(&Queue, &mut Slot<T>, Piece<T>) -> Result<()> + Sync) -> Result<Option<Queue>> {
+        let (from, to, is_masked) = (self.from, self.to.view(), self.mask.triangle.is_some());
+        let (host, device) = if from.is_on_device() { (to, from) } else { (from, to) };
+        let too_sparse = |matrix: MatRef<T>| matrix.cols() > 1 && matrix.strides().1.saturating_mul(size_of::<T>()) > MAX_PITCH;
+        let needs_packing = !queue.owns(host) || is_masked || too_sparse(host);
+        let needs_kernel = device.is_row_major() || from.is_conjugated() || is_masked || too_sparse(device);
+
+        // Sizes are powers of two, so that later transfers find these buffers among the spares.
+        let tuned = |name, value| queue.gpu_for::<T>().map_or(value, |gpu| gpu.tuned(name, value));
+        on_host::NT.store(tuned("lab.nt", 1) > 0, std::sync::atomic::Ordering::Relaxed);
+        let entries = |bytes: usize| bytes / size_of::<T>();
+        let room = match (host.rows() * host.cols()).next_power_of_two() {
+            whole if needs_packing => (whole / 32).max(entries(512 << 10)).min(entries(tuned("transfer.packed_bytes", 8 << 20))).min(whole),
+            whole if needs_kernel => whole.min(entries(16 << 20)),
+            whole => whole,
+        };
+        let pieces = self.cut(room);
+        let packers = tuned("transfer.packers", threads::pool().current_num_threads().min(MOST_PACKERS));
+        let new_slot = |_| {
+            let pinned = needs_packing.then(|| PinnedMatrix::scratch(queue, room, 1)).transpose()?;
+            Ok(Slot { pinned, device: needs_kernel.then(|| DeviceMatrix::scratch(queue, room, 1)).transpose()? })
+        };
+        // With two slots, a thread fills one while the other is on its way.
+        let threads = if needs_packing { packers.min(pieces.len()) } else { 1 };
+        let per_thread = tuned("lab.slots", if threads < 8 { 2 } else { 1 });
+        let mut slots = (0..pieces.len().min(threads * per_thread)).map(new_slot).collect::<Result<Vec<_>>>()?;
+        let link = (needs_kernel && pieces.len() > 1).then(|| queue.sibling()).transpose()?;
+
+        let pieces = Mutex::new(pieces.into_iter());
+        let work = |slots: &mut [Slot<T>]| {
+            std::iter::from_fn(|| lock(&pieces).next()).enumerate().try_for_each(|(nth, piece)| {
+                send(link.as_ref().unwrap_or(queue), &mut slots[nth % slots.len()], piece)
+            })
+        };
+        if slots.len() <= per_thread {
+            work(&mut slots)?;
+        } else {
+            threads::pool().install(|| slots.par_chunks_mut(per_thread).with_max_len(1).try_for_each(work))?;
+        }
+        Ok(link)
     }
 }
 
@@ -103,82 +109,48 @@ fn carry<T: Element>(queue: &Queue, from: MatRef<'_, T>, to: MatMut<'_, T>) -> R
     }
 }
 
-pub(super) fn upload<T: Element>(
-    queue: &Queue,
-    from: MatRef<'_, T>,
-    mut to: MatMut<'_, T>,
-    mask: Mask,
-) -> Result<()> {
+pub(super) fn upload<T: Element>(queue: &Queue, from: MatRef<'_, T>, to: MatMut<'_, T>, mask: Mask) -> Result<()> {
     if from.is_row_major() {
         return upload(queue, from.t(), to.t(), mask.transposed());
     }
-    let conjugates = from.is_conjugated();
-    let stored = if conjugates { from.conj() } else { from };
-    let Pipeline { pieces, mut pinned, mut device, link } =
-        Pipeline::plan(queue, from, to.view(), mask, conjugates)?;
-    for (index, piece) in pieces.iter().enumerate() {
-        let (rows, cols) = (piece.rows.len(), piece.cols.len());
-        let mut source = piece.of(stored);
-        if let Some(slot) = pinned.get_mut(index % RING) {
-            let mut packed = slot.reshaped(rows, cols)?;
+    let send = |link: &Queue, slot: &mut Slot<T>, Piece { from, to, mask }: Piece<T>| {
+        let ((rows, cols), conjugates) = (from.shape(), from.is_conjugated());
+        let mut source = if conjugates { from.conj() } else { from };
+        if let Some(pinned) = &mut slot.pinned {
+            let mut packed = pinned.reshaped(rows, cols)?;
             let (ready, target) = (source.on_host()?, packed.view_mut().on_host()?);
-            queue.traced("pack", || on_host::copy(ready, target, piece.mask));
+            queue.traced("pack", || on_host::copy_serially(ready, target, mask));
             source = packed.into_view();
         }
-        let Some(slot) = device.get_mut(index % RING) else {
-            carry(queue, source, piece.of_mut(&mut to))?;
-            continue;
-        };
-        let mut arrived = slot.reshaped(rows, cols)?;
-        carry(link.as_ref().unwrap_or(queue), source, arrived.view_mut())?;
-        let arrived = if conjugates { arrived.view().conj() } else { arrived.view() };
-        on_device::copy(queue, arrived, piece.of_mut(&mut to), piece.mask)?;
-        if link.is_some() {
-            queue.record()?;
-        }
-    }
-    Ok(())
+        let Some(device) = &mut slot.device else { return carry(link, source, to) };
+        let mut arrived = device.reshaped(rows, cols)?;
+        carry(link, source, arrived.view_mut())?;
+        on_device::copy(queue, if conjugates { arrived.view().conj() } else { arrived.view() }, to, mask)?;
+        // The slot's next piece then waits for this kernel, and not for later ones.
+        if std::ptr::eq(link, queue) { Ok(()) } else { queue.record().map(drop) }
+    };
+    Piece { from, to, mask }.transfer(queue, send).map(drop)
 }
 
-pub(super) fn download<T: Element>(
-    queue: &Queue,
-    from: MatRef<'_, T>,
-    mut to: MatMut<'_, T>,
-    mask: Mask,
-) -> Result<()> {
+pub(super) fn download<T: Element>(queue: &Queue, from: MatRef<'_, T>, to: MatMut<'_, T>, mask: Mask) -> Result<()> {
     if to.is_row_major() {
         return download(queue, from.t(), to.t(), mask.transposed());
     }
-    let Pipeline { pieces, mut pinned, mut device, link } =
-        Pipeline::plan(queue, to.view(), from, mask, from.is_conjugated())?;
-    // A piece is unpacked once the next ones are on their way.
-    for index in 0..pieces.len() + RING - 1 {
-        if let Some(piece) = pieces.get(index) {
-            let (rows, cols) = (piece.rows.len(), piece.cols.len());
-            let mut source = piece.of(from);
-            if let Some(slot) = device.get_mut(index % RING) {
-                let mut arranged = slot.reshaped(rows, cols)?;
-                on_device::copy(queue, source, arranged.view_mut(), piece.mask)?;
-                source = arranged.into_view();
-            }
-            let target = match pinned.get_mut(index % RING) {
-                Some(slot) => slot.reshaped(rows, cols)?,
-                None => piece.of_mut(&mut to),
-            };
-            carry(link.as_ref().unwrap_or(queue), source, target)?;
+    let send = |link: &Queue, slot: &mut Slot<T>, Piece { from, to, mask }: Piece<T>| {
+        let (rows, cols) = from.shape();
+        let mut source = from;
+        if let Some(device) = &mut slot.device {
+            let mut arranged = device.reshaped(rows, cols)?;
+            on_device::copy(queue, from, arranged.view_mut(), mask)?;
+            source = arranged.into_view();
         }
-        if let Some(earlier) = index.checked_sub(RING - 1)
-            && let Some(slot) = pinned.get_mut(earlier % RING)
-        {
-            let piece = &pieces[earlier];
-            let packed = slot.reshaped(piece.rows.len(), piece.cols.len())?.into_view().on_host()?;
-            let target = piece.of_mut(&mut to).on_host()?;
-            queue.traced("unpack", || on_host::copy(packed, target, piece.mask));
-        }
-    }
-    // Whoever finishes the caller's queue expects the pinned matrix to be complete.
-    match &link {
-        Some(link) if pinned.is_empty() => queue.wait_for(&link.record()?),
-        _ => Ok(()),
-    }
+        let Some(pinned) = &mut slot.pinned else { return carry(link, source, to) };
+        let mut packed = pinned.reshaped(rows, cols)?;
+        carry(link, source, packed.view_mut())?;
+        let (packed, target) = (packed.into_view().on_host()?, to.on_host()?);
+        queue.traced("unpack", || on_host::copy_serially(packed, target, mask));
+        Ok(())
+    };
+    // Whoever finishes the caller's queue expects a pinned matrix to be complete.
+    Piece { from, to, mask }.transfer(queue, send)?.map_or(Ok(()), |link| queue.wait_for(&link.record()?))
 }
