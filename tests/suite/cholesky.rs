@@ -10,6 +10,7 @@ in_each_precision!(
     serves_every_memory_and_layout,
     serves_any_block_size,
     factors_large_matrices,
+    factors_the_largest_matrix,
     ignores_the_imaginary_part_of_the_diagonal,
     stops_at_the_first_bad_pivot,
     keeps_its_accuracy_on_ill_conditioned_matrices,
@@ -81,15 +82,14 @@ fn serves_any_block_size<T: Scalar>() {
 }
 
 fn factors_large_matrices<T: Scalar>() {
-    for order in device().sizes(&[300], &[1024, 2111]) {
+    for order in device().sizes(&[256], &[1024, 2111]) {
         check_routes(&hermitian::<T>(order), routes());
     }
-    if device().is_gpu() {
-        check_routes(
-            &hermitian::<T>(4999),
-            [Panel::Cpu, Panel::Gpu].map(|panel| Route::new(device(), panel)),
-        );
-    }
+}
+
+fn factors_the_largest_matrix<T: Scalar>() {
+    let (order, routes) = largest_case();
+    check_routes(&hermitian::<T>(order), routes);
 }
 
 fn ignores_the_imaginary_part_of_the_diagonal<T: Scalar>() {

@@ -10,6 +10,7 @@ in_each_precision!(
     serves_every_memory_and_layout,
     serves_any_block_size,
     factors_large_matrices,
+    factors_the_largest_matrix,
     factors_tall_panels,
     ties_go_to_the_first_row,
     completes_on_singular_matrices,
@@ -91,13 +92,12 @@ fn serves_any_block_size<T: Scalar>() {
 /// Several steps of the default width, with look-ahead.
 fn factors_large_matrices<T: Scalar>() {
     let on_gpu = [(1024, 1024), (2111, 2111), (2900, 1100), (1100, 2900)];
-    check_shapes::<T>(&device().sizes(&[(300, 300)], &on_gpu), routes());
-    if device().is_gpu() {
-        check_shapes::<T>(
-            &[(4999, 4999)],
-            [Panel::Cpu, Panel::Gpu].map(|panel| Route::new(device(), panel)).into_iter(),
-        );
-    }
+    check_shapes::<T>(&device().sizes(&[(256, 256)], &on_gpu), routes());
+}
+
+fn factors_the_largest_matrix<T: Scalar>() {
+    let (order, routes) = largest_case();
+    check_shapes::<T>(&[(order, order)], routes.into_iter());
 }
 
 fn factors_tall_panels<T: Scalar>() {

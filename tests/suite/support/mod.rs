@@ -11,7 +11,7 @@ pub use checks::{assert_near, assert_same, check_gemm, check_lu_solve};
 pub use child::{Child, is_child};
 pub use matrices::*;
 pub use operand::{LAYOUTS, Layout, MEMORIES, Memory, Operand, STORAGES, Storage};
-pub use routes::{Route, routes};
+pub use routes::{Route, largest_case, routes};
 pub use targets::{Target, device, device_options, targets};
 
 pub const TRIANGLES: [tephrite::Triangle; 2] = [tephrite::Triangle::Lower, tephrite::Triangle::Upper];

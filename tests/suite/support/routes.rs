@@ -2,7 +2,7 @@
 
 use tephrite::{CholeskyOptions, LuOptions, Panel, PanelBackend};
 
-use super::{Target, targets};
+use super::{Target, device, targets};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Route {
@@ -21,6 +21,14 @@ pub fn routes() -> impl Iterator<Item = Route> + Clone {
         };
         panels.iter().map(move |&panel| Route::new(target, panel))
     })
+}
+
+/// An order that takes seconds to check, and the few routes that are worth that.
+pub fn largest_case() -> (usize, [Route; 2]) {
+    (
+        if device().is_gpu() { 4999 } else { 601 },
+        [Panel::Cpu, Panel::Gpu].map(|panel| Route::new(device(), panel)),
+    )
 }
 
 macro_rules! options {
