@@ -11,7 +11,7 @@
 #define WARPS_M (TILE_M / WARP_M)
 #define THREADS (32 * WARPS_M * (TILE_N / WARP_N))
 #define STEPS 2
-#define BATCH (LAB ? LAB : FRAGMENTS_M == 2 ? FRAGMENTS_N : 2)
+#define BATCH (FRAGMENTS_M == 2 && !COMPLEX ? FRAGMENTS_N : 1)
 #define FRAGMENT_M (COMPLEX ? 8 : 16)
 #define FRAGMENT_K (COMPLEX ? 4 : 8)
 #define FRAGMENTS_M (WARP_M / FRAGMENT_M)
@@ -77,14 +77,14 @@ INLINE double2 read_chunk(Operand x, __local const T *stage, int first, int ahea
   return *(__local const double2 *)(stage + at);
 }
 
-#if COMPLEX
-INLINE double flip_sign(double x, bool wanted) { return as_double(as_ulong(x) ^ (ulong)wanted << 63); }
+// The bits to flip in the second column of a complex entry's block. The zeros among them are unknown to the assembler,
+// which would otherwise see that column as a copy of the first, and make it again for every product.
+typedef int4 Signs;
 
-// Both conjugations go into A's block, which leaves B's fragments as they were read.
-INLINE double4 read_a(__local const T *stage, int first, int i, int step, Matrix a, Matrix b) {
+#if COMPLEX
+INLINE double4 read_a(__local const T *stage, int first, int i, int step, Signs signs) {
   const double2 z = read_chunk(A_OPERAND, stage, first + lane_g(), 8 * i, 4 * step + lane_t());
-  return (double4)(z.x, flip_sign(z.y, a.conjugated), flip_sign(z.y, a.conjugated == b.conjugated),
-                   flip_sign(z.x, b.conjugated));
+  return (double4)(z, as_double2(as_int4(z.yx) ^ signs));
 }
 
 INLINE void read_b(__local const T *stage, int first, int step, double2 *fragments) {
@@ -95,7 +95,7 @@ INLINE void read_b(__local const T *stage, int first, int step, double2 *fragmen
 INLINE int result_row(int i) { return 8 * i + lane_g(); }
 #else
 // Rows 2g, 2g + 1 at depth 2t, then at depth 2t + 1.
-INLINE double4 read_a(__local const T *stage, int first, int i, int step, Matrix a, Matrix b) {
+INLINE double4 read_a(__local const T *stage, int first, int i, int step, Signs signs) {
   const int row = first + 2 * lane_g(), depth = 8 * step + 2 * lane_t();
   const double2 p = read_chunk(A_OPERAND, stage, row, 16 * i, depth);
   const double2 q = read_chunk(A_OPERAND, stage, row + A_ALONG_DEPTH, 16 * i, depth + !A_ALONG_DEPTH);
@@ -197,6 +197,10 @@ KERNEL(THREADS) gemm_tensor(GEMM_ARGUMENTS) {
   const uint warp = (uint)get_local_id(0) / 32;
   const int warp_row = warp % WARPS_M * WARP_M, warp_col = warp / WARPS_M * WARP_N, k = a.cols;
 
+  // The block's signs conjugate B. The sums are conjugated in place of A, since conj(A) B = conj(A conj(B)).
+  const bool flips = a.conjugated != b.conjugated;
+  const Signs signs = (int4)(a_shape.zero, !flips << 31, a_shape.zero, flips << 31);
+
   Tile tile = announce(tickets, joining ? draw(tickets) : (int)get_group_id(0), c, part);
   if (tile.row < 0) return;
   Feed a_feed = start_feed(A_OPERAND, a, tile.row), b_feed = start_feed(B_OPERAND, transposed(b), tile.col);
@@ -214,13 +218,13 @@ KERNEL(THREADS) gemm_tensor(GEMM_ARGUMENTS) {
     double2 b_fragments[2][FRAGMENTS_N];
     AWAIT_COPIES(STAGES - 2);
     barrier(CLK_LOCAL_MEM_FENCE);
-    a_fragment[0] = read_a(ring + stage * STAGE, warp_row, 0, 0, a, b);
+    a_fragment[0] = read_a(ring + stage * STAGE, warp_row, 0, 0, signs);
     read_b(ring + stage * STAGE, warp_col, 0, b_fragments[0]);
 
     // Work-groups prefetch at different times, or they would all crowd the memory at once.
     int until_prefetch = is_zero(beta) ? -1 : max((k - 1) / DEPTH - 4 - (int)(get_group_id(0) % 16), 0);
     ROLLED for (int left = k; left > 0; left -= DEPTH) {
-      if (until_prefetch-- == 0) prefetch_tile(c, tile);
+      if (until_prefetch-- == 0) prefetch_tile(c, (Tile){opaque(tile.row), opaque(tile.col)});
       __local const T *current = ring + stage * STAGE;
       __local T *refill = ring + free_stage * STAGE;
       free_stage = stage;
@@ -233,8 +237,8 @@ KERNEL(THREADS) gemm_tensor(GEMM_ARGUMENTS) {
           barrier(CLK_LOCAL_MEM_FENCE);
         }
         __local const T *following = step + 1 < STEPS ? current : ring + stage * STAGE;
-        a_fragment[(unit + 1) % 2] = i + 1 < FRAGMENTS_M ? read_a(current, warp_row, i + 1, step, a, b)
-                                                         : read_a(following, warp_row, 0, (step + 1) % STEPS, a, b);
+        a_fragment[(unit + 1) % 2] = i + 1 < FRAGMENTS_M ? read_a(current, warp_row, i + 1, step, signs)
+                                                         : read_a(following, warp_row, 0, (step + 1) % STEPS, signs);
         if (i == FRAGMENTS_M - 2) read_b(following, warp_col, (step + 1) % STEPS, b_fragments[(step + 1) % 2]);
         UNROLL for (int j = 0; j < FRAGMENTS_N; j++)
           multiply_fragments(sum[i][j], a_fragment[unit % 2], b_fragments[step % 2][j]);
@@ -255,6 +259,10 @@ KERNEL(THREADS) gemm_tensor(GEMM_ARGUMENTS) {
       b_feed = start_feed(B_OPERAND, transposed(b), tile.col);
       fill_ring(&a_feed, &b_feed, ring, stage, k);
     }
+    UNROLL for (int i = 0; i < FRAGMENTS_M; i++)
+      UNROLL for (int j = 0; j < FRAGMENTS_N; j++)
+        UNROLL for (int e = 2; e < 4; e++)
+          if (COMPLEX && a.conjugated) sum[i][j][e] = -sum[i][j][e];
     if (is_interior(done, c, part))
       write_interior(c, done.row + warp_row, done.col + warp_col, alpha, sum, beta);
     else

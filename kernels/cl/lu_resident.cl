@@ -252,6 +252,7 @@ KERNEL(THREADS) lu_resident(MATRIX(wide), INDICES(pivots), const int origin, MAT
   if (shared.verdict == TAKEN_OVER_BY(group)) {
     const Nominees nominees = {entries, &INDEX(rows, 0), group = 0, groups = 1};
     factor_alone(&shared, panel, nominees);
+    if (id == 0) INDEX(slots, slots_shape.rows - 1)++;  // counts the recoveries
   } else if (shared.verdict != COMMITTED) {
     return;
   }

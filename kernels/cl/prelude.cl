@@ -92,7 +92,7 @@ INLINE T over(T x, Divisor divisor) { return mul(x * divisor.scale, divisor.inve
 // A matrix view is passed as two arguments: declare them with MATRIX(a), then OPEN(a) defines `Matrix a`.
 typedef struct {
   long offset, row_stride, col_stride;
-  int rows, cols, conjugated, unused;
+  int rows, cols, conjugated, zero;
 } MatrixShape;
 
 typedef struct {

@@ -17,11 +17,11 @@ const UPLOAD_UNITS: usize = 4;
 /// What is known of a factorization beforehand.
 pub(crate) struct Character {
     pub name: &'static str,
-    /// From these orders on, blocks are twice and four times the narrowest.
-    pub widen_at: [usize; 2],
-    /// The microseconds for each column that a panel takes however many multiprocessors it has: on the device, and on
-    /// the CPU.
-    pub latency: [f64; 2],
+    /// At each of these orders the block width doubles, from 128.
+    pub widen_at: [usize; 4],
+    /// The microseconds for each column that a panel of so many rows takes however many multiprocessors it has, on the
+    /// device or not.
+    pub latency: fn(f64, bool) -> f64,
     /// The fractions of the columns at which an upload is cut.
     pub cuts: &'static [f64],
 }
@@ -68,25 +68,17 @@ impl LookAhead {
     /// narrow ones a short critical path.
     pub fn width<T: Scalar>(&self, rows: usize, remaining: usize) -> usize {
         let gpu = engine::<T>(&self.critical).gpu;
-        let tuned = |what, value| {
-            gpu.tuned(format_args!("{}{}.{what}", T::PRECISION.letter(), self.character.name), value)
-        };
         let order = (rows as f64 * remaining as f64).sqrt() as usize;
-        let [twice, four_times] = self.character.widen_at;
-        let doublings = [tuned("twice_from", twice), tuned("four_times_from", four_times)]
-            .into_iter()
-            .filter(|from| order >= *from);
-        let narrowest = tuned(
-            "narrowest",
-            if gpu.is_cpu() {
-                64
-            } else if size_of::<T>() == 16 {
-                128
-            } else {
-                256
-            },
-        );
-        self.forced_width.unwrap_or(narrowest << doublings.count()).min(remaining)
+        let is_wider = |(from, width): &(usize, usize)| {
+            order
+                >= gpu.tuned(
+                    format_args!("{}{}.width_{width}_from", T::PRECISION.letter(), self.character.name),
+                    *from,
+                )
+        };
+        let tiers = self.character.widen_at.into_iter().zip([256, 512, 1024, 2048]);
+        let width = tiers.filter(is_wider).map(|tier| tier.1).max().unwrap_or(128);
+        self.forced_width.unwrap_or(if gpu.is_cpu() { width / 2 } else { width }).min(remaining)
     }
 
     /// The blocks of a slab of this shape.
@@ -157,7 +149,7 @@ impl LookAhead {
         };
         // A panel's thin products run as if it were this many columns wider.
         let panel = time(0.7 * rows as f64 * width as f64 * (width as f64 + 200.0));
-        let latency = width as f64 * self.character.latency[usize::from(!self.panels_on_device)];
+        let latency = width as f64 * (self.character.latency)(rows as f64, self.panels_on_device);
         let haste = engine.gpu.tuned("panel_haste_percent", 110) as f64 / 100.0;
         let is_enough = |units: &usize| {
             (latency + panel / *units as f64) * haste <= time(multiplications) / (engine.units - units) as f64

@@ -115,7 +115,10 @@ impl Engine<'_> {
         let cols = threads / slab * per;
         let mut defines = vec![("SLABS", order / slab), ("SLAB", slab), ("COLS", cols), ("PER", per)];
         if !self.gpu.is_cpu() {
-            defines.extend([("A_DOWN", (!system.a.is_row_major()).into()), ("B_DOWN", (!b.is_row_major()).into())]);
+            defines.extend([
+                ("A_DOWN", (!system.a.is_row_major()).into()),
+                ("B_DOWN", (!b.is_row_major()).into()),
+            ]);
         }
         let (kernel, groups) = (self.gpu.kernel::<T>(&TRSM, &defines)?, b.cols().div_ceil(cols));
         // SAFETY: these are the kernel's arguments, and the order is at most ORDER.

@@ -1,6 +1,6 @@
 //! Blocked Cholesky of a lower triangle on the device, in either storage order.
 
-use tephrite_blas::{Engine, Product};
+use tephrite_blas::Product;
 use tephrite_core::{Context, DeviceMatrix, MatMut, MatRef, Result, Scalar, Triangle};
 
 use super::panel::Panels;
@@ -9,8 +9,12 @@ use crate::options::Settings;
 use crate::progress::Progress;
 use crate::slabs::{Slab, copy_and_factor};
 
-const CHOLESKY: Character =
-    Character { name: "potrf", widen_at: [5000, 14000], latency: [0.35, 2.0], cuts: &[0.1, 0.25, 0.5] };
+const CHOLESKY: Character = Character {
+    name: "potrf",
+    widen_at: [0, 5000, 14000, 26000],
+    latency: |_, on_device| if on_device { 0.45 } else { 2.0 },
+    cuts: &[0.15, 0.4],
+};
 
 /// One factorization, with all the memory that it needs beside the matrix.
 pub(super) struct DeviceCholesky<T> {
@@ -18,8 +22,6 @@ pub(super) struct DeviceCholesky<T> {
     panels: Panels<T>,
     /// Wide panels are factored in buffers of their own, which any driver lets a second queue use.
     wide: [DeviceMatrix<T>; 2],
-    /// A row-major copy of a panel: products are fastest with one operand in each order.
-    turned: DeviceMatrix<T>,
     progress: Progress,
 }
 
@@ -31,9 +33,9 @@ impl<T: Scalar> DeviceCholesky<T> {
             true => Panels::on_device(&engine)?,
             false => Panels::on_cpu(&engine, width, settings.backend)?,
         };
-        let buffer = |row_major| DeviceMatrix::aligned_scratch(engine.queue, order, width, row_major);
-        let (wide, turned) = ([buffer(false)?, buffer(false)?], buffer(true)?);
-        Ok(Self { schedule, panels, wide, turned, progress: Progress::new(settings, (order, order)) })
+        let buffer = || DeviceMatrix::aligned_scratch(engine.queue, order, width, false);
+        let wide = [buffer()?, buffer()?];
+        Ok(Self { schedule, panels, wide, progress: Progress::new(settings, (order, order)) })
     }
 
     /// Factors a copy of the lower triangle of a matrix in any memory. Its upper triangle is arbitrary.
@@ -83,10 +85,8 @@ impl<T: Scalar> DeviceCholesky<T> {
             let a22 = a22.part(step.cols.len().., ..);
             let (factored, following) = in_turn(step, &mut self.wide);
             let factored = factored.view().part(..here.rows(), ..here.cols());
-            let (l21, mirror) =
-                in_both_orders(&critical, factored.part(here.cols().., ..), &a22, &mut self.turned)?;
-            let (mirror_next, mirror_rest) =
-                mirror.part(..a22.cols(), ..).adjoint().split_cols(step.next_width);
+            let l21 = factored.part(here.cols().., ..);
+            let (mirror_next, mirror_rest) = l21.part(..a22.cols(), ..).adjoint().split_cols(step.next_width);
             critical.queue.record()?;
 
             // The next panel goes ahead, while the rest is updated.
@@ -108,19 +108,4 @@ impl<T: Scalar> DeviceCholesky<T> {
         }
         bulk.queue.flush()
     }
-}
-
-/// The column-major `l21` twice: in the storage order of `a22`, and in the other. A small update does without the copy.
-fn in_both_orders<'a, T: Scalar>(
-    engine: &Engine,
-    l21: MatRef<'a, T>,
-    a22: &MatMut<T>,
-    turned: &'a mut DeviceMatrix<T>,
-) -> Result<(MatRef<'a, T>, MatRef<'a, T>)> {
-    if a22.cols() < engine.gpu.tuned("potrf.least_turned", 16 * l21.cols()) {
-        return Ok((l21, l21));
-    }
-    let mut copy = turned.view_mut().part(..l21.rows(), ..l21.cols());
-    engine.queue.copy(l21, &mut copy)?;
-    Ok(if a22.is_row_major() { (copy.into_view(), l21) } else { (l21, copy.into_view()) })
 }

@@ -9,8 +9,12 @@ use crate::options::Settings;
 use crate::progress::Progress;
 use crate::slabs::{Slab, copy_and_factor};
 
-const LU: Character =
-    Character { name: "getrf", widen_at: [9000, 20000], latency: [1.8, 8.0], cuts: &[0.125, 0.3, 0.55] };
+const LU: Character = Character {
+    name: "getrf",
+    widen_at: [5000, 9000, 20000, usize::MAX],
+    latency: |rows, on_device| if on_device { 2.0 } else { 6.0 + rows / 1000.0 },
+    cuts: &[0.25, 0.55],
+};
 
 /// One factorization, with all the memory that it needs beside the matrix.
 pub(super) struct DeviceLu<T> {
@@ -74,6 +78,9 @@ impl<T: Scalar> DeviceLu<T> {
     pub fn finish(self, cx: &Context, pivots: &mut [u32]) -> Result<()> {
         cx.queue().copy(&self.pivots, pivots)?;
         self.schedule.finish()?;
+        if let Panels::Device(narrow) = &self.panels {
+            narrow.log_recoveries(cx.queue())?;
+        }
         self.progress.finish();
         Ok(())
     }

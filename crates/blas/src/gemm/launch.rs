@@ -98,12 +98,11 @@ impl Engine<'_> {
             let width = if size_of::<T>() == 8 && comes_in_pairs(a) && comes_in_pairs(b) { 2 } else { 1 };
             defines.extend([("WARP_M", share.0), ("WARP_N", share.1), ("STAGES", depth), ("WIDTH", width)]);
             defines.extend([("C_ALIGNED", product.c.view().is_aligned().into()), ("PTX", 1)]);
-            defines.push(("LAB", self.gpu.tuned("lab.gemm", 0)));
+
             (&GEMM_TENSOR, 32 * workers.0 * workers.1)
         } else {
             let slice_bytes = depth * ((tile.0 + tile.1) * size_of::<T>() + 32);
             let buffers = if 2 * slice_bytes + 64 <= self.gpu.device().local_memory() { 2 } else { 1 };
-            let buffers = self.gpu.tuned("lab.buffers", buffers);
             defines.extend([
                 ("THREADS_M", workers.0),
                 ("THREADS_N", workers.1),

@@ -26,8 +26,10 @@ impl Engine<'_> {
             a.rows() == a.cols() && a.rows() <= order && !status.is_empty(),
             "{a:?} is no diagonal block"
         );
-        let slab = self.gpu.tuned("potrf.slab", if size_of::<T>() == 16 || self.gpu.is_cpu() { 4 } else { 8 });
-let kernel = self.gpu.kernel::<T>(&POTRF, &[("SIDE", side), ("PER", order / side), ("SLAB", slab)])?;
+        let slab =
+            self.gpu.tuned("potrf.slab", if size_of::<T>() == 16 || self.gpu.is_cpu() { 4 } else { 8 });
+        let kernel =
+            self.gpu.kernel::<T>(&POTRF, &[("SIDE", side), ("PER", order / side), ("SLAB", slab)])?;
         // SAFETY: these are the kernel's arguments, and their shapes were just checked.
         unsafe {
             Launch::new(&kernel).writes(a).writes(status).value(origin as u32).run(self.queue, 1, side * side)

@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use tephrite_core::{DeviceMatrix, Diagonal, Kernel, Launch, MatMut, Matrix, Result, Scalar, Triangle};
+use tephrite_core::{
+    DeviceMatrix, Diagonal, Kernel, Launch, MatMut, Matrix, Queue, Result, Scalar, Triangle,
+};
 use tephrite_kernels::{LU_PORTABLE, LU_RESIDENT};
 
 use crate::Engine;
@@ -82,8 +84,12 @@ impl<T: Scalar> NarrowLu<T> {
         let NarrowPanel { wide, top, cols, solved_end, pivots } = &panel;
         let fits = cols.end <= *solved_end && *solved_end <= wide.cols() && top + cols.len() <= wide.rows();
         let is_narrow = (1..=Self::WIDTH).contains(&cols.len()) && pivots.shape() == (cols.len(), 1);
-        let on_grid = cols.start.is_multiple_of(Self::WIDTH) && (solved_end.is_multiple_of(Self::WIDTH) || *solved_end == wide.cols());
-        assert!(fits && is_narrow && on_grid && wide.is_row_major() && wide.view().is_aligned(), "{cols:?} is no narrow panel of {wide:?}");
+        let on_grid = cols.start.is_multiple_of(Self::WIDTH)
+            && (solved_end.is_multiple_of(Self::WIDTH) || *solved_end == wide.cols());
+        assert!(
+            fits && is_narrow && on_grid && wide.is_row_major() && wide.view().is_aligned(),
+            "{cols:?} is no narrow panel of {wide:?}"
+        );
         let rows = wide.rows() - top;
         match self.resident.clone() {
             Some(resident) if self.units_needed(rows) <= engine.units && rows < RESIDENT_ROW_LIMIT => {
@@ -93,11 +99,21 @@ impl<T: Scalar> NarrowLu<T> {
         }
     }
 
+    /// Logs how many panels timed out, if debug messages are wanted.
+    pub fn log_recoveries(&self, queue: &Queue) -> Result<()> {
+        if tracing::enabled!(tracing::Level::DEBUG)
+            && let Some(count @ 1..) = self.mailbox.to_host(queue)?.as_slice().last()
+        {
+            tracing::debug!("{count} panels timed out, and one work-group finished each");
+        }
+        Ok(())
+    }
+
     fn with(engine: &Engine, resident: Option<Resident>, patience: u32) -> Result<Self> {
         let (queue, most_groups) = (engine.queue, engine.gpu.device().compute_units().max(4));
         let seats = 2 * (most_groups + 1);
-        // Each work-group has two slots of 32 pairs of 64-bit words.
-        let mailbox = DeviceMatrix::cleared(queue, most_groups * 2 * 32 * 4, 1)?;
+        // Each work-group has two slots of 32 pairs of 64-bit words. A last word counts the time-outs.
+        let mailbox = DeviceMatrix::cleared(queue, most_groups * 2 * 32 * 4 + 1, 1)?;
         let entries = DeviceMatrix::aligned_scratch(queue, seats, Self::WIDTH, true)?;
         Ok(Self { resident, nominees: (entries, DeviceMatrix::scratch(queue, seats, 1)?), mailbox, patience })
     }
@@ -141,8 +157,7 @@ impl<T: Scalar> NarrowLu<T> {
         let is_roomy = matches!(engine.gpu.ptx_capability()?, (8, 0) | (9 | 10, _));
         let threads = engine.gpu.tuned("getrf.panel_threads", 256);
         let rows = engine.gpu.tuned("getrf.panel_rows", if is_roomy { 2 } else { 1 });
-        let defines =
-            [("THREADS", threads), ("ROWS", rows), ("WIDTH", Self::WIDTH), ("PTX", 1)];
+        let defines = [("THREADS", threads), ("ROWS", rows), ("WIDTH", Self::WIDTH), ("PTX", 1)];
         let find = || {
             let mut found = None;
             let passes = engine.passes_self_check("the resident LU panel", || {

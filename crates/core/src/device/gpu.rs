@@ -16,6 +16,8 @@ use crate::trace::Trace;
 /// The queue that prepares and releases memory, so that neither waits behind anyone's work.
 pub(super) const HOUSEKEEPING: usize = 0;
 
+type Finding = OnceLock<Arc<dyn Any + Send + Sync>>;
+
 /// An open OpenCL device of any kind.
 pub struct Gpu {
     device: Device,
@@ -26,7 +28,7 @@ pub struct Gpu {
     pub(super) programs: Programs,
     pub(super) trace: Option<Arc<Trace>>,
     tuning: Mutex<HashMap<String, usize>>,
-    findings: Mutex<HashMap<String, Arc<OnceLock<Arc<dyn Any + Send + Sync>>>>>,
+    findings: Mutex<HashMap<String, Arc<Finding>>>,
     pub(super) raw: RawContext,
 }
 

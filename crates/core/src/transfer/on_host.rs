@@ -8,25 +8,12 @@ const SHARE_BYTES: usize = 512 << 10;
 /// A transposing copy goes by squares whose lines stay in the first-level cache.
 const SQUARE: usize = 32;
 
-pub(super) static NT: std::sync::atomic::AtomicBool = std::sync::atomic::AtomicBool::new(false);
-fn stream(from: &[u8], to: &mut [u8]) {
-    use std::arch::x86_64::*;
-    unsafe {
-        let (head, body, tail) = to.align_to_mut::<__m128i>();
-        head.copy_from_slice(&from[..head.len()]);
-        let n = tail.len();
-        tail.copy_from_slice(&from[from.len() - n..]);
-        let p = from.as_ptr().add(head.len()).cast::<__m128i>();
-        for (i, x) in body.iter_mut().enumerate() { _mm_stream_si128(x, _mm_loadu_si128(p.add(i))); }
-        _mm_sfence();
-    }
-}
 /// Both views are ready for the CPU, and have one shape.
 pub(super) fn copy<T: Element>(from: MatRef<'_, T>, to: MatMut<'_, T>, mask: Mask) {
     if to.is_row_major() {
         copy(from.t(), to.t(), mask.transposed());
     } else if is_one_share(from) {
-        copy_serially(from, to, mask);
+        copy_serially(from, to, mask, false);
     } else {
         threads::pool().install(|| copy_in_parallel(from, to, mask));
     }
@@ -38,7 +25,7 @@ fn is_one_share<T: Element>(matrix: MatRef<'_, T>) -> bool {
 
 fn copy_in_parallel<T: Element>(from: MatRef<'_, T>, to: MatMut<'_, T>, mask: Mask) {
     if is_one_share(from) {
-        return copy_serially(from, to, mask);
+        return copy_serially(from, to, mask, false);
     }
     let by_columns = if from.is_row_major() { from.cols() >= from.rows() } else { from.cols() > 1 };
     let (rows, cols) = if by_columns { (0, from.cols() / 2) } else { (from.rows() / 2, 0) };
@@ -53,7 +40,13 @@ fn copy_in_parallel<T: Element>(from: MatRef<'_, T>, to: MatMut<'_, T>, mask: Ma
     );
 }
 
-pub(super) fn copy_serially<T: Element>(from: MatRef<'_, T>, mut to: MatMut<'_, T>, mask: Mask) {
+/// Copies on this thread into a column-major matrix, past the caches if it is part of a large transfer.
+pub(super) fn copy_serially<T: Element>(
+    from: MatRef<'_, T>,
+    mut to: MatMut<'_, T>,
+    mask: Mask,
+    bypass_caches: bool,
+) {
     let (rows, cols) = from.shape();
     let adjust = |value: T| if from.is_conjugated() { value.conjugated() } else { value };
     if !from.is_row_major() {
@@ -63,8 +56,10 @@ pub(super) fn copy_serially<T: Element>(from: MatRef<'_, T>, mut to: MatMut<'_, 
                 (&from.column_slice(col)[wanted.clone()], &mut to.column_slice_mut(col)[wanted]);
             if from.is_conjugated() {
                 target.iter_mut().zip(source).for_each(|(place, value)| *place = value.conjugated());
+            } else if bypass_caches {
+                stream(bytemuck::cast_slice(source), bytemuck::cast_slice_mut(target));
             } else {
-                if NT.load(std::sync::atomic::Ordering::Relaxed) { stream(bytemuck::cast_slice(source), bytemuck::cast_slice_mut(target)) } else { target.copy_from_slice(source); }
+                target.copy_from_slice(source);
             }
         }
         return;
@@ -79,4 +74,28 @@ pub(super) fn copy_serially<T: Element>(from: MatRef<'_, T>, mut to: MatMut<'_, 
             target.iter_mut().zip(&lines[wanted]).for_each(|(place, line)| *place = adjust(line[col]));
         }
     }
+}
+
+/// Ordinary stores would first read every line of the target, which costs a third of the memory's bandwidth.
+#[cfg(target_arch = "x86_64")]
+fn stream(from: &[u8], to: &mut [u8]) {
+    use std::arch::x86_64::{__m128i, _mm_sfence, _mm_stream_si128};
+
+    let (head, body, tail) = bytemuck::pod_align_to_mut::<u8, __m128i>(to);
+    let (before, rest) = from.split_at(head.len());
+    let (words, after) = rest.split_at(size_of_val(body));
+    head.copy_from_slice(before);
+    tail.copy_from_slice(after);
+    // SAFETY: every x86-64 has these instructions, the places are aligned, and the fence precedes any other access.
+    unsafe {
+        for (place, word) in body.iter_mut().zip(words.chunks_exact(16)) {
+            _mm_stream_si128(place, bytemuck::pod_read_unaligned(word));
+        }
+        _mm_sfence();
+    }
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+fn stream(from: &[u8], to: &mut [u8]) {
+    to.copy_from_slice(from);
 }

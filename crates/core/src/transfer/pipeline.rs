@@ -39,14 +39,21 @@ impl<'a, T: Element> Piece<'a, T> {
         let (width, mut pieces, mut right) = (room / height, Vec::new(), self.to);
         for left in (0..cols).step_by(width) {
             let (cols, strip);
-            (strip, right) = { let width = width.min(right.cols()); right.split_cols(width) };
+            (strip, right) = {
+                let width = width.min(right.cols());
+                right.split_cols(width)
+            };
             cols = left..left + strip.cols();
             let wanted = self.mask.rows_in(cols.clone(), rows);
             let mut below = strip.part(wanted.clone(), ..);
             for top in wanted.clone().step_by(height) {
                 let (rows, to) = (top..wanted.end.min(top + height), below);
                 let (to, rest) = to.split_rows(rows.len());
-                pieces.push(Self { from: self.from.part(rows, cols.clone()), to, mask: self.mask.shifted(top, left) });
+                pieces.push(Self {
+                    from: self.from.part(rows, cols.clone()),
+                    to,
+                    mask: self.mask.shifted(top, left),
+                });
                 below = rest;
             }
         }
@@ -54,19 +61,27 @@ impl<'a, T: Element> Piece<'a, T> {
     }
 
     /// Has `send` move each piece through a slot, given the queue for the link and the one for kernels.
-    fn transfer(self, queue: &Queue, send: impl Fn(&Queue, &mut Slot<T>, Piece<T>) -> Result<()> + Sync) -> Result<Option<Queue>> {
+    fn transfer(
+        self,
+        queue: &Queue,
+        send: impl Fn(&Queue, &mut Slot<T>, Piece<T>) -> Result<()> + Sync,
+    ) -> Result<Option<Queue>> {
         let (from, to, is_masked) = (self.from, self.to.view(), self.mask.triangle.is_some());
         let (host, device) = if from.is_on_device() { (to, from) } else { (from, to) };
-        let too_sparse = |matrix: MatRef<T>| matrix.cols() > 1 && matrix.strides().1.saturating_mul(size_of::<T>()) > MAX_PITCH;
+        let too_sparse = |matrix: MatRef<T>| {
+            matrix.cols() > 1 && matrix.strides().1.saturating_mul(size_of::<T>()) > MAX_PITCH
+        };
         let needs_packing = !queue.owns(host) || is_masked || too_sparse(host);
         let needs_kernel = device.is_row_major() || from.is_conjugated() || is_masked || too_sparse(device);
 
         // Sizes are powers of two, so that later transfers find these buffers among the spares.
         let tuned = |name, value| queue.gpu_for::<T>().map_or(value, |gpu| gpu.tuned(name, value));
-        on_host::NT.store(tuned("lab.nt", 1) > 0, std::sync::atomic::Ordering::Relaxed);
         let entries = |bytes: usize| bytes / size_of::<T>();
         let room = match (host.rows() * host.cols()).next_power_of_two() {
-            whole if needs_packing => (whole / 32).max(entries(512 << 10)).min(entries(tuned("transfer.packed_bytes", 8 << 20))).min(whole),
+            whole if needs_packing => (whole / 32)
+                .max(entries(512 << 10))
+                .min(entries(tuned("transfer.packed_bytes", 8 << 20)))
+                .min(whole),
             whole if needs_kernel => whole.min(entries(16 << 20)),
             whole => whole,
         };
@@ -74,12 +89,16 @@ impl<'a, T: Element> Piece<'a, T> {
         let packers = tuned("transfer.packers", threads::pool().current_num_threads().min(MOST_PACKERS));
         let new_slot = |_| {
             let pinned = needs_packing.then(|| PinnedMatrix::scratch(queue, room, 1)).transpose()?;
-            Ok(Slot { pinned, device: needs_kernel.then(|| DeviceMatrix::scratch(queue, room, 1)).transpose()? })
+            Ok(Slot {
+                pinned,
+                device: needs_kernel.then(|| DeviceMatrix::scratch(queue, room, 1)).transpose()?,
+            })
         };
         // With two slots, a thread fills one while the other is on its way.
         let threads = if needs_packing { packers.min(pieces.len()) } else { 1 };
-        let per_thread = tuned("lab.slots", if threads < 8 { 2 } else { 1 });
-        let mut slots = (0..pieces.len().min(threads * per_thread)).map(new_slot).collect::<Result<Vec<_>>>()?;
+        let per_thread = if threads < 8 { 2 } else { 1 };
+        let mut slots =
+            (0..pieces.len().min(threads * per_thread)).map(new_slot).collect::<Result<Vec<_>>>()?;
         let link = (needs_kernel && pieces.len() > 1).then(|| queue.sibling()).transpose()?;
 
         let pieces = Mutex::new(pieces.into_iter());
@@ -91,10 +110,15 @@ impl<'a, T: Element> Piece<'a, T> {
         if slots.len() <= per_thread {
             work(&mut slots)?;
         } else {
-            threads::pool().install(|| slots.par_chunks_mut(per_thread).with_max_len(1).try_for_each(work))?;
+            threads::pool()
+                .install(|| slots.par_chunks_mut(per_thread).with_max_len(1).try_for_each(work))?;
         }
         Ok(link)
     }
+}
+
+fn exceeds_caches<T: Element>(matrix: MatRef<T>) -> bool {
+    matrix.rows() * matrix.cols() * size_of::<T>() >= 32 << 20
 }
 
 /// Starts moving a column-major block between pinned and device memory, as it is stored.
@@ -109,17 +133,23 @@ fn carry<T: Element>(queue: &Queue, from: MatRef<'_, T>, to: MatMut<'_, T>) -> R
     }
 }
 
-pub(super) fn upload<T: Element>(queue: &Queue, from: MatRef<'_, T>, to: MatMut<'_, T>, mask: Mask) -> Result<()> {
+pub(super) fn upload<T: Element>(
+    queue: &Queue,
+    from: MatRef<'_, T>,
+    to: MatMut<'_, T>,
+    mask: Mask,
+) -> Result<()> {
     if from.is_row_major() {
         return upload(queue, from.t(), to.t(), mask.transposed());
     }
+    let is_large = exceeds_caches(from);
     let send = |link: &Queue, slot: &mut Slot<T>, Piece { from, to, mask }: Piece<T>| {
         let ((rows, cols), conjugates) = (from.shape(), from.is_conjugated());
         let mut source = if conjugates { from.conj() } else { from };
         if let Some(pinned) = &mut slot.pinned {
             let mut packed = pinned.reshaped(rows, cols)?;
             let (ready, target) = (source.on_host()?, packed.view_mut().on_host()?);
-            queue.traced("pack", || on_host::copy_serially(ready, target, mask));
+            queue.traced("pack", || on_host::copy_serially(ready, target, mask, is_large));
             source = packed.into_view();
         }
         let Some(device) = &mut slot.device else { return carry(link, source, to) };
@@ -132,10 +162,16 @@ pub(super) fn upload<T: Element>(queue: &Queue, from: MatRef<'_, T>, to: MatMut<
     Piece { from, to, mask }.transfer(queue, send).map(drop)
 }
 
-pub(super) fn download<T: Element>(queue: &Queue, from: MatRef<'_, T>, to: MatMut<'_, T>, mask: Mask) -> Result<()> {
+pub(super) fn download<T: Element>(
+    queue: &Queue,
+    from: MatRef<'_, T>,
+    to: MatMut<'_, T>,
+    mask: Mask,
+) -> Result<()> {
     if to.is_row_major() {
         return download(queue, from.t(), to.t(), mask.transposed());
     }
+    let is_large = exceeds_caches(from);
     let send = |link: &Queue, slot: &mut Slot<T>, Piece { from, to, mask }: Piece<T>| {
         let (rows, cols) = from.shape();
         let mut source = from;
@@ -148,7 +184,7 @@ pub(super) fn download<T: Element>(queue: &Queue, from: MatRef<'_, T>, to: MatMu
         let mut packed = pinned.reshaped(rows, cols)?;
         carry(link, source, packed.view_mut())?;
         let (packed, target) = (packed.into_view().on_host()?, to.on_host()?);
-        queue.traced("unpack", || on_host::copy_serially(packed, target, mask));
+        queue.traced("unpack", || on_host::copy_serially(packed, target, mask, is_large));
         Ok(())
     };
     // Whoever finishes the caller's queue expects a pinned matrix to be complete.
