@@ -17,9 +17,9 @@
 
 pub use tephrite_blas::ComplexProduct;
 pub use tephrite_core::{
-    Buffer, Complex32, Complex64, Context, ContextOptions, Device, DeviceKind, DeviceMatrix, Diagonal,
-    Element, Error, Event, Kernel, Launch, MatMut, MatRef, Matrix, Op, PinnedMatrix, Precision, Queue, Real,
-    Result, Scalar, Side, Triangle, VecMut, VecRef,
+    BatchMut, BatchRef, Buffer, Complex32, Complex64, Context, ContextOptions, Device, DeviceKind,
+    DeviceMatrix, Diagonal, Element, Error, Event, Kernel, Launch, MatMut, MatRef, Matrix, Op, PinnedMatrix,
+    Precision, Queue, Real, Result, Scalar, Side, Triangle, VecMut, VecRef, f16,
 };
 pub use tephrite_solvers::{Cholesky, CholeskyOptions, Lu, LuOptions, OwnedMatrix, Panel, PanelBackend};
 

@@ -21,6 +21,10 @@ typedef RealPair T;
 #elif defined(ELEMENT_U32)
 typedef uint T;
 #define COMPLEX 0
+#elif defined(ELEMENT_F16)
+// Only the bits, as few devices have cl_khr_fp16: compute with `widened` values.
+typedef ushort T;
+#define COMPLEX 0
 #else
 typedef Real T;
 #define COMPLEX 0
@@ -35,8 +39,25 @@ typedef Real T;
 #define ROLLED _Pragma("unroll 1")
 #define ZERO ((T)(0))
 
+// Between a stored element and the type that it is computed in.
+#ifdef ELEMENT_F16
+#define ELEMENT_BYTES 2
+typedef float Wide;
+INLINE Wide widened(T x) { return vload_half(0, (const half *)&x); }
+INLINE T narrowed(Wide x) {
+  T bits;
+  vstore_half_rte(x, 0, (half *)&bits);
+  return bits;
+}
+#else
+#define ELEMENT_BYTES (4 << (DOUBLE + COMPLEX))
+typedef T Wide;
+INLINE Wide widened(T x) { return x; }
+INLINE T narrowed(Wide x) { return x; }
+#endif
+
 // The widest access that GPUs make in one instruction.
-#define PER_CHUNK (16 / (4 << (DOUBLE + COMPLEX)))
+#define PER_CHUNK (16 / ELEMENT_BYTES)
 typedef union {
   Real16Bytes whole;
   T element[PER_CHUNK];
@@ -114,6 +135,10 @@ INLINE Matrix transposed(Matrix a) {
 
 #define MATRIX(a) __global T *a##_buffer, const MatrixShape a##_shape
 #define OPEN(a) const Matrix a = open_matrix(a##_buffer, a##_shape)
+
+// A strided batch is its first matrix and the distance to the next. OPEN_MEMBER(a, index) defines `Matrix a`.
+#define MATRICES(a) MATRIX(a), const long a##_stride
+#define OPEN_MEMBER(a, index) const Matrix a = open_matrix(a##_buffer + (long)(index) * a##_stride, a##_shape)
 
 // AT is the stored element; `entry` also applies the view's conjugation.
 #define AT(a, row, col) (a).first[(row) * (a).row_stride + (col) * (a).col_stride]

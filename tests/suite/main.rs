@@ -11,6 +11,7 @@ mod edge_cases;
 mod environment;
 mod errors;
 mod factor_objects;
+mod half_precision;
 #[cfg(feature = "lapack")]
 mod lapack_panels;
 mod large;

@@ -19,7 +19,7 @@ pub(crate) mod sealed {
     }
 }
 
-/// What can be stored and copied: the [`Scalar`] types, and `u32` for indices.
+/// What can be stored and copied: the [`Scalar`] types, [`f16`](half::f16), and `u32` for indices.
 pub trait Element: sealed::Sealed + Copy + Default + PartialEq + Debug + Send + Sync + 'static {}
 
 /// One of the four arithmetic types, as a value.
@@ -133,6 +133,11 @@ impl sealed::Sealed for u32 {
     const KERNEL_DEFINE: &'static str = "ELEMENT_U32";
 }
 impl Element for u32 {}
+
+impl sealed::Sealed for half::f16 {
+    const KERNEL_DEFINE: &'static str = "ELEMENT_F16";
+}
+impl Element for half::f16 {}
 
 macro_rules! scalars {
     ($real:ident, $real_precision:ident, $complex:ident, $complex_precision:ident) => {

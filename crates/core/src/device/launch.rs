@@ -9,11 +9,11 @@ use opencl3::types::cl_mem;
 
 use super::allocation::Allocation;
 use super::handles::{During, wait_list};
-use super::hazards::Access;
+use super::hazards::{Access, Region};
 use super::schedule::Submission;
 use super::{Counters, Event, Gpu, Kernel};
 use crate::memory::Memory;
-use crate::{Element, Error, MatMut, MatRef, Queue, Result, Triangle};
+use crate::{BatchMut, BatchRef, Element, Error, MatMut, MatRef, Queue, Result, Triangle};
 
 /// `MatrixShape` in `prelude.cl`.
 #[derive(Clone, Copy, bytemuck::NoUninit)]
@@ -77,6 +77,16 @@ impl<'a> Launch<'a> {
         self.matrix(matrix.into().into_view(), true)
     }
 
+    /// Adds a batch that the kernel only reads, and declares with `MATRICES`.
+    pub fn reads_batch<T: Element>(self, batch: impl Into<BatchRef<'a, T>>) -> Self {
+        self.batch(batch.into(), false)
+    }
+
+    /// Adds a batch that the kernel may read and write, and declares with `MATRICES`.
+    pub fn writes_batch<T: Element>(self, batch: impl Into<BatchMut<'a, T>>) -> Self {
+        self.batch(batch.into().into_view(), true)
+    }
+
     /// Adds a buffer of counters and the index of the first, which is negative when there are none.
     #[doc(hidden)]
     pub fn counters(self, counters: Option<&'a Counters>) -> Self {
@@ -93,7 +103,15 @@ impl<'a> Launch<'a> {
         self.argument(&(buffer as usize).to_ne_bytes())
     }
 
-    fn matrix<T: Element>(mut self, matrix: MatRef<'a, T>, writes: bool) -> Self {
+    fn batch<T: Element>(self, batch: BatchRef<'a, T>, writes: bool) -> Self {
+        self.matrix_in(batch.first(), batch.region(), writes).argument(&(batch.stride as u64).to_ne_bytes())
+    }
+
+    fn matrix<T: Element>(self, matrix: MatRef<'a, T>, writes: bool) -> Self {
+        self.matrix_in(matrix, matrix.layout.region::<T>(), writes)
+    }
+
+    fn matrix_in<T: Element>(mut self, matrix: MatRef<'a, T>, region: Region, writes: bool) -> Self {
         let name = &self.kernel.0.name;
         let Memory::Device(allocation) = matrix.memory else {
             self.fault = Some(Error::WrongMemory(format!(
@@ -107,7 +125,7 @@ impl<'a> Launch<'a> {
                 "{name} takes fewer than 2^31 - 2^16 rows and columns, not {matrix:?}"
             )));
         }
-        self.uses.push((allocation, Access { region: matrix.layout.region::<T>(), writes }));
+        self.uses.push((allocation, Access { region, writes }));
         let (row_stride, col_stride) = matrix.strides();
         let shape = MatrixShape {
             offset: matrix.layout.offset as u64,

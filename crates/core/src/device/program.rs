@@ -35,7 +35,8 @@ impl Kernel {
     ///
     /// `source` can use the type `T`; `MATRIX(a)` to declare a matrix argument; `OPEN(a)` to define `a`, with
     /// `a.rows` and `a.cols`; `AT(a, row, col)` for a stored element; and `entry(a, row, col)` for its value with
-    /// the view's conjugation.
+    /// the view's conjugation. `MATRICES(a)` declares a batch, and `OPEN_MEMBER(a, index)` defines `a` as one of its
+    /// matrices. For `f16`, `T` holds the bits: `widened(x)` gives a `float`, and `narrowed(x)` rounds one.
     pub fn build<T: Element>(cx: &Context, source: &str, name: &str) -> Result<Self> {
         let gpu = cx.queue().gpu_for::<T>();
         let gpu = gpu.ok_or_else(|| {

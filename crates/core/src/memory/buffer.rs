@@ -7,7 +7,7 @@ use crate::device::allocation::Allocation;
 use crate::device::fill_zeros;
 use crate::matrix::zeroed_vec;
 use crate::view::Layout;
-use crate::{Context, Element, MatMut, MatRef, Queue, Result, VecMut, VecRef};
+use crate::{BatchMut, BatchRef, Context, Element, MatMut, MatRef, Queue, Result, VecMut, VecRef};
 
 enum Storage<T> {
     Host(Vec<T>),
@@ -66,6 +66,35 @@ impl<T: Element> Buffer<T> {
         ld: usize,
     ) -> Result<MatMut<'_, T>> {
         Ok(self.view_mut(Layout::within(self.len, offset, rows, cols, ld)?))
+    }
+
+    /// Views `count` matrices, each as [`matrix`](Self::matrix) would, that start `stride` elements apart. They may
+    /// overlap: a stride of zero repeats one matrix.
+    pub fn batch(
+        &self,
+        offset: usize,
+        rows: usize,
+        cols: usize,
+        ld: usize,
+        stride: usize,
+        count: usize,
+    ) -> Result<BatchRef<'_, T>> {
+        let first = Layout::first_of_batch(self.len, offset, (rows, cols, ld), stride, count)?;
+        Ok(BatchRef::new(self.view(first), stride, count))
+    }
+
+    /// Like [`batch`](Self::batch), for writing. The matrices may interleave, but not share an element.
+    pub fn batch_mut(
+        &mut self,
+        offset: usize,
+        rows: usize,
+        cols: usize,
+        ld: usize,
+        stride: usize,
+        count: usize,
+    ) -> Result<BatchMut<'_, T>> {
+        let first = Layout::first_of_batch(self.len, offset, (rows, cols, ld), stride, count)?;
+        BatchMut::new(self.view_mut(first), stride, count)
     }
 
     /// Views `len` elements `increment` apart. As in BLAS, `offset` is the lowest address even when the

@@ -30,7 +30,7 @@ pub(super) fn copy<T: Element>(
 impl crate::device::Gpu {
     /// The side of the squares in which matrices are transposed, and the threads that share one.
     pub fn transposition_tile<T: Element>(&self) -> (usize, usize) {
-        let tile = self.tuned("transpose.tile", if size_of::<T>() == 4 { 64 } else { 32 });
+        let tile = self.tuned("transpose.tile", if size_of::<T>() <= 4 { 64 } else { 32 });
         (tile, self.tuned("transpose.threads", self.group_size(256).max(tile)))
     }
 }
