@@ -17,9 +17,9 @@
 
 pub use tephrite_blas::ComplexProduct;
 pub use tephrite_core::{
-    BatchMut, BatchRef, Buffer, Complex32, Complex64, Context, ContextOptions, Device, DeviceKind,
-    DeviceMatrix, Diagonal, Element, Error, Event, Kernel, Launch, MatMut, MatRef, Matrix, Op, PinnedMatrix,
-    Precision, Queue, Real, Result, Scalar, Side, Triangle, VecMut, VecRef, f16,
+    BandRef, BatchMut, BatchRef, Buffer, Complex32, Complex64, Context, ContextOptions, Device, DeviceKind,
+    DeviceMatrix, Diagonal, Element, Error, Event, Kernel, Launch, MatMut, MatRef, Matrix, Op, PackedMut,
+    PackedRef, PinnedMatrix, Precision, Queue, Real, Result, Scalar, Side, Triangle, VecMut, VecRef, f16,
 };
 pub use tephrite_solvers::{Cholesky, CholeskyOptions, Lu, LuOptions, OwnedMatrix, Panel, PanelBackend};
 
@@ -27,7 +27,18 @@ pub use tephrite_solvers::{Cholesky, CholeskyOptions, Lu, LuOptions, OwnedMatrix
 ///
 /// With all operands on the queue's device, a call enqueues its work and returns. With all in host memory, the CPU
 /// does the work before the call returns. A mixture is [`Error::WrongMemory`].
+///
+/// The routines of levels 1 and 2, which take vectors, run on the device only.
 pub mod blas {
+    pub use tephrite_blas::level1::{
+        asum, asum_into, axpby, axpy, copy, dot, dot_into, dotc, dotc_into, dsdot, dsdot_into, iamax,
+        iamax_into, iamin, iamin_into, nrm2, nrm2_into, rot, rot_from, rot_real, rotg, rotm, rotmg, scal,
+        scal_real, sdsdot, sdsdot_into, swap,
+    };
+    pub use tephrite_blas::level2::{
+        gbmv, gemv, ger, gerc, hbmv, hemv, her, her2, hpmv, hpr, hpr2, sbmv, spmv, spr, spr2, symv, syr,
+        syr2, tbmv, tbsv, tpmv, tpsv, trmv, trsv,
+    };
     pub use tephrite_blas::{
         KernelPath, gemm, gemm_3m, gemmt, kernel_path, swap_rows, transpose_in_place, trsm, unswap_rows,
     };

@@ -32,6 +32,14 @@ sources! {
     GEMM_TENSOR = "gemm_tensor" in ["ptx", "gemm_tiles", "gemm_tensor"];
     TRSM = "trsm" in ["triangular", "trsm"];
     TRSV = "trsv" in ["triangular", "ptx", "trsv"];
+    VECTOR_MAP = "vector_map" in ["vector", "pack", "vector_map"];
+    REDUCE = "reduce" in ["vector", "pack", "reductions", "reduce"];
+    ROTG = "rotg" in ["vector", "rotg"];
+    ROTMG = "rotmg" in ["vector", "rotmg"];
+    MATVEC_N = "matvec_n" in ["vector", "pack", "stored", "matvec", "matvec_n"];
+    MATVEC_T = "matvec_t" in ["vector", "pack", "stored", "column_walk", "matvec", "matvec_t"];
+    RANK_UPDATE = "rank_update" in ["vector", "pack", "stored", "column_walk", "rank_update"];
+    SUBSTITUTE = "substitute" in ["vector", "stored", "substitute"];
     POTRF = "potrf" in ["potrf"];
     LU_PORTABLE = "lu_portable" in ["lu_step", "lu_portable"];
     LU_RESIDENT = "lu_resident" in ["ptx", "lu_step", "mailbox", "lu_resident"];

@@ -3,10 +3,14 @@
 mod engine;
 mod entrywise;
 mod gemm;
+pub mod level1;
+pub mod level2;
+mod packing;
 mod panel;
 mod rows;
 mod transpose;
 mod trsm;
+mod vectors;
 
 pub use engine::Engine;
 pub use gemm::{ComplexProduct, KernelPath, Product, SharedProduct, gemm, gemm_3m, gemmt, kernel_path};

@@ -23,4 +23,4 @@ pub use memory::{Buffer, DeviceMatrix, PinnedMatrix};
 pub use num_complex::{Complex32, Complex64};
 pub use queue::Queue;
 pub use scalar::{Element, Precision, Real, Scalar};
-pub use view::{BatchMut, BatchRef, MatMut, MatRef, VecMut, VecRef};
+pub use view::{BandRef, BatchMut, BatchRef, MatMut, MatRef, PackedMut, PackedRef, VecMut, VecRef};

@@ -87,6 +87,12 @@ impl<'a> Launch<'a> {
         self.batch(batch.into().into_view(), true)
     }
 
+    /// Adds a matrix with no memory and no entries.
+    #[doc(hidden)]
+    pub fn no_matrix(self) -> Self {
+        self.buffer(null_mut()).argument(&[0; size_of::<MatrixShape>()])
+    }
+
     /// Adds a buffer of counters and the index of the first, which is negative when there are none.
     #[doc(hidden)]
     pub fn counters(self, counters: Option<&'a Counters>) -> Self {

@@ -43,6 +43,18 @@ impl<'a, T: Element> VecRef<'a, T> {
         Self { reversed: !self.reversed, ..self }
     }
 
+    /// The complex conjugate.
+    #[must_use]
+    pub fn conj(self) -> Self {
+        Self { column: self.column.conj(), ..self }
+    }
+
+    /// Whether a device view runs upwards without gaps from a 16-byte boundary.
+    #[doc(hidden)]
+    pub fn is_aligned(&self) -> bool {
+        self.increment() == 1 && (self.column.layout.offset * size_of::<T>()).is_multiple_of(16)
+    }
+
     /// The elements in a range. It panics if they lie outside the view.
     #[must_use]
     #[track_caller]
@@ -75,6 +87,21 @@ impl<'a, T: Element> VecMut<'a, T> {
     /// Lends the view for writing.
     pub fn view_mut(&mut self) -> VecMut<'_, T> {
         VecMut::new(self.0)
+    }
+
+    /// Gives up writing, for the rest of the borrow.
+    pub fn into_view(self) -> VecRef<'a, T> {
+        self.0
+    }
+
+    /// The number of elements.
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    /// Whether there are no elements.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
     }
 
     /// The same elements, last first.
@@ -139,6 +166,18 @@ impl<'a, T: Element> MatMut<'a, T> {
     /// The main diagonal as a vector.
     pub fn diagonal(self) -> VecMut<'a, T> {
         VecMut::new(self.into_view().diagonal())
+    }
+}
+
+impl<'a, T: Element> From<&'a VecMut<'_, T>> for VecRef<'a, T> {
+    fn from(view: &'a VecMut<'_, T>) -> Self {
+        view.view()
+    }
+}
+
+impl<'a, T: Element> From<&'a mut VecMut<'_, T>> for VecMut<'a, T> {
+    fn from(view: &'a mut VecMut<'_, T>) -> Self {
+        view.view_mut()
     }
 }
 

@@ -1,0 +1,21 @@
+//! BLAS level 2: operations on a matrix and vectors.
+
+mod grid;
+mod matvec;
+mod products;
+mod rank_update;
+mod stored;
+mod substitute;
+mod triangular;
+mod updates;
+
+pub use products::*;
+pub use triangular::*;
+pub use updates::*;
+
+/// How the stored triangle of a matrix gives the other one.
+#[derive(Clone, Copy, PartialEq)]
+enum Symmetry {
+    Symmetric,
+    Hermitian,
+}
