@@ -2,9 +2,12 @@
 
 mod case;
 mod copies;
+mod level1;
+mod level2;
 mod products;
 mod routine;
 mod solvers;
+mod sums;
 
 use std::fmt;
 use std::num::NonZeroUsize;
@@ -27,17 +30,19 @@ const RUNS: std::ops::Range<usize> = 3..51;
 
 #[derive(Args)]
 pub struct Arguments {
+    #[arg(value_parser = Routine::parser())]
     routine: Routine,
-    /// The order of the matrices, or several, as in 1024,2048
+    /// The order of the matrices or the length of the vectors, or several, as in 1024,2048
     #[arg(short, required = true, value_delimiter = ',')]
     n: Vec<NonZeroUsize>,
-    /// gemm: the inner dimension, and beta is then 1. Solves: the number of right-hand sides
+    /// gemm: the inner dimension, and beta is then 1. Solves: the number of right-hand sides. gemv, ger: the
+    /// number of columns. Bands: the diagonals on each side
     #[arg(short)]
     k: Option<NonZeroUsize>,
     /// s, d, c or z: single, double, complex single or complex double precision
     #[arg(short, long, default_value = "d", value_parser = parse_precision)]
     precision: Precision,
-    /// N, T or C for each operand: two letters for gemm, one for getrs and trsm
+    /// N, T or C for each operand: two letters for gemm, one for getrs, trsm, gemv and the like
     #[arg(long, value_parser = parse_letters)]
     trans: Option<String>,
     /// upload, download: use pinned host memory

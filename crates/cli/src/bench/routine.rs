@@ -3,14 +3,15 @@
 use std::fmt;
 
 use clap::ValueEnum;
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use serde::Serialize;
 use tephrite::Scalar;
 
-use super::Arguments;
 use super::case::{Case, Workload};
 use super::copies::{Memory, TransposeInPlace, TransposingCopy};
 use super::products::{Gemm, Trsm};
 use super::solvers::{Gesv, Getrf, Getrs, Potrf};
+use super::{Arguments, level1, level2};
 use crate::failure::{Failure, Result};
 
 #[derive(Clone, Copy, PartialEq, Serialize, ValueEnum)]
@@ -34,9 +35,35 @@ pub enum Routine {
     Download,
     /// LU factorization and solve, from and to ordinary host memory
     Gesv,
+    #[value(skip)]
+    #[serde(untagged)]
+    Level1(level1::Routine),
+    #[value(skip)]
+    #[serde(untagged)]
+    Level2(level2::Routine),
 }
 
 impl Routine {
+    /// Takes the names of the nested routines as well.
+    pub fn parser() -> impl TypedValueParser<Value = Self> {
+        let all = || {
+            let level1 = level1::Routine::value_variants().iter().copied().map(Self::Level1);
+            let level2 = level2::Routine::value_variants().iter().copied().map(Self::Level2);
+            Self::value_variants().iter().copied().chain(level1).chain(level2)
+        };
+        PossibleValuesParser::new(all().map(Self::described))
+            .map(move |name| all().find(|routine| routine.to_string() == name).expect("the name was listed"))
+    }
+
+    fn described(self) -> PossibleValue {
+        let described = match self {
+            Self::Level1(routine) => routine.to_possible_value(),
+            Self::Level2(routine) => routine.to_possible_value(),
+            _ => self.to_possible_value(),
+        };
+        described.expect("no routine is hidden")
+    }
+
     pub fn prepare<'a, T: Scalar>(self, case: Case<'a>) -> Result<Box<dyn Workload + 'a>> {
         let host = if case.arguments.pinned { Memory::Pinned } else { Memory::Pageable };
         Ok(match self {
@@ -50,11 +77,13 @@ impl Routine {
             Self::Upload => Box::new(TransposingCopy::<T>::new(case, host, Memory::Device)?),
             Self::Download => Box::new(TransposingCopy::<T>::new(case, Memory::Device, host)?),
             Self::Gesv => Box::new(Gesv::<T>::new(case)?),
+            Self::Level1(routine) => routine.prepare::<T>(case)?,
+            Self::Level2(routine) => routine.prepare::<T>(case)?,
         })
     }
 
     pub fn needs_device(self) -> bool {
-        matches!(self, Self::Upload | Self::Download)
+        matches!(self, Self::Upload | Self::Download | Self::Level1(_) | Self::Level2(_))
     }
 
     /// A flag that was silently ignored would mislabel the measurement.
@@ -62,10 +91,16 @@ impl Routine {
         let transposable_operands = match self {
             Self::Gemm => 2,
             Self::Trsm | Self::Getrs => 1,
+            Self::Level2(routine) => routine.takes_trans().into(),
             _ => 0,
         };
+        let level2_takes_k = matches!(self, Self::Level2(routine) if routine.takes_k());
         let given_and_taken = [
-            ("-k", arguments.k.is_some(), matches!(self, Self::Gemm | Self::Trsm | Self::Getrs | Self::Gesv)),
+            (
+                "-k",
+                arguments.k.is_some(),
+                level2_takes_k || matches!(self, Self::Gemm | Self::Trsm | Self::Getrs | Self::Gesv),
+            ),
             ("--trans", arguments.trans.is_some(), transposable_operands > 0),
             ("--pinned", arguments.pinned, matches!(self, Self::Upload | Self::Download)),
             ("--in-place", arguments.in_place, self == Self::Transpose),
@@ -85,6 +120,6 @@ impl Routine {
 
 impl fmt::Display for Routine {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.to_possible_value().expect("no routine is hidden").get_name())
+        f.write_str(self.described().get_name())
     }
 }
