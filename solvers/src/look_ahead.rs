@@ -68,7 +68,9 @@ impl LookAhead {
     /// narrow ones a short critical path.
     pub fn width<T: Scalar>(&self, rows: usize, remaining: usize) -> usize {
         let gpu = engine::<T>(&self.critical).gpu;
-        let order = (rows as f64 * remaining as f64).sqrt() as usize;
+        // A complex update takes four times as long, which can hide the panel of a wider block.
+        let weight = if T::PRECISION.is_complex() { 2.5 } else { 1.0 };
+        let order = (weight * rows as f64 * remaining as f64).sqrt() as usize;
         let is_wider = |(from, width): &(usize, usize)| {
             order
                 >= gpu.tuned(
@@ -78,7 +80,9 @@ impl LookAhead {
         };
         let tiers = self.character.widen_at.into_iter().zip([256, 512, 1024, 2048]);
         let width = tiers.filter(is_wider).map(|tier| tier.1).max().unwrap_or(128);
-        self.forced_width.unwrap_or(if gpu.is_cpu() { width / 2 } else { width }).min(remaining)
+        // Wide blocks gain nothing where CPU panels set the pace, and two panels must fit in 15% of the matrix.
+        let widest = if self.panels_on_device { 1 << (rows / 14).max(512).ilog2() } else { 512 };
+        self.forced_width.unwrap_or(if gpu.is_cpu() { width / 2 } else { width.min(widest) }).min(remaining)
     }
 
     /// The blocks of a slab of this shape.
@@ -105,17 +109,8 @@ impl LookAhead {
         {
             return Vec::new();
         }
-        let cut = |(nth, fraction): (usize, &f64)| {
-            gpu.tuned(format_args!("lab.cut{nth}"), (fraction * 1000.0) as usize) * order / 1000
-        };
-        self.character
-            .cuts
-            .iter()
-            .enumerate()
-            .map(cut)
-            .map(|cut| cut / width * width)
-            .filter(|cut| *cut > 0)
-            .collect()
+        let cut = |fraction: &f64| (fraction * order as f64) as usize / width * width;
+        self.character.cuts.iter().map(cut).collect()
     }
 
     /// Divides the multiprocessors between a panel, which needs at least `least`, and an update.

@@ -178,7 +178,10 @@ fn three_real_products_are_accurate<T: Scalar>() {
 #[test]
 fn recovers_when_the_panel_times_out() {
     if !is_child() {
-        Child::of("lu::recovers_when_the_panel_times_out").env("TEPHRITE_TEST_PANEL_TIMEOUT", "1").run();
+        let log =
+            Child::of("lu::recovers_when_the_panel_times_out").env("TEPHRITE_TEST_PANEL_TIMEOUT", "1").run();
+        let can_time_out = device().device().and_then(tephrite::Device::compute_capability) >= Some((8, 0));
+        assert_eq!(log.contains("panels timed out"), can_time_out, "{log}");
         return;
     }
     let route = Route::new(device(), Panel::Gpu);

@@ -11,7 +11,7 @@ use crate::slabs::{Slab, copy_and_factor};
 
 const CHOLESKY: Character = Character {
     name: "potrf",
-    widen_at: [0, 5000, 14000, 26000],
+    widen_at: [0, 3500, 14000, 28000],
     latency: |_, on_device| if on_device { 0.45 } else { 2.0 },
     cuts: &[0.15, 0.4],
 };

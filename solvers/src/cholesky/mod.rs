@@ -18,7 +18,7 @@ use crate::route::{ensure_square, ensure_system, factors_on_device, solve_togeth
 use crate::{CholeskyOptions, OwnedMatrix};
 
 /// The order from which the H100 beats 16 cores on a real matrix in host memory.
-const LEAST_DEVICE_ORDER: usize = 384;
+const LEAST_DEVICE_ORDER: usize = 200;
 
 /// The factor of `A = L L^H`, kept where it was computed for any number of solves.
 #[derive(Debug)]

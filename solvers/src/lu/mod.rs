@@ -17,7 +17,7 @@ use crate::route::{ensure_system, factors_on_device, solve_together};
 use crate::{LuOptions, OwnedMatrix};
 
 /// The order from which the H100 beats 16 cores on a real matrix in host memory.
-const LEAST_DEVICE_ORDER: usize = 384;
+const LEAST_DEVICE_ORDER: usize = 200;
 
 /// The factors of `P A = L U`, kept where they were computed for any number of solves.
 #[derive(Debug)]

@@ -21,19 +21,12 @@ pub(super) struct CpuPanels<T> {
 impl<T: Scalar> Panels<T> {
     pub fn on_cpu(engine: &Engine, rows: usize, backend: PanelBackend) -> Result<Self> {
         // Narrow enough for each core's share to stay in its cache.
-        let width = engine.gpu.tuned("getrf.cpu_panel", if engine.gpu.is_cpu() { 16 } else { 64 });
+        let width = engine.gpu.tuned("getrf.cpu_panel", if engine.gpu.is_cpu() { 16 } else { 32 });
         let (entries, pivots) = (
             PinnedMatrix::scratch(engine.queue, rows, width)?,
             PinnedMatrix::scratch(engine.queue, width, 1)?,
         );
-        Ok(Self::Cpu(CpuPanels {
-            team: match engine.gpu.tuned("lab.team", 0) {
-                0 => PanelTeam::new(backend),
-                n => PanelTeam::with_size(backend, n),
-            },
-            entries,
-            pivots,
-        }))
+        Ok(Self::Cpu(CpuPanels { team: PanelTeam::new(backend), entries, pivots }))
     }
 
     /// The multiprocessors without which a panel of this height cannot start.

@@ -21,7 +21,6 @@ pub(crate) fn dma(lane: usize, from: (&Allocation, Region), to: (&Allocation, Re
     let label = if upload { "upload" } else { "download" };
     device.gpu.submit(lane, Submission { label, uses: &uses, only_after: None }, |queue, waits| {
         let ((count, list), buffer, bytes) = (wait_list(waits), device.raw(), far.length * far.lines);
-        // Drivers check a rectangle's last line against its full pitch, so the origin is split into line and byte.
         let origin = [far.start % far.pitch, far.start / far.pitch, 0];
         let (zero, shape) = ([0; 3], [far.length, far.lines, 1]);
         let (origin, zero, shape) = (origin.as_ptr(), zero.as_ptr(), shape.as_ptr());

@@ -107,7 +107,7 @@ impl<T: Element> DeviceMatrix<T> {
     #[doc(hidden)]
     pub fn aligned_scratch(queue: &Queue, rows: usize, cols: usize, row_major: bool) -> Result<Self> {
         let (length, lines) = if row_major { (cols, rows) } else { (rows, cols) };
-        let padded = if length < 256 { length.next_multiple_of(2) } else { length.next_multiple_of(16) };
+        let padded = length.next_multiple_of(if length < 256 { 16 } else { 128 } / size_of::<T>());
         let Self { buffer, layout } = Self::scratch(queue, padded, lines)?;
         let layout = layout.part(..length, ..);
         Ok(Self { buffer, layout: if row_major { layout.transposed() } else { layout } })

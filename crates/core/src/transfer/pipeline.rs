@@ -8,12 +8,11 @@ use std::sync::Mutex;
 use rayon::prelude::*;
 
 use super::{Mask, on_device, on_host};
+use crate::device::hazards::Region;
 use crate::device::{dma, lock};
 use crate::memory::Memory;
 use crate::{DeviceMatrix, Element, MatMut, MatRef, PinnedMatrix, Queue, Result, threads};
 
-/// The link takes no longer distance between lines than this.
-const MAX_PITCH: usize = i32::MAX as usize;
 /// More threads than this add nothing to a link's worth of copying.
 const MOST_PACKERS: usize = 16;
 
@@ -68,11 +67,8 @@ impl<'a, T: Element> Piece<'a, T> {
     ) -> Result<Option<Queue>> {
         let (from, to, is_masked) = (self.from, self.to.view(), self.mask.triangle.is_some());
         let (host, device) = if from.is_on_device() { (to, from) } else { (from, to) };
-        let too_sparse = |matrix: MatRef<T>| {
-            matrix.cols() > 1 && matrix.strides().1.saturating_mul(size_of::<T>()) > MAX_PITCH
-        };
-        let needs_packing = !queue.owns(host) || is_masked || too_sparse(host);
-        let needs_kernel = device.is_row_major() || from.is_conjugated() || is_masked || too_sparse(device);
+        let needs_packing = !queue.owns(host) || is_masked || !suits_link(host);
+        let needs_kernel = device.is_row_major() || from.is_conjugated() || is_masked || !suits_link(device);
 
         // Sizes are powers of two, so that later transfers find these buffers among the spares.
         let tuned = |name, value| queue.gpu_for::<T>().map_or(value, |gpu| gpu.tuned(name, value));
@@ -115,6 +111,15 @@ impl<'a, T: Element> Piece<'a, T> {
         }
         Ok(link)
     }
+}
+
+/// Whether drivers take the view as a rectangle. Some measure one in 32 bits, and some want whole lines in the buffer.
+fn suits_link<T: Element>(matrix: MatRef<T>) -> bool {
+    let (Memory::Device(allocation) | Memory::Pinned(allocation)) = matrix.memory else { return false };
+    let region @ Region { start, length, lines, pitch } = matrix.layout.region::<T>();
+    let end_of_lines = (start / pitch + lines).saturating_mul(pitch);
+    region.is_contiguous()
+        || start % pitch + length <= pitch && end_of_lines <= allocation.bytes().min(i32::MAX as usize)
 }
 
 fn exceeds_caches<T: Element>(matrix: MatRef<T>) -> bool {

@@ -35,7 +35,7 @@ pub struct PanelTeam {
 }
 
 impl PanelTeam {
-    /// A team sized to the machine. With many cores it leaves one or two of them to the OpenCL driver's threads.
+    /// A team sized to the machine. It leaves a quarter of the cores to the driver and to others: one member that loses its core holds up all.
     pub fn new(backend: PanelBackend) -> Self {
         Self { backend, size: None, crew: Crew::default() }
     }
@@ -73,7 +73,7 @@ impl PanelTeam {
         }
         let size = self.size.unwrap_or_else(|| {
             let cores = pool().current_num_threads();
-            cores - ((cores + 2) / 8).min(2)
+            cores - cores / 4
         });
         self.crew.grow_to(useful.min(size).max(1))
     }
