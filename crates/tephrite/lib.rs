@@ -18,8 +18,9 @@
 pub use tephrite_blas::ComplexProduct;
 pub use tephrite_core::{
     BandRef, BatchMut, BatchRef, Buffer, Complex32, Complex64, Context, ContextOptions, Device, DeviceKind,
-    DeviceMatrix, Diagonal, Element, Error, Event, Kernel, Launch, MatMut, MatRef, Matrix, Op, PackedMut,
-    PackedRef, PinnedMatrix, Precision, Queue, Real, Result, Scalar, Side, Triangle, VecMut, VecRef, f16,
+    DeviceMatrix, Diagonal, Element, Error, Event, Float, Kernel, Launch, MatMut, MatRef, Matrix, Op,
+    PackedMut, PackedRef, PinnedMatrix, Precision, Queue, Real, Result, Scalar, Side, Triangle, VecMut,
+    VecRef, f16,
 };
 pub use tephrite_solvers::{Cholesky, CholeskyOptions, Lu, LuOptions, OwnedMatrix, Panel, PanelBackend};
 
@@ -38,6 +39,11 @@ pub mod blas {
     pub use tephrite_blas::level2::{
         gbmv, gemv, ger, gerc, hbmv, hemv, her, her2, hpmv, hpr, hpr2, sbmv, spmv, spr, spr2, symv, syr,
         syr2, tbmv, tbsv, tpmv, tpsv, trmv, trsv,
+    };
+    pub use tephrite_blas::matcopy::{
+        Norm, Rearrangement, convert, geam, geam_grouped, imatcopy, imatcopy_grouped, lacpy, lange,
+        lange_into, laset, omatadd, omatadd_grouped, omatcopy, omatcopy_grouped, omatcopy2,
+        omatcopy2_grouped,
     };
     pub use tephrite_blas::{
         KernelPath, gemm, gemm_3m, gemmt, kernel_path, swap_rows, transpose_in_place, trsm, unswap_rows,

@@ -23,6 +23,9 @@ macro_rules! sources {
 sources! {
     COPY = "copy" in ["copy"];
     TRANSPOSE = "transpose" in ["transpose"];
+    MATCOPY_PARALLEL = "matcopy_parallel" in ["matcopy", "matcopy_parallel"];
+    MATCOPY_SERIAL = "matcopy_serial" in ["matcopy", "matcopy_serial"];
+    FOLD_LINES = "fold_lines" in ["fold_lines"];
     SWAP_ROWS = "swap_rows" in ["swap_rows"];
     SCALE = "scale" in ["entrywise"];
     GATHER_ROWS = "gather_rows" in ["entrywise"];

@@ -17,6 +17,7 @@ mod lapack_panels;
 mod large;
 mod lu;
 mod lu_solves;
+mod matcopy;
 mod no_fp64;
 mod offsets;
 mod products;

@@ -41,6 +41,12 @@ fn every_routine_reaches_distant_columns() {
             queue.copy(&a, &mut back).unwrap();
             assert_same(&back, &general);
 
+            blas::omatcopy(queue, 2.0, a.view().t(), &mut x).unwrap();
+            blas::geam(queue, -1.0, a.view().t(), 1.0, &mut x).unwrap();
+            assert_same(&read(&x), &copy_of(general.view().t()));
+            let largest = general.as_slice().iter().fold(0.0, |largest, x| x.abs().max(largest));
+            assert_eq!(blas::lange(queue, blas::Norm::Max, &x).unwrap(), largest);
+
             queue.copy(&b, &mut x).unwrap();
             blas::gemm(queue, 1.0, &a, &x, 0.0, &mut c).unwrap();
             assert_product(None, (1.0, general.view(), b.view()), (0.0, b.view()), read(&c).view());

@@ -5,6 +5,7 @@ mod entrywise;
 mod gemm;
 pub mod level1;
 pub mod level2;
+pub mod matcopy;
 mod packing;
 mod panel;
 mod rows;

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use clap::{Args, ValueEnum};
 use serde::Serialize;
 use tephrite::{
-    CholeskyOptions, ComplexProduct, Context, ContextOptions, Device, DeviceKind, LuOptions, Panel,
+    CholeskyOptions, ComplexProduct, Context, ContextOptions, Device, DeviceKind, LuOptions, Panel, Precision,
 };
 
 use crate::devices;
@@ -62,6 +62,29 @@ pub enum ProductChoice {
     #[value(name = "3m")]
     #[serde(rename = "3m")]
     ThreeM,
+}
+
+/// What `-p` names.
+#[derive(Clone, Copy, PartialEq)]
+pub struct ElementType {
+    pub arithmetic: Precision,
+    /// Whether the elements are stored as `f16`.
+    pub is_half: bool,
+}
+
+impl ElementType {
+    pub fn parse(text: &str) -> Result<Self, &'static str> {
+        let full = [Precision::F32, Precision::F64, Precision::C32, Precision::C64];
+        full.map(|arithmetic| Self { arithmetic, is_half: false })
+            .into_iter()
+            .chain([Self { arithmetic: Precision::F32, is_half: true }])
+            .find(|element| text.eq_ignore_ascii_case(&element.letter().to_string()))
+            .ok_or("use h, s, d, c or z")
+    }
+
+    pub fn letter(self) -> char {
+        if self.is_half { 'h' } else { self.arithmetic.letter() }
+    }
 }
 
 impl Settings {

@@ -56,9 +56,7 @@ impl ContextOptions {
             let advice = "this needs an OpenCL device: choose one, or install your GPU's driver or PoCL";
             return Err(Error::NoSuchDevice(advice.into()));
         }
-        // Lets the tests stand in for a GPU without double precision.
-        let hide_fp64 = std::env::var_os("TEPHRITE_TEST_HIDE_FP64").is_some();
-        Ok(device.map(|device| if hide_fp64 { device.without_fp64() } else { device }))
+        Ok(device.map(Device::disguised_for_tests))
     }
 }
 

@@ -16,7 +16,7 @@ pub struct Target {
 static TARGETS: LazyLock<Vec<Target>> = LazyLock::new(|| {
     let open = |name, options| Target { name, cx: Context::new(&options).expect("the tests need a device") };
     let mut targets = vec![open("device", device_options())];
-    if targets[0].is_gpu() {
+    if targets[0].is_gpu() && !targets[0].is_simulated() {
         targets.push(open("portable", device_options().portable_kernels(true)));
     }
     targets.push(Target { name: "host", cx: Context::host() });
@@ -40,9 +40,19 @@ impl Target {
         self.device().is_some_and(|device| device.kind() == DeviceKind::Gpu)
     }
 
+    /// Whether the device is Oclgrind, which checks every access and is thousands of times slower for it.
+    pub fn is_simulated(&self) -> bool {
+        self.device().is_some_and(|device| device.name().contains("Oclgrind"))
+    }
+
+    /// How often to repeat a random case.
+    pub fn rounds(&self, wanted: usize) -> usize {
+        if self.is_simulated() { 1 } else { wanted }
+    }
+
     /// The small cases, and on a GPU those as well that need many work-groups.
     pub fn sizes<S: Copy>(&self, small: &[S], on_gpu: &[S]) -> Vec<S> {
-        [small, if self.is_gpu() { on_gpu } else { &[] }].concat()
+        [small, if self.is_gpu() && !self.is_simulated() { on_gpu } else { &[] }].concat()
     }
 }
 

@@ -4,6 +4,7 @@ mod case;
 mod copies;
 mod level1;
 mod level2;
+mod matcopy;
 mod products;
 mod routine;
 mod solvers;
@@ -15,12 +16,12 @@ use std::time::Instant;
 
 use clap::Args;
 use serde::Serialize;
-use tephrite::{Context, Op, Precision, Scalar, blas};
+use tephrite::{Context, Op, Scalar, blas};
 
 use crate::console::{self, Report};
 use crate::failure::{Cause, Failure, Result};
 use crate::in_precision;
-use crate::settings::{PanelChoice, ProductChoice, Settings, device_name};
+use crate::settings::{ElementType, PanelChoice, ProductChoice, Settings, device_name};
 use case::{Case, Check, Work, Workload};
 use routine::Routine;
 
@@ -35,13 +36,16 @@ pub struct Arguments {
     /// The order of the matrices or the length of the vectors, or several, as in 1024,2048
     #[arg(short, required = true, value_delimiter = ',')]
     n: Vec<NonZeroUsize>,
-    /// gemm: the inner dimension, and beta is then 1. Solves: the number of right-hand sides. gemv, ger: the
+    /// gemm: the inner dimension, and beta is then 1. Solves: the number of right-hand sides. gemv, ger, matcopy: the
     /// number of columns. Bands: the diagonals on each side
     #[arg(short)]
     k: Option<NonZeroUsize>,
-    /// s, d, c or z: single, double, complex single or complex double precision
-    #[arg(short, long, default_value = "d", value_parser = parse_precision)]
-    precision: Precision,
+    /// h, s, d, c or z: half, single, double, complex single or complex double precision
+    #[arg(short, long, default_value = "d", value_parser = ElementType::parse)]
+    precision: ElementType,
+    /// Work on a strided batch of this many matrices [default count: 10000]
+    #[arg(long, value_name = "COUNT", num_args = 0..=1, default_missing_value = "10000")]
+    batch: Option<NonZeroUsize>,
     /// N, T or C for each operand: two letters for gemm, one for getrs, trsm, gemv and the like
     #[arg(long, value_parser = parse_letters)]
     trans: Option<String>,
@@ -56,13 +60,6 @@ pub struct Arguments {
     repeats: Option<NonZeroUsize>,
     #[command(flatten)]
     settings: Settings,
-}
-
-fn parse_precision(text: &str) -> Result<Precision, &'static str> {
-    [Precision::F32, Precision::F64, Precision::C32, Precision::C64]
-        .into_iter()
-        .find(|precision| text.eq_ignore_ascii_case(&precision.letter().to_string()))
-        .ok_or("use s, d, c or z")
 }
 
 fn parse_letters(text: &str) -> Result<String, &'static str> {
@@ -87,6 +84,7 @@ struct Measurement {
     precision: char,
     n: usize,
     k: Option<NonZeroUsize>,
+    batch: Option<NonZeroUsize>,
     trans: Option<String>,
     pinned: bool,
     in_place: bool,
@@ -108,7 +106,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let mut wrong = Vec::new();
     for n in &arguments.n {
         let case = Case { cx: &cx, n: n.get(), arguments };
-        let measurement = in_precision!(arguments.precision, measure(case))?;
+        let measurement = in_precision!(arguments.precision.arithmetic, measure(case))?;
         console::print(&measurement, arguments.settings.json)?;
         wrong.extend((!measurement.passed).then(|| n.to_string()));
     }
@@ -118,24 +116,29 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     Err(Failure::new(Cause::Device, format_args!("the result is wrong at n = {}", wrong.join(", "))))
 }
 
+/// `T` is the type of the arithmetic, which is single precision for halves.
 fn measure<T: Scalar>(case: Case<'_>) -> Result<Measurement> {
     let Case { cx, n, arguments } = case;
     let settings = &arguments.settings;
-    let mut workload = arguments.routine.prepare::<T>(case)?;
+    let (mut workload, element_bytes) = match arguments.precision.is_half {
+        true => (arguments.routine.prepare_half(case)?, size_of::<tephrite::f16>()),
+        false => (arguments.routine.prepare::<T>(case)?, size_of::<T>()),
+    };
     let runs = time(workload.as_mut(), case)?;
     settings.write_trace(settings.take_trace(cx)?)?;
     let Check { residual, passed } = workload.check()?;
     let seconds = median(&runs);
     let (amount, rate_unit) = match workload.work() {
         Work::MultiplyAdds(count) => (count * if T::PRECISION.is_complex() { 8.0 } else { 2.0 }, "Gflop/s"),
-        Work::EntriesMoved(count) => (count * size_of::<T>() as f64, "GB/s"),
+        Work::EntriesMoved(count) => (count * element_bytes as f64, "GB/s"),
     };
     let worker = if workload.went_to_host() { &Context::host() } else { cx };
     Ok(Measurement {
         routine: arguments.routine,
-        precision: T::PRECISION.letter(),
+        precision: arguments.precision.letter(),
         n,
         k: arguments.k,
+        batch: arguments.batch,
         trans: arguments.trans.clone(),
         pinned: arguments.pinned,
         in_place: arguments.in_place,
@@ -193,6 +196,7 @@ impl fmt::Display for Measurement {
         let Self { routine, precision, n, device, kernels, seconds, rate, rate_unit, residual, .. } = self;
         write!(f, "{precision}{routine} n={n}")?;
         self.k.map_or(Ok(()), |k| write!(f, " k={k}"))?;
+        self.batch.map_or(Ok(()), |count| write!(f, " batch={count}"))?;
         self.trans.as_ref().map_or(Ok(()), |letters| write!(f, " {letters}"))?;
         let verdict = if self.passed { "" } else { " (WRONG)" };
         write!(f, ": {seconds:.6} s, {rate:.1} {rate_unit}, residual {residual:.2}{verdict}")?;

@@ -11,7 +11,7 @@ use super::case::{Case, Workload};
 use super::copies::{Memory, TransposeInPlace, TransposingCopy};
 use super::products::{Gemm, Trsm};
 use super::solvers::{Gesv, Getrf, Getrs, Potrf};
-use super::{Arguments, level1, level2};
+use super::{Arguments, level1, level2, matcopy};
 use crate::failure::{Failure, Result};
 
 #[derive(Clone, Copy, PartialEq, Serialize, ValueEnum)]
@@ -41,6 +41,9 @@ pub enum Routine {
     #[value(skip)]
     #[serde(untagged)]
     Level2(level2::Routine),
+    #[value(skip)]
+    #[serde(untagged)]
+    Matcopy(matcopy::Routine),
 }
 
 impl Routine {
@@ -49,7 +52,8 @@ impl Routine {
         let all = || {
             let level1 = level1::Routine::value_variants().iter().copied().map(Self::Level1);
             let level2 = level2::Routine::value_variants().iter().copied().map(Self::Level2);
-            Self::value_variants().iter().copied().chain(level1).chain(level2)
+            let matcopy = matcopy::Routine::value_variants().iter().copied().map(Self::Matcopy);
+            Self::value_variants().iter().copied().chain(level1).chain(level2).chain(matcopy)
         };
         PossibleValuesParser::new(all().map(Self::described))
             .map(move |name| all().find(|routine| routine.to_string() == name).expect("the name was listed"))
@@ -59,6 +63,7 @@ impl Routine {
         let described = match self {
             Self::Level1(routine) => routine.to_possible_value(),
             Self::Level2(routine) => routine.to_possible_value(),
+            Self::Matcopy(routine) => routine.to_possible_value(),
             _ => self.to_possible_value(),
         };
         described.expect("no routine is hidden")
@@ -79,7 +84,16 @@ impl Routine {
             Self::Gesv => Box::new(Gesv::<T>::new(case)?),
             Self::Level1(routine) => routine.prepare::<T>(case)?,
             Self::Level2(routine) => routine.prepare::<T>(case)?,
+            Self::Matcopy(routine) => routine.prepare::<T>(case)?,
         })
+    }
+
+    pub fn prepare_half<'a>(self, case: Case<'a>) -> Result<Box<dyn Workload + 'a>> {
+        match self {
+            Self::Transpose => matcopy::transpose::<tephrite::f16>(case),
+            Self::Matcopy(routine) => routine.prepare::<tephrite::f16>(case),
+            _ => Err(Failure::bad_input(format_args!("-p h does not apply to {self}"))),
+        }
     }
 
     pub fn needs_device(self) -> bool {
@@ -92,6 +106,7 @@ impl Routine {
             Self::Gemm => 2,
             Self::Trsm | Self::Getrs => 1,
             Self::Level2(routine) => routine.takes_trans().into(),
+            Self::Matcopy(routine) => routine.transposable_operands(),
             _ => 0,
         };
         let level2_takes_k = matches!(self, Self::Level2(routine) if routine.takes_k());
@@ -99,7 +114,13 @@ impl Routine {
             (
                 "-k",
                 arguments.k.is_some(),
-                level2_takes_k || matches!(self, Self::Gemm | Self::Trsm | Self::Getrs | Self::Gesv),
+                level2_takes_k
+                    || matches!(self, Self::Gemm | Self::Trsm | Self::Getrs | Self::Gesv | Self::Matcopy(_)),
+            ),
+            (
+                "--batch",
+                arguments.batch.is_some(),
+                matches!(self, Self::Matcopy(routine) if routine.takes_batch()),
             ),
             ("--trans", arguments.trans.is_some(), transposable_operands > 0),
             ("--pinned", arguments.pinned, matches!(self, Self::Upload | Self::Download)),

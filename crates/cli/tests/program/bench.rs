@@ -4,7 +4,8 @@ use serde_json::Value;
 
 use crate::support::{Folder, POCL};
 
-const ROUTINES: [&str; 14] = [
+const ROUTINES: [&str; 15] = [
+    "laswp -k 7",
     "gemm",
     "gemm -k 9 --trans CT",
     "gemm --complex-product 3m",
@@ -34,6 +35,34 @@ fn every_routine_passes_its_check_on_the_host() {
             assert!(residual < 30.0 && (residual == 0.0) == (report["rate_unit"] == "GB/s"), "{report}");
         }
     }
+}
+
+#[test]
+fn the_matcopy_family_passes_its_checks_in_every_precision() {
+    let folder = Folder::with(&[]);
+    for routine in [
+        "omatcopy --trans C -k 7",
+        "omatcopy2 --trans T --batch 3",
+        "imatcopy --trans T -k 7 --batch 3",
+        "imatcopy",
+        "omatadd --trans NC --batch 2",
+        "geam --trans T",
+        "lacpy",
+        "laset -k 7 --batch 2",
+        "lange --trans T -k 7",
+        "convert --trans T --batch 2",
+        "transpose",
+        "transpose --in-place",
+    ] {
+        for precision in ["h", "s", "d", "c", "z"] {
+            let report =
+                folder.run(&format!("bench {routine} -n 20 -p {precision} --repeats 2 --json")).json();
+            assert_eq!((&report["passed"], &report["precision"]), (&true.into(), &precision.into()));
+        }
+    }
+    let report = folder.run("bench omatcopy --batch -n 2 -p h --repeats 1 --json").json();
+    let bytes = report["rate"].as_f64().unwrap() * 1e9 * report["seconds"].as_f64().unwrap();
+    assert_eq!((report["batch"].as_u64(), bytes.round()), (Some(10000), 160_000.0));
 }
 
 #[test]
@@ -69,6 +98,9 @@ fn flags_and_sizes_that_cannot_be_honoured_are_refused() {
         ("potrf -n 4 --trans T", "--trans does not apply to potrf"),
         ("gemm -n 4 --pinned", "--pinned does not apply to gemm"),
         ("upload -n 4 --in-place", "--in-place does not apply to upload"),
+        ("getrf -n 4 -p h", "-p h does not apply to getrf"),
+        ("lange -n 4 --batch", "--batch does not apply to lange"),
+        ("omatcopy2 -n 18446744073709551615 --batch", "of memory"),
         ("gemm -n 4 --trans T", "as in TN"),
         ("getrf -n 9000000", "of memory"),
         ("gemm -n 18446744073709551615", "of memory"),

@@ -116,8 +116,14 @@ impl Device {
         self.id as cl_device_id
     }
 
-    pub(crate) fn without_fp64(self) -> Self {
-        Self { fp64: false, ..self }
+    /// Lets one device stand in for others: one without double precision, or of the kind that takes other kernels.
+    pub(crate) fn disguised_for_tests(self) -> Self {
+        let kind = match std::env::var("TEPHRITE_TEST_DEVICE_KIND").as_deref() {
+            Ok("cpu") => DeviceKind::Cpu,
+            Ok("gpu") => DeviceKind::Gpu,
+            _ => self.kind,
+        };
+        Self { kind, fp64: self.fp64 && std::env::var_os("TEPHRITE_TEST_HIDE_FP64").is_none(), ..self }
     }
 }
 

@@ -99,6 +99,18 @@ impl<'a> Launch<'a> {
         self.buffer(counters.map_or(null_mut(), |c| c.memory.0)).value(counters.map_or(u32::MAX, |c| c.first))
     }
 
+    /// Adds a batch as a matrix with no entries, for a kernel that finds them by strides of its own.
+    #[doc(hidden)]
+    pub fn start_of<T: Element>(self, batch: BatchRef<'a, T>, writes: bool) -> Self {
+        self.matrix_in(batch.first().part(..0, ..0), batch.region(), writes)
+    }
+
+    /// Adds a structure of at most 48 bytes.
+    #[doc(hidden)]
+    pub fn structure(self, fields: &impl bytemuck::NoUninit) -> Self {
+        self.argument(bytemuck::bytes_of(fields))
+    }
+
     fn argument(mut self, bytes: &[u8]) -> Self {
         self.bytes.extend_from_slice(bytes);
         self.ends.push(self.bytes.len());

@@ -35,6 +35,12 @@ impl<T: Element> Buffer<T> {
         Ok(buffer)
     }
 
+    /// Allocates `len` arbitrary elements.
+    #[doc(hidden)]
+    pub fn scratch(queue: &Queue, len: usize) -> Result<Self> {
+        Self::allocate(queue, len as u128, false)
+    }
+
     /// Copies the elements to the host, once the work on them is done.
     pub fn to_vec(&self, queue: &Queue) -> Result<Vec<T>> {
         let mut values = zeroed_vec(self.len as u128)?;

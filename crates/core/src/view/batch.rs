@@ -124,7 +124,7 @@ impl<'a, T: Element> BatchRef<'a, T> {
     /// Whether every member of a device batch [is aligned](MatRef::is_aligned).
     #[doc(hidden)]
     pub fn is_aligned(&self) -> bool {
-        self.first.is_aligned() && self.stride.wrapping_mul(size_of::<T>()) % 16 == 0
+        self.first.is_aligned() && self.stride.wrapping_mul(size_of::<T>()).is_multiple_of(16)
     }
 
     /// Holds all the members.

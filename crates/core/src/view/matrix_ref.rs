@@ -127,6 +127,13 @@ impl<'a, T: Element> MatRef<'a, T> {
         Ok(Self { memory: self.memory.on_host(self.layout.region::<T>(), false)?, ..self })
     }
 
+    /// The address of the first entry, once the CPU may read the view, or write it if it came from an exclusive one.
+    #[doc(hidden)]
+    pub fn host_address(self, writes: bool) -> Result<*mut T> {
+        let memory = self.memory.on_host(self.layout.region::<T>(), writes)?;
+        Ok(Self { memory, ..self }.as_ptr().cast_mut())
+    }
+
     /// The address of the first entry as it is stored, unconjugated.
     ///
     /// # Panics
