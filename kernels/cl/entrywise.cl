@@ -17,7 +17,21 @@ __kernel void gather_rows(MATRIX(from), INDICES(sources), MATRIX(to)) {
   if (INDEX(sources, row) < from.rows) AT(to, row, col) = entry(from, INDEX(sources, row), col);
 }
 
+// C = alpha S + beta C, where S is the sum of the matrices that lie side by side in `terms`.
+__kernel void add_terms(const T alpha, MATRIX(terms), const T beta, MATRIX(c), const int part) {
+  OPEN(terms); OPEN(c); LOCATE(c);
+  if (!in_part(part, row, col)) return;
+  T sum = ZERO;
+  _Pragma("unroll 16") for (int nth = 0; nth < terms.cols / c.cols; nth++) sum += AT(terms, row, col + nth * c.cols);
+  AT(c, row, col) = add_product(is_zero(beta) ? ZERO : scaled(beta, AT(c, row, col)), alpha, sum);
+}
+
 #if COMPLEX
+__kernel void make_real(MATRIX(a)) {
+  OPEN(a); LOCATE(a);
+  AT(a, row, col) = from_real(real_part(AT(a, row, col)));
+}
+
 // The 3M product's real matrices: three of one shape, side by side.
 #define PLANES(p) __global Real *p##_buffer, const MatrixShape p##_shape
 #define PLANE(p, which, row, col) p##_buffer[p##_shape.offset + (row) + ((col) + (which) * (p##_shape.cols / 3)) * p##_shape.col_stride]

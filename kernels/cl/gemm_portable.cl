@@ -63,6 +63,13 @@ INLINE void read_line(__local const Chunk *line, int threads, T *values, int cou
   }
 }
 
+// With beta = 0, C is not read.
+INLINE void update_entry(Matrix c, int row, int col, int part, T alpha, T product, T beta) {
+  if (row >= c.rows || col >= c.cols || !in_part(part, row, col)) return;
+  __global T *place = c.first + row + col * c.col_stride;
+  *place = add_product(is_zero(beta) ? ZERO : scaled(beta, *place), alpha, product);
+}
+
 // GPUs gain from a build for each pair of layouts; a CPU is better off compiling once.
 #ifndef A_ALONG_DEPTH
 #define A_ALONG_DEPTH (a.row_stride != 1)
@@ -72,13 +79,13 @@ INLINE void read_line(__local const Chunk *line, int threads, T *values, int cou
 KERNEL(THREADS) gemm_portable(GEMM_ARGUMENTS) {
   __local Chunk a_slices[BUFFERS][DEPTH * LINE(TILE_M)], b_slices[BUFFERS][DEPTH * LINE(TILE_N)];
   __local Tile shared_tile;
-  OPEN(a); OPEN(b); OPEN(c);
+  OPEN_OPERANDS;
   const Tickets tickets = {counter_index < 0 ? 0 : COUNTER(counter, 0), first_drawn, &shared_tile};
   // Neighbouring threads form blocks 8 high, which read fewer distinct chunks than a column of threads would.
   const int id = get_local_id(0), block = id / (8 * THREADS_N);
   const int thread_m = block * 8 + id % 8, thread_n = id / 8 % THREADS_N;
 
-  Tile tile = announce(tickets, joining ? draw(tickets) : (int)get_group_id(0), c, part);
+  Tile tile = announce(tickets, joining ? draw(tickets) : (int)get_group_id(0) - member * first_drawn, c, part);
   while (tile.row >= 0) {
     const int next_ticket = draw(tickets);
     const bool full_tile = c.rows - tile.row >= TILE_M && c.cols - tile.col >= TILE_N;

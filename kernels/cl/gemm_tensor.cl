@@ -192,7 +192,7 @@ KERNEL(THREADS) gemm_tensor(GEMM_ARGUMENTS) {
   __local double2 chunks[STAGES * STAGE / PER_CHUNK] __attribute__((aligned(128)));  // static: an argument stops at 48 KB
   __local Tile shared_tile;
   __local T *ring = (__local T *)chunks;
-  OPEN(a); OPEN(b); OPEN(c);
+  OPEN_OPERANDS;
   const Tickets tickets = {counter_index < 0 ? 0 : COUNTER(counter, 0), first_drawn, &shared_tile};
   const uint warp = (uint)get_local_id(0) / 32;
   const int warp_row = warp % WARPS_M * WARP_M, warp_col = warp / WARPS_M * WARP_N, k = a.cols;
@@ -201,7 +201,7 @@ KERNEL(THREADS) gemm_tensor(GEMM_ARGUMENTS) {
   const bool flips = a.conjugated != b.conjugated;
   const Signs signs = (int4)(a_shape.zero, !flips << 31, a_shape.zero, flips << 31);
 
-  Tile tile = announce(tickets, joining ? draw(tickets) : (int)get_group_id(0), c, part);
+  Tile tile = announce(tickets, joining ? draw(tickets) : (int)get_group_id(0) - member * first_drawn, c, part);
   if (tile.row < 0) return;
   Feed a_feed = start_feed(A_OPERAND, a, tile.row), b_feed = start_feed(B_OPERAND, transposed(b), tile.col);
   int stage = 0, free_stage = STAGES - 1;

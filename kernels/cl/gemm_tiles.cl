@@ -4,9 +4,25 @@
 // second launch on another queue can join in. A tile's result does not depend on who computes it.
 // Tickets run down bands of BAND tile rows, so that concurrent tiles share operands in the cache.
 
+// A BATCHED launch has a work-group for each of the `first_drawn` tickets of each member. If `slice` is not zero, the
+// members are slices of one product's depth, and their results lie side by side in C.
 #define GEMM_ARGUMENTS \
-  const T alpha, MATRIX(a), MATRIX(b), const T beta, MATRIX(c), const int part, \
+  const T alpha, MATRICES(a), MATRICES(b), const T beta, MATRICES(c), const int part, const int slice, \
   COUNTERS(counter), const int first_drawn, const int joining
+
+#define OPEN_OPERANDS \
+  const int member = BATCHED && counter_index < 0 ? get_group_id(0) / first_drawn : 0; \
+  const Matrix a = columns_of(open_matrix(a_buffer + member * a_stride, a_shape), member, BATCHED ? slice : 0); \
+  const Matrix b = \
+      transposed(columns_of(transposed(open_matrix(b_buffer + member * b_stride, b_shape)), member, BATCHED ? slice : 0)); \
+  const Matrix c = columns_of(open_matrix(c_buffer + member * c_stride, c_shape), member, BATCHED && slice ? b.cols : 0)
+
+// The nth run of `width` columns, or with a width of zero, all.
+INLINE Matrix columns_of(Matrix a, int nth, int width) {
+  a.first += nth * width * a.col_stride;
+  a.cols = width ? min(width, a.cols - nth * width) : a.cols;
+  return a;
+}
 
 typedef struct {
   int row, col;
@@ -65,11 +81,4 @@ INLINE Tile announce(Tickets tickets, int ticket, Matrix c, int part) {
   }
   barrier(CLK_LOCAL_MEM_FENCE);
   return *tickets.shared;
-}
-
-// With beta = 0, C is not read.
-INLINE void update_entry(Matrix c, int row, int col, int part, T alpha, T product, T beta) {
-  if (row >= c.rows || col >= c.cols || !in_part(part, row, col)) return;
-  __global T *place = c.first + row + col * c.col_stride;
-  *place = add_product(is_zero(beta) ? ZERO : scaled(beta, *place), alpha, product);
 }

@@ -1,4 +1,4 @@
-// Every line of NVIDIA assembly that the kernels use. It needs compute capability 8.0, and 9.0 for the product.
+// Every line of NVIDIA assembly that the kernels use. It needs compute capability 8.0, and 9.0 for the product of doubles.
 #if PTX
 
 // Starts copying 8 or 16 bytes to local memory. When `valid` is false it writes zeros and reads nothing.
@@ -10,6 +10,10 @@ INLINE void copy_async(__local T *to, __global const T *from, int bytes, bool va
   else
     __asm__ volatile("{ .reg .pred skip; setp.eq.u32 skip, %2, 0; cp.async.ca.shared.global [%0], [%1], 8, skip; }"
                      ::"r"(address), "l"(from), "r"((uint)valid) : "memory");
+}
+// Starts copying up to 16 bytes, and fills the rest of the 16 with zeros.
+INLINE void copy_async_padded(__local T *to, __global const T *from, int bytes) {
+  __asm__ volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"((uint)(size_t)to), "l"(from), "r"(bytes) : "memory");
 }
 INLINE void commit_copies(void) { __asm__ volatile("cp.async.commit_group;" ::: "memory"); }
 #define AWAIT_COPIES(still_pending) __asm__ volatile("cp.async.wait_group %0;" ::"n"(still_pending) : "memory")
@@ -56,7 +60,26 @@ INLINE uint load_acquire(volatile __global uint *at) {
   return x;
 }
 
-#if defined(WARP_M)
+#if defined(ELEMENT_F16)
+// One warp reads four 8 x 8 matrices, each lane naming one of their 32 lines. A lane gets two entries of each.
+INLINE uint4 read_matrices(__local const T *line, bool transposing) {
+  uint x, y, z, w;
+  if (transposing)
+    __asm__ volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0,%1,%2,%3}, [%4];"
+                     : "=r"(x), "=r"(y), "=r"(z), "=r"(w) : "r"((uint)(size_t)line) : "memory");
+  else
+    __asm__ volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0,%1,%2,%3}, [%4];"
+                     : "=r"(x), "=r"(y), "=r"(z), "=r"(w) : "r"((uint)(size_t)line) : "memory");
+  return (uint4)(x, y, z, w);
+}
+
+// One warp adds a 16 x 16 by 16 x 8 product. A lane's sums lie as they do for doubles, below.
+INLINE void multiply_fragments(float sum[4], uint4 a, uint2 b) {
+  __asm__ volatile("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
+                   : "+f"(sum[0]), "+f"(sum[1]), "+f"(sum[2]), "+f"(sum[3])
+                   : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "r"(b.x), "r"(b.y));
+}
+#elif defined(WARP_M)
 // One warp adds a 16 x 8 by 8 x 8 product. With g = lane / 4 and t = lane % 4, a lane holds
 // A(g, t), A(g + 8, t), A(g, t + 4), A(g + 8, t + 4); B(t, g), B(t + 4, g); and rows g, g + 8 by columns 2t, 2t + 1 of the sum.
 INLINE void multiply_fragments(double sum[4], double4 a, double2 b) {

@@ -32,6 +32,9 @@ sources! {
     SPLIT_PARTS = "split_parts" in ["entrywise"];
     JOIN_PRODUCTS = "join_products" in ["entrywise"];
     GEMM_PORTABLE = "gemm_portable" in ["gemm_tiles", "gemm_portable"];
+    ADD_TERMS = "add_terms" in ["entrywise"];
+    MAKE_REAL = "make_real" in ["entrywise"];
+    GEMM_HALF = "gemm_half" in ["ptx", "gemm_tiles", "gemm_half"];
     GEMM_TENSOR = "gemm_tensor" in ["ptx", "gemm_tiles", "gemm_tensor"];
     TRSM = "trsm" in ["triangular", "trsm"];
     TRSV = "trsv" in ["triangular", "ptx", "trsv"];

@@ -2,7 +2,7 @@
 
 use tephrite_core::device::part_code;
 use tephrite_core::{Launch, MatMut, Result, Scalar, Triangle};
-use tephrite_kernels::SCALE;
+use tephrite_kernels::{MAKE_REAL, SCALE};
 
 use crate::Engine;
 
@@ -13,6 +13,17 @@ impl Engine<'_> {
         let threads = self.gpu.group_size(256);
         // SAFETY: the caller vouches for the arguments, and the kernel ignores threads past the last entry.
         unsafe { launch.run(self.queue, (rows * cols).div_ceil(threads), threads) }
+    }
+
+    /// Clears the imaginary parts of the diagonal.
+    pub(crate) fn make_diagonal_real<T: Scalar>(&self, a: MatMut<T>) -> Result<()> {
+        if !T::PRECISION.is_complex() {
+            return Ok(());
+        }
+        let (kernel, diagonal) = (self.gpu.kernel::<T>(&MAKE_REAL, &[])?, a.diagonal().into_column());
+        let shape = diagonal.shape();
+        // SAFETY: this is the argument of `make_real`.
+        unsafe { self.for_each_entry(Launch::new(&kernel).writes(diagonal), shape) }
     }
 
     /// Multiplies a matrix, or a triangle of it, by `factor`. Zero overwrites it unread.

@@ -1,10 +1,11 @@
 //! Triangular solves, all by substitution: inverting diagonal blocks would lose accuracy on ill-conditioned ones.
 
 use tephrite_core::{
-    Diagonal, Kernel, Launch, MatMut, MatRef, Queue, Result, Scalar, Side, Triangle, ensure_shape,
+    Diagonal, Kernel, Launch, MatMut, MatRef, Queue, Result, Scalar, Side, Triangle,
 };
 use tephrite_kernels::{TRSM, TRSV};
 
+use crate::level3::from_the_left;
 use crate::{Engine, Product};
 
 /// Overwrites `B` with the `X` of `A X = alpha B` on the left side, or of `X A = alpha B` on the right.
@@ -20,16 +21,7 @@ pub fn trsm<'a, T: Scalar>(
     a: impl Into<MatRef<'a, T>>,
     b: impl Into<MatMut<'a, T>>,
 ) -> Result<()> {
-    let (a, b) = (a.into(), b.into());
-    let order = if side == Side::Left { b.rows() } else { b.cols() };
-    ensure_shape!(
-        a.shape() == (order, order),
-        "solving for {b:?} takes a triangle of order {order}, not {a:?}"
-    );
-    let (triangle, a, mut b) = match side {
-        Side::Left => (triangle, a, b),
-        Side::Right => (triangle.transposed(), a.t(), b.t()),
-    };
+    let (triangle, a, mut b) = from_the_left(side, triangle, a.into(), b.into())?;
     let Some(engine) = Engine::for_operands(queue, &[a, b.view()])? else {
         tephrite_host::trsm(triangle, diagonal, alpha, a.on_host()?, b.on_host()?);
         return Ok(());

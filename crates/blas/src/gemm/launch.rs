@@ -1,15 +1,15 @@
 //! Launching the GEMM kernels, whose work-groups stay resident and draw tiles from a counter.
 
 use tephrite_core::device::{Counters, Opening, part_code};
-use tephrite_core::{Kernel, Launch, MatRef, Result, Scalar, Triangle};
-use tephrite_kernels::{GEMM_PORTABLE, GEMM_TENSOR};
+use tephrite_core::{BatchRef, DeviceMatrix, Kernel, Launch, Result, Scalar, Triangle};
+use tephrite_kernels::{ADD_TERMS, GEMM_PORTABLE, GEMM_TENSOR};
 
 use super::tiling::{Size, Tiling};
 use super::{KernelPath, Product};
 use crate::Engine;
 
 /// The tile rows that tickets run down before they move right.
-const BAND: usize = 8;
+pub(super) const BAND: usize = 8;
 
 /// A product with its kernel.
 struct Plan<'a, T> {
@@ -18,17 +18,26 @@ struct Plan<'a, T> {
     threads: usize,
     per_unit: usize,
     tickets: usize,
+    /// The work-groups for each member of the batch.
     groups: usize,
+    /// If not zero, the members are slices of the depth, this deep.
+    slice: usize,
     /// Hands out the tickets beyond the first `groups`.
     counter: Option<Counters>,
 }
 
 impl<T: Scalar> Plan<'_, T> {
+    fn run(mut self, engine: &Engine) -> Result<()> {
+        let (groups, threads) = (self.groups * members(&self.product, self.slice), self.threads);
+        // SAFETY: the plan has the arguments of `gemm_tiles.cl`, and a kernel built for their layouts.
+        unsafe { self.arguments(false).run(engine.queue, groups, threads) }
+    }
+
     fn arguments(&mut self, joining: bool) -> Launch<'_> {
         let Product { part, alpha, a, b, beta, c } = &mut self.product;
-        let launch = Launch::new(&self.kernel).value(*alpha).reads(*a).reads(*b).value(*beta).writes(c);
+        let launch = Launch::new(&self.kernel).value(*alpha).reads_batch(*a).reads_batch(*b).value(*beta).writes_batch(c);
         launch
-            .value(part_code(*part))
+            .value(part_code(*part)).value(self.slice as u32)
             .counters(self.counter.as_ref())
             .value(self.groups as u32)
             .value(u32::from(joining))
@@ -55,11 +64,18 @@ impl Engine<'_> {
     /// The shapes must fit, and none may be empty.
     pub(super) fn launch_product<T: Scalar>(&self, product: Product<T>, path: KernelPath) -> Result<()> {
         let product = product.column_major();
-        let tiling = self.best_tiling::<T>(path, product.c.shape(), product.a.cols());
-        let mut plan = self.plan(product, path, tiling)?;
-        let (groups, threads) = (plan.groups, plan.threads);
-        // SAFETY: the plan has the arguments of `gemm_tiles.cl`, and a kernel built for their layouts.
-        unsafe { plan.arguments(false).run(self.queue, groups, threads) }
+        let tiling = self.tiling_for(path, &product);
+        let Some(slice) = self.slice_for(&tiling, &product) else { return self.plan(product, path, tiling, 0)?.run(self) };
+
+        // Each slice of the depth leaves a term, and these are added in order.
+        let Product { part, alpha, a, b, beta, mut c } = product;
+        let (shape, count) = (c.shape(), a.shape().1.div_ceil(slice));
+        let mut terms = DeviceMatrix::aligned_scratch(self.queue, shape.0, count * shape.1, false)?;
+        self.plan(Product::new(T::ONE, a, b, T::ZERO, &mut terms).only(part), path, tiling, slice)?.run(self)?;
+        let kernel = self.gpu.kernel::<T>(&ADD_TERMS, &[])?;
+        let launch = Launch::new(&kernel).value(alpha).reads(&terms).value(beta).writes(c.get_mut(0));
+        // SAFETY: these are the arguments of `add_terms`, with terms of C's shape.
+        unsafe { self.for_each_entry(launch.value(part_code(part)), shape) }
     }
 
     pub(super) fn open_product<'a, T: Scalar>(
@@ -67,14 +83,13 @@ impl Engine<'_> {
         product: Product<'a, T>,
         path: KernelPath,
     ) -> Result<SharedProduct<'a, T>> {
-        let mut plan = self.plan(product.column_major(), path, self.tiling::<T>(path, Size::Large))?;
+        let mut plan = self.plan(product.column_major(), path, self.tiling::<T>(path, Size::Large), 0)?;
         let (groups, threads) = (plan.groups, plan.threads);
         if plan.counter.is_none() || !self.gpu.overlaps_queues_within_buffers() {
-            // SAFETY: as in `launch_product`.
-            unsafe { plan.arguments(false).run(self.queue, groups, threads) }?;
+            plan.run(self)?;
             return self.queue.flush().map(|()| SharedProduct::NONE);
         }
-        // SAFETY: as in `launch_product`.
+        // SAFETY: as in `Plan::run`.
         let opening = unsafe { plan.arguments(false).open(self.queue, groups, threads) }?;
         Ok(SharedProduct(Some((plan, opening))))
     }
@@ -84,14 +99,17 @@ impl Engine<'_> {
         product: Product<'a, T>,
         path: KernelPath,
         tiling: Tiling,
+        slice: usize,
     ) -> Result<Plan<'a, T>> {
         let Tiling { tile, share, depth, per_unit } = tiling;
         let (a, b, workers) = (product.a, product.b.t(), tiling.workers());
         let mut defines = vec![("TILE_M", tile.0), ("TILE_N", tile.1), ("BAND", BAND)];
+        let is_batched = members(&product, slice) > 1;
+        defines.push(("BATCHED", (is_batched || self.gpu.is_cpu()).into()));
         if !self.gpu.is_cpu() {
             defines.extend([
-                ("A_ALONG_DEPTH", a.is_row_major().into()),
-                ("B_ALONG_DEPTH", b.is_row_major().into()),
+                ("A_ALONG_DEPTH", a.first().is_row_major().into()),
+                ("B_ALONG_DEPTH", b.first().is_row_major().into()),
             ]);
         }
         let (source, threads) = if path == KernelPath::TensorCore {
@@ -112,17 +130,21 @@ impl Engine<'_> {
             (&GEMM_PORTABLE, workers.0 * workers.1)
         };
         let kernel = self.gpu.kernel::<T>(source, &defines)?;
-        let tickets = tickets(product.c.shape(), tile, product.part);
-        let groups = tickets.min(self.units * per_unit);
+        let tickets = tickets((a.shape().0, b.shape().0), tile, product.part);
+        let groups = if is_batched { tickets } else { tickets.min(self.units * per_unit) };
         let counter = (groups < tickets).then(|| self.queue.counters(1)).transpose()?;
-        Ok(Plan { product, kernel, threads, per_unit, tickets, groups, counter })
+        Ok(Plan { product, kernel, threads, per_unit, tickets, groups, slice, counter })
     }
+}
+
+fn members<T: Scalar>(product: &Product<T>, slice: usize) -> usize {
+    if slice == 0 { product.c.len() } else { product.depth().div_ceil(slice) }
 }
 
 /// Whether an operand, seen as (tile direction) x (depth), can be read two entries at a time. Along the tile, one
 /// entry too many only reaches results that are not stored.
-fn comes_in_pairs<T: Scalar>(operand: MatRef<T>) -> bool {
-    operand.is_aligned() && (!operand.is_row_major() || operand.cols().is_multiple_of(2))
+fn comes_in_pairs<T: Scalar>(operand: BatchRef<T>) -> bool {
+    operand.is_aligned() && (!operand.first().is_row_major() || operand.shape().1.is_multiple_of(2))
 }
 
 /// How many tickets `tile_of` in `gemm_tiles.cl` honours.

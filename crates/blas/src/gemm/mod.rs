@@ -1,15 +1,19 @@
 //! Matrix products.
 
+mod half;
 mod launch;
 mod path;
+mod product;
+mod shape;
 mod three_m;
 mod tiling;
 
-use tephrite_core::{MatMut, MatRef, Queue, Result, Scalar, Triangle, ensure_shape};
+use tephrite_core::{BatchMut, BatchRef, MatMut, MatRef, Queue, Result, Scalar, Triangle};
 
 pub use self::launch::SharedProduct;
 pub use self::path::{KernelPath, kernel_path};
-use crate::Engine;
+pub use self::half::gemm_f16;
+pub use self::product::Product;
 
 /// How complex matrices are multiplied.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -22,18 +26,28 @@ pub enum ComplexProduct {
     ThreeM,
 }
 
-/// `C = alpha A B + beta C`.
+/// `C = alpha A B + beta C`, for matrices or for strided batches of one length.
 ///
 /// Transpose or conjugate through the views. With `beta = 0`, `C` is not read; with `alpha = 0`, nor are `A` and `B`.
 pub fn gemm<'a, T: Scalar>(
     queue: &Queue,
     alpha: T,
-    a: impl Into<MatRef<'a, T>>,
-    b: impl Into<MatRef<'a, T>>,
+    a: impl Into<BatchRef<'a, T>>,
+    b: impl Into<BatchRef<'a, T>>,
     beta: T,
-    c: impl Into<MatMut<'a, T>>,
+    c: impl Into<BatchMut<'a, T>>,
 ) -> Result<()> {
-    Product { part: None, alpha, a: a.into(), b: b.into(), beta, c: c.into() }.run(queue, Engine::multiply)
+    Product::new(alpha, a, b, beta, c).run(queue)
+}
+
+/// [`gemm`] for each group `(alpha, A, B, beta, C)`, whose shapes may differ. All are checked before any is enqueued.
+pub fn gemm_grouped<'a, T: Scalar, A: Into<BatchRef<'a, T>>, B: Into<BatchRef<'a, T>>, C: Into<BatchMut<'a, T>>>(
+    queue: &Queue,
+    groups: impl IntoIterator<Item = (T, A, B, T, C)>,
+) -> Result<()> {
+    let products: Vec<_> = groups.into_iter().map(|(alpha, a, b, beta, c)| Product::new(alpha, a, b, beta, c)).collect();
+    products.iter().try_for_each(|product| product.check(queue).map(drop))?;
+    products.into_iter().try_for_each(|product| product.run(queue))
 }
 
 /// [`gemm`] for the entries of `C` in `triangle`. The others are neither read nor written. `C` need not be square.
@@ -46,8 +60,7 @@ pub fn gemmt<'a, T: Scalar>(
     beta: T,
     c: impl Into<MatMut<'a, T>>,
 ) -> Result<()> {
-    Product { part: Some(triangle), alpha, a: a.into(), b: b.into(), beta, c: c.into() }
-        .run(queue, Engine::multiply)
+    Product::new(alpha, a.into(), b.into(), beta, c.into()).only(Some(triangle)).run(queue)
 }
 
 /// [`gemm`] with three real products in place of a complex one's four. Real types, and the CPU, use `gemm` itself.
@@ -63,95 +76,10 @@ pub fn gemm_3m<'a, T: Scalar>(
     beta: T,
     c: impl Into<MatMut<'a, T>>,
 ) -> Result<()> {
-    Product { part: None, alpha, a: a.into(), b: b.into(), beta, c: c.into() }.run(queue, Engine::multiply_3m)
-}
-
-/// `C = alpha A B + beta C`, in all of `C` or in a triangle.
-pub struct Product<'a, T> {
-    part: Option<Triangle>,
-    alpha: T,
-    a: MatRef<'a, T>,
-    b: MatRef<'a, T>,
-    beta: T,
-    c: MatMut<'a, T>,
-}
-
-impl<'a, T: Scalar> Product<'a, T> {
-    /// `C -= A B`.
-    pub fn subtracting(a: MatRef<'a, T>, b: MatRef<'a, T>, c: MatMut<'a, T>) -> Self {
-        Self { part: None, alpha: -T::ONE, a, b, beta: T::ONE, c }
-    }
-
-    /// The same, on and below the diagonal of `C` only.
-    #[must_use]
-    pub fn lower(self) -> Self {
-        Self { part: Some(Triangle::Lower), ..self }
-    }
-
-    /// About how many multiplications it takes.
-    pub fn multiplications(&self) -> f64 {
-        let entries = self.c.rows() as f64 * self.c.cols() as f64;
-        let left_out =
-            if self.part.is_some() { (self.c.rows().min(self.c.cols()) as f64).powi(2) / 2.0 } else { 0.0 };
-        (entries - left_out) * self.a.cols() as f64
-    }
-
-    fn ensure_shapes(&self) -> Result<()> {
-        let Self { a, b, c, .. } = self;
-        ensure_shape!(
-            a.cols() == b.rows() && c.shape() == (a.rows(), b.cols()),
-            "{a:?} times {b:?} does not fit {c:?}"
-        );
-        Ok(())
-    }
-
-    fn only_scales(&self) -> bool {
-        self.alpha == T::ZERO || self.a.cols() == 0 || self.c.is_empty()
-    }
-
-    /// The kernels want `C` column-major.
-    fn column_major(self) -> Self {
-        let Self { part, a, b, c, .. } = self;
-        match c.is_row_major() {
-            true => Self { part: part.map(Triangle::transposed), a: b.t(), b: a.t(), c: c.t(), ..self },
-            false => Self { part, a, b, c, ..self },
-        }
-    }
-
-    fn run<'q>(self, queue: &'q Queue, on_device: fn(&Engine<'q>, Self) -> Result<()>) -> Result<()> {
-        self.ensure_shapes()?;
-        if let Some(engine) = Engine::for_operands(queue, &[self.a, self.b, self.c.view()])? {
-            return on_device(&engine, self);
-        }
-        let (a, b, c) = (self.a.on_host()?, self.b.on_host()?, self.c.on_host()?);
-        match self.part {
-            None => tephrite_host::gemm(self.alpha, a, b, self.beta, c),
-            Some(triangle) => tephrite_host::gemmt(triangle, self.alpha, a, b, self.beta, c),
-        }
-        Ok(())
+    let product = Product::new(alpha, a.into(), b.into(), beta, c.into());
+    match product.check(queue)? {
+        Some(engine) => engine.multiply_3m(product),
+        None => product.run_on_host(),
     }
 }
 
-impl Engine<'_> {
-    /// Enqueues a product.
-    pub fn multiply<T: Scalar>(&self, product: Product<T>) -> Result<()> {
-        product.ensure_shapes()?;
-        if product.only_scales() {
-            self.scale(product.part, product.beta, product.c)
-        } else if self.gains_by_3m(&product) {
-            self.multiply_3m(product)
-        } else {
-            self.launch_product(product, self.kernel_path::<T>())
-        }
-    }
-
-    /// Enqueues a product that keeps off the multiprocessors beyond this engine's, until another queue joins it.
-    pub fn start_product<'a, T: Scalar>(&self, product: Product<'a, T>) -> Result<SharedProduct<'a, T>> {
-        product.ensure_shapes()?;
-        if product.only_scales() || self.gains_by_3m(&product) {
-            self.multiply(product).map(|()| SharedProduct::NONE)
-        } else {
-            self.open_product(product, self.kernel_path::<T>())
-        }
-    }
-}

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use tephrite_core::{Context, DeviceMatrix, Matrix, Result, Scalar};
+use tephrite_core::{Context, DeviceMatrix, Float, Matrix, Result, Scalar, f16};
 
 use super::Product;
 use crate::Engine;
@@ -15,7 +15,7 @@ pub enum KernelPath {
     Host,
     /// The kernel for any OpenCL 1.2 device.
     Portable,
-    /// The FP64 tensor cores of NVIDIA's compute capability 9.0.
+    /// NVIDIA's tensor cores: for double precision at compute capability 9.0, and for half from 8.0 on.
     TensorCore,
 }
 
@@ -30,8 +30,9 @@ impl fmt::Display for KernelPath {
 }
 
 /// The code that multiplies matrices of `T` in this context. Tensor cores are taken after a self-check.
-pub fn kernel_path<T: Scalar>(cx: &Context) -> KernelPath {
-    Engine::of::<T>(cx.queue()).map_or(KernelPath::Host, |engine| engine.kernel_path::<T>())
+pub fn kernel_path<T: Float>(cx: &Context) -> KernelPath {
+    let path = |engine: Engine| if size_of::<T>() == size_of::<f16>() { engine.half_path() } else { engine.kernel_path::<T::Wide>() };
+    Engine::of::<T>(cx.queue()).map_or(KernelPath::Host, path)
 }
 
 impl Engine<'_> {

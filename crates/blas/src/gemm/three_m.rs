@@ -30,17 +30,19 @@ impl<R: Scalar> Planes<R> {
 impl Engine<'_> {
     /// Below this size, splitting and joining cost more than the fourth product.
     pub(super) fn gains_by_3m<T: Scalar>(&self, product: &Product<T>) -> bool {
-        let smallest = product.c.rows().min(product.c.cols()).min(product.a.cols());
+        let smallest = product.c.shape().0.min(product.c.shape().1).min(product.depth());
         T::PRECISION.is_complex()
             && self.complex_product == ComplexProduct::ThreeM
             && smallest >= if self.gpu.is_cpu() { 16 } else { 512 }
     }
 
+    /// For a single product.
     pub(super) fn multiply_3m<T: Scalar>(&self, product: Product<T>) -> Result<()> {
         if !T::PRECISION.is_complex() || product.only_scales() {
             return self.multiply(product);
         }
         let Product { part, alpha, a, b, beta, mut c } = product.column_major();
+        let (a, b, mut c) = (a.get(0), b.get(0), c.get_mut(0));
         let ((rows, cols), depth) = (c.shape(), a.cols());
         let mut a_parts = Planes::<T::Real>::new(self, rows, depth)?;
         let mut b_parts = Planes::new(self, depth, cols)?;
@@ -63,7 +65,7 @@ impl Engine<'_> {
                         b_parts.one(which, b.shape()).into_view(),
                     );
                     let c = products.one(which, c.shape());
-                    self.multiply(Product { part, alpha: T::Real::ONE, a, b, beta: T::Real::ZERO, c })?;
+                    self.multiply(Product::new(T::Real::ONE, a, b, T::Real::ZERO, c).only(part))?;
                 }
                 self.join_products(
                     part,

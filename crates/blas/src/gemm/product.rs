@@ -1,0 +1,115 @@
+//! One product, or a batch of them, and the choice of how to form it.
+
+use tephrite_core::{BatchMut, BatchRef, Element, MatMut, MatRef, Queue, Result, Scalar, Triangle, ensure_shape};
+
+use super::SharedProduct;
+use crate::Engine;
+
+/// `C = alpha A B + beta C` for each member of a batch, in all of `C` or in a triangle.
+pub struct Product<'a, T> {
+    pub(super) part: Option<Triangle>,
+    pub(super) alpha: T,
+    pub(super) a: BatchRef<'a, T>,
+    pub(super) b: BatchRef<'a, T>,
+    pub(super) beta: T,
+    pub(super) c: BatchMut<'a, T>,
+}
+
+impl<'a, T: Scalar> Product<'a, T> {
+    pub(crate) fn new(alpha: T, a: impl Into<BatchRef<'a, T>>, b: impl Into<BatchRef<'a, T>>, beta: T, c: impl Into<BatchMut<'a, T>>) -> Self {
+        Self { part: None, alpha, a: a.into(), b: b.into(), beta, c: c.into() }
+    }
+
+    /// `C -= A B`.
+    pub fn subtracting(a: MatRef<'a, T>, b: MatRef<'a, T>, c: MatMut<'a, T>) -> Self {
+        Self::new(-T::ONE, a, b, T::ONE, c)
+    }
+
+    /// The same, on and below the diagonal of `C` only.
+    #[must_use]
+    pub fn lower(self) -> Self {
+        self.only(Some(Triangle::Lower))
+    }
+
+    pub(crate) fn only(self, part: Option<Triangle>) -> Self {
+        Self { part, ..self }
+    }
+
+    /// About how many multiplications each member takes.
+    pub fn multiplications(&self) -> f64 {
+        let (rows, cols) = (self.c.shape().0 as f64, self.c.shape().1 as f64);
+        let left_out = if self.part.is_some() { rows.min(cols).powi(2) / 2.0 } else { 0.0 };
+        (rows * cols - left_out) * self.depth() as f64
+    }
+
+    pub(super) fn depth(&self) -> usize {
+        self.a.shape().1
+    }
+
+    pub(super) fn only_scales(&self) -> bool {
+        self.alpha == T::ZERO || self.depth() == 0 || self.c.is_empty() || self.c.view().first().is_empty()
+    }
+
+    /// The kernels want `C` column-major.
+    pub(super) fn column_major(self) -> Self {
+        let Self { part, a, b, c, .. } = self;
+        match c.view().first().is_row_major() {
+            true => Self { part: part.map(Triangle::transposed), a: b.t(), b: a.t(), c: c.t(), ..self },
+            false => Self { part, a, b, c, ..self },
+        }
+    }
+
+    /// Checks the operands, and finds their device if they are on one.
+    pub(super) fn check<'q>(&self, queue: &'q Queue) -> Result<Option<Engine<'q>>> {
+        ensure_product(self.a, self.b, self.c.view())?;
+        Engine::for_operands(queue, &[self.a.first(), self.b.first(), self.c.view().first()])
+    }
+
+    pub(super) fn run(self, queue: &Queue) -> Result<()> {
+        match self.check(queue)? {
+            Some(engine) => engine.multiply(self),
+            None => self.run_on_host(),
+        }
+    }
+
+    pub(super) fn run_on_host(mut self) -> Result<()> {
+        for member in 0..self.c.len() {
+            let (a, b, c) = (self.a.get(member).on_host()?, self.b.get(member).on_host()?, self.c.get_mut(member).on_host()?);
+            match self.part {
+                None => tephrite_host::gemm(self.alpha, a, b, self.beta, c),
+                Some(triangle) => tephrite_host::gemmt(triangle, self.alpha, a, b, self.beta, c),
+            }
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn ensure_product<S: Element, T: Element>(a: BatchRef<S>, b: BatchRef<S>, c: BatchRef<T>) -> Result<()> {
+    let fits = a.shape().1 == b.shape().0 && c.shape() == (a.shape().0, b.shape().1);
+    ensure_shape!(fits && a.len() == c.len() && b.len() == c.len(), "{a:?} times {b:?} does not fit {c:?}");
+    Ok(())
+}
+
+impl Engine<'_> {
+    /// Enqueues a product.
+    pub fn multiply<T: Scalar>(&self, mut product: Product<T>) -> Result<()> {
+        ensure_product(product.a, product.b, product.c.view())?;
+        if product.only_scales() {
+            (0..product.c.len()).try_for_each(|member| self.scale(product.part, product.beta, product.c.get_mut(member)))
+        } else if self.gains_by_3m(&product) {
+            self.multiply_3m(product)
+        } else {
+            self.launch_product(product, self.kernel_path::<T>())
+        }
+    }
+
+    /// Enqueues a product that keeps off the multiprocessors beyond this engine's, until another queue joins it.
+    pub fn start_product<'a, T: Scalar>(&self, product: Product<'a, T>) -> Result<SharedProduct<'a, T>> {
+        ensure_product(product.a, product.b, product.c.view())?;
+        if product.only_scales() || self.gains_by_3m(&product) {
+            self.multiply(product).map(|()| SharedProduct::NONE)
+        } else {
+            self.open_product(product, self.kernel_path::<T>())
+        }
+    }
+}
