@@ -40,13 +40,15 @@ pub mod blas {
         gbmv, gemv, ger, gerc, hbmv, hemv, her, her2, hpmv, hpr, hpr2, sbmv, spmv, spr, spr2, symv, syr,
         syr2, tbmv, tbsv, tpmv, tpsv, trmv, trsv,
     };
+    pub use tephrite_blas::level3::{hemm, her2k, herk, symm, syr2k, syrk, trmm};
     pub use tephrite_blas::matcopy::{
         Norm, Rearrangement, convert, geam, geam_grouped, imatcopy, imatcopy_grouped, lacpy, lange,
         lange_into, laset, omatadd, omatadd_grouped, omatcopy, omatcopy_grouped, omatcopy2,
         omatcopy2_grouped,
     };
     pub use tephrite_blas::{
-        KernelPath, gemm, gemm_3m, gemmt, kernel_path, swap_rows, transpose_in_place, trsm, unswap_rows,
+        KernelPath, gemm, gemm_3m, gemm_f16, gemm_grouped, gemmt, kernel_path, swap_rows, transpose_in_place,
+        trsm, unswap_rows,
     };
 }
 

@@ -38,15 +38,31 @@ fn with_real_diagonal<T: Scalar>(a: &Matrix<T>) -> Matrix<T> {
     matrix(a.rows(), a.cols(), |i, j| if i == j { T::from_real(a[(i, j)].re()) } else { a[(i, j)] })
 }
 
-fn check_symm<T: Scalar>(target: &Target, side: Side, triangle: Triangle, hermitian: bool, sizes: (usize, usize), layouts: [Layout; 3]) {
+fn check_symm<T: Scalar>(
+    target: &Target,
+    side: Side,
+    triangle: Triangle,
+    hermitian: bool,
+    sizes: (usize, usize),
+    layouts: [Layout; 3],
+) {
     let (alpha, beta, (order, other)) = (T::from_f64(0.75, -0.5), T::from_f64(-1.25, 0.25), sizes);
-    let values = [only(triangle, &random_matrix(order, order, 1)), beside(side, order, other, 2), beside(side, order, other, 3)];
+    let values = [
+        only(triangle, &random_matrix(order, order, 1)),
+        beside(side, order, other, 2),
+        beside(side, order, other, 3),
+    ];
     let [a, b, mut c] = [0, 1, 2].map(|i| Operand::on_device(target, layouts[i], &values[i]));
     let routine = if hermitian { blas::hemm } else { blas::symm };
     routine(target.queue(), side, triangle, alpha, a.view(), b.view(), beta, c.view_mut()).unwrap();
 
     let mirrored = conjugated_if(hermitian, values[0].view().t());
-    let full = matrix(order, order, |i, j| if triangle.contains(i, j) { values[0][(i, j)] } else { mirrored.get(i, j) });
+    let full =
+        matrix(
+            order,
+            order,
+            |i, j| if triangle.contains(i, j) { values[0][(i, j)] } else { mirrored.get(i, j) },
+        );
     let full = if hermitian { with_real_diagonal(&full) } else { full };
     let (left, right) = on_side(side, full.view(), values[1].view());
     assert_product(None, (alpha, left, right), (beta, values[2].view()), c.read().view());
@@ -67,9 +83,11 @@ fn hemm_goes_in_strips_when_its_workspace_is_full() {
     for triangle in TRIANGLES {
         let a = hermitian::<tephrite::Complex32>(75);
         let (b, stored) = (random_matrix(75, 9, 2), only(triangle, &a));
-        let [stored, x, mut c] = [&stored, &b, &b].map(|values| Operand::on_device(&cx, Layout::ALIGNED, values));
+        let [stored, x, mut c] =
+            [&stored, &b, &b].map(|values| Operand::on_device(&cx, Layout::ALIGNED, values));
         let (one, zero) = (real(1.0), real(0.0));
-        blas::hemm(cx.queue(), Side::Left, triangle, one, stored.view(), x.view(), zero, c.view_mut()).unwrap();
+        blas::hemm(cx.queue(), Side::Left, triangle, one, stored.view(), x.view(), zero, c.view_mut())
+            .unwrap();
         assert_product(None, (one, a.view(), b.view()), (zero, b.view()), c.read().view());
     }
 }
@@ -79,7 +97,11 @@ fn rank_updates_write_one_triangle<T: Scalar>() {
         for (hermitian, rank_two) in [(false, false), (true, false), (false, true), (true, true)] {
             let alpha = T::from_f64(0.75, if hermitian && !rank_two { 0.0 } else { -0.5 });
             let beta = T::from_f64(-1.25, if hermitian { 0.0 } else { 0.25 });
-            let values = [random_matrix(order, depth, 1), random_matrix(order, depth, 2), only(triangle, &random_matrix(order, order, 3))];
+            let values = [
+                random_matrix(order, depth, 1),
+                random_matrix(order, depth, 2),
+                only(triangle, &random_matrix(order, order, 3)),
+            ];
             let [a, b, mut c] = [0, 1, 2].map(|i| Operand::<T>::on_device(target, layouts[i], &values[i]));
             let (queue, a, b, result) = (target.queue(), a.view(), b.view(), c.view_mut());
             match (hermitian, rank_two) {
@@ -92,10 +114,13 @@ fn rank_updates_write_one_triangle<T: Scalar>() {
 
             // Either update is one product: [alpha A, alpha' B] times the mirror of [B, A].
             let (terms, second) = (1 + usize::from(rank_two), if hermitian { alpha.conj() } else { alpha });
-            let left = matrix(order, terms * depth, |i, k| [alpha, second][k / depth] * values[k / depth][(i, k % depth)]);
+            let left = matrix(order, terms * depth, |i, k| {
+                [alpha, second][k / depth] * values[k / depth][(i, k % depth)]
+            });
             let right = matrix(order, terms * depth, |i, k| values[terms - 1 - k / depth][(i, k % depth)]);
             let old = if hermitian { with_real_diagonal(&values[2]) } else { values[2].clone() };
-            let (product, found) = ((T::ONE, left.view(), conjugated_if(hermitian, right.view().t())), c.read());
+            let (product, found) =
+                ((T::ONE, left.view(), conjugated_if(hermitian, right.view().t())), c.read());
             assert_product(Some(triangle), product, (beta, old.view()), found.view());
             assert!(!hermitian || (0..order).all(|i| found[(i, i)] == T::from_real(found[(i, i)].re())));
         }
@@ -114,10 +139,20 @@ fn trmm_multiplies_in_place<T: Scalar>() {
                     false => outside,
                 })
             };
-            let (a, before) = (Operand::on_device(target, layouts[0], &with(nan(), nan())), beside(side, order, other, 2));
+            let (a, before) =
+                (Operand::on_device(target, layouts[0], &with(nan(), nan())), beside(side, order, other, 2));
             let mut b = Operand::on_device(target, layouts[1], &before);
             let diagonal = if unit { Diagonal::Unit } else { Diagonal::NonUnit };
-            blas::trmm(target.queue(), side, triangle, diagonal, alpha, conjugated_if(conjugated, a.view()), b.view_mut()).unwrap();
+            blas::trmm(
+                target.queue(),
+                side,
+                triangle,
+                diagonal,
+                alpha,
+                conjugated_if(conjugated, a.view()),
+                b.view_mut(),
+            )
+            .unwrap();
             let full = with(T::ZERO, T::ONE);
             let (left, right) = on_side(side, conjugated_if(conjugated, full.view()), before.view());
             assert_product(None, (alpha, left, right), (T::ZERO, before.view()), b.read().view());
@@ -135,7 +170,8 @@ fn zero_factors_leave_operands_unread<T: Scalar>() {
     blas::syrk(queue, lower, T::ONE, one.view(), T::ZERO, c.view_mut()).unwrap();
     assert_same(&c.read(), &only(lower, &identity));
     blas::hemm(queue, Side::Right, lower, T::ONE, one.view(), one.view(), T::ZERO, c.view_mut()).unwrap();
-    blas::symm(queue, Side::Left, lower, T::ZERO, unread.view(), unread.view(), T::ONE, c.view_mut()).unwrap();
+    blas::symm(queue, Side::Left, lower, T::ZERO, unread.view(), unread.view(), T::ONE, c.view_mut())
+        .unwrap();
     blas::her2k(queue, lower, T::ZERO, unread.view(), unread.view(), T::ONE.re(), c.view_mut()).unwrap();
     assert_same(&c.read(), &identity);
 
@@ -147,7 +183,8 @@ fn zero_factors_leave_operands_unread<T: Scalar>() {
 #[test]
 fn wrong_shapes_and_memory_are_refused() {
     let (queue, lower, on_host) = (device().queue(), Triangle::Lower, filled(3, 3, 1.0));
-    let [square, mut wide] = [3, 4].map(|cols| Operand::on_device(device(), Layout::PACKED, &filled(3, cols, 1.0)));
+    let [square, mut wide] =
+        [3, 4].map(|cols| Operand::on_device(device(), Layout::PACKED, &filled(3, cols, 1.0)));
     let refusals = [
         blas::syrk(queue, lower, 1.0, square.view(), 0.0, wide.view_mut()),
         blas::symm(queue, Side::Left, lower, 1.0, square.view(), square.view(), 0.0, wide.view_mut()),

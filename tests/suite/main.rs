@@ -15,11 +15,13 @@ mod half_precision;
 #[cfg(feature = "lapack")]
 mod lapack_panels;
 mod large;
+mod level3;
 mod lu;
 mod lu_solves;
 mod matcopy;
 mod no_fp64;
 mod offsets;
+mod product_batches;
 mod products;
 mod progress;
 mod queues;

@@ -49,14 +49,21 @@ impl Placing {
 
     fn assert_padding_kept<T: Element>(self, before: &[T], after: &[T]) {
         let [offset, length, lines, ld, stride] = self.stored();
-        let is_entry = |at: usize| at.checked_sub(offset).is_some_and(|at| at % stride / ld < lines && at % stride % ld < length);
+        let is_entry = |at: usize| {
+            at.checked_sub(offset).is_some_and(|at| at % stride / ld < lines && at % stride % ld < length)
+        };
         assert!((0..before.len()).all(|at| is_entry(at) || before[at] == after[at]), "padding was written");
     }
 }
 
 fn placings(picker: &mut Picker, [m, n, k, count]: [usize; 4]) -> [Placing; 3] {
     let padding = picker.pick([0, 1, 8]);
-    let placings = [(m, k), (k, n), (m, n)].map(|shape| Placing { shape, row_major: picker.pick([false, true]), padding, count });
+    let placings = [(m, k), (k, n), (m, n)].map(|shape| Placing {
+        shape,
+        row_major: picker.pick([false, true]),
+        padding,
+        count,
+    });
     println!("{placings:?}");
     placings
 }
@@ -84,12 +91,21 @@ fn strided_batches_multiply_each_member<T: Scalar>() {
 
 #[test]
 fn groups_are_all_checked_before_any_is_multiplied() {
-    let operand = |rows, cols, value| Operand::on_device(device(), Layout::PACKED, &filled(rows, cols, value));
-    let (small, large, mut c, mut d) = (operand(2, 2, 1.0), operand(5, 5, 2.0), operand(2, 2, 7.0), operand(5, 5, 7.0));
+    let operand =
+        |rows, cols, value| Operand::on_device(device(), Layout::PACKED, &filled(rows, cols, value));
+    let (small, large, mut c, mut d) =
+        (operand(2, 2, 1.0), operand(5, 5, 2.0), operand(2, 2, 7.0), operand(5, 5, 7.0));
     let (small, large, queue) = (small.view(), large.view(), device().queue());
-    let refused = blas::gemm_grouped(queue, [(1.0, small, small, 0.0, c.view_mut()), (1.0, large, small, 0.0, d.view_mut())]);
+    let refused = blas::gemm_grouped(
+        queue,
+        [(1.0, small, small, 0.0, c.view_mut()), (1.0, large, small, 0.0, d.view_mut())],
+    );
     assert!(matches!(refused, Err(Error::Shape(_))), "{refused:?}");
-    blas::gemm_grouped(queue, [(1.0, small, small, 1.0, c.view_mut()), (0.5, large, large, 0.0, d.view_mut())]).unwrap();
+    blas::gemm_grouped(
+        queue,
+        [(1.0, small, small, 1.0, c.view_mut()), (0.5, large, large, 0.0, d.view_mut())],
+    )
+    .unwrap();
     assert_same(&c.read(), &filled(2, 2, 9.0));
     assert_same(&d.read(), &filled(5, 5, 10.0));
 }
@@ -99,17 +115,29 @@ fn deep_products_repeat_exactly<T: Scalar>() {
     let (alpha, beta, target) = (T::from_f64(0.75, -0.5), T::from_f64(-1.25, 0.25), device());
     for (order, depth) in target.sizes(&[(9, 1500)], &[(64, 20_000), (150, 3001)]) {
         for part in [None, Some(Triangle::Lower), Some(Triangle::Upper)] {
-            let values = [random_matrix(order, depth, 1), random_matrix(depth, order, 2), only(part, &random_matrix(order, order, 3))];
+            let values = [
+                random_matrix(order, depth, 1),
+                random_matrix(depth, order, 2),
+                only(part, &random_matrix(order, order, 3)),
+            ];
             let [first, second] = [(); 2].map(|()| {
-                let [a, b, mut c] = [0, 1, 2].map(|i| Operand::on_device(target, Layout::ALIGNED, &values[i]));
+                let [a, b, mut c] =
+                    [0, 1, 2].map(|i| Operand::on_device(target, Layout::ALIGNED, &values[i]));
                 match part {
                     None => blas::gemm(target.queue(), alpha, a.view(), b.view(), beta, c.view_mut()),
-                    Some(part) => blas::gemmt(target.queue(), part, alpha, a.view(), b.view(), beta, c.view_mut()),
+                    Some(part) => {
+                        blas::gemmt(target.queue(), part, alpha, a.view(), b.view(), beta, c.view_mut())
+                    }
                 }
                 .unwrap();
                 c.read()
             });
-            assert_product(part, (alpha, values[0].view(), values[1].view()), (beta, values[2].view()), first.view());
+            assert_product(
+                part,
+                (alpha, values[0].view(), values[1].view()),
+                (beta, values[2].view()),
+                first.view(),
+            );
             assert_same(&first, &second);
         }
     }
@@ -133,10 +161,18 @@ fn check_half<C: Float<Wide = f32>>(target: &Target, placings: [Placing; 3], (al
     for index in 0..placings[2].count {
         let [a, b] = [0, 1].map(|i| placings[i].member(&inputs[i], index));
         let [old, found] = [&old, &found].map(|values| placings[2].member(values, index));
-        for (i, j) in (0..old.rows() * old.cols()).rev().step_by(1 + old.rows() * old.cols() / 3001).map(|at| (at % old.rows(), at / old.rows())) {
+        for (i, j) in (0..old.rows() * old.cols())
+            .rev()
+            .step_by(1 + old.rows() * old.cols() / 3001)
+            .map(|at| (at % old.rows(), at / old.rows()))
+        {
             let sum = (0..a.cols()).map(|k| a.get(i, k).to_f32() * b.get(k, j).to_f32()).sum::<f32>();
             let term = |factor: f32, x: f32| if factor == 0.0 { 0.0 } else { factor * x };
-            assert_eq!(found.get(i, j), C::narrowed(term(alpha, sum) + term(beta, old.get(i, j).widened())), "({i}, {j})");
+            assert_eq!(
+                found.get(i, j),
+                C::narrowed(term(alpha, sum) + term(beta, old.get(i, j).widened())),
+                "({i}, {j})"
+            );
         }
     }
 }
@@ -145,7 +181,8 @@ fn check_half<C: Float<Wide = f32>>(target: &Target, placings: [Placing; 3], (al
 fn half_precision_sums_in_single() {
     let mut picker = Picker::new();
     for target in targets().iter().filter(|target| target.device().is_some()) {
-        let small = [[0, 3, 2, 1], [4, 3, 0, 1], [1, 1, 1, 1], [37, 29, 301, 1], [16, 8, 24, 3], [5, 3, 4100, 1]];
+        let small =
+            [[0, 3, 2, 1], [4, 3, 0, 1], [1, 1, 1, 1], [37, 29, 301, 1], [16, 8, 24, 3], [5, 3, 4100, 1]];
         for size in target.sizes(&small, &[[256, 512, 128, 2], [2201, 301, 333, 1], [130, 4100, 70, 1]]) {
             for factors in [(0.5, -2.0), (1.0, 0.0), (0.0, 3.0)] {
                 check_half::<f16>(target, placings(&mut picker, size), factors);

@@ -5,6 +5,7 @@ mod entrywise;
 mod gemm;
 pub mod level1;
 pub mod level2;
+pub mod level3;
 pub mod matcopy;
 mod packing;
 mod panel;
@@ -14,7 +15,10 @@ mod trsm;
 mod vectors;
 
 pub use engine::Engine;
-pub use gemm::{ComplexProduct, KernelPath, Product, SharedProduct, gemm, gemm_3m, gemmt, kernel_path};
+pub use gemm::{
+    ComplexProduct, KernelPath, Product, SharedProduct, gemm, gemm_3m, gemm_f16, gemm_grouped, gemmt,
+    kernel_path,
+};
 pub use panel::{NarrowLu, NarrowPanel};
 pub use rows::{permutation_of, swap_rows, unswap_rows};
 pub use transpose::transpose_in_place;

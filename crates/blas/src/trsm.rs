@@ -1,8 +1,6 @@
 //! Triangular solves, all by substitution: inverting diagonal blocks would lose accuracy on ill-conditioned ones.
 
-use tephrite_core::{
-    Diagonal, Kernel, Launch, MatMut, MatRef, Queue, Result, Scalar, Side, Triangle,
-};
+use tephrite_core::{Diagonal, Kernel, Launch, MatMut, MatRef, Queue, Result, Scalar, Side, Triangle};
 use tephrite_kernels::{TRSM, TRSV};
 
 use crate::level3::from_the_left;

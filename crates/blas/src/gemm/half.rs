@@ -1,6 +1,8 @@
 //! Products of half-precision matrices, summed in single precision.
 
-use tephrite_core::{BatchMut, BatchRef, DeviceMatrix, Element, Float, Launch, MatMut, MatRef, Matrix, Queue, Result, f16};
+use tephrite_core::{
+    BatchMut, BatchRef, DeviceMatrix, Element, Float, Launch, MatMut, MatRef, Matrix, Queue, Result, f16,
+};
 use tephrite_kernels::GEMM_HALF;
 
 use super::launch::BAND;
@@ -30,7 +32,10 @@ pub fn gemm_f16<'a, C: Float<Wide = f32>>(
     Engine::holding(queue, &[a.first(), b.first()])?;
     let engine = Engine::holding(queue, &[c.view().first()])?;
     let (a, b, mut c) = if c.view().first().is_row_major() { (b.t(), a.t(), c.t()) } else { (a, b, c) };
-    let uses_tensor_cores = alpha != 0.0 && !a.first().is_empty() && !b.first().is_empty() && engine.half_path() == KernelPath::TensorCore;
+    let uses_tensor_cores = alpha != 0.0
+        && !a.first().is_empty()
+        && !b.first().is_empty()
+        && engine.half_path() == KernelPath::TensorCore;
     if uses_tensor_cores && a.is_aligned() && b.is_aligned() {
         return engine.launch_half(alpha, a, b, beta, c);
     }
@@ -40,21 +45,30 @@ pub fn gemm_f16<'a, C: Float<Wide = f32>>(
             return engine.multiply_widened(alpha, a, b, beta, c);
         }
         let (a_copy, b_copy) = (engine.aligned_copy(a)?, engine.aligned_copy(b)?);
-        let (a, b) = (a_copy.as_ref().map_or(a, DeviceMatrix::view), b_copy.as_ref().map_or(b, DeviceMatrix::view));
+        let (a, b) =
+            (a_copy.as_ref().map_or(a, DeviceMatrix::view), b_copy.as_ref().map_or(b, DeviceMatrix::view));
         engine.launch_half(alpha, a.into(), b.into(), beta, c.into())
     })
 }
 
 impl Engine<'_> {
     pub(super) fn half_path(&self) -> KernelPath {
-        let check = || self.passes_self_check("the half-precision GEMM", || self.half_tensor_cores_are_right());
-        if self.has_ptx() && self.gpu.once("hgemm self-check".into(), check) { KernelPath::TensorCore } else { KernelPath::Portable }
+        let check =
+            || self.passes_self_check("the half-precision GEMM", || self.half_tensor_cores_are_right());
+        if self.has_ptx() && self.gpu.once("hgemm self-check".into(), check) {
+            KernelPath::TensorCore
+        } else {
+            KernelPath::Portable
+        }
     }
 
     /// Small whole numbers make the right product exact.
     fn half_tensor_cores_are_right(&self) -> Result<bool> {
         let (order, whole) = (136, |i: usize, j: usize| ((7 * i + 3 * j + i * j) % 5) as f32 - 2.0);
-        let (mut a, mut found) = (DeviceMatrix::scratch(self.queue, order, order)?, DeviceMatrix::scratch(self.queue, order, order)?);
+        let (mut a, mut found) = (
+            DeviceMatrix::scratch(self.queue, order, order)?,
+            DeviceMatrix::scratch(self.queue, order, order)?,
+        );
         self.queue.copy(&Matrix::from_fn(order, order, |i, j| f16::from_f32(whole(i, j)))?, &mut a)?;
         self.launch_half::<f16>(1.0, a.view().into(), a.view().into(), 0.0, found.view_mut().into())?;
         let expected = |i, j| f16::from_f32((0..order).map(|k| whole(i, k) * whole(k, j)).sum());
@@ -65,11 +79,19 @@ impl Engine<'_> {
         if matrix.is_aligned() {
             return Ok(None);
         }
-        let mut copy = DeviceMatrix::aligned_scratch(self.queue, matrix.rows(), matrix.cols(), matrix.is_row_major())?;
+        let mut copy =
+            DeviceMatrix::aligned_scratch(self.queue, matrix.rows(), matrix.cols(), matrix.is_row_major())?;
         self.queue.copy(matrix, &mut copy).map(|()| Some(copy))
     }
 
-    fn launch_half<C: Float>(&self, alpha: f32, a: BatchRef<f16>, b: BatchRef<f16>, beta: f32, c: BatchMut<C>) -> Result<()> {
+    fn launch_half<C: Float>(
+        &self,
+        alpha: f32,
+        a: BatchRef<f16>,
+        b: BatchRef<f16>,
+        beta: f32,
+        c: BatchMut<C>,
+    ) -> Result<()> {
         // What local memory holds: 227 KB, 163 KB and 99 KB.
         let (width, stages) = match self.gpu.ptx_capability() {
             Some((9 | 10, _)) => (256, 4),
@@ -77,21 +99,42 @@ impl Engine<'_> {
             _ => (128, 3),
         };
         let (width, stages) = (self.gpu.tuned("hgemm.tile_n", width), self.gpu.tuned("hgemm.stages", stages));
-        let layouts = [("A_ALONG_DEPTH", a.first().is_row_major().into()), ("B_ALONG_DEPTH", (!b.first().is_row_major()).into())];
-        let shape = [("TILE_M", 128), ("TILE_N", width), ("STAGES", stages), ("BAND", self.gpu.tuned("hgemm.band", 2 * BAND))];
-        let defines = [&shape[..], &layouts, &[("SINGLE_C", (size_of::<C>() == 4).into()), ("PTX", 1)]].concat();
+        let layouts = [
+            ("A_ALONG_DEPTH", a.first().is_row_major().into()),
+            ("B_ALONG_DEPTH", (!b.first().is_row_major()).into()),
+        ];
+        let shape = [
+            ("TILE_M", 128),
+            ("TILE_N", width),
+            ("STAGES", stages),
+            ("BAND", self.gpu.tuned("hgemm.band", 2 * BAND)),
+        ];
+        let defines =
+            [&shape[..], &layouts, &[("SINGLE_C", (size_of::<C>() == 4).into()), ("PTX", 1)]].concat();
         let kernel = self.gpu.kernel::<f16>(&GEMM_HALF, &defines)?;
         let (tiles, count) = (c.shape().0.div_ceil(128) * c.shape().1.div_ceil(width), c.len());
-        let launch = Launch::new(&kernel).value(alpha).reads_batch(a).reads_batch(b).value(beta).writes_batch(c);
+        let launch =
+            Launch::new(&kernel).value(alpha).reads_batch(a).reads_batch(b).value(beta).writes_batch(c);
         // SAFETY: these are the kernel's arguments, it was built for their layouts, and A and B are aligned.
         unsafe { launch.value(tiles as u32).run(self.queue, tiles * count, width) }
     }
 
-    fn multiply_widened<C: Float<Wide = f32>>(&self, alpha: f32, a: MatRef<f16>, b: MatRef<f16>, beta: f32, mut c: MatMut<C>) -> Result<()> {
-        let block = |(rows, cols): (usize, usize)| DeviceMatrix::<f32>::aligned_scratch(self.queue, rows.min(BLOCK), cols.min(BLOCK), false);
+    fn multiply_widened<C: Float<Wide = f32>>(
+        &self,
+        alpha: f32,
+        a: MatRef<f16>,
+        b: MatRef<f16>,
+        beta: f32,
+        mut c: MatMut<C>,
+    ) -> Result<()> {
+        let block = |(rows, cols): (usize, usize)| {
+            DeviceMatrix::<f32>::aligned_scratch(self.queue, rows.min(BLOCK), cols.min(BLOCK), false)
+        };
         let (mut wide_a, mut wide_b, mut wide_c) = (block(a.shape())?, block(b.shape())?, block(c.shape())?);
         let blocks = |len: usize| (0..len).step_by(BLOCK).map(move |start| start..len.min(start + BLOCK));
-        for (rows, cols) in blocks(b.cols()).flat_map(|cols| blocks(a.rows()).map(move |rows| (rows, cols.clone()))) {
+        for (rows, cols) in
+            blocks(b.cols()).flat_map(|cols| blocks(a.rows()).map(move |rows| (rows, cols.clone())))
+        {
             let mut sum = wide_c.view_mut().part(..rows.len(), ..cols.len());
             convert(self.queue, c.view().part(rows.clone(), cols.clone()), &mut sum)?;
             self.scale(None, beta, sum.view_mut())?;

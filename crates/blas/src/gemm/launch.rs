@@ -35,9 +35,15 @@ impl<T: Scalar> Plan<'_, T> {
 
     fn arguments(&mut self, joining: bool) -> Launch<'_> {
         let Product { part, alpha, a, b, beta, c } = &mut self.product;
-        let launch = Launch::new(&self.kernel).value(*alpha).reads_batch(*a).reads_batch(*b).value(*beta).writes_batch(c);
+        let launch = Launch::new(&self.kernel)
+            .value(*alpha)
+            .reads_batch(*a)
+            .reads_batch(*b)
+            .value(*beta)
+            .writes_batch(c);
         launch
-            .value(part_code(*part)).value(self.slice as u32)
+            .value(part_code(*part))
+            .value(self.slice as u32)
             .counters(self.counter.as_ref())
             .value(self.groups as u32)
             .value(u32::from(joining))
@@ -65,13 +71,16 @@ impl Engine<'_> {
     pub(super) fn launch_product<T: Scalar>(&self, product: Product<T>, path: KernelPath) -> Result<()> {
         let product = product.column_major();
         let tiling = self.tiling_for(path, &product);
-        let Some(slice) = self.slice_for(&tiling, &product) else { return self.plan(product, path, tiling, 0)?.run(self) };
+        let Some(slice) = self.slice_for(&tiling, &product) else {
+            return self.plan(product, path, tiling, 0)?.run(self);
+        };
 
         // Each slice of the depth leaves a term, and these are added in order.
         let Product { part, alpha, a, b, beta, mut c } = product;
         let (shape, count) = (c.shape(), a.shape().1.div_ceil(slice));
         let mut terms = DeviceMatrix::aligned_scratch(self.queue, shape.0, count * shape.1, false)?;
-        self.plan(Product::new(T::ONE, a, b, T::ZERO, &mut terms).only(part), path, tiling, slice)?.run(self)?;
+        self.plan(Product::new(T::ONE, a, b, T::ZERO, &mut terms).only(part), path, tiling, slice)?
+            .run(self)?;
         let kernel = self.gpu.kernel::<T>(&ADD_TERMS, &[])?;
         let launch = Launch::new(&kernel).value(alpha).reads(&terms).value(beta).writes(c.get_mut(0));
         // SAFETY: these are the arguments of `add_terms`, with terms of C's shape.

@@ -10,9 +10,9 @@ mod tiling;
 
 use tephrite_core::{BatchMut, BatchRef, MatMut, MatRef, Queue, Result, Scalar, Triangle};
 
+pub use self::half::gemm_f16;
 pub use self::launch::SharedProduct;
 pub use self::path::{KernelPath, kernel_path};
-pub use self::half::gemm_f16;
 pub use self::product::Product;
 
 /// How complex matrices are multiplied.
@@ -41,11 +41,18 @@ pub fn gemm<'a, T: Scalar>(
 }
 
 /// [`gemm`] for each group `(alpha, A, B, beta, C)`, whose shapes may differ. All are checked before any is enqueued.
-pub fn gemm_grouped<'a, T: Scalar, A: Into<BatchRef<'a, T>>, B: Into<BatchRef<'a, T>>, C: Into<BatchMut<'a, T>>>(
+pub fn gemm_grouped<
+    'a,
+    T: Scalar,
+    A: Into<BatchRef<'a, T>>,
+    B: Into<BatchRef<'a, T>>,
+    C: Into<BatchMut<'a, T>>,
+>(
     queue: &Queue,
     groups: impl IntoIterator<Item = (T, A, B, T, C)>,
 ) -> Result<()> {
-    let products: Vec<_> = groups.into_iter().map(|(alpha, a, b, beta, c)| Product::new(alpha, a, b, beta, c)).collect();
+    let products: Vec<_> =
+        groups.into_iter().map(|(alpha, a, b, beta, c)| Product::new(alpha, a, b, beta, c)).collect();
     products.iter().try_for_each(|product| product.check(queue).map(drop))?;
     products.into_iter().try_for_each(|product| product.run(queue))
 }
@@ -82,4 +89,3 @@ pub fn gemm_3m<'a, T: Scalar>(
         None => product.run_on_host(),
     }
 }
-

@@ -31,7 +31,9 @@ impl fmt::Display for KernelPath {
 
 /// The code that multiplies matrices of `T` in this context. Tensor cores are taken after a self-check.
 pub fn kernel_path<T: Float>(cx: &Context) -> KernelPath {
-    let path = |engine: Engine| if size_of::<T>() == size_of::<f16>() { engine.half_path() } else { engine.kernel_path::<T::Wide>() };
+    let path = |engine: Engine| {
+        if size_of::<T>() == size_of::<f16>() { engine.half_path() } else { engine.kernel_path::<T::Wide>() }
+    };
     Engine::of::<T>(cx.queue()).map_or(KernelPath::Host, path)
 }
 

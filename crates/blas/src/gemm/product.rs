@@ -1,6 +1,8 @@
 //! One product, or a batch of them, and the choice of how to form it.
 
-use tephrite_core::{BatchMut, BatchRef, Element, MatMut, MatRef, Queue, Result, Scalar, Triangle, ensure_shape};
+use tephrite_core::{
+    BatchMut, BatchRef, Element, MatMut, MatRef, Queue, Result, Scalar, Triangle, ensure_shape,
+};
 
 use super::SharedProduct;
 use crate::Engine;
@@ -16,7 +18,13 @@ pub struct Product<'a, T> {
 }
 
 impl<'a, T: Scalar> Product<'a, T> {
-    pub(crate) fn new(alpha: T, a: impl Into<BatchRef<'a, T>>, b: impl Into<BatchRef<'a, T>>, beta: T, c: impl Into<BatchMut<'a, T>>) -> Self {
+    pub(crate) fn new(
+        alpha: T,
+        a: impl Into<BatchRef<'a, T>>,
+        b: impl Into<BatchRef<'a, T>>,
+        beta: T,
+        c: impl Into<BatchMut<'a, T>>,
+    ) -> Self {
         Self { part: None, alpha, a: a.into(), b: b.into(), beta, c: c.into() }
     }
 
@@ -74,7 +82,11 @@ impl<'a, T: Scalar> Product<'a, T> {
 
     pub(super) fn run_on_host(mut self) -> Result<()> {
         for member in 0..self.c.len() {
-            let (a, b, c) = (self.a.get(member).on_host()?, self.b.get(member).on_host()?, self.c.get_mut(member).on_host()?);
+            let (a, b, c) = (
+                self.a.get(member).on_host()?,
+                self.b.get(member).on_host()?,
+                self.c.get_mut(member).on_host()?,
+            );
             match self.part {
                 None => tephrite_host::gemm(self.alpha, a, b, self.beta, c),
                 Some(triangle) => tephrite_host::gemmt(triangle, self.alpha, a, b, self.beta, c),
@@ -84,7 +96,11 @@ impl<'a, T: Scalar> Product<'a, T> {
     }
 }
 
-pub(super) fn ensure_product<S: Element, T: Element>(a: BatchRef<S>, b: BatchRef<S>, c: BatchRef<T>) -> Result<()> {
+pub(super) fn ensure_product<S: Element, T: Element>(
+    a: BatchRef<S>,
+    b: BatchRef<S>,
+    c: BatchRef<T>,
+) -> Result<()> {
     let fits = a.shape().1 == b.shape().0 && c.shape() == (a.shape().0, b.shape().1);
     ensure_shape!(fits && a.len() == c.len() && b.len() == c.len(), "{a:?} times {b:?} does not fit {c:?}");
     Ok(())
@@ -95,7 +111,8 @@ impl Engine<'_> {
     pub fn multiply<T: Scalar>(&self, mut product: Product<T>) -> Result<()> {
         ensure_product(product.a, product.b, product.c.view())?;
         if product.only_scales() {
-            (0..product.c.len()).try_for_each(|member| self.scale(product.part, product.beta, product.c.get_mut(member)))
+            (0..product.c.len())
+                .try_for_each(|member| self.scale(product.part, product.beta, product.c.get_mut(member)))
         } else if self.gains_by_3m(&product) {
             self.multiply_3m(product)
         } else {

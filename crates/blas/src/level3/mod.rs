@@ -30,6 +30,9 @@ pub(crate) fn from_the_left<'a, T: Scalar>(
     b: MatMut<'a, T>,
 ) -> Result<(Triangle, MatRef<'a, T>, MatMut<'a, T>)> {
     let order = if side == Side::Left { b.rows() } else { b.cols() };
-    ensure_shape!(a.shape() == (order, order), "on that side, {b:?} takes a matrix of order {order}, not {a:?}");
+    ensure_shape!(
+        a.shape() == (order, order),
+        "on that side, {b:?} takes a matrix of order {order}, not {a:?}"
+    );
     Ok(if side == Side::Left { (triangle, a, b) } else { (triangle.transposed(), a.t(), b.t()) })
 }

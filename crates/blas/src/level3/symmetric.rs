@@ -13,13 +13,31 @@ const WORKSPACE_BYTES: usize = 256 << 20;
 ///
 /// Only `triangle` of `A` is read. The workspace is the size of `A`, but at most 256 MiB.
 #[expect(clippy::too_many_arguments, reason = "BLAS's own")]
-pub fn symm<'a, T: Scalar>(queue: &Queue, side: Side, triangle: Triangle, alpha: T, a: impl Into<MatRef<'a, T>>, b: impl Into<MatRef<'a, T>>, beta: T, c: impl Into<MatMut<'a, T>>) -> Result<()> {
+pub fn symm<'a, T: Scalar>(
+    queue: &Queue,
+    side: Side,
+    triangle: Triangle,
+    alpha: T,
+    a: impl Into<MatRef<'a, T>>,
+    b: impl Into<MatRef<'a, T>>,
+    beta: T,
+    c: impl Into<MatMut<'a, T>>,
+) -> Result<()> {
     multiply(queue, side, (Symmetric, triangle), (alpha, a.into(), b.into()), (beta, c.into()))
 }
 
 /// [`symm`] for a Hermitian `A`, the imaginary parts of whose diagonal are taken as zero.
 #[expect(clippy::too_many_arguments, reason = "BLAS's own")]
-pub fn hemm<'a, T: Scalar>(queue: &Queue, side: Side, triangle: Triangle, alpha: T, a: impl Into<MatRef<'a, T>>, b: impl Into<MatRef<'a, T>>, beta: T, c: impl Into<MatMut<'a, T>>) -> Result<()> {
+pub fn hemm<'a, T: Scalar>(
+    queue: &Queue,
+    side: Side,
+    triangle: Triangle,
+    alpha: T,
+    a: impl Into<MatRef<'a, T>>,
+    b: impl Into<MatRef<'a, T>>,
+    beta: T,
+    c: impl Into<MatMut<'a, T>>,
+) -> Result<()> {
     multiply(queue, side, (Hermitian, triangle), (alpha, a.into(), b.into()), (beta, c.into()))
 }
 
@@ -32,20 +50,27 @@ fn multiply<'a, T: Scalar>(
 ) -> Result<()> {
     ensure_shape!(b.shape() == c.shape(), "B and C must have one shape, but are {b:?} and {c:?}");
     let (triangle, a, mut c) = from_the_left(side, triangle, a, c)?;
-    let (engine, b) = (Engine::holding(queue, &[a, b, c.view()])?, if side == Side::Left { b } else { b.t() });
+    let (engine, b) =
+        (Engine::holding(queue, &[a, b, c.view()])?, if side == Side::Left { b } else { b.t() });
     if alpha == T::ZERO || c.is_empty() {
         return engine.scale(None, beta, c);
     }
     let (order, mirrored) = (a.rows(), symmetry.mirror(a));
     let (lower, upper) = if triangle == Triangle::Lower { (a, mirrored) } else { (mirrored, a) };
-    let most_rows = engine.gpu.tuned("symm.workspace_bytes", WORKSPACE_BYTES) / size_of::<T>() / order.next_multiple_of(32);
+    let most_rows = engine.gpu.tuned("symm.workspace_bytes", WORKSPACE_BYTES)
+        / size_of::<T>()
+        / order.next_multiple_of(32);
     let height = order.min(1 << most_rows.max(1).ilog2());
     let mut workspace = DeviceMatrix::aligned_scratch(queue, height, order, c.is_row_major())?;
     for top in (0..order).step_by(height) {
         let rows = top..order.min(top + height);
         let mut full = workspace.view_mut().part(..rows.len(), ..);
         queue.copy(lower.part(rows.clone(), ..top), full.part_mut(.., ..top))?;
-        queue.copy_triangle(Triangle::Lower, lower.part(rows.clone(), rows.clone()), full.part_mut(.., rows.clone()))?;
+        queue.copy_triangle(
+            Triangle::Lower,
+            lower.part(rows.clone(), rows.clone()),
+            full.part_mut(.., rows.clone()),
+        )?;
         queue.copy_triangle(Triangle::Upper, upper.part(rows.clone(), top..), full.part_mut(.., top..))?;
         if symmetry == Hermitian {
             engine.make_diagonal_real(full.part_mut(.., top..))?;

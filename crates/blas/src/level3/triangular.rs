@@ -48,13 +48,20 @@ impl<T: Scalar> Multiplication<'_, T> {
     fn apply(&mut self, a: MatRef<T>, mut b: MatMut<T>) -> Result<()> {
         let (order, queue) = (a.rows(), self.engine.queue);
         if order <= self.block.rows() {
-            let (mut block, mut rows) = (self.block.view_mut().part(..order, ..order), self.rows.view_mut().part(..order, ..));
+            let (mut block, mut rows) =
+                (self.block.view_mut().part(..order, ..order), self.rows.view_mut().part(..order, ..));
             queue.copy_triangle(self.triangle, a, &mut block)?;
             if self.diagonal == Diagonal::Unit {
                 laset(queue, None, T::ONE, T::ONE, block.view_mut().diagonal().into_column())?;
             }
             queue.copy(&b, &mut rows)?;
-            return self.engine.multiply(Product::new(self.alpha, block.view(), rows.view(), T::ZERO, &mut b));
+            return self.engine.multiply(Product::new(
+                self.alpha,
+                block.view(),
+                rows.view(),
+                T::ZERO,
+                &mut b,
+            ));
         }
         let half = order.div_ceil(2).next_multiple_of(self.block.rows());
         let (top, bottom) = b.split_rows(half);
@@ -63,7 +70,13 @@ impl<T: Scalar> Multiplication<'_, T> {
             Triangle::Upper => ((0..half, top), (half..order, bottom)),
         };
         self.apply(a.part(early.clone(), early.clone()), sum.view_mut())?;
-        self.engine.multiply(Product::new(self.alpha, a.part(early, late.clone()), source.view(), T::ONE, sum))?;
+        self.engine.multiply(Product::new(
+            self.alpha,
+            a.part(early, late.clone()),
+            source.view(),
+            T::ONE,
+            sum,
+        ))?;
         self.apply(a.part(late.clone(), late), source)
     }
 }
