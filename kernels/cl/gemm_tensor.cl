@@ -11,7 +11,7 @@
 #define WARPS_M (TILE_M / WARP_M)
 #define THREADS (32 * WARPS_M * (TILE_N / WARP_N))
 #define STEPS 2
-#define BATCH (FRAGMENTS_M == 2 && !COMPLEX ? FRAGMENTS_N : 1)
+#define READ_AHEAD (FRAGMENTS_M == 2 && !COMPLEX ? FRAGMENTS_N : 1)
 #define FRAGMENT_M (COMPLEX ? 8 : 16)
 #define FRAGMENT_K (COMPLEX ? 4 : 8)
 #define FRAGMENTS_M (WARP_M / FRAGMENT_M)
@@ -123,24 +123,26 @@ INLINE Chunk result_chunk(const double sum[4], int e) {
   return chunk;
 }
 
-// C is read for BATCH fragment columns at once, so that its latency is paid less often.
+// C is read for READ_AHEAD fragment columns at once, so that its latency is paid less often.
 INLINE void write_interior(Matrix c, int row, int col, T alpha, double sum[FRAGMENTS_M][FRAGMENTS_N][4], T beta) {
   __global T *corner = c.first + row + result_row(0) + (col + result_col(0, 0)) * c.col_stride;
-  UNROLL for (int first = 0; first < FRAGMENTS_N; first += BATCH) {
-    Chunk old[BATCH][2][FRAGMENTS_M];
+  // With an odd leading dimension, every other column is aligned.
+  const bool aligned[2] = {COMPLEX || (size_t)corner % 16 == 0, COMPLEX || (size_t)(corner + c.col_stride) % 16 == 0};
+  UNROLL for (int first = 0; first < FRAGMENTS_N; first += READ_AHEAD) {
+    Chunk old[READ_AHEAD][2][FRAGMENTS_M];
     UNROLL for (int writing = 0; writing < 2; writing++)
-      UNROLL for (int j = 0; j < BATCH; j++)
+      UNROLL for (int j = 0; j < READ_AHEAD; j++)
         UNROLL for (int e = 0; e < 2; e++)
           UNROLL for (int i = 0; i < FRAGMENTS_M; i++) {
             __global double *at = (__global double *)(corner + FRAGMENT_M * i + (8 * (first + j) + e) * c.col_stride);
             if (!writing) {
-              old[j][e][i].whole = is_zero(beta) ? (double2)(0) : C_ALIGNED ? *(__global double2 *)at : (double2)(at[0], at[1]);
+              old[j][e][i].whole = is_zero(beta) ? (double2)(0) : aligned[e] ? *(__global double2 *)at : (double2)(at[0], at[1]);
               continue;
             }
             Chunk chunk = result_chunk(sum[i][first + j], e);
             UNROLL for (int p = 0; p < PER_CHUNK; p++)
               chunk.element[p] = add_product(scaled(beta, old[j][e][i].element[p]), alpha, chunk.element[p]);
-            if (C_ALIGNED) {
+            if (aligned[e]) {
               *(__global double2 *)at = chunk.whole;
             } else {
               at[0] = chunk.whole.x;

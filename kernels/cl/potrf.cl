@@ -29,8 +29,18 @@ INLINE int finish_row(__local T slab[SLAB][ORDER], int left, int row, T entries[
   return good;
 }
 
+// Stores one row of a finished slab, up to the diagonal. A pivot that is not positive stays as it is.
+INLINE void store_row(Matrix a, __local T slab[SLAB][ORDER], int left, int row, int failed) {
+  if (row < left || row >= a.rows) return;
+  UNROLL for (int k = 0; k < SLAB; k++)
+    if (left + k < min(row, failed)) AT(a, row, left + k) = slab[k][row];
+  if (row < left + SLAB && row <= failed)
+    AT(a, row, row) = row < failed ? from_real(sqrt(real_part(slab[row - left][row]))) : slab[row - left][row];
+}
+
 KERNEL(SIDE * SIDE) potrf(MATRIX(a), INDICES(status), const int origin) {
-  __local T slab[SLAB][ORDER] __attribute__((aligned(16))), finished[SLAB][ORDER];
+  __local T slab[SLAB][ORDER] __attribute__((aligned(16))), finished[2][SLAB][ORDER];
+  __local int failed;
   OPEN(a);
   const uint id = get_local_id(0), own_row = id % SIDE, own_col = id / SIDE;
 
@@ -44,36 +54,35 @@ KERNEL(SIDE * SIDE) potrf(MATRIX(a), INDICES(status), const int origin) {
     UNROLL for (int i = 0; i < PER; i++) slab[own_col][own_row + i * SIDE] = held[i][0];
   }
 
-  int failed = INT_MAX;
-  Real own_pivot = 0;
-  ROLLED for (int left = 0; left < a.rows; left += SLAB) {
+  // While the first ORDER threads finish a slab, the next ORDER store the one before.
+  int own_failed = INT_MAX;
+  ROLLED for (int left = 0; left < a.rows + SLAB; left += SLAB) {
+    const int turn = left / SLAB % 2, known_failed = left > 0 ? failed : INT_MAX;
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
-    if (id < ORDER) {
+    if (left <= id && id < ORDER && left < a.rows) {
       T entries[SLAB];
-      const int good = id >= left ? finish_row(slab, left, id, entries) : SLAB;
-      if (good < SLAB) failed = min(failed, left + good);
-      UNROLL for (int k = 0; k < SLAB; k++) {
-        finished[k][id] = id >= left + SLAB ? entries[k] : ZERO;
-        if (id == left + k) own_pivot = real_part(entries[k]);
-        if (id > left + k && id < a.rows && left + k < failed) AT(a, id, left + k) = entries[k];
-      }
+      const int good = finish_row(slab, left, id, entries);
+      UNROLL for (int k = 0; k < SLAB; k++) finished[turn][k][id] = entries[k];
+      if (good < SLAB) own_failed = min(own_failed, left + good);
+      if (id == ORDER - 1) failed = own_failed;
     }
+    if (id >= ORDER && left > 0) store_row(a, finished[1 - turn], left - SLAB, id - ORDER, known_failed);
     barrier(CLK_LOCAL_MEM_FENCE);
 
     // A branch for each block of columns keeps the indices constant, and so the entries in registers.
     const int next = left + SLAB;
     UNROLL for (int block = 0; block < PER; block++)
       if (next / SIDE == block && next < a.rows) {
-        _Pragma("unroll 2") for (int k = 0; k < SLAB; k++)
+        _Pragma("unroll 4") for (int k = 0; k < SLAB; k++)
           UNROLLED(j, block, PER, PER)
             UNROLLED(i, j, PER, PER)
-              held[i][j] = sub_product(held[i][j], finished[k][own_row + i * SIDE], conjugate(finished[k][own_col + j * SIDE]));
+              held[i][j] = sub_product(held[i][j], finished[turn][k][own_row + i * SIDE],
+                                       conjugate(finished[turn][k][own_col + j * SIDE]));
         if (own_col / SLAB == next % SIDE / SLAB) {
           UNROLLED(i, block, PER, PER) slab[own_col % SLAB][own_row + i * SIDE] = held[i][block];
         }
       }
   }
 
-  if (id < a.rows && id <= failed) AT(a, id, id) = from_real(id < failed ? sqrt(own_pivot) : own_pivot);
-  if (id < a.rows && id == failed && INDEX(status, 0) == 0) INDEX(status, 0) = origin + failed + 1;
+  if (id == 0 && failed < a.rows && INDEX(status, 0) == 0) INDEX(status, 0) = origin + failed + 1;
 }

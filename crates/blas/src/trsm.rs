@@ -66,7 +66,7 @@ impl Engine<'_> {
     /// The largest triangle that one launch solves for many right-hand sides.
     pub fn solve_order<T: Scalar>(&self) -> usize {
         let order = if size_of::<T>() == 16 { 64 } else { 128 };
-        if self.gpu.is_cpu() { 32 } else { self.gpu.tuned("trsm.order", self.gpu.group_size(order)) }
+        if self.gpu.is_cpu() { 32 } else { self.gpu.group_size(order) }
     }
 
     /// Halves the triangle, which leaves most of the work to large products.
@@ -97,11 +97,10 @@ impl Engine<'_> {
     fn solve_block<T: Scalar>(&self, system: System<T>, b: MatMut<T>) -> Result<()> {
         let order = self.solve_order::<T>();
         let (slab, threads) = if self.gpu.is_cpu() { (8, 32) } else { (order / 8, self.gpu.group_size(256)) };
-        let (slab, threads) = (self.gpu.tuned("trsm.slab", slab), self.gpu.tuned("trsm.threads", threads));
         // Fewer columns to a thread finish sooner, as long as there are multiprocessors to spare.
         let most = if size_of::<T>() == 16 { 2 } else { 4 };
         let is_crowded = self.gpu.is_cpu() || b.cols() > self.units * (threads / slab) * most / 2;
-        let per = self.gpu.tuned("trsm.per", if is_crowded { most } else { most / 2 });
+        let per = if is_crowded { most } else { most / 2 };
         let cols = threads / slab * per;
         let mut defines = vec![("SLABS", order / slab), ("SLAB", slab), ("COLS", cols), ("PER", per)];
         if !self.gpu.is_cpu() {

@@ -114,7 +114,8 @@ impl Engine<'_> {
         let (a, b, workers) = (product.a, product.b.t(), tiling.workers());
         let mut defines = vec![("TILE_M", tile.0), ("TILE_N", tile.1), ("BAND", BAND)];
         let is_batched = members(&product, slice) > 1;
-        defines.push(("BATCHED", (is_batched || self.gpu.is_cpu()).into()));
+        // Only tiles that fill a multiprocessor lack the registers to serve both ways with one build.
+        defines.push(("BATCHED", (is_batched || per_unit > 1).into()));
         if !self.gpu.is_cpu() {
             defines.extend([
                 ("A_ALONG_DEPTH", a.first().is_row_major().into()),
@@ -124,7 +125,7 @@ impl Engine<'_> {
         let (source, threads) = if path == KernelPath::TensorCore {
             let width = if size_of::<T>() == 8 && comes_in_pairs(a) && comes_in_pairs(b) { 2 } else { 1 };
             defines.extend([("WARP_M", share.0), ("WARP_N", share.1), ("STAGES", depth), ("WIDTH", width)]);
-            defines.extend([("C_ALIGNED", product.c.view().is_aligned().into()), ("PTX", 1)]);
+            defines.push(("PTX", 1));
 
             (&GEMM_TENSOR, 32 * workers.0 * workers.1)
         } else {

@@ -20,19 +20,18 @@ impl Engine<'_> {
             _ => (4, 4),
         };
         let depth = if path == KernelPath::TensorCore { 4 } else { 8 };
-        let tiny = Tiling { tile: (32, 32), share, depth, per_unit: self.gpu.tuned("gemm.tiny.per_unit", 6) };
+        let tiny = Tiling { tile: (32, 32), share, depth, per_unit: 6 };
         let area =
             |tiling: &Tiling| rows.next_multiple_of(tiling.tile.0) * cols.next_multiple_of(tiling.tile.1);
         let is_sparse =
             2 * tiles(&usual, product) * count <= self.units && self.slice_for(&usual, product).is_none();
-        let is_smaller = usual.tile.0 * usual.tile.1 > 32 * 32 && self.gpu.tuned("gemm.tiny.enabled", 1) > 0;
+        let is_smaller = usual.tile.0 * usual.tile.1 > 32 * 32;
         if is_smaller && (is_sparse || 2 * area(&usual) >= 3 * area(&tiny)) { tiny } else { usual }
     }
 
     /// The depth of the slices into which to cut a deep product that has too few tiles.
     pub(super) fn slice_for<T: Scalar>(&self, tiling: &Tiling, product: &Product<T>) -> Option<usize> {
-        let places = self.units * self.gpu.tuned("gemm.slices_per_unit", 1);
-        let slices = (places / tiles(tiling, product)).min(product.depth() / THINNEST_SLICE);
+        let slices = (self.units / tiles(tiling, product)).min(product.depth() / THINNEST_SLICE);
         let is_deep = product.depth() >= 4 * THINNEST_SLICE;
         (is_deep && slices > 1 && product.c.len() == 1)
             .then(|| product.depth().div_ceil(slices).next_multiple_of(32))

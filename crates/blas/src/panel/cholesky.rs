@@ -8,14 +8,14 @@ use crate::Engine;
 impl Engine<'_> {
     /// The largest order that [`cholesky_block`](Self::cholesky_block) takes.
     pub fn cholesky_order<T: Scalar>(&self) -> usize {
-        self.solve_order::<T>().min(8 * self.cholesky_side())
+        self.solve_order::<T>().min(self.cholesky_side().pow(2) / 2)
     }
 
     fn cholesky_side(&self) -> usize {
         if self.gpu.is_cpu() {
             8
         } else {
-            1 << (self.gpu.group_size(self.gpu.tuned("potrf.threads", 256)).ilog2() / 2)
+            1 << (self.gpu.group_size(256).ilog2() / 2)
         }
     }
 
@@ -26,8 +26,7 @@ impl Engine<'_> {
             a.rows() == a.cols() && a.rows() <= order && !status.is_empty(),
             "{a:?} is no diagonal block"
         );
-        let slab =
-            self.gpu.tuned("potrf.slab", if size_of::<T>() == 16 || self.gpu.is_cpu() { 4 } else { 8 });
+        let slab = if size_of::<T>() == 16 || self.gpu.is_cpu() { 4 } else { 8 };
         let kernel =
             self.gpu.kernel::<T>(&POTRF, &[("SIDE", side), ("PER", order / side), ("SLAB", slab)])?;
         // SAFETY: these are the kernel's arguments, and their shapes were just checked.
