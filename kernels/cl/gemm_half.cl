@@ -1,11 +1,17 @@
 // C = alpha A B + beta C for half precision on NVIDIA's tensor cores, summed in single precision. C is column-major,
 // in half or single precision. The lines of A and B start on 16-byte boundaries.
 //
-// Each warp computes 64 x 64 entries of a tile. Slices pass through a ring of STAGES places in local memory, in the
-// layout that they have in global memory. The instruction forms the transposed product, so that the two sums that a lane
-// holds side by side are neighbours in C.
+// Slices pass through a ring of STAGES places in local memory, in the order that they have in global memory. With
+// WARPGROUPS the tensor cores read them there; otherwise each warp loads its fragments. The instructions form the
+// transposed product, so that the two sums that a lane holds side by side are neighbours in C.
 
-#define THREADS TILE_N
+#define THREADS TILE_M
+#define WARP_ROWS (WARPGROUPS ? 256 : 64)
+#define WARP_COLS (WARPGROUPS ? 16 : 64)
+#define FRAGMENTS_M (WARP_ROWS / 8)
+#define FRAGMENTS_N (WARP_COLS / 16)
+#define ROW(i) ((i) / 2 * 8 + (i) % 2)
+#define LINE 64
 #define DEPTH 64
 #define STEPS (DEPTH / 16)
 #define STAGE ((TILE_M + TILE_N) * DEPTH)
@@ -34,8 +40,11 @@ INLINE int passes(Operand x) { return x.tile * DEPTH / (THREADS * PER_CHUNK); }
 INLINE int own_line(Operand x) { return (uint)get_local_id(0) / line_chunks(x); }
 INLINE int own_chunk(Operand x) { return (uint)get_local_id(0) % line_chunks(x); }
 
-// Where a chunk lies in a stage. The exclusive or gives the eight lines that are read together different banks.
-INLINE int place(Operand x, uint line, uint chunk) { return x.start + (line * line_chunks(x) + (chunk ^ line % 8)) * PER_CHUNK; }
+// Where a chunk lies in a stage. Longer lines are cut into pieces of LINE, and the exclusive or gives the eight that are
+// read together different banks.
+INLINE int place(Operand x, uint line, uint chunk) {
+  return x.start + (chunk / 8 * DEPTH + line) * LINE + (chunk % 8 ^ line % 8) * PER_CHUNK;
+}
 
 typedef struct {
   __global const T *from;
@@ -62,6 +71,43 @@ INLINE void copy_share(Operand x, Feed *feed, __local T *stage, int depth_left, 
   if (share == shares - 1) feed->from += x.along_depth ? DEPTH : DEPTH * feed->ld;
 }
 
+INLINE void copy_slice(__local T *stage, Feed *a_feed, Feed *b_feed, int depth_left) {
+  copy_share(A_OPERAND, a_feed, stage, depth_left, 0, 1);
+  copy_share(B_OPERAND, b_feed, stage, depth_left, 0, 1);
+  commit_copies();
+}
+
+INLINE int warp_row(void) { return (uint)get_local_id(0) / 32 % (TILE_M / WARP_ROWS) * WARP_ROWS; }
+INLINE int warp_col(void) { return (uint)get_local_id(0) / 32 / (TILE_M / WARP_ROWS) * WARP_COLS; }
+
+#if WARPGROUPS
+// One slice is still being multiplied while the next starts, so the ring is a place shorter.
+#define AHEAD (STAGES - 2)
+
+INLINE ulong describe_step(Operand x, __local const T *stage, int step) {
+  return describe_lines(stage + x.start + step * 16 * (x.along_depth ? 1 : LINE));
+}
+
+INLINE void multiply_slices(__local T *ring, Feed *a_feed, Feed *b_feed, int k, float sums[FRAGMENTS_N][FRAGMENTS_M][4]) {
+  float (*sum)[4] = sums[0];
+  ROLLED for (uint slice = 0; slice * DEPTH < k; slice++) {
+    __local const T *stage = ring + slice % STAGES * STAGE;
+    AWAIT_COPIES(AHEAD - 1);
+    publish_copies();
+    barrier(CLK_LOCAL_MEM_FENCE);
+    BEGIN_PRODUCTS;
+    UNROLL for (int step = 0; step < STEPS; step++)
+      START_PRODUCT(describe_step(B_OPERAND, stage + warp_col() / LINE * LINE * DEPTH, step),
+                    describe_step(A_OPERAND, stage, step), !B_ALONG_DEPTH, !A_ALONG_DEPTH);
+    copy_slice(ring + (slice + AHEAD) % STAGES * STAGE, a_feed, b_feed, k - (int)(slice + AHEAD) * DEPTH);
+    AWAIT_PRODUCTS(1);
+  }
+  AWAIT_PRODUCTS(0);
+  TAKE_SUMS;
+}
+#else
+#define AHEAD (STAGES - 1)
+
 // A warp's four 16 x 16 squares at one step. Each comes as four quarters, the depth changing first or last.
 INLINE void read_squares(Operand x, __local const T *stage, int first, int step, bool depth_first, uint4 squares[4]) {
   const uint lane = (uint)get_local_id(0) % 32, early = lane / 8 % 2, late = lane / 16;
@@ -72,32 +118,14 @@ INLINE void read_squares(Operand x, __local const T *stage, int first, int step,
   }
 }
 
-KERNEL(THREADS) gemm_half(const float alpha, MATRICES(a), MATRICES(b), const float beta, MATRICES(c), const int tiles) {
-  __local uint4 chunks[STAGES * STAGE / PER_CHUNK] __attribute__((aligned(128)));
-  __local T *ring = (__local T *)chunks;
-  const int member = get_group_id(0) / tiles;
-  OPEN_MEMBER(a, member); OPEN_MEMBER(b, member); OPEN(c);
-  const Tile tile = tile_of(get_group_id(0) % tiles, c, WHOLE);
-  const uint warp = (uint)get_local_id(0) / 32, warp_row = warp % 2 * 64, warp_col = warp / 2 * 64;
-
-  Feed a_feed = start_feed(A_OPERAND, a, tile.row), b_feed = start_feed(B_OPERAND, transposed(b), tile.col);
-  ROLLED for (int slice = 0; slice < STAGES - 1; slice++) {
-    copy_share(A_OPERAND, &a_feed, ring + slice * STAGE, a.cols - slice * DEPTH, 0, 1);
-    copy_share(B_OPERAND, &b_feed, ring + slice * STAGE, a.cols - slice * DEPTH, 0, 1);
-    commit_copies();
-  }
-  float sum[4][8][4];
-  UNROLL for (int j = 0; j < 4; j++)
-    UNROLL for (int i = 0; i < 8; i++)
-      UNROLL for (int e = 0; e < 4; e++) sum[j][i][e] = 0;
-
+INLINE void multiply_slices(__local T *ring, Feed *a_feed, Feed *b_feed, int k, float sums[FRAGMENTS_N][FRAGMENTS_M][4]) {
   uint4 x[2][4], y[2][4];
   AWAIT_COPIES(STAGES - 2);
   barrier(CLK_LOCAL_MEM_FENCE);
-  read_squares(A_OPERAND, ring, warp_row, 0, true, x[0]);
-  read_squares(B_OPERAND, ring, warp_col, 0, false, y[0]);
+  read_squares(A_OPERAND, ring, warp_row(), 0, true, x[0]);
+  read_squares(B_OPERAND, ring, warp_col(), 0, false, y[0]);
   int stage = 0, free_stage = STAGES - 1;
-  ROLLED for (int left = a.cols; left > 0; left -= DEPTH) {
+  ROLLED for (int left = k; left > 0; left -= DEPTH) {
     UNROLL for (int step = 0; step < STEPS; step++) {
       // The last step reads ahead into the next slice.
       if (step == STEPS - 1) {
@@ -107,23 +135,45 @@ KERNEL(THREADS) gemm_half(const float alpha, MATRICES(a), MATRICES(b), const flo
         free_stage = stage;
         stage = stage + 1 == STAGES ? 0 : stage + 1;
       }
-      read_squares(A_OPERAND, ring + stage * STAGE, warp_row, (step + 1) % STEPS, true, x[(step + 1) % 2]);
-      read_squares(B_OPERAND, ring + stage * STAGE, warp_col, (step + 1) % STEPS, false, y[(step + 1) % 2]);
+      read_squares(A_OPERAND, ring + stage * STAGE, warp_row(), (step + 1) % STEPS, true, x[(step + 1) % 2]);
+      read_squares(B_OPERAND, ring + stage * STAGE, warp_col(), (step + 1) % STEPS, false, y[(step + 1) % 2]);
       UNROLL for (int j = 0; j < 4; j++) {
-        UNROLL for (int i = 0; i < 8; i++) multiply_fragments(sum[j][i], y[step % 2][j], i % 2 ? x[step % 2][i / 2].hi : x[step % 2][i / 2].lo);
-        if (step < STEPS - 1 && j == 0) copy_share(A_OPERAND, &a_feed, ring + free_stage * STAGE, left - (STAGES - 1) * DEPTH, step, STEPS - 1);
-        if (step < STEPS - 1 && j == 2) copy_share(B_OPERAND, &b_feed, ring + free_stage * STAGE, left - (STAGES - 1) * DEPTH, step, STEPS - 1);
+        UNROLL for (int i = 0; i < 8; i++) multiply_fragments(sums[j][i], y[step % 2][j], i % 2 ? x[step % 2][i / 2].hi : x[step % 2][i / 2].lo);
+        if (step < STEPS - 1 && j == 0) copy_share(A_OPERAND, a_feed, ring + free_stage * STAGE, left - AHEAD * DEPTH, step, STEPS - 1);
+        if (step < STEPS - 1 && j == 2) copy_share(B_OPERAND, b_feed, ring + free_stage * STAGE, left - AHEAD * DEPTH, step, STEPS - 1);
       }
     }
   }
+}
+#endif
 
-  const int row = tile.row + warp_row + (uint)get_local_id(0) % 4 * 2, col = tile.col + warp_col + (uint)get_local_id(0) % 32 / 4;
+KERNEL(THREADS) gemm_half(const float alpha, MATRICES(a), MATRICES(b), const float beta, MATRICES(c), const int tiles) {
+  __local uint4 chunks[STAGES * STAGE / PER_CHUNK] __attribute__((aligned(1024)));
+  __local T *ring = (__local T *)chunks;
+  const int member = get_group_id(0) / tiles;
+  OPEN_MEMBER(a, member); OPEN_MEMBER(b, member); OPEN(c);
+  const Tile tile = tile_of(get_group_id(0) % tiles, c, WHOLE);
+
+  Feed a_feed = start_feed(A_OPERAND, a, tile.row), b_feed = start_feed(B_OPERAND, transposed(b), tile.col);
+  ROLLED for (int slice = 0; slice < AHEAD; slice++) copy_slice(ring + slice * STAGE, &a_feed, &b_feed, a.cols - slice * DEPTH);
+  float sums[FRAGMENTS_N][FRAGMENTS_M][4];
+  UNROLL for (int j = 0; j < FRAGMENTS_N; j++)
+    UNROLL for (int i = 0; i < FRAGMENTS_M; i++)
+      UNROLL for (int e = 0; e < 4; e++) sums[j][i][e] = 0;
+  multiply_slices(ring, &a_feed, &b_feed, a.cols, sums);
+
+  const int row = tile.row + warp_row() + (uint)get_local_id(0) % 4 * 2, col = tile.col + warp_col() + (uint)get_local_id(0) % 32 / 4;
   __global Result *corner = (__global Result *)c_buffer + c_shape.offset + member * c_stride + row + col * c.col_stride;
-  UNROLL for (int across = 0; across < 8; across++)
-    UNROLL for (int down = 0; down < 16; down++) {
-      const int rows = down / 2 * 8 + down % 2;
-      __global Result *at = corner + rows + 8 * across * c.col_stride;
-      if (row + rows < c.rows && col + 8 * across < c.cols)
-        WRITE(at, fma(alpha, sum[across / 2][down / 2][across % 2 * 2 + down % 2], beta == 0 ? 0 : beta * READ(at)));
+  UNROLL for (int across = 0; across < 2 * FRAGMENTS_N; across++) {
+    __global Result *column = corner + 8 * across * c.col_stride;
+    const int rows_left = col + 8 * across < c.cols ? c.rows - row : 0;
+    float values[2 * FRAGMENTS_M];
+    UNROLL for (int i = 0; i < 2 * FRAGMENTS_M; i++) values[i] = alpha * sums[across / 2][i / 2][across % 2 * 2 + i % 2];
+    if (beta != 0) {
+      UNROLL for (int i = 0; i < 2 * FRAGMENTS_M; i++)
+        if (ROW(i) < rows_left) values[i] = fma(beta, READ(column + ROW(i)), values[i]);
     }
+    UNROLL for (int i = 0; i < 2 * FRAGMENTS_M; i++)
+      if (ROW(i) < rows_left) WRITE(column + ROW(i), values[i]);
+  }
 }

@@ -60,7 +60,38 @@ INLINE uint load_acquire(volatile __global uint *at) {
   return x;
 }
 
-#if defined(ELEMENT_F16)
+#if WARPGROUPS
+// Source builds cannot target sm_90a. The host uncomments lines that start like this in the PTX, and builds it again.
+#define SM_90A "\n//sm_90a "
+#define SUMS_4(i) "+f"(sum[i][0]), "+f"(sum[i][1]), "+f"(sum[i][2]), "+f"(sum[i][3])
+#define SUMS_16(i) SUMS_4(i), SUMS_4(i + 1), SUMS_4(i + 2), SUMS_4(i + 3)
+#define SUMS SUMS_16(0), SUMS_16(4), SUMS_16(8), SUMS_16(12), SUMS_16(16), SUMS_16(20), SUMS_16(24), SUMS_16(28)
+
+// Describes an operand in swizzled lines of 128 bytes, whose sets of 64 lines follow each other.
+INLINE ulong describe_lines(__local const T *first) {
+  return 1ul << 62 | (ulong)(8 * 128 / 16) << 32 | (64 * 128 / 16) << 16 | ((uint)(size_t)first & 0x3ffff) / 16;
+}
+
+// Four warps start adding a 64 x 16 by 16 x 256 product. Each holds 16 rows of the sum, as 32 fragments side by side.
+#define START_PRODUCT(a, b, a_across_depth, b_across_depth) \
+  __asm__ volatile(SM_90A "wgmma.mma_async.sync.aligned.m64n256k16.f32.f16.f16 {" \
+      "%0,%1,%2,%3,%4,%5,%6,%7,%8,%9,%10,%11,%12,%13,%14,%15," \
+      "%16,%17,%18,%19,%20,%21,%22,%23,%24,%25,%26,%27,%28,%29,%30,%31," \
+      "%32,%33,%34,%35,%36,%37,%38,%39,%40,%41,%42,%43,%44,%45,%46,%47," \
+      "%48,%49,%50,%51,%52,%53,%54,%55,%56,%57,%58,%59,%60,%61,%62,%63," \
+      "%64,%65,%66,%67,%68,%69,%70,%71,%72,%73,%74,%75,%76,%77,%78,%79," \
+      "%80,%81,%82,%83,%84,%85,%86,%87,%88,%89,%90,%91,%92,%93,%94,%95," \
+      "%96,%97,%98,%99,%100,%101,%102,%103,%104,%105,%106,%107,%108,%109,%110,%111," \
+      "%112,%113,%114,%115,%116,%117,%118,%119,%120,%121,%122,%123,%124,%125,%126,%127" \
+      "}, %128, %129, 1, 1, 1, %130, %131;" : SUMS : "l"(a), "l"(b), "n"(a_across_depth), "n"(b_across_depth) : "memory")
+#define BEGIN_PRODUCTS __asm__ volatile(SM_90A "wgmma.fence.sync.aligned;" : SUMS :: "memory")
+#define AWAIT_PRODUCTS(still_pending) \
+  __asm__ volatile(SM_90A "wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned %0;" ::"n"(still_pending) : "memory")
+#define TAKE_SUMS __asm__ volatile("" : SUMS :: "memory")
+
+// Lets those products see what this thread has copied to local memory.
+INLINE void publish_copies(void) { __asm__ volatile("fence.proxy.async.shared::cta;" ::: "memory"); }
+#elif defined(ELEMENT_F16)
 // One warp reads four 8 x 8 matrices, each lane naming one of their 32 lines. A lane gets two entries of each.
 INLINE uint4 read_matrices(__local const T *line, bool transposing) {
   uint x, y, z, w;

@@ -1,7 +1,7 @@
 //! Products that are batched, grouped, deep or in half precision.
 
 use tephrite::blas::{self, KernelPath};
-use tephrite::{BatchRef, Buffer, Element, Error, Float, MatRef, Scalar, Triangle, f16};
+use tephrite::{BatchRef, Buffer, Context, Element, Error, Float, MatRef, Scalar, Triangle, f16};
 use tephrite_testing::{assert_product, in_each_precision};
 
 use crate::support::*;
@@ -144,7 +144,7 @@ fn deep_products_repeat_exactly<T: Scalar>() {
 }
 
 /// With whole numbers every sum is exact in single precision, and many would not be in half.
-fn check_half<C: Float<Wide = f32>>(target: &Target, placings: [Placing; 3], (alpha, beta): (f32, f32)) {
+fn check_half<C: Float<Wide = f32>>(target: &Context, placings: [Placing; 3], (alpha, beta): (f32, f32)) {
     let whole = |i: usize| placings[i].values::<f32>(i as u64).into_iter().map(|x| (x * 20.0).round());
     let unread = |factor: f32, x: f32| if factor == 0.0 { f32::NAN } else { x };
     let inputs = [0, 1].map(|i| whole(i).map(|x| f16::from_f32(unread(alpha, x))).collect::<Vec<_>>());
@@ -190,6 +190,11 @@ fn half_precision_sums_in_single() {
             check_half::<f32>(target, placings(&mut picker, size), (0.5, -2.0));
         }
     }
+    // The instructions of GPUs other than the H100.
+    let older = Context::new(&device_options()).unwrap();
+    older.queue().gpu_for::<f16>().unwrap().tune("hgemm.warp_groups", Some(0));
+    (0..6).for_each(|_| check_half::<f16>(&older, placings(&mut picker, [301, 141, 333, 2]), (0.5, -2.0)));
+
     let has_tensor_cores = device().device().unwrap().compute_capability() >= Some((8, 0));
     assert_eq!(blas::kernel_path::<f16>(device()) == KernelPath::TensorCore, has_tensor_cores);
 }

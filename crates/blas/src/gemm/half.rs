@@ -5,9 +5,9 @@ use tephrite_core::{
 };
 use tephrite_kernels::GEMM_HALF;
 
+use super::Product;
 use super::launch::BAND;
 use super::product::ensure_product;
-use super::{KernelPath, Product};
 use crate::Engine;
 use crate::matcopy::convert;
 
@@ -32,45 +32,59 @@ pub fn gemm_f16<'a, C: Float<Wide = f32>>(
     Engine::holding(queue, &[a.first(), b.first()])?;
     let engine = Engine::holding(queue, &[c.view().first()])?;
     let (a, b, mut c) = if c.view().first().is_row_major() { (b.t(), a.t(), c.t()) } else { (a, b, c) };
-    let uses_tensor_cores = alpha != 0.0
-        && !a.first().is_empty()
-        && !b.first().is_empty()
-        && engine.half_path() == KernelPath::TensorCore;
-    if uses_tensor_cores && a.is_aligned() && b.is_aligned() {
-        return engine.launch_half(alpha, a, b, beta, c);
+    let only_scales = alpha == 0.0 || a.first().is_empty() || b.first().is_empty();
+    let tensor_cores = engine.half_tensor_cores().filter(|_| !only_scales);
+    if let Some(instructions) = tensor_cores.filter(|_| a.is_aligned() && b.is_aligned()) {
+        return engine.launch_half(instructions, (alpha, a, b), (beta, c));
     }
     (0..c.len()).try_for_each(|member| {
         let (a, b, c) = (a.get(member), b.get(member), c.get_mut(member));
-        if !uses_tensor_cores {
-            return engine.multiply_widened(alpha, a, b, beta, c);
-        }
+        let Some(instructions) = tensor_cores else { return engine.multiply_widened(alpha, a, b, beta, c) };
         let (a_copy, b_copy) = (engine.aligned_copy(a)?, engine.aligned_copy(b)?);
         let (a, b) =
             (a_copy.as_ref().map_or(a, DeviceMatrix::view), b_copy.as_ref().map_or(b, DeviceMatrix::view));
-        engine.launch_half(alpha, a.into(), b.into(), beta, c.into())
+        engine.launch_half(instructions, (alpha, a.into(), b.into()), (beta, c.into()))
     })
 }
 
+/// Who drives the tensor cores.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Instructions {
+    /// Each warp, from its registers.
+    Warp,
+    /// Four warps together, from local memory. Only compute capability 9.0 has these.
+    WarpGroup,
+}
+
 impl Engine<'_> {
-    pub(super) fn half_path(&self) -> KernelPath {
-        let check =
-            || self.passes_self_check("the half-precision GEMM", || self.half_tensor_cores_are_right());
-        if self.has_ptx() && self.gpu.once("hgemm self-check".into(), check) {
-            KernelPath::TensorCore
-        } else {
-            KernelPath::Portable
-        }
+    /// The fastest instructions that pass their self-check.
+    pub(super) fn half_tensor_cores(&self) -> Option<Instructions> {
+        let has_groups =
+            self.gpu.ptx_capability() == Some((9, 0)) && self.gpu.tuned("hgemm.warp_groups", 1) > 0;
+        let candidates = [(Instructions::WarpGroup, has_groups), (Instructions::Warp, self.has_ptx())];
+        candidates.into_iter().filter_map(|(instructions, exist)| exist.then_some(instructions)).find(
+            |&instructions| {
+                let name = format!("the half-precision GEMM ({instructions:?})");
+                self.gpu.once(name.clone(), || {
+                    self.passes_self_check(&name, || self.multiplies_halves_right(instructions))
+                })
+            },
+        )
     }
 
     /// Small whole numbers make the right product exact.
-    fn half_tensor_cores_are_right(&self) -> Result<bool> {
+    fn multiplies_halves_right(&self, instructions: Instructions) -> Result<bool> {
         let (order, whole) = (136, |i: usize, j: usize| ((7 * i + 3 * j + i * j) % 5) as f32 - 2.0);
         let (mut a, mut found) = (
             DeviceMatrix::scratch(self.queue, order, order)?,
             DeviceMatrix::scratch(self.queue, order, order)?,
         );
         self.queue.copy(&Matrix::from_fn(order, order, |i, j| f16::from_f32(whole(i, j)))?, &mut a)?;
-        self.launch_half::<f16>(1.0, a.view().into(), a.view().into(), 0.0, found.view_mut().into())?;
+        self.launch_half::<f16>(
+            instructions,
+            (1.0, a.view().into(), a.view().into()),
+            (0.0, found.view_mut().into()),
+        )?;
         let expected = |i, j| f16::from_f32((0..order).map(|k| whole(i, k) * whole(k, j)).sum());
         Ok(found.to_host(self.queue)? == Matrix::from_fn(order, order, expected)?)
     }
@@ -86,37 +100,35 @@ impl Engine<'_> {
 
     fn launch_half<C: Float>(
         &self,
-        alpha: f32,
-        a: BatchRef<f16>,
-        b: BatchRef<f16>,
-        beta: f32,
-        c: BatchMut<C>,
+        instructions: Instructions,
+        (alpha, a, b): (f32, BatchRef<f16>, BatchRef<f16>),
+        (beta, c): (f32, BatchMut<C>),
     ) -> Result<()> {
         // What local memory holds: 227 KB, 163 KB and 99 KB.
-        let (width, stages) = match self.gpu.ptx_capability() {
+        let (height, stages) = match self.gpu.ptx_capability() {
             Some((9 | 10, _)) => (256, 4),
             Some((8, 0)) => (256, 3),
             _ => (128, 3),
         };
-        let (width, stages) = (self.gpu.tuned("hgemm.tile_n", width), self.gpu.tuned("hgemm.stages", stages));
         let layouts = [
             ("A_ALONG_DEPTH", a.first().is_row_major().into()),
             ("B_ALONG_DEPTH", (!b.first().is_row_major()).into()),
         ];
         let shape = [
-            ("TILE_M", 128),
-            ("TILE_N", width),
+            ("TILE_M", height),
+            ("TILE_N", 128),
             ("STAGES", stages),
-            ("BAND", self.gpu.tuned("hgemm.band", 2 * BAND)),
+            ("BAND", BAND),
+            ("WARPGROUPS", (instructions == Instructions::WarpGroup).into()),
         ];
         let defines =
             [&shape[..], &layouts, &[("SINGLE_C", (size_of::<C>() == 4).into()), ("PTX", 1)]].concat();
         let kernel = self.gpu.kernel::<f16>(&GEMM_HALF, &defines)?;
-        let (tiles, count) = (c.shape().0.div_ceil(128) * c.shape().1.div_ceil(width), c.len());
+        let (tiles, count) = (c.shape().0.div_ceil(height) * c.shape().1.div_ceil(128), c.len());
         let launch =
             Launch::new(&kernel).value(alpha).reads_batch(a).reads_batch(b).value(beta).writes_batch(c);
         // SAFETY: these are the kernel's arguments, it was built for their layouts, and A and B are aligned.
-        unsafe { launch.value(tiles as u32).run(self.queue, tiles * count, width) }
+        unsafe { launch.value(tiles as u32).run(self.queue, tiles * count, height) }
     }
 
     fn multiply_widened<C: Float<Wide = f32>>(

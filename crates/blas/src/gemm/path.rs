@@ -32,7 +32,11 @@ impl fmt::Display for KernelPath {
 /// The code that multiplies matrices of `T` in this context. Tensor cores are taken after a self-check.
 pub fn kernel_path<T: Float>(cx: &Context) -> KernelPath {
     let path = |engine: Engine| {
-        if size_of::<T>() == size_of::<f16>() { engine.half_path() } else { engine.kernel_path::<T::Wide>() }
+        if size_of::<T>() == size_of::<f16>() {
+            engine.half_tensor_cores().map_or(KernelPath::Portable, |_| KernelPath::TensorCore)
+        } else {
+            engine.kernel_path::<T::Wide>()
+        }
     };
     Engine::of::<T>(cx.queue()).map_or(KernelPath::Host, path)
 }
@@ -76,7 +80,7 @@ impl Engine<'_> {
             Ok(false) => "a wrong result".to_owned(),
             Err(error) => error.to_string(),
         };
-        tracing::warn!("{kernel} failed its self-check ({cause}): the portable kernel stands in");
+        tracing::warn!("{kernel} failed its self-check ({cause}): a slower kernel stands in");
         false
     }
 }

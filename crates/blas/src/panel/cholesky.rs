@@ -12,11 +12,7 @@ impl Engine<'_> {
     }
 
     fn cholesky_side(&self) -> usize {
-        if self.gpu.is_cpu() {
-            8
-        } else {
-            1 << (self.gpu.group_size(256).ilog2() / 2)
-        }
+        if self.gpu.is_cpu() { 8 } else { 1 << (self.gpu.group_size(256).ilog2() / 2) }
     }
 
     /// Factors a lower triangle. On a bad pivot, a `status` of zero becomes `origin` + its column + 1.

@@ -75,14 +75,18 @@ impl Gpu {
             Some(program) => program,
             None => {
                 tracing::debug!("compiling {name} {options}");
-                let program = self.compile_source(source, &c_options, name)?;
+                let mut program = self.compile_source(source, &c_options, name)?;
                 let binaries =
                     cl::get_program_info(program.0, cl::CL_PROGRAM_BINARIES).map(Vec::<Vec<u8>>::from);
-                binaries
-                    .iter()
-                    .flatten()
-                    .filter(|binary| !binary.is_empty())
-                    .for_each(|binary| entry.store(binary));
+                if let Some(mut binary) = binaries.into_iter().flatten().find(|binary| !binary.is_empty()) {
+                    if let Some(retargeted) = for_sm_90a(&binary) {
+                        let refused =
+                            || Error::Device(format!("the driver refused the kernel {name} for sm_90a"));
+                        (program, binary) =
+                            (self.load_binary(&retargeted, &c_options).ok_or_else(refused)?, retargeted);
+                    }
+                    entry.store(&binary);
+                }
                 program
             }
         };
@@ -115,4 +119,11 @@ impl Gpu {
             }
         }
     }
+}
+
+/// NVIDIA's PTX with the lines that `ptx.cl` comments out, if it has any, and the target that they need.
+fn for_sm_90a(binary: &[u8]) -> Option<Vec<u8>> {
+    const COMMENT: &str = "\n//sm_90a ";
+    let ptx = str::from_utf8(binary).ok().filter(|ptx| ptx.contains(COMMENT))?;
+    Some(ptx.replacen(".target sm_90", ".target sm_90a", 1).replace(COMMENT, "\n").into_bytes())
 }
