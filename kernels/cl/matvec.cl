@@ -10,7 +10,8 @@
   OPEN_STORED(a); OPEN_VECTOR(x); OPEN_VECTOR(y); \
   /* conj(a) x is conj(a conj(x)), which leaves the matrix as it is loaded. */ \
   const bool conjugates_x = a.conjugated != x.conjugated; \
-  const Output output = {alpha, beta, SHARE_INDEX == 0 ? diagonal : NO_DIAGONAL, y.first + SHARE_INDEX * y_shape.col_stride, y.stride}
+  const Output output = {alpha, beta, SHARE_INDEX == 0 ? diagonal : NO_DIAGONAL, \
+                         y.first + SHARE_INDEX * y_shape.col_stride, y.stride}
 
 typedef struct {
   T alpha, beta;

@@ -9,7 +9,8 @@ INLINE T factor_of(Vector x, int col) { return x.len == 0 ? from_real(1) : ITEM(
 INLINE int row_of(Stored a, int top, int pack) { return max(min(top + pack * PER_PACK, a.rows - PER_PACK), 0); }
 
 #define SUM_COLUMNS \
-  INLINE void sum_columns(Pack *sums, int packs, Stored a, int top, Span core, Vector x, bool conjugates_x, int team, int teams)
+  INLINE void sum_columns(Pack *sums, int packs, Stored a, int top, Span core, Vector x, bool conjugates_x, \
+                          int team, int teams)
 
 #if SERIAL
 SUM_COLUMNS {
@@ -24,7 +25,8 @@ SUM_COLUMNS {
     }
     for (int p = 0; p < packs; p++) {
       Pack sum = sums[p];
-      UNROLLED(d, 0, core.end - left, DEPTH) sum = add_multiple(sum, load_pack(columns[d] + row_of(a, top, p), 1), factors[d]);
+      UNROLLED(d, 0, core.end - left, DEPTH)
+        sum = add_multiple(sum, load_pack(columns[d] + row_of(a, top, p), 1), factors[d]);
       sums[p] = sum;
     }
   }

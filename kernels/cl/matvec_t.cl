@@ -20,7 +20,8 @@ KERNEL(THREADS) matvec_t(PRODUCT_ARGUMENTS) {
   }
   ROLLED for (int top = walk.core.begin + lane * PER_PACK; top - DEPTH * stride < walk.core.end; top += DEPTH * stride) {
     UNROLL for (int d = 0; d < DEPTH; d++)
-      UNROLL for (int s = 0; s < SET; s++) sums[s] = add_products(sums[s], held[d][s], conjugates_if(conjugates_x, factors[d]));
+      UNROLL for (int s = 0; s < SET; s++)
+        sums[s] = add_products(sums[s], held[d][s], conjugates_if(conjugates_x, factors[d]));
     UNROLL for (int d = 0; d < DEPTH; d++) {
       const int row = top + d * stride;
       UNROLL for (int s = 0; s < SET; s++) held[d][s] = row < walk.core.end ? load_pack(columns[s] + row, 1) : ZEROS;

@@ -5,14 +5,26 @@
 
 #define SERIAL (THREADS == 1)
 
-#if !SERIAL
-typedef Real16Bytes Pack;
+// Integers has an Integer for each Real of a Pack, as comparisons do.
+#if DOUBLE
+typedef long Integer;
+#else
+typedef int Integer;
+#endif
+#if !SERIAL && DOUBLE
+typedef double2 Pack;
+typedef long2 Integers;
+#elif !SERIAL
+typedef float4 Pack;
+typedef int4 Integers;
 #elif DOUBLE
 typedef double8 Pack;
+typedef long8 Integers;
 #define VLOAD vload8
 #define VSTORE vstore8
 #else
 typedef float16 Pack;
+typedef int16 Integers;
 #define VLOAD vload16
 #define VSTORE vstore16
 #endif
@@ -83,6 +95,8 @@ INLINE Pack times_i(Pack a) {
   turned.odd = a.even;
   return turned;
 }
+// In both parts of each element.
+INLINE Pack abs1_of_each(Pack a) { return fabs(a) + fabs(times_i(a)); }
 INLINE Pack add_multiple(Pack sum, Pack a, T factor) { return times_i(a) * factor.y + (a * factor.x + sum); }
 INLINE Pack add_products(Pack sum, Pack a, Pack b) {
   Pack real_parts = b, imaginary_parts = b;
@@ -94,6 +108,7 @@ INLINE Pack add_products(Pack sum, Pack a, Pack b) {
 INLINE Pack multiple(T factor, Pack a) { return factor.y == 0 ? a * factor.x : times_i(a) * factor.y + a * factor.x; }
 #else
 INLINE Pack conjugates_if(bool wanted, Pack a) { return a; }
+INLINE Pack abs1_of_each(Pack a) { return fabs(a); }
 INLINE Pack add_multiple(Pack sum, Pack a, T factor) { return a * factor + sum; }
 INLINE Pack add_products(Pack sum, Pack a, Pack b) { return a * b + sum; }
 INLINE Pack multiple(T factor, Pack a) { return a * factor; }

@@ -93,20 +93,36 @@ OUTCOME {
 typedef struct {
   Real rank;
   uint index;
+} Partial;
+// For each place in a pack: the best rank so far, and where that pack starts.
+typedef struct {
+  Pack ranks;
+  Integers starts;
 } Tally;
-typedef Tally Partial;
 typedef uint Outcome;
-#define NOTHING {-INFINITY, 0}
+#define NOTHING {(Pack)(-INFINITY), (Integers)(0)}
 ABSORB {
-  const Unpacked pack = {x};
-  UNROLL for (int i = 0; i < PER_PACK; i++) {
-    const Tally candidate = {parameter * abs1(pack.element[i]), first + i};
-    if (i < count && candidate.rank > tally.rank) tally = candidate;
-  }
+  Unpacked ranks = {abs1_of_each(x) * parameter};
+  UNROLLED(i, count, PER_PACK, PER_PACK) ranks.element[i] = (T)(-INFINITY);
+  const Integers better = ranks.whole > tally.ranks;
+  tally.ranks = better ? ranks.whole : tally.ranks;
+  tally.starts = better ? (Integers)(first) : tally.starts;
   return tally;
 }
-INLINE Partial condense(Tally tally) { return tally; }
 INLINE Partial merged(Partial a, Partial b) { return b.rank > a.rank || (b.rank == a.rank && b.index < a.index) ? b : a; }
+INLINE Partial condense(Tally tally) {
+  const Unpacked ranks = {tally.ranks};
+  const union {
+    Integers whole;
+    Integer part[PER_PACK][1 + COMPLEX];
+  } starts = {tally.starts};
+  Partial best = {-INFINITY, 0};
+  UNROLL for (int i = 0; i < PER_PACK; i++) {
+    const Partial candidate = {real_part(ranks.element[i]), starts.part[i][0] + i};
+    best = merged(best, candidate);
+  }
+  return best;
+}
 OUTCOME { return x.len == 0 ? UINT_MAX : isnan(abs1(ITEM(x, 0))) ? 0 : total.index; }
 #endif
 

@@ -26,7 +26,8 @@ KERNEL(BLOCK * SHARES) substitute(STORED(a), const int transposes, const int bac
     const Divisor divisor = divisor_of(id < height && !unit ? COEFFICIENT(top + id, top + id) : from_real(1));
     if (member < height) {
       UNROLL for (int k = 0; k < BLOCK; k += SHARES)
-        if (k + share < member && member - (k + share) <= reach) triangle[member][k + share] = COEFFICIENT(row, top + k + share);
+        if (k + share < member && member - (k + share) <= reach)
+          triangle[member][k + share] = COEFFICIENT(row, top + k + share);
       _Pragma("unroll 4") for (int col = max(top - reach, 0) + share; col < top; col += SHARES)
         if (row - col <= reach) sum = add_product(sum, COEFFICIENT(row, col), ITEM(x, col));
     }

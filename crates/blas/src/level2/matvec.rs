@@ -54,7 +54,7 @@ impl<'a, T: Scalar> Term<'a, T> {
             kernel = packing.kernel(&MATVEC_T, a.is_aligned() && Vector::from(x).is_aligned(), &[])?;
             grid = Grid::of_columns(&packing, &a.pattern);
         } else {
-            packing = Packing::new(engine.gpu, "gemv.n", 8);
+            packing = Packing::new(engine.gpu, "gemv.n", if T::PRECISION.is_complex() { 4 } else { 8 });
             let aligned = a.is_aligned() && a.pattern.rows.is_multiple_of(packing.per_pack());
             let longest_run = if packing.is_serial() { LONGEST_RUN } else { 1 };
             kernel = packing.kernel(&MATVEC_N, aligned, &[("LONGEST_RUN", longest_run)])?;

@@ -6,6 +6,7 @@ use tephrite_kernels::SUBSTITUTE;
 use super::matvec::Term;
 use super::stored::Stored;
 use crate::Engine;
+use crate::packing::Packing;
 use crate::vectors::VectorArguments;
 
 /// Past this many rows or diagonals, a product on the whole device beats the one work-group that substitutes.
@@ -60,7 +61,7 @@ impl Engine<'_> {
         x: VecMut<T>,
     ) -> Result<()> {
         assert_eq!(a.pattern.shape(), (x.len(), x.len()));
-        let threads = self.gpu.group_size(if self.gpu.is_cpu() { 1 } else { 256 });
+        let threads = Packing::<T>::new(self.gpu, "tbsv", 1).threads;
         let block = threads.min(32);
         let defines = [("BLOCK", block), ("SHARES", threads / block), ("ALIGNED", 0)];
         let (kernel, backward) = (self.gpu.kernel::<T>(&SUBSTITUTE, &defines)?, triangle == Triangle::Upper);
