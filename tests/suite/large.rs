@@ -1,6 +1,6 @@
 //! More than 2^31 elements. `tests/run --large` runs this.
 
-use tephrite::{CholeskyOptions, DeviceMatrix, Triangle, blas, lapack};
+use tephrite::{Buffer, CholeskyOptions, DeviceMatrix, Diagonal, PackedMut, Triangle, blas, lapack};
 
 use crate::support::*;
 
@@ -21,4 +21,21 @@ fn cholesky_of_identity_plus_ones() {
     queue.copy(a.view().diagonal().as_column(), &mut diagonal).unwrap();
     let expected = matrix(ORDER, 1, |row, _| ((row + 2) as f64 / (row + 1) as f64).sqrt());
     assert_near(&diagonal, &expected, ORDER as f64);
+}
+
+#[test]
+#[ignore = "needs a GPU with 24 GB"]
+fn packed_triangle_of_ones() {
+    const ORDER: usize = 70_000;
+    let (cx, queue) = (device(), device().queue());
+    assert!(cx.is_gpu(), "{cx:?} is not a GPU");
+    let mut elements = Buffer::<f32>::zeros(cx, ORDER * (ORDER + 1) / 2).unwrap();
+    let mut x = Buffer::from_slice(cx, &vec![1.0; ORDER]).unwrap();
+    let mut a = PackedMut::new(&mut elements, Triangle::Lower, ORDER).unwrap();
+    blas::spr(queue, 1.0, &x, a.view_mut()).unwrap();
+    blas::tpmv(queue, Diagonal::NonUnit, a.view(), &mut x).unwrap();
+    assert!(x.to_vec(queue).unwrap().into_iter().eq((1..=ORDER).map(|count| count as f32)));
+    blas::tpsv(queue, Diagonal::NonUnit, a.view(), &mut x).unwrap();
+    blas::tpmv(queue, Diagonal::NonUnit, a.view().t(), &mut x).unwrap();
+    assert!(x.to_vec(queue).unwrap().into_iter().rev().eq((1..=ORDER).map(|count| count as f32)));
 }

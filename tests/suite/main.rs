@@ -29,3 +29,4 @@ mod rearranging;
 mod support;
 mod trsm;
 mod user_kernels;
+mod vector_blas;

@@ -8,7 +8,7 @@ use crate::support::*;
 const ORDER: usize = 33;
 
 /// The widest spread that the memory allows: past 2^32 elements on a large GPU, and past 2^32 bytes on most devices.
-fn sparse_buffer(target: &Target) -> (Buffer<f32>, usize) {
+pub fn sparse_buffer(target: &Target) -> (Buffer<f32>, usize) {
     // Untouched host memory costs nothing, but a device's is cleared.
     let budget = target.device().map_or(u64::MAX, |device| device.memory() / 4);
     for ld in (20..=27).rev().map(|power| (1_usize << power) + 4) {

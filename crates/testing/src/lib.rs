@@ -2,6 +2,7 @@
 
 mod accuracy;
 mod data;
+mod fortran;
 mod oracle;
 mod padded;
 
@@ -9,6 +10,7 @@ pub use accuracy::{
     PASS, assert_cholesky, assert_lu, assert_product, assert_solves, eps, norm, permutation, widen,
 };
 pub use data::{is_marker, nan, positive_definite, random, same_bits};
+pub use fortran::call_fortran;
 pub use padded::Padded;
 #[doc(hidden)]
 pub use tephrite_core::{Complex32, Complex64};

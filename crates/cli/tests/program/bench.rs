@@ -108,3 +108,27 @@ fn flags_and_sizes_that_cannot_be_honoured_are_refused() {
         folder.run(&format!("bench {arguments}")).assert_fails(2, cause);
     }
 }
+
+#[test]
+fn levels_1_and_2_pass_their_checks() {
+    let folder = Folder::with(&[]).env("TEPHRITE_DEVICE", POCL);
+    let complex = "rotg,rot,rot-real,swap,scal,scal-real,copy,axpy,axpby,dot,dotc,nrm2,asum,iamax,iamin,\
+        gemv,gemv -k 70 --trans C,gbmv -k 3 --trans T,symv,sbmv,spmv,hemv,hbmv -k 99,hpmv,trmv --trans T,tbmv,\
+        tpmv --trans C,trsv,tbsv -k 2 --trans C,tpsv,ger -k 9,gerc,syr,spr,her,hpr,syr2,spr2,her2,hpr2";
+    for (precision, routines) in [("c", complex), ("s", "rotmg,rotm,sdsdot,dsdot")] {
+        for routine in routines.split(',') {
+            let report =
+                folder.run(&format!("bench {routine} -n 41 -p {precision} --repeats 2 --json")).json();
+            assert_eq!(report["routine"], routine.split(' ').next().unwrap());
+            assert_eq!(report["passed"], true, "{report}");
+        }
+    }
+    for (arguments, cause) in [
+        ("rotm -p z", "rotm takes only -p s or d"),
+        ("dsdot", "dsdot takes only -p s"),
+        ("symv -k 2", "-k does not apply to symv"),
+        ("ger --trans T", "--trans does not apply to ger"),
+    ] {
+        folder.run(&format!("bench {arguments} -n 4")).assert_fails(2, cause);
+    }
+}
