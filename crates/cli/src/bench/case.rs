@@ -35,6 +35,8 @@ pub trait Workload {
     }
 }
 
+pub type Prepared<'a> = Result<Box<dyn Workload + 'a>>;
+
 pub enum Work {
     MultiplyAdds(f64),
     EntriesMoved(f64),
@@ -70,6 +72,11 @@ impl<'a> Case<'a> {
 
     pub fn k_or(self, default: usize) -> usize {
         self.arguments.k.map_or(default, NonZeroUsize::get)
+    }
+
+    /// How many matrices each operand has.
+    pub fn members(self) -> usize {
+        self.arguments.batch.map_or(1, NonZeroUsize::get)
     }
 
     /// `n` to a power.

@@ -4,11 +4,13 @@ mod case;
 mod copies;
 mod level1;
 mod level2;
+mod level3;
 mod matcopy;
-mod products;
 mod routine;
 mod solvers;
+mod stack;
 mod sums;
+mod trsm;
 
 use std::fmt;
 use std::num::NonZeroUsize;
@@ -16,7 +18,7 @@ use std::time::Instant;
 
 use clap::Args;
 use serde::Serialize;
-use tephrite::{Context, Op, Scalar, blas};
+use tephrite::{Context, Op, Scalar, blas, f16};
 
 use crate::console::{self, Report};
 use crate::failure::{Cause, Failure, Result};
@@ -36,10 +38,13 @@ pub struct Arguments {
     /// The order of the matrices or the length of the vectors, or several, as in 1024,2048
     #[arg(short, required = true, value_delimiter = ',')]
     n: Vec<NonZeroUsize>,
-    /// gemm: the inner dimension, and beta is then 1. Solves: the number of right-hand sides. gemv, ger, matcopy: the
-    /// number of columns. Bands: the diagonals on each side
+    /// gemm, gemmt, syrk and the like: the inner dimension. Solves: the number of right-hand sides. symm, hemm, trmm,
+    /// gemv, ger, matcopy: the number of columns. Bands: the diagonals on each side
     #[arg(short)]
     k: Option<NonZeroUsize>,
+    /// Level 3: 0 overwrites C, and 1 adds to it [default: 1 for gemm with -k, else 0]
+    #[arg(long, value_parser = clap::value_parser!(u8).range(0..=1))]
+    beta: Option<u8>,
     /// h, s, d, c or z: half, single, double, complex single or complex double precision
     #[arg(short, long, default_value = "d", value_parser = ElementType::parse)]
     precision: ElementType,
@@ -68,6 +73,12 @@ fn parse_letters(text: &str) -> Result<String, &'static str> {
 }
 
 impl Arguments {
+    fn beta(&self) -> f64 {
+        // A product with a short inner dimension stands for a factorization's update.
+        let is_update = self.routine == Routine::GEMM && self.k.is_some();
+        self.beta.unwrap_or(is_update.into()).into()
+    }
+
     /// What `--trans` says of an operand.
     fn op(&self, operand: usize) -> Op {
         match self.trans.as_ref().and_then(|letters| letters.chars().nth(operand)) {
@@ -84,6 +95,7 @@ struct Measurement {
     precision: char,
     n: usize,
     k: Option<NonZeroUsize>,
+    beta: Option<u8>,
     batch: Option<NonZeroUsize>,
     trans: Option<String>,
     pinned: bool,
@@ -102,7 +114,7 @@ struct Measurement {
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     arguments.routine.check_flags(arguments)?;
-    let cx = arguments.settings.open(arguments.routine.needs_device())?;
+    let cx = arguments.settings.open(arguments.routine.needs_device(arguments))?;
     let mut wrong = Vec::new();
     for n in &arguments.n {
         let case = Case { cx: &cx, n: n.get(), arguments };
@@ -121,7 +133,7 @@ fn measure<T: Scalar>(case: Case<'_>) -> Result<Measurement> {
     let Case { cx, n, arguments } = case;
     let settings = &arguments.settings;
     let (mut workload, element_bytes) = match arguments.precision.is_half {
-        true => (arguments.routine.prepare_half(case)?, size_of::<tephrite::f16>()),
+        true => (arguments.routine.prepare_half(case)?, size_of::<f16>()),
         false => (arguments.routine.prepare::<T>(case)?, size_of::<T>()),
     };
     let runs = time(workload.as_mut(), case)?;
@@ -133,11 +145,14 @@ fn measure<T: Scalar>(case: Case<'_>) -> Result<Measurement> {
         Work::EntriesMoved(count) => (count * element_bytes as f64, "GB/s"),
     };
     let worker = if workload.went_to_host() { &Context::host() } else { cx };
+    let kernel_path =
+        if arguments.precision.is_half { blas::kernel_path::<f16> } else { blas::kernel_path::<T> };
     Ok(Measurement {
         routine: arguments.routine,
         precision: arguments.precision.letter(),
         n,
         k: arguments.k,
+        beta: arguments.beta,
         batch: arguments.batch,
         trans: arguments.trans.clone(),
         pinned: arguments.pinned,
@@ -145,7 +160,7 @@ fn measure<T: Scalar>(case: Case<'_>) -> Result<Measurement> {
         panel: settings.panel,
         complex_product: settings.complex_product,
         device: device_name(worker.device_for::<T>()),
-        kernels: blas::kernel_path::<T>(worker).to_string(),
+        kernels: kernel_path(worker).to_string(),
         seconds,
         runs,
         rate: amount / seconds / 1e9,
@@ -196,6 +211,7 @@ impl fmt::Display for Measurement {
         let Self { routine, precision, n, device, kernels, seconds, rate, rate_unit, residual, .. } = self;
         write!(f, "{precision}{routine} n={n}")?;
         self.k.map_or(Ok(()), |k| write!(f, " k={k}"))?;
+        self.beta.map_or(Ok(()), |beta| write!(f, " beta={beta}"))?;
         self.batch.map_or(Ok(()), |count| write!(f, " batch={count}"))?;
         self.trans.as_ref().map_or(Ok(()), |letters| write!(f, " {letters}"))?;
         let verdict = if self.passed { "" } else { " (WRONG)" };

@@ -7,18 +7,16 @@ use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use serde::Serialize;
 use tephrite::Scalar;
 
-use super::case::{Case, Workload};
+use super::case::{Case, Prepared};
 use super::copies::{Memory, TransposeInPlace, TransposingCopy};
-use super::products::{Gemm, Trsm};
 use super::solvers::{Gesv, Getrf, Getrs, Potrf};
-use super::{Arguments, level1, level2, matcopy};
+use super::trsm::Trsm;
+use super::{Arguments, level1, level2, level3, matcopy};
 use crate::failure::{Failure, Result};
 
 #[derive(Clone, Copy, PartialEq, Serialize, ValueEnum)]
 #[serde(rename_all = "kebab-case")]
 pub enum Routine {
-    /// Matrix product, on the device
-    Gemm,
     /// Lower triangular solve from the left, on the device
     Trsm,
     /// Transposition, on the device
@@ -43,17 +41,23 @@ pub enum Routine {
     Level2(level2::Routine),
     #[value(skip)]
     #[serde(untagged)]
+    Level3(level3::Routine),
+    #[value(skip)]
+    #[serde(untagged)]
     Matcopy(matcopy::Routine),
 }
 
 impl Routine {
+    pub const GEMM: Self = Self::Level3(level3::Routine::Gemm);
+
     /// Takes the names of the nested routines as well.
     pub fn parser() -> impl TypedValueParser<Value = Self> {
         let all = || {
             let level1 = level1::Routine::value_variants().iter().copied().map(Self::Level1);
             let level2 = level2::Routine::value_variants().iter().copied().map(Self::Level2);
+            let level3 = level3::Routine::value_variants().iter().copied().map(Self::Level3);
             let matcopy = matcopy::Routine::value_variants().iter().copied().map(Self::Matcopy);
-            Self::value_variants().iter().copied().chain(level1).chain(level2).chain(matcopy)
+            Self::value_variants().iter().copied().chain(level1).chain(level2).chain(level3).chain(matcopy)
         };
         PossibleValuesParser::new(all().map(Self::described))
             .map(move |name| all().find(|routine| routine.to_string() == name).expect("the name was listed"))
@@ -63,16 +67,16 @@ impl Routine {
         let described = match self {
             Self::Level1(routine) => routine.to_possible_value(),
             Self::Level2(routine) => routine.to_possible_value(),
+            Self::Level3(routine) => routine.to_possible_value(),
             Self::Matcopy(routine) => routine.to_possible_value(),
             _ => self.to_possible_value(),
         };
         described.expect("no routine is hidden")
     }
 
-    pub fn prepare<'a, T: Scalar>(self, case: Case<'a>) -> Result<Box<dyn Workload + 'a>> {
+    pub fn prepare<'a, T: Scalar>(self, case: Case<'a>) -> Prepared<'a> {
         let host = if case.arguments.pinned { Memory::Pinned } else { Memory::Pageable };
         Ok(match self {
-            Self::Gemm => Box::new(Gemm::<T>::new(case)?),
             Self::Trsm => Box::new(Trsm::<T>::new(case)?),
             Self::Transpose if case.arguments.in_place => Box::new(TransposeInPlace::<T>::new(case)?),
             Self::Transpose => Box::new(TransposingCopy::<T>::new(case, Memory::Device, Memory::Device)?),
@@ -84,26 +88,32 @@ impl Routine {
             Self::Gesv => Box::new(Gesv::<T>::new(case)?),
             Self::Level1(routine) => routine.prepare::<T>(case)?,
             Self::Level2(routine) => routine.prepare::<T>(case)?,
+            Self::Level3(routine) => routine.prepare::<T>(case)?,
             Self::Matcopy(routine) => routine.prepare::<T>(case)?,
         })
     }
 
-    pub fn prepare_half<'a>(self, case: Case<'a>) -> Result<Box<dyn Workload + 'a>> {
+    pub fn prepare_half<'a>(self, case: Case<'a>) -> Prepared<'a> {
         match self {
+            Self::GEMM => level3::half_gemm(case),
             Self::Transpose => matcopy::transpose::<tephrite::f16>(case),
             Self::Matcopy(routine) => routine.prepare::<tephrite::f16>(case),
             _ => Err(Failure::bad_input(format_args!("-p h does not apply to {self}"))),
         }
     }
 
-    pub fn needs_device(self) -> bool {
-        matches!(self, Self::Upload | Self::Download | Self::Level1(_) | Self::Level2(_))
+    pub fn needs_device(self, arguments: &Arguments) -> bool {
+        match self {
+            Self::GEMM => arguments.precision.is_half,
+            Self::Level3(routine) => routine != level3::Routine::Gemmt,
+            _ => matches!(self, Self::Upload | Self::Download | Self::Level1(_) | Self::Level2(_)),
+        }
     }
 
     /// A flag that was silently ignored would mislabel the measurement.
     pub fn check_flags(self, arguments: &Arguments) -> Result<()> {
         let transposable_operands = match self {
-            Self::Gemm => 2,
+            Self::Level3(routine) => routine.transposable_operands(),
             Self::Trsm | Self::Getrs => 1,
             Self::Level2(routine) => routine.takes_trans().into(),
             Self::Matcopy(routine) => routine.transposable_operands(),
@@ -115,12 +125,20 @@ impl Routine {
                 "-k",
                 arguments.k.is_some(),
                 level2_takes_k
-                    || matches!(self, Self::Gemm | Self::Trsm | Self::Getrs | Self::Gesv | Self::Matcopy(_)),
+                    || matches!(
+                        self,
+                        Self::Level3(_) | Self::Trsm | Self::Getrs | Self::Gesv | Self::Matcopy(_)
+                    ),
             ),
             (
                 "--batch",
                 arguments.batch.is_some(),
-                matches!(self, Self::Matcopy(routine) if routine.takes_batch()),
+                self == Self::GEMM || matches!(self, Self::Matcopy(routine) if routine.takes_batch()),
+            ),
+            (
+                "--beta",
+                arguments.beta.is_some(),
+                matches!(self, Self::Level3(routine) if routine != level3::Routine::Trmm),
             ),
             ("--trans", arguments.trans.is_some(), transposable_operands > 0),
             ("--pinned", arguments.pinned, matches!(self, Self::Upload | Self::Download)),

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use tephrite::{Complex64, Scalar};
+use tephrite::{Complex64, Float, Scalar, f16};
 
 use super::case::Check;
 use crate::accuracy::{RATIO_LIMIT, unit_roundoff, widen};
@@ -41,6 +41,15 @@ impl Sum {
         if error == 0.0 { 0.0 } else { error / (unit_roundoff::<T>() * self.bound) }
     }
 
+    /// The same, allowing for one more rounding if `T` is narrower than its arithmetic.
+    pub fn stored_ratio<T: Float>(mut self, computed: T) -> f64 {
+        if size_of::<T>() < size_of::<T::Wide>() {
+            let size = self.value.l1_norm().max(f16::MIN_POSITIVE.to_f64());
+            self.bound += size * f16::EPSILON.to_f64() / 2.0 / unit_roundoff::<T::Wide>();
+        }
+        self.ratio(computed.widened())
+    }
+
     pub fn check<T: Scalar>(self, computed: T) -> Check {
         Check::below(RATIO_LIMIT, self.ratio(computed))
     }
@@ -57,5 +66,12 @@ mod tests {
             [1e5, 1e5 - 0.1, f64::NAN].map(|computed| sum.check(computed).passed),
             [true, false, false]
         );
+    }
+
+    #[test]
+    fn a_half_may_be_rounded_once_but_not_summed_in_half_precision() {
+        let sum = Sum::over(0..8192, &|i| Complex64::new(if i % 2 == 0 { 0.251 } else { -0.25 }, 0.0));
+        let passes = |computed| sum.stored_ratio(f16::from_f32(computed)) < RATIO_LIMIT;
+        assert_eq!([4.096, 4.0].map(passes), [true, false]);
     }
 }

@@ -4,10 +4,13 @@ use serde_json::Value;
 
 use crate::support::{Folder, POCL};
 
-const ROUTINES: [&str; 15] = [
+const ROUTINES: [&str; 18] = [
     "laswp -k 7",
     "gemm",
     "gemm -k 9 --trans CT",
+    "gemm -k 9 --beta 0 --trans NC",
+    "gemm -k 9 --batch 3",
+    "gemmt -k 9 --beta 1 --trans TN",
     "gemm --complex-product 3m",
     "trsm",
     "trsm -k 3 --trans C",
@@ -66,6 +69,31 @@ fn the_matcopy_family_passes_its_checks_in_every_precision() {
 }
 
 #[test]
+fn level_3_passes_its_checks_on_pocl_and_counts_its_flops() {
+    let folder = Folder::with(&[]).env("TEPHRITE_DEVICE", POCL);
+    for (routine, flops_per_term) in [
+        ("gemm -p h --trans TN --beta 0", 2),
+        ("gemm -p h --batch 3", 3 * 2),
+        ("gemm -p z --batch 3 --trans CT", 3 * 8),
+        ("gemmt -p z", 4),
+        ("symm -p z", 8),
+        ("hemm -p z --beta 1", 8),
+        ("syrk -p z --trans T", 4),
+        ("herk -p z --beta 1", 4),
+        ("syr2k -p z --beta 1", 8),
+        ("her2k -p z --trans C", 8),
+        ("trmm -p z", 4),
+        ("trmm -p z --trans C", 4),
+    ] {
+        let report = folder.run(&format!("bench {routine} -n 70 -k 9 --repeats 2 --json")).json();
+        let [residual, rate, seconds] =
+            ["residual", "rate", "seconds"].map(|key| report[key].as_f64().unwrap());
+        assert!(0.0 < residual && residual < 30.0, "{report}");
+        assert_eq!((rate * 1e9 * seconds).round(), f64::from(70 * 70 * 9 * flops_per_term), "{report}");
+    }
+}
+
+#[test]
 fn each_size_has_its_line_with_the_median_and_the_rate() {
     let run = Folder::with(&[]).run("bench gemm -n 1,20 -k 5 -p z --repeats 5 --json");
     let reports: Vec<Value> = run.output().lines().map(|line| serde_json::from_str(line).unwrap()).collect();
@@ -99,6 +127,10 @@ fn flags_and_sizes_that_cannot_be_honoured_are_refused() {
         ("gemm -n 4 --pinned", "--pinned does not apply to gemm"),
         ("upload -n 4 --in-place", "--in-place does not apply to upload"),
         ("getrf -n 4 -p h", "-p h does not apply to getrf"),
+        ("syrk -n 4 --batch", "--batch does not apply to syrk"),
+        ("gemmt -n 4 -p h", "-p h does not apply to gemmt"),
+        ("trmm -n 4 --beta 0", "--beta does not apply to trmm"),
+        ("gemm -n 4 --batch 2 --complex-product 3m", "3m does not apply to batches"),
         ("lange -n 4 --batch", "--batch does not apply to lange"),
         ("omatcopy2 -n 18446744073709551615 --batch", "of memory"),
         ("gemm -n 4 --trans T", "as in TN"),

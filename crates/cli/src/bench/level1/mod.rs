@@ -8,8 +8,8 @@ use clap::ValueEnum;
 use serde::Serialize;
 use tephrite::{Precision, Scalar};
 
-use super::case::{Case, Workload};
-use crate::failure::{Failure, Result};
+use super::case::{Case, Prepared};
+use crate::failure::Failure;
 
 #[derive(Clone, Copy, PartialEq, Serialize, ValueEnum)]
 #[serde(rename_all = "kebab-case")]
@@ -55,7 +55,7 @@ pub enum Routine {
 }
 
 impl Routine {
-    pub fn prepare<'a, T: Scalar>(self, case: Case<'a>) -> Result<Box<dyn Workload + 'a>> {
+    pub fn prepare<'a, T: Scalar>(self, case: Case<'a>) -> Prepared<'a> {
         let refuse = |letters| {
             let name = super::Routine::Level1(self);
             Err(Failure::bad_input(format_args!("{name} takes only -p {letters}")))
@@ -85,5 +85,3 @@ impl Routine {
         }
     }
 }
-
-type Prepared<'a> = Result<Box<dyn Workload + 'a>>;

@@ -7,8 +7,7 @@ use clap::ValueEnum;
 use serde::Serialize;
 use tephrite::Scalar;
 
-use super::case::{Case, Workload};
-use crate::failure::Result;
+use super::case::{Case, Prepared};
 use matrix::{Storage, Structure};
 
 #[derive(Clone, Copy, PartialEq, Serialize, ValueEnum)]
@@ -73,7 +72,7 @@ enum Action {
 }
 
 impl Routine {
-    pub fn prepare<'a, T: Scalar>(self, case: Case<'a>) -> Result<Box<dyn Workload + 'a>> {
+    pub fn prepare<'a, T: Scalar>(self, case: Case<'a>) -> Prepared<'a> {
         Ok(Box::new(workload::Level2::<T>::new(self, case)?))
     }
 

@@ -1,15 +1,14 @@
 //! Timing the matcopy family. With factors of one and two, only `lange` has a choice of roundings.
 
 mod norm;
-mod stack;
 
 use clap::ValueEnum;
 use serde::Serialize;
 use tephrite::blas::{self, Rearrangement};
 use tephrite::{Complex32, Complex64, DeviceMatrix, Float, Op, Precision, Scalar, f16};
 
-use self::stack::{Place, Stack};
-use super::case::{A, B, C, Case, Check, Work, Workload};
+use super::case::{A, B, C, Case, Check, Prepared, Work, Workload};
+use super::stack::{Place, Stack};
 use crate::accuracy::widen;
 use crate::failure::{Failure, Result};
 
@@ -37,8 +36,6 @@ pub enum Routine {
     /// Conversion: d to s, z to c, s to h, h to s, and c to z
     Convert,
 }
-
-type Prepared<'a> = Result<Box<dyn Workload + 'a>>;
 
 impl Routine {
     pub fn transposable_operands(self) -> usize {
@@ -121,7 +118,7 @@ pub fn transpose<T: Float>(case: Case<'_>) -> Prepared<'_> {
 }
 
 fn extent_of(case: Case<'_>) -> Place {
-    [case.n, case.k_or(case.n), case.arguments.batch.map_or(1, usize::from)]
+    [case.n, case.k_or(case.n), case.members()]
 }
 
 fn omatcopy<T: Float>(case: Case<'_>, op: Op, alpha: T::Wide) -> Prepared<'_> {

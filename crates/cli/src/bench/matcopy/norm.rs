@@ -4,9 +4,9 @@ use rayon::prelude::*;
 use tephrite::blas::{self, Norm};
 use tephrite::{Float, Scalar};
 
-use super::stack::Stack;
 use crate::accuracy::{RATIO_LIMIT, unit_roundoff, widen};
 use crate::bench::case::{Case, Check, Work, Workload};
+use crate::bench::stack::Stack;
 use crate::bench::sums::Sum;
 use crate::failure::Result;
 

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 use tephrite::{BatchMut, BatchRef, Buffer, Complex64, Float, Op, Scalar};
 
-use crate::bench::case::{Case, Check, ensure_memory};
+use super::case::{Case, Check, ensure_memory};
 use crate::failure::Result;
 use crate::random::Random;
 
