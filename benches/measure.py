@@ -62,6 +62,8 @@ class Tephrite:
         arguments = ["bench", job.routine, "-p", job.precision, "-n", str(job.n), *job.flags.split()]
         arguments += ["-k", str(job.k)] if job.k else []
         arguments += ["--trans", job.trans] if job.trans else []
+        arguments += [] if job.beta is None else ["--beta", str(job.beta)]
+        arguments += ["--batch", str(job.batch)] if job.batch else []
         return self.call(arguments)
 
     def residual(self, method: str, n: int) -> Measurement:
@@ -97,11 +99,23 @@ def ask_vendor(jobs: list[Job], scratch: Path) -> Outcomes:
     if not jobs:
         return
     program, libraries = scratch / "peer_vendor", ["-lcusolver", "-lcublas", "-lcurand"]
-    built = execute(["nvcc", "-O2", HERE / "peer_vendor.c", *libraries, "-o", program], PEER_TIME_LIMIT)
+    sources = sorted((HERE / "peer_vendor").glob("*.c"))
+    built = execute(["nvcc", "-O2", *sources, *libraries, "-o", program], PEER_TIME_LIMIT)
     if built.error:
         yield from ((job, Measurement(error=f"not built: {built.error}")) for job in jobs)
     else:
         yield from ask_peer([program], jobs)
+
+
+def ask_clblast(jobs: list[Job], tephrite: Tephrite) -> Outcomes:
+    if not jobs:
+        return
+    # Tephrite knows best which device its selector picks.
+    probe = tephrite.measure(Job("saxpy", 1))
+    if probe.device is None:
+        yield from ((job, Measurement(error=f"no device: {probe.error}")) for job in jobs)
+    else:
+        yield from ask_peer([sys.executable, HERE / "peer_clblast.py", probe.device], jobs)
 
 
 def measure_all(jobs: Sequence[Job], tephrite: Tephrite) -> Outcomes:
@@ -112,3 +126,4 @@ def measure_all(jobs: Sequence[Job], tephrite: Tephrite) -> Outcomes:
     yield from ask_vendor(of("cuBLAS", "cuSOLVER"), tephrite.scratch)
     yield from ask_peer([sys.executable, HERE / "peer_torch.py"], of("PyTorch", "MAGMA"))
     yield from ask_peer([sys.executable, HERE / "peer_openblas.py"], of("OpenBLAS"))
+    yield from ask_clblast(of("CLBlast"), tephrite)

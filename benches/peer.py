@@ -1,7 +1,8 @@
 """What the peers written in Python share.
 
-Every peer takes requests such as "cuBLAS dgemm 8192 512 NT" as its arguments, and prints one line of JSON
-for each, with the fields of a Measurement.
+Every peer takes requests such as "cuBLAS dgemm 8192 512 NT 1 0" as its arguments: the library, the
+routine, n, k, the transpositions, beta and the batch count. For each, it prints one line of JSON with
+the fields of a Measurement.
 """
 
 import json
@@ -15,7 +16,7 @@ from jobs import Job, Measurement
 
 
 def request(job: Job) -> str:
-    return f"{job.runner} {job.name} {job.n} {job.k} {job.trans or 'NN'}"
+    return f"{job.runner} {job.name} {job.n} {job.k} {job.trans or 'NN'} {job.effective_beta} {job.batch}"
 
 
 def median_seconds(work: Callable[[], object], restore: Callable[[], object] = lambda: None) -> float:
@@ -36,9 +37,10 @@ def median_seconds(work: Callable[[], object], restore: Callable[[], object] = l
 
 def serve(measure: Callable[[Job], Measurement]) -> None:
     for text in sys.argv[1:]:
-        _, name, n, k, trans = text.split()
+        _, name, n, k, trans, beta, batch = text.split()
         try:
-            measurement = measure(Job(name, int(n), int(k), trans))
+            measurement = measure(Job(name, int(n), int(k), trans, beta=int(beta), batch=int(batch)))
         except RuntimeError as error:
-            measurement = Measurement(error=str(error).partition("\n")[0])
+            cause = str(error).partition("\n")[0]
+            measurement = Measurement(error=cause, unsupported=isinstance(error, NotImplementedError))
         print("\n" + json.dumps(asdict(measurement)), flush=True)

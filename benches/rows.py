@@ -53,7 +53,31 @@ def residual_versus_peer(name: str) -> Row:
     return Row(ours, Score.RESIDUAL, (ours.by("PyTorch"),), "PyTorch", 0.1)
 
 
-ROWS = (
+def blas_rows(length: int, moved_order: int, product_order: int) -> tuple[Row, ...]:
+    """The rows against cuBLAS, for vectors, for matrices that are only moved or read, and for products."""
+    gemv = (Job("dgemv", moved_order, trans=trans) for trans in "NT")
+    streaming = (*(Job(name, length) for name in ("daxpy", "ddot", "dnrm2")), *gemv)
+    small = (Job("dgemm", 256), Job("dgemm", 1024), Job("dgemm", 64, k=65536, beta=0))
+    return (
+        *(versus("cuBLAS", job, 0.85, 1.0) for job in streaming),
+        versus("cuBLAS", Job("dtranspose", moved_order), 0.9, 1.05),
+        *(
+            versus("cuBLAS", Job(name, product_order), 0.85, 1.2)
+            for name in ("dsyrk", "dtrsm", "dsymm", "dtrmm")
+        ),
+        *(versus("cuBLAS", job, 0.5, 1.0) for job in (*small, Job("dgemm", 32, batch=10000))),
+        versus("cuBLAS", Job("hgemm", product_order), 0.4, 0.8),
+    )
+
+
+def versus_clblast(rows: tuple[Row, ...]) -> tuple[Row, ...]:
+    return tuple(versus("CLBlast", row.ours, 0.9) for row in rows)
+
+
+BLAS_ROWS = blas_rows(2**27, 16384, 8192)
+CPU_ROWS = versus_clblast(blas_rows(2**24, 4096, 1024))
+
+GPU_ROWS = (
     versus("cuBLAS", Job("dgemm", 8192, trans="NN"), 0.9, 1.05),
     *(versus("cuBLAS", Job("dgemm", 8192, trans=trans), 0.8) for trans in ("NT", "TN", "TT")),
     *(versus("cuBLAS", Job("dgemm", 8191, trans=trans), 0.7) for trans in ("NN", "NT", "TN", "TT")),
@@ -63,8 +87,7 @@ ROWS = (
     versus("cuBLAS", Job("sgemm", 8192), 0.7),
     versus("cuBLAS", Job("cgemm", 8192)),
     Row(Job("dgemm", 8192, flags="--kernels portable"), Score.RATE, floor=19),
-    versus("cuBLAS", Job("dtrsm", 8192)),
-    versus("cuBLAS", Job("dtranspose", 16384)),
+    *BLAS_ROWS,
     *(
         Row(Job(name, 16384, flags=flags), Score.RATE, floor=floor)
         for name in ("dupload", "ddownload")
@@ -87,6 +110,7 @@ ROWS = (
     *(versus_forced_panels(Job(name, n)) for name in ("dgetrf", "dpotrf") for n in (2048, 16384)),
     versus("OpenBLAS", Job("dgetrf", 4096, flags="--device host"), 0.6),
     *(residual_versus_peer(name) for name in ("dlu-residual", "dcholesky-residual")),
+    *versus_clblast(BLAS_ROWS),
 )
 
 CHART_ROUTINES = {"dgetrf": "LU", "dpotrf": "Cholesky"}

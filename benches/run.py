@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Times Tephrite and its peers in one run, prints the ratios, and draws the chart.
 
-It needs NumPy, SciPy, Matplotlib, PyTorch with CUDA, and nvcc. A peer that is missing fails only its own rows.
+It needs NumPy, SciPy, Matplotlib, PyTorch with CUDA, nvcc and libclblast; with --cpu, only NumPy,
+Matplotlib and libclblast. A peer that is missing fails only its own rows.
 The exit status is 1 if a row failed or is below its floor.
 """
 
@@ -19,7 +20,7 @@ import table
 from jobs import Job
 from measure import Tephrite, measure_all
 from results import Results
-from rows import CHART_JOBS, ROWS
+from rows import CHART_JOBS, CPU_ROWS, GPU_ROWS
 
 TARGET = Path(__file__).resolve().parent.parent / "target"
 
@@ -30,7 +31,8 @@ def make_parser() -> argparse.ArgumentParser:
     )
     add = parser.add_argument
     add("--program", type=Path, default=TARGET / "release" / "tephrite", help="default: the release build")
-    add("--device", default="NVIDIA", metavar="SELECTOR", help="the peers' GPU (default: %(default)s)")
+    add("--cpu", action="store_true", help="run smaller BLAS rows against CLBlast, for a CPU OpenCL device")
+    add("--device", metavar="SELECTOR", help="for Tephrite and CLBlast (default: NVIDIA, or PoCL with --cpu)")
     add("--out", type=Path, default=TARGET / "benches", metavar="FOLDER", help="default: target/benches")
     add("--only", type=re.compile, metavar="REGEX", help="run the rows that match; 'chart' adds the chart's")
     add("--list", action="store_true", help="name the rows, and run nothing")
@@ -38,10 +40,10 @@ def make_parser() -> argparse.ArgumentParser:
     return parser
 
 
-def chosen_jobs(pattern: re.Pattern[str] | None) -> list[Job]:
-    groups = {str(row): row.jobs for row in ROWS} | {"chart": CHART_JOBS}
-    chosen = (jobs for name, jobs in groups.items() if pattern is None or pattern.search(name))
-    return list(dict.fromkeys(job for jobs in chosen for job in jobs))
+def chosen_groups(for_cpu: bool, pattern: re.Pattern[str] | None) -> dict[str, tuple[Job, ...]]:
+    groups = {str(row): row.jobs for row in (CPU_ROWS if for_cpu else GPU_ROWS)}
+    groups |= {} if for_cpu else {"chart": CHART_JOBS}
+    return {name: jobs for name, jobs in groups.items() if pattern is None or pattern.search(name)}
 
 
 def run(jobs: list[Job], program: Path, device: str, results_file: Path) -> Results:
@@ -60,8 +62,9 @@ def run(jobs: list[Job], program: Path, device: str, results_file: Path) -> Resu
 def main() -> int:
     parser = make_parser()
     options = parser.parse_args()
+    groups = chosen_groups(options.cpu, options.only)
     if options.list:
-        print(*(row for row in ROWS if options.only is None or options.only.search(str(row))), sep="\n")
+        print(*groups, sep="\n")
         return 0
     options.out.mkdir(parents=True, exist_ok=True)
     if options.redraw:
@@ -71,8 +74,9 @@ def main() -> int:
             parser.error(f"{options.redraw}: {error}")
     elif not options.program.is_file():
         parser.error(f"there is no {options.program}; run `cargo build --release`, or give --program")
-    elif jobs := chosen_jobs(options.only):
-        results = run(jobs, options.program.resolve(), options.device, options.out / "results.jsonl")
+    elif jobs := list(dict.fromkeys(job for group in groups.values() for job in group)):
+        device = options.device or ("Portable Computing Language" if options.cpu else "NVIDIA")
+        results = run(jobs, options.program.resolve(), device, options.out / "results.jsonl")
     else:
         parser.error("no row matches --only; --list names them")
     text = table.markdown(results)

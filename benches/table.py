@@ -4,7 +4,7 @@ import statistics
 from collections.abc import Iterable
 
 from results import Results
-from rows import ROWS, Row, Score
+from rows import CPU_ROWS, GPU_ROWS, Row, Score
 
 COLUMNS = ("Work", "Against", "Ours", "Rate", "Theirs", "Score", "Floor", "Aim", "Verdict")
 LEGEND = (
@@ -14,7 +14,12 @@ LEGEND = (
 
 
 def measured_rows(results: Results) -> list[Row]:
-    return [row for row in ROWS if all(job in results.measurements for job in row.jobs)]
+    measured = (
+        [row for row in rows if all(job in results.measurements for job in row.jobs)]
+        for rows in (GPU_ROWS, CPU_ROWS)
+    )
+    # A run takes its rows from one set, though the two have a few in common.
+    return max(measured, key=len)
 
 
 def figures(row: Row, results: Results) -> list[float | None]:
@@ -37,7 +42,11 @@ def score(row: Row, results: Results) -> float | None:
     return ours / statistics.mean(others) if row.score is Score.RELATIVE_RATE else min(others) / ours
 
 
-def verdict(row: Row, value: float | None) -> str:
+def verdict(row: Row, results: Results) -> str:
+    ours, *others = (results.measurements[job] for job in row.jobs)
+    if not ours.error and any(other.unsupported for other in others):
+        return "peer cannot run it"
+    value = score(row, results)
     if value is None:
         return "FAILED"
     if row.floor is None:
@@ -48,7 +57,7 @@ def verdict(row: Row, value: float | None) -> str:
 
 
 def all_pass(results: Results) -> bool:
-    verdicts = (verdict(row, score(row, results)) for row in measured_rows(results))
+    verdicts = (verdict(row, results) for row in measured_rows(results))
     return not any(word in ("FAILED", "BELOW FLOOR") for word in verdicts)
 
 
@@ -59,19 +68,18 @@ def cells(row: Row, results: Results) -> list[str]:
     else:
         our_figure = milliseconds(ours.seconds)
         their_figure = ", ".join(milliseconds(other.seconds) for other in others)
-    rate, value = results.rate(row.ours), score(row, results)
-    rate_text = f"{number(rate[0])} {rate[1]}" if rate else ""
+    rate = results.rate(row.ours)
     targets = ["" if target is None else f"{target:g}" for target in (row.floor, row.aim)]
     work = f"`{row.ours}`"
     return [
         work,
         row.against,
         our_figure,
-        rate_text,
+        rate_text(*rate) if rate else "",
         their_figure,
-        number(value),
+        number(score(row, results)),
         *targets,
-        verdict(row, value),
+        verdict(row, results),
     ]
 
 
@@ -81,8 +89,14 @@ def number(value: float | None) -> str:
     return f"{value:.{2 if value < 10 else 1 if value < 100 else 0}f}"
 
 
+def rate_text(rate: float, unit: str) -> str:
+    return f"{number(rate * 1e3)} Gflop/s" if unit == "Tflop/s" and rate < 1 else f"{number(rate)} {unit}"
+
+
 def milliseconds(seconds: float | None) -> str:
-    return "-" if seconds is None else f"{number(seconds * 1e3)} ms"
+    if seconds is None:
+        return "-"
+    return f"{seconds * 1e3:.3f} ms" if seconds < 1e-3 else f"{number(seconds * 1e3)} ms"
 
 
 def markdown(results: Results) -> str:

@@ -1,0 +1,51 @@
+// The routines of cuSOLVER.
+#include <cusolverDn.h>
+
+#include "job.h"
+
+static cusolverDnHandle_t solver;
+static cusolverDnParams_t params;
+
+static void getrf(Job *job) {
+  OK(cusolverDnXgetrf(solver, params, job->n, job->n, job->type, job->a, job->n, job->pivots, job->type,
+                      job->device_work, job->device_work_bytes, job->host_work, job->host_work_bytes, job->info));
+}
+
+static void getrs(Job *job) {
+  OK(cusolverDnXgetrs(solver, params, job->op_a, job->n, job->k, job->type, job->a, job->n, job->pivots,
+                      job->type, job->b, job->n, job->info));
+}
+
+static void potrf(Job *job) {
+  OK(cusolverDnXpotrf(solver, params, CUBLAS_FILL_MODE_LOWER, job->n, job->type, job->a, job->n, job->type,
+                      job->device_work, job->device_work_bytes, job->host_work, job->host_work_bytes, job->info));
+}
+
+static void allocate_workspace(Job *job, int for_cholesky) {
+  size_t *on_device = &job->device_work_bytes, *on_host = &job->host_work_bytes;
+  int n = job->n;
+  if (for_cholesky)
+    OK(cusolverDnXpotrf_bufferSize(solver, params, CUBLAS_FILL_MODE_LOWER, n, job->type, job->a, n, job->type,
+                                   on_device, on_host));
+  else
+    OK(cusolverDnXgetrf_bufferSize(solver, params, n, n, job->type, job->a, n, job->type, on_device, on_host));
+  job->device_work = allocate(job, *on_device);
+  job->host_work = malloc(*on_host + 1);
+  job->pivots = allocate(job, n * sizeof(int64_t));
+}
+
+double time_solver(Job *job) {
+  if (!solver) {
+    OK(cusolverDnCreate(&solver));
+    OK(cusolverDnCreateParams(&params));
+  }
+  if (!job->k) job->k = 1;
+  job->a = random_matrix(job, job->n);
+  allocate_workspace(job, is_routine(job, "potrf"));
+  if (is_routine(job, "potrf")) return median_seconds(job, refill_a_definite, potrf);
+  if (is_routine(job, "getrf")) return median_seconds(job, refill_a, getrf);
+  check(!is_routine(job, "getrs"), "an unknown routine");
+  getrf(job);
+  job->b = random_matrix(job, job->k);
+  return median_seconds(job, refill_b, getrs);
+}
