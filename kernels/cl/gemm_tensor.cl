@@ -127,7 +127,7 @@ INLINE Chunk result_chunk(const double sum[4], int e) {
 INLINE void write_interior(Matrix c, int row, int col, T alpha, double sum[FRAGMENTS_M][FRAGMENTS_N][4], T beta) {
   __global T *corner = c.first + row + result_row(0) + (col + result_col(0, 0)) * c.col_stride;
   // With an odd leading dimension, every other column is aligned.
-  const bool aligned[2] = {COMPLEX || (size_t)corner % 16 == 0, COMPLEX || (size_t)(corner + c.col_stride) % 16 == 0};
+  const bool aligned[2] = {C_ALIGNED || (size_t)corner % 16 == 0, C_ALIGNED || (size_t)(corner + c.col_stride) % 16 == 0};
   UNROLL for (int first = 0; first < FRAGMENTS_N; first += READ_AHEAD) {
     Chunk old[READ_AHEAD][2][FRAGMENTS_M];
     UNROLL for (int writing = 0; writing < 2; writing++)

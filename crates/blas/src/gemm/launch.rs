@@ -125,7 +125,7 @@ impl Engine<'_> {
         let (source, threads) = if path == KernelPath::TensorCore {
             let width = if size_of::<T>() == 8 && comes_in_pairs(a) && comes_in_pairs(b) { 2 } else { 1 };
             defines.extend([("WARP_M", share.0), ("WARP_N", share.1), ("STAGES", depth), ("WIDTH", width)]);
-            defines.push(("PTX", 1));
+            defines.extend([("C_ALIGNED", product.c.view().is_aligned().into()), ("PTX", 1)]);
 
             (&GEMM_TENSOR, 32 * workers.0 * workers.1)
         } else {
