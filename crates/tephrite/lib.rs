@@ -17,9 +17,9 @@
 
 pub use tephrite_blas::ComplexProduct;
 pub use tephrite_core::{
-    BandRef, BatchMut, BatchRef, Buffer, Complex32, Complex64, Context, ContextOptions, Device, DeviceKind,
-    DeviceMatrix, Diagonal, Element, Error, Event, Float, Kernel, Launch, MatMut, MatRef, Matrix, Op,
-    PackedMut, PackedRef, PinnedMatrix, Precision, Queue, Real, Result, Scalar, Side, Triangle, VecMut,
+    Argument, BandRef, BatchMut, BatchRef, Buffer, Complex32, Complex64, Context, ContextOptions, Device,
+    DeviceKind, DeviceMatrix, Diagonal, Element, Error, Event, Float, Kernel, Launch, MatMut, MatRef, Matrix,
+    Op, PackedMut, PackedRef, PinnedMatrix, Precision, Queue, Real, Result, Scalar, Side, Triangle, VecMut,
     VecRef, f16,
 };
 pub use tephrite_solvers::{Cholesky, CholeskyOptions, Lu, LuOptions, OwnedMatrix, Panel, PanelBackend};

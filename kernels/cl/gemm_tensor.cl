@@ -78,7 +78,7 @@ INLINE double2 read_chunk(Operand x, __local const T *stage, int first, int ahea
 }
 
 // The bits to flip in the second column of a complex entry's block. The zeros among them are unknown to the assembler,
-// which would otherwise see that column as a copy of the first, and make it again for every product.
+// which would otherwise see a fragment as copies of what was read, and make them again for every product.
 typedef int4 Signs;
 
 #if COMPLEX
@@ -99,7 +99,7 @@ INLINE double4 read_a(__local const T *stage, int first, int i, int step, Signs 
   const int row = first + 2 * lane_g(), depth = 8 * step + 2 * lane_t();
   const double2 p = read_chunk(A_OPERAND, stage, row, 16 * i, depth);
   const double2 q = read_chunk(A_OPERAND, stage, row + A_ALONG_DEPTH, 16 * i, depth + !A_ALONG_DEPTH);
-  return A_ALONG_DEPTH ? (double4)(p.x, q.x, p.y, q.y) : (double4)(p, q);
+  return A_ALONG_DEPTH ? as_double4(as_int8((double4)(p.x, q.x, p.y, q.y)) ^ signs.x) : (double4)(p, q);
 }
 
 INLINE void read_b(__local const T *stage, int first, int step, double2 *fragments) {

@@ -243,7 +243,9 @@ KERNEL(THREADS) lu_resident(MATRIX(wide), INDICES(pivots), const int origin, MAT
   wide.col_stride = 1;
   const int id = get_local_id(0), width = pivots_shape.rows;
   const Matrix panel = {wide.first + left, wide.row_stride, 1, wide.rows, width, false};
-  Mailbox mailbox = {(__global ulong2 *)&INDEX(slots, 0), COUNTER(verdict, 0), patience, false};
+  // If work-groups keep failing to meet, waiting long for them is no use.
+  __global uint *recoveries = &INDEX(slots, slots_shape.rows - 1);
+  Mailbox mailbox = {(__global ulong2 *)&INDEX(slots, 0), COUNTER(verdict, 0), patience >> min(*recoveries, 8u), false};
   int group = get_group_id(0), groups = get_num_groups(0);
 
   factor_together(&shared, &mailbox, panel, origin);
@@ -252,7 +254,7 @@ KERNEL(THREADS) lu_resident(MATRIX(wide), INDICES(pivots), const int origin, MAT
   if (shared.verdict == TAKEN_OVER_BY(group)) {
     const Nominees nominees = {entries, &INDEX(rows, 0), group = 0, groups = 1};
     factor_alone(&shared, panel, nominees);
-    if (id == 0) INDEX(slots, slots_shape.rows - 1)++;  // counts the recoveries
+    if (id == 0) ++*recoveries;
   } else if (shared.verdict != COMMITTED) {
     return;
   }

@@ -3,6 +3,9 @@
 /// Starts every program: the element type, its arithmetic, and matrix arguments.
 pub const PRELUDE: &str = include_str!("../cl/prelude.cl");
 
+/// Starts users' programs instead, which must not break when [`PRELUDE`] changes.
+pub const USER_PRELUDE: &str = include_str!("../cl/user_prelude.cl");
+
 /// A kernel, and the files that follow the prelude in its program.
 #[derive(Debug)]
 pub struct Source {

@@ -11,6 +11,7 @@ mod owned;
 mod progress;
 mod route;
 mod slabs;
+mod update;
 
 pub use cholesky::Cholesky;
 pub use lu::Lu;

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use tephrite_blas::{ComplexProduct, Engine, KernelPath, Product};
+use tephrite_blas::{Engine, KernelPath, Product};
 use tephrite_core::{Context, MatRef, Queue, Result, Scalar};
 
 use crate::options::Settings;
@@ -37,28 +37,44 @@ pub(crate) struct Step {
     pub next_width: usize,
 }
 
+/// How a panel and an update divide the device.
+pub(crate) struct Sharing<'q> {
+    pub panel: Engine<'q>,
+    pub update: Engine<'q>,
+    /// The panel's queue, with all of the device.
+    pub whole: Engine<'q>,
+    /// About how much of the update is done when the panel is.
+    pub overlap: f64,
+}
+
 pub(crate) struct LookAhead {
     critical: Queue,
     bulk: Queue,
     character: &'static Character,
-    complex_product: ComplexProduct,
+    /// How many buffers of a panel's size the factorization holds.
+    buffers: usize,
     forced_width: Option<usize>,
     pub panels_on_device: bool,
 }
 
 impl LookAhead {
     /// The context must have a device for `T`.
-    pub fn new<T: Scalar>(cx: &Context, character: &'static Character, settings: &Settings) -> Result<Self> {
+    pub fn new<T: Scalar>(
+        cx: &Context,
+        character: &'static Character,
+        buffers: usize,
+        settings: &Settings,
+    ) -> Result<Self> {
         let (critical, bulk) = (Queue::new(cx)?, Queue::new(cx)?);
         let panels_on_device = panels_on_device::<T>(&engine::<T>(&critical), settings);
-        let (complex_product, forced_width) = (settings.complex_product, settings.forced_width()?);
-        Ok(Self { critical, bulk, character, complex_product, forced_width, panels_on_device })
+        let forced_width = settings.forced_width()?;
+        Ok(Self { critical, bulk, character, buffers, forced_width, panels_on_device })
     }
 
     /// The critical path's engine, and the bulk's.
     pub fn engines<T: Scalar>(&self, during_upload: bool) -> (Engine<'_>, Engine<'_>) {
         let on = |queue| {
-            let whole = Engine { complex_product: self.complex_product, ..engine::<T>(queue) };
+            let whole = engine::<T>(queue);
             if during_upload { whole.within(whole.units - UPLOAD_UNITS.min(whole.units / 8)) } else { whole }
         };
         (on(&self.critical), on(&self.bulk))
@@ -80,8 +96,9 @@ impl LookAhead {
         };
         let tiers = self.character.widen_at.into_iter().zip([256, 512, 1024, 2048]);
         let width = tiers.filter(is_wider).map(|tier| tier.1).max().unwrap_or(128);
-        // Wide blocks gain nothing where CPU panels set the pace, and two panels must fit in 15% of the matrix.
-        let widest = if self.panels_on_device { 1 << (rows / 14).max(512).ilog2() } else { 512 };
+        // Wide blocks gain nothing where CPU panels set the pace, and the buffers must fit in 15% of the matrix.
+        let widest =
+            if self.panels_on_device { 1 << (rows / (7 * self.buffers)).max(512).ilog2() } else { 512 };
         self.forced_width.unwrap_or(if gpu.is_cpu() { width / 2 } else { width.min(widest) }).min(remaining)
     }
 
@@ -102,11 +119,7 @@ impl LookAhead {
     pub fn cuts<T: Scalar>(&self, a: MatRef<T>) -> Vec<usize> {
         let order = a.rows().min(a.cols());
         let width = self.width::<T>(a.rows(), order);
-        let gpu = engine::<T>(&self.critical).gpu;
-        if a.is_on_device()
-            || !self.panels_on_device
-            || order / width < gpu.tuned("least_blocks_to_overlap", 12)
-        {
+        if a.is_on_device() || !self.panels_on_device || order / width < 12 {
             return Vec::new();
         }
         let cut = |fraction: &f64| (fraction * order as f64) as usize / width * width;
@@ -120,39 +133,30 @@ impl LookAhead {
         panel: (usize, usize),
         least: usize,
         update: &Product<T>,
-    ) -> (Engine<'q>, Engine<'q>) {
-        let multiplications = update.multiplications();
+    ) -> Sharing<'q> {
+        let (all, (rows, width)) = (critical.units, (panel.0 as f64, panel.1 as f64));
         // A panel that needs nearly all of them takes its turn instead.
-        if multiplications == 0.0 || panel.1 == 0 || least > critical.units * 7 / 8 {
-            return (critical, bulk);
+        if update.multiplications() == 0.0 || panel.1 == 0 || least > all * 7 / 8 {
+            return Sharing { panel: critical, update: bulk, whole: critical, overlap: 1.0 };
         }
-        let units = self.units_for_panel::<T>(&critical, panel, multiplications).max(least);
-        (critical.within(units), bulk.within(bulk.units - units))
-    }
+        // Times are in microseconds on the H100; only their ratios matter.
+        let speed = if critical.kernel_path::<T>() == KernelPath::TensorCore { 0.17e6 } else { 0.14e6 };
+        let weight = if T::PRECISION.is_complex() { 4.0 } else { 1.0 };
+        let time = |multiplications: f64, units: usize| multiplications * weight / speed / units as f64;
+        let latency = width * (self.character.latency)(rows, self.panels_on_device);
+        // A panel's thin products run as if it were 200 columns wider.
+        let panel_time = |units| latency + time(0.7 * rows * width * (width + 200.0), units);
+        let overlap = |units| panel_time(units) / time(update.multiplications(), all - units);
 
-    /// How many multiprocessors let a panel of this shape end with an update of `multiplications`.
-    fn units_for_panel<T: Scalar>(
-        &self,
-        engine: &Engine,
-        (rows, width): (usize, usize),
-        multiplications: f64,
-    ) -> usize {
-        // Times are in microseconds on one multiprocessor of the H100; only their ratios to the latency matter.
-        let speed = if engine.kernel_path::<T>() == KernelPath::TensorCore { 0.17e6 } else { 0.14e6 };
-        let time = |multiplications: f64| {
-            multiplications * if T::PRECISION.is_complex() { 4.0 } else { 1.0 } / speed
-        };
-        // A panel's thin products run as if it were this many columns wider.
-        let panel = time(0.7 * rows as f64 * width as f64 * (width as f64 + 200.0));
-        let latency = width as f64 * (self.character.latency)(rows as f64, self.panels_on_device);
-        let haste = engine.gpu.tuned("panel_haste_percent", 110) as f64 / 100.0;
-        let is_enough = |units: &usize| {
-            (latency + panel / *units as f64) * haste <= time(multiplications) / (engine.units - units) as f64
-        };
         // Multiprocessors that cannot join the update are lost to it.
-        let most =
-            if engine.gpu.overlaps_queues_within_buffers() { engine.units * 7 / 8 } else { engine.units / 8 };
-        (1..most).find(is_enough).unwrap_or(most)
+        let most = if critical.gpu.overlaps_queues_within_buffers() { all * 7 / 8 } else { all / 8 };
+        let units = (1..most).find(|&units| overlap(units) <= 0.9).unwrap_or(most).max(least);
+        Sharing {
+            panel: critical.within(units),
+            update: bulk.within(all - units),
+            whole: critical,
+            overlap: overlap(units).min(1.0),
+        }
     }
 
     pub fn finish(&self) -> Result<()> {

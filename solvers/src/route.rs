@@ -16,9 +16,7 @@ pub(crate) fn factors_on_device<T: Scalar>(
     cx.queue().ensure_reachable(a)?;
     let forced = settings.forced_width()?.is_some() || settings.panel != Panel::Auto;
     let Some(engine) = Engine::of::<T>(cx.queue()).filter(|_| !a.is_empty()) else { return Ok(false) };
-    let least_order = engine
-        .gpu
-        .tuned("least_order", if T::PRECISION.is_complex() { least_order * 2 / 3 } else { least_order });
+    let least_order = if T::PRECISION.is_complex() { least_order * 2 / 3 } else { least_order };
     Ok(a.is_on_device() || forced || engine.gpu.is_cpu() || a.rows().min(a.cols()) >= least_order)
 }
 

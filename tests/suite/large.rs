@@ -39,3 +39,13 @@ fn packed_triangle_of_ones() {
     blas::tpmv(queue, Diagonal::NonUnit, a.view().t(), &mut x).unwrap();
     assert!(x.to_vec(queue).unwrap().into_iter().rev().eq((1..=ORDER).map(|count| count as f32)));
 }
+
+#[test]
+#[ignore = "needs a GPU with 24 GB"]
+fn tall_matrices_travel_whole() {
+    for (rows, cols) in [(9_000_000, 64), ((1 << 29) + 8, 2)] {
+        let a = tephrite::Matrix::from_fn(rows, cols, |row, col| (row * 3 + col) as u32).unwrap();
+        let back = tephrite::DeviceMatrix::copy_of(device(), &a).unwrap().to_host(device().queue()).unwrap();
+        assert!(back.as_slice() == a.as_slice());
+    }
+}

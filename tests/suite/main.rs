@@ -21,6 +21,7 @@ mod lu_solves;
 mod matcopy;
 mod no_fp64;
 mod offsets;
+mod processes;
 mod product_batches;
 mod products;
 mod progress;

@@ -46,3 +46,21 @@ fn a_kernel_needs_a_device_and_its_memory() {
     // SAFETY: the arguments are the kernel's, and the two views have one shape.
     assert!(matches!(unsafe { launch.run(device().queue(), 1, 4) }, Err(Error::WrongMemory(_))));
 }
+
+#[test]
+fn a_kernel_has_its_own_names_and_any_integer() {
+    const SOURCE: &str = "
+        typedef long Real;
+        Real mul(Real x, int y) { return x * y; }
+        __kernel void set(const Real x, const int y, MATRICES(a)) {
+          OPEN_MEMBER(a, get_group_id(0));
+          AT(a, 0, 0) = mul(x, y) >> 32;
+        }";
+    let kernel = Kernel::build::<u32>(device(), SOURCE, "set").unwrap();
+    let mut buffer = tephrite::Buffer::<u32>::zeros(device(), 4).unwrap();
+    let launch = Launch::new(&kernel).value(-3_i64 << 32).value(-2_i32);
+    // SAFETY: the arguments are the kernel's, with a work-group for each member.
+    unsafe { launch.writes_batch(buffer.batch_mut(1, 1, 1, 1, 2, 2).unwrap()).run(device().queue(), 2, 1) }
+        .unwrap();
+    assert_eq!(buffer.to_vec(device().queue()).unwrap(), [0, 6, 0, 6]);
+}

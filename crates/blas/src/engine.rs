@@ -1,11 +1,9 @@
 //! Where a routine runs.
 
 use tephrite_core::device::Gpu;
-use tephrite_core::{Element, Error, MatRef, Queue, Result};
+use tephrite_core::{DeviceMatrix, Element, Error, MatRef, Queue, Result};
 
-use crate::ComplexProduct;
-
-/// A device queue, and how the routines in it are to multiply. Its methods take device views of fitting shapes.
+/// A device queue, and its share of the device. Its methods take device views of fitting shapes.
 #[derive(Clone, Copy)]
 pub struct Engine<'q> {
     /// The queue.
@@ -14,20 +12,13 @@ pub struct Engine<'q> {
     pub gpu: &'q Gpu,
     /// The multiprocessors that products may hold.
     pub units: usize,
-    /// How large complex products are formed.
-    pub complex_product: ComplexProduct,
 }
 
 impl<'q> Engine<'q> {
     /// The whole device, if the queue has one that works on `T`.
     pub fn of<T: Element>(queue: &'q Queue) -> Option<Self> {
         let gpu = queue.gpu_for::<T>()?;
-        Some(Self {
-            queue,
-            gpu,
-            units: gpu.device().compute_units(),
-            complex_product: ComplexProduct::Standard,
-        })
+        Some(Self { queue, gpu, units: gpu.device().compute_units() })
     }
 
     /// The device for operands in its memory, and `None` for operands in host memory.
@@ -44,6 +35,13 @@ impl<'q> Engine<'q> {
     #[must_use]
     pub fn within(self, units: usize) -> Self {
         Self { units: units.clamp(1, self.units), ..self }
+    }
+
+    /// A column-major copy on the device.
+    pub(crate) fn upload<'a, T: Element>(&self, matrix: impl Into<MatRef<'a, T>>) -> Result<DeviceMatrix<T>> {
+        let matrix = matrix.into();
+        let mut copy = DeviceMatrix::scratch(self.queue, matrix.rows(), matrix.cols())?;
+        self.queue.copy(matrix, &mut copy).map(|()| copy)
     }
 
     /// Whether the device has the instructions of `ptx.cl`, the tensor-core product aside.

@@ -16,7 +16,7 @@ mod vectors;
 
 pub use engine::Engine;
 pub use gemm::{
-    ComplexProduct, KernelPath, Product, SharedProduct, gemm, gemm_3m, gemm_f16, gemm_grouped, gemmt,
+    ComplexProduct, KernelPath, Product, SharedProduct, ThreeM, gemm, gemm_3m, gemm_f16, gemm_grouped, gemmt,
     kernel_path,
 };
 pub use panel::{NarrowLu, NarrowPanel};

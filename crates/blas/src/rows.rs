@@ -75,7 +75,7 @@ fn apply<T: Scalar>(
         }
         Some(engine) if a.cols() <= FEW_COLUMNS && 4 * count > a.rows() => {
             let sources = permutation_of(a.rows(), pivots, first, descending);
-            engine.permute(a, engine.upload(&sources)?.view())
+            engine.permute(a, engine.upload(sources.as_slice())?.view())
         }
         Some(engine) => engine.launch_swaps(a, engine.upload(pivots)?.view(), first, descending),
     }
@@ -107,12 +107,6 @@ impl Engine<'_> {
             Launch::new(&kernel).writes(a).reads(pivots).value(first as u32).value(u32::from(descending));
         // SAFETY: these are the kernel's arguments. Its first rows were checked above, and it checks the pivots.
         unsafe { launch.run(self.queue, groups, threads) }
-    }
-
-    fn upload(&self, indices: &[u32]) -> Result<DeviceMatrix<u32>> {
-        let mut on_device = DeviceMatrix::scratch(self.queue, indices.len(), 1)?;
-        self.queue.copy(indices, &mut on_device)?;
-        Ok(on_device)
     }
 
     fn permute<T: Scalar>(&self, a: MatMut<T>, sources: MatRef<u32>) -> Result<()> {

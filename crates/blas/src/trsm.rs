@@ -1,6 +1,8 @@
 //! Triangular solves, all by substitution: inverting diagonal blocks would lose accuracy on ill-conditioned ones.
 
-use tephrite_core::{Diagonal, Kernel, Launch, MatMut, MatRef, Queue, Result, Scalar, Side, Triangle};
+use tephrite_core::{
+    Diagonal, Kernel, Launch, MatMut, MatRef, Matrix, Queue, Result, Scalar, Side, Triangle,
+};
 use tephrite_kernels::{TRSM, TRSV};
 
 use crate::level3::from_the_left;
@@ -115,27 +117,49 @@ impl Engine<'_> {
     }
 
     fn solve_few<T: Scalar>(&self, system: System<T>, b: MatMut<T>) -> Result<()> {
-        let set = if b.cols() == 1 && !self.gpu.is_cpu() { 1 } else { 4 };
-        let build = |block, chained: bool| {
-            self.gpu.kernel::<T>(&TRSV, &[("BLOCK", block), ("SET", set), ("PTX", chained.into())])
-        };
-        let (order, sets, wide) = (b.rows(), b.cols().div_ceil(set), size_of::<T>() == 16);
-        // The chained kernel asks for more local memory than drivers admit to having.
-        let block = self.gpu.tuned("trsv.block", if wide { 64 } else { 128 });
-        if let Some(Ok(kernel)) = self.has_ptx().then(|| build(block, true)) {
-            let progress = self.queue.counters(sets + 1)?;
-            let launch = system.arguments(&kernel, b).value(0u32).counters(Some(&progress));
-            // SAFETY: these are the kernel's arguments, with a counter for each set and one for tickets.
-            return unsafe { launch.run(self.queue, order.div_ceil(block) * sets, 4 * block) };
+        let check = || self.passes_self_check("the chained triangular solve", || self.chain_is_right::<T>());
+        if self.has_ptx() && self.gpu.once(format!("{}trsv self-check", T::PRECISION.letter()), check) {
+            return self.solve_chained(system, b);
         }
-        let block =
-            if self.gpu.is_cpu() { 16 } else { self.gpu.group_size(if wide { 128 } else { 256 }) / 4 };
-        let (kernel, blocks) = (build(block, false)?, order.div_ceil(block));
+        let most_threads = if size_of::<T>() == 16 { 128 } else { 256 };
+        let block = if self.gpu.is_cpu() { 16 } else { self.gpu.group_size(most_threads) / 4 };
+        let ((kernel, sets), blocks) =
+            (self.trsv_kernel::<T>(block, b.cols(), false)?, b.rows().div_ceil(block));
         let launch = system.arguments(&kernel, b);
         (0..blocks).try_for_each(|step| {
             let launch = launch.clone().value(step as u32).counters(None);
             // SAFETY: these are the kernel's arguments, with a work-group for each set of each block left.
             unsafe { launch.run(self.queue, (blocks - step) * sets, 4 * block) }
         })
+    }
+
+    fn solve_chained<T: Scalar>(&self, system: System<T>, b: MatMut<T>) -> Result<()> {
+        let block = if size_of::<T>() == 16 { 64 } else { 128 };
+        let ((kernel, sets), blocks) =
+            (self.trsv_kernel::<T>(block, b.cols(), true)?, b.rows().div_ceil(block));
+        let progress = self.queue.counters(sets + 1)?;
+        let launch = system.arguments(&kernel, b).value(0u32).counters(Some(&progress));
+        // SAFETY: these are the kernel's arguments, with a counter for each set and one for tickets.
+        unsafe { launch.run(self.queue, blocks * sets, 4 * block) }
+    }
+
+    /// The kernel, and the number of sets in which it takes the columns.
+    fn trsv_kernel<T: Scalar>(&self, block: usize, cols: usize, chained: bool) -> Result<(Kernel, usize)> {
+        let set = if cols == 1 && !self.gpu.is_cpu() { 1 } else { 4 };
+        let kernel =
+            self.gpu.kernel::<T>(&TRSV, &[("BLOCK", block), ("SET", set), ("PTX", chained.into())])?;
+        Ok((kernel, cols.div_ceil(set)))
+    }
+
+    /// A lower triangle of ones turns 1, 2, 3, ... into ones.
+    fn chain_is_right<T: Scalar>(&self) -> Result<bool> {
+        let ones = |cols| Matrix::from_fn(300, cols, |_, _| T::ONE);
+        let a = self.upload(&ones(300)?)?;
+        let mut b = self.upload(&Matrix::from_fn(300, 2, |row, _| T::from_f64(row as f64 + 1.0, 0.0))?)?;
+        self.solve_chained(
+            System { triangle: Triangle::Lower, diagonal: Diagonal::NonUnit, a: a.view() },
+            b.view_mut(),
+        )?;
+        Ok(b.to_host(self.queue)? == ones(2)?)
     }
 }

@@ -5,6 +5,7 @@ pub mod device;
 mod error;
 mod flags;
 mod float;
+mod fork;
 mod matrix;
 mod memory;
 mod queue;
@@ -15,7 +16,7 @@ mod transfer;
 mod view;
 
 pub use context::{Context, ContextOptions};
-pub use device::{Device, DeviceKind, Event, Kernel, Launch};
+pub use device::{Argument, Device, DeviceKind, Event, Kernel, Launch};
 pub use error::{Error, Result};
 pub use flags::{Diagonal, Op, Side, Triangle};
 pub use float::Float;

@@ -76,7 +76,7 @@ impl Queue {
     }
 
     pub(crate) fn lane(&self) -> Option<(&Arc<Gpu>, usize)> {
-        self.lane.as_ref().map(|(gpu, lane)| (gpu, *lane))
+        self.lane.as_ref().filter(|_| !crate::fork::has_lost_opencl()).map(|(gpu, lane)| (gpu, *lane))
     }
 }
 

@@ -1,18 +1,33 @@
 //! The CPU threads that Tephrite works with.
 
-use std::sync::LazyLock;
+use std::sync::OnceLock;
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
+
+/// A process's pool. A forked child has the pool but not its threads, and adds a link of its own.
+struct Link {
+    process: u32,
+    pool: ThreadPool,
+    child: OnceLock<Box<Link>>,
+}
 
 /// A private pool, so that a caller's own rayon work cannot starve a panel or a transfer.
 ///
 /// It has one thread for each core, or `RAYON_NUM_THREADS`.
 pub fn pool() -> &'static ThreadPool {
-    static POOL: LazyLock<ThreadPool> = LazyLock::new(|| {
-        ThreadPoolBuilder::new()
-            .thread_name(|index| format!("tephrite-{index}"))
-            .build()
-            .expect("the operating system refused to start threads")
-    });
-    &POOL
+    static FIRST: OnceLock<Box<Link>> = OnceLock::new();
+    let process = std::process::id();
+    let start = || {
+        let pool = ThreadPoolBuilder::new().thread_name(|index| format!("tephrite-{index}")).build();
+        Box::new(Link {
+            process,
+            pool: pool.expect("the operating system refused to start threads"),
+            child: OnceLock::new(),
+        })
+    };
+    let mut link = FIRST.get_or_init(start);
+    while link.process != process {
+        link = link.child.get_or_init(start);
+    }
+    &link.pool
 }

@@ -1,13 +1,14 @@
 //! Blocked Cholesky of a lower triangle on the device, in either storage order.
 
 use tephrite_blas::Product;
-use tephrite_core::{Context, DeviceMatrix, MatMut, MatRef, Result, Scalar, Triangle};
+use tephrite_core::{Context, DeviceMatrix, MatMut, MatRef, Queue, Result, Scalar, Triangle};
 
 use super::panel::Panels;
 use crate::look_ahead::{Character, LookAhead, in_turn};
 use crate::options::Settings;
 use crate::progress::Progress;
 use crate::slabs::{Slab, copy_and_factor};
+use crate::update::Updates;
 
 const CHOLESKY: Character = Character {
     name: "potrf",
@@ -16,18 +17,24 @@ const CHOLESKY: Character = Character {
     cuts: &[0.15, 0.4],
 };
 
+/// An update of this many multiplications hides a look at whether the matrix has turned out indefinite.
+const LONG_UPDATE: f64 = 5e10;
+
 /// One factorization, with all the memory that it needs beside the matrix.
-pub(super) struct DeviceCholesky<T> {
+pub(super) struct DeviceCholesky<T: Scalar> {
     schedule: LookAhead,
     panels: Panels<T>,
+    updates: Updates<T>,
     /// Wide panels are factored in buffers of their own, which any driver lets a second queue use.
     wide: [DeviceMatrix<T>; 2],
     progress: Progress,
+    /// Fetches the status without waiting behind the other queues' work.
+    host_queue: Queue,
 }
 
 impl<T: Scalar> DeviceCholesky<T> {
     pub fn new(cx: &Context, order: usize, settings: &Settings) -> Result<Self> {
-        let schedule = LookAhead::new::<T>(cx, &CHOLESKY, settings)?;
+        let schedule = LookAhead::new::<T>(cx, &CHOLESKY, 2, settings)?;
         let (engine, width) = (schedule.engines::<T>(false).0, schedule.width::<T>(order, order));
         let panels = match schedule.panels_on_device {
             true => Panels::on_device(&engine)?,
@@ -35,7 +42,15 @@ impl<T: Scalar> DeviceCholesky<T> {
         };
         let buffer = || DeviceMatrix::aligned_scratch(engine.queue, order, width, false);
         let wide = [buffer()?, buffer()?];
-        Ok(Self { schedule, panels, wide, progress: Progress::new(settings, (order, order)) })
+        let updates = Updates::new(&engine, (order, order), width, settings)?;
+        Ok(Self {
+            host_queue: Queue::new(cx)?,
+            schedule,
+            panels,
+            updates,
+            wide,
+            progress: Progress::new(settings, (order, order)),
+        })
     }
 
     /// Factors a copy of the lower triangle of a matrix in any memory. Its upper triangle is arbitrary.
@@ -53,20 +68,24 @@ impl<T: Scalar> DeviceCholesky<T> {
     }
 
     /// Waits for the work, and returns the column of the first pivot that was not positive.
-    pub fn finish(self) -> Result<Option<usize>> {
-        let failure = self.panels.failure(self.schedule.engines::<T>(false).0.queue)?;
+    pub fn finish(mut self) -> Result<Option<usize>> {
+        self.panels.look_for_failure(self.schedule.engines::<T>(false).0.queue)?;
         self.schedule.finish()?;
         self.progress.finish();
-        Ok(failure)
+        Ok(self.panels.failure())
     }
 
     /// Brings a slab up to date with those before it, and factors it.
     fn factor_after(&mut self, earlier: &[Slab<T>], slab: &mut Slab<T>) -> Result<()> {
         let (engine, _) = self.schedule.engines::<T>(slab.has_successor);
+        if self.panels.failure().is_some() {
+            return Ok(());
+        }
         for left in earlier {
             let (l, a) =
                 (left.columns.view().part(slab.start.., ..), slab.columns.part_mut(slab.start.., ..));
-            engine.multiply(Product::subtracting(l, l.part(..a.cols(), ..).adjoint(), a).lower())?;
+            self.updates
+                .alone(&engine, Product::subtracting(l, l.part(..a.cols(), ..).adjoint(), a).lower())?;
         }
         self.factor(slab)
     }
@@ -96,15 +115,26 @@ impl<T: Scalar> DeviceCholesky<T> {
             critical.queue.copy(&next, &mut following)?;
             let (l_rest, rest) = (l21.part(step.next_width.., ..), rest.part(step.next_width.., ..));
             let update = Product::subtracting(l_rest, mirror_rest, rest).lower();
-            let (for_panel, for_update) = self.schedule.share_out((critical, bulk), next.shape(), 1, &update);
-            let update = for_update.start_product(update)?;
-            self.panels.factor(&for_panel, following, step.rows.end)?;
-            update.join(&for_panel)?;
+            let is_long = critical.gpu.is_cpu() || update.multiplications() > LONG_UPDATE;
+            let sharing = self.schedule.share_out((critical, bulk), next.shape(), 1, &update);
+            self.updates.beside(sharing, update, |engine| {
+                if is_long {
+                    self.panels.look_for_failure(&self.host_queue)?;
+                }
+                if self.panels.failure().is_some() {
+                    Ok(())
+                } else {
+                    self.panels.factor(engine, following, step.rows.end)
+                }
+            })?;
 
             // Nothing waits for the panel to be stored.
             bulk.queue.record()?;
             bulk.queue.copy_triangle(Triangle::Lower, factored, here)?;
             self.progress.queued(bulk.queue, step.rows.end)?;
+            if self.panels.failure().is_some_and(|column| column < step.rows.end) {
+                break;
+            }
         }
         bulk.queue.flush()
     }

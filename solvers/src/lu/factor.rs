@@ -8,6 +8,7 @@ use crate::look_ahead::{Character, LookAhead, in_turn};
 use crate::options::Settings;
 use crate::progress::Progress;
 use crate::slabs::{Slab, copy_and_factor};
+use crate::update::Updates;
 
 const LU: Character = Character {
     name: "getrf",
@@ -17,9 +18,10 @@ const LU: Character = Character {
 };
 
 /// One factorization, with all the memory that it needs beside the matrix.
-pub(super) struct DeviceLu<T> {
+pub(super) struct DeviceLu<T: Scalar> {
     schedule: LookAhead,
     panels: Panels<T>,
+    updates: Updates<T>,
     /// Wide panels are factored in buffers of their own, which any driver lets a second queue use.
     wide: [DeviceMatrix<T>; 2],
     /// An aligned copy of a block row of U, where the matrix has none.
@@ -29,24 +31,24 @@ pub(super) struct DeviceLu<T> {
 }
 
 impl<T: Scalar> DeviceLu<T> {
-    pub fn new(cx: &Context, (rows, cols): (usize, usize), settings: &Settings) -> Result<Self> {
-        let schedule = LookAhead::new::<T>(cx, &LU, settings)?;
-        let (engine, order) = (schedule.engines::<T>(false).0, rows.min(cols));
+    /// `is_aligned` tells of the matrix that is to be factored; a copy always is.
+    pub fn new(cx: &Context, shape: (usize, usize), is_aligned: bool, settings: &Settings) -> Result<Self> {
+        let schedule = LookAhead::new::<T>(cx, &LU, if is_aligned { 2 } else { 3 }, settings)?;
+        let (engine, (rows, cols)) = (schedule.engines::<T>(false).0, shape);
+        let (order, width) = (rows.min(cols), schedule.width::<T>(rows, rows.min(cols)));
         let panels = match schedule.panels_on_device {
             true => Panels::Device(NarrowLu::new(&engine)?),
-            false => Panels::on_cpu(&engine, rows, settings.backend)?,
+            false => Panels::on_cpu(&engine, (rows, width), settings.backend)?,
         };
-        let width = schedule.width::<T>(rows, order);
-        let buffer = |width| DeviceMatrix::aligned_scratch(engine.queue, rows, width, true);
-        let wide = [buffer(width)?, buffer(width.min(order - width))?];
-        let pivots = DeviceMatrix::scratch(engine.queue, order, 1)?;
+        let buffer = |rows, cols| DeviceMatrix::aligned_scratch(engine.queue, rows, cols, true);
         Ok(Self {
-            schedule,
             panels,
-            wide,
-            aligned_rows: None,
-            pivots,
-            progress: Progress::new(settings, (rows, cols)),
+            updates: Updates::new(&engine, shape, width, settings)?,
+            wide: [buffer(rows, width)?, buffer(rows, width.min(order - width))?],
+            aligned_rows: (!is_aligned).then(|| buffer(width, cols)).transpose()?,
+            pivots: DeviceMatrix::scratch(engine.queue, order, 1)?,
+            progress: Progress::new(settings, shape),
+            schedule,
         })
     }
 
@@ -63,10 +65,6 @@ impl<T: Scalar> DeviceLu<T> {
     /// Factors a device matrix that is row-major or square. A column-major one is left transposed.
     pub fn factor_in_place(&mut self, mut a: MatMut<T>) -> Result<()> {
         let queue = self.schedule.engines::<T>(false).0.queue;
-        if !a.view().is_aligned() {
-            self.aligned_rows =
-                Some(DeviceMatrix::aligned_scratch(queue, self.wide[0].cols(), a.cols(), true)?);
-        }
         if !a.is_row_major() {
             transpose_in_place(queue, &mut a)?;
             a = a.t();
@@ -93,7 +91,7 @@ impl<T: Scalar> DeviceLu<T> {
             let (l11, l21) = columns.view().part(*start.., ..).split_rows(columns.cols());
             let (mut u12, a22) = slab.columns.part_mut(*start.., ..).split_rows(columns.cols());
             engine.solve(Triangle::Lower, Diagonal::Unit, l11, u12.view_mut())?;
-            engine.multiply(Product::subtracting(l21, u12.view(), a22))?;
+            self.updates.alone(&engine, Product::subtracting(l21, u12.view(), a22))?;
         }
         self.factor(slab)?;
         let (engine, _) = self.schedule.engines::<T>(slab.has_successor);
@@ -139,11 +137,11 @@ impl<T: Scalar> DeviceLu<T> {
             critical.queue.copy(&next, following.part_mut(below.., ..))?;
             let update = Product::subtracting(l21, u_rest, rest);
             let least = self.panels.units_needed(next.rows());
-            let (for_panel, for_update) =
-                self.schedule.share_out((critical, bulk), next.shape(), least, &update);
-            let update = for_update.start_product(update)?;
-            self.panels.factor(&for_panel, following, below, later_pivots.part(..step.next_width, ..))?;
-            update.join(&for_panel)?;
+            let sharing = self.schedule.share_out((critical, bulk), next.shape(), least, &update);
+            let next_pivots = later_pivots.part(..step.next_width, ..);
+            self.updates.beside(sharing, update, |engine| {
+                self.panels.factor(engine, following, below, next_pivots)
+            })?;
 
             // What nothing waits for: storing the panel, and swapping the rows of L.
             let (left, here) = done.split_cols(step.cols.start);

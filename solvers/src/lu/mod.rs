@@ -37,7 +37,7 @@ impl<T: Scalar> Lu<T> {
         if !factors_on_device(cx, a, &options.0, LEAST_DEVICE_ORDER)? {
             return Self::factor_owned(cx, host_copy(cx, a)?, options);
         }
-        let mut lu = DeviceLu::new(cx, a.shape(), &options.0)?;
+        let mut lu = DeviceLu::new(cx, a.shape(), true, &options.0)?;
         let factors = lu.factor_copy(cx, a)?;
         Self::new(cx, factors.into(), |_, pivots| lu.finish(cx, pivots))
     }
@@ -50,7 +50,7 @@ impl<T: Scalar> Lu<T> {
         }
         match a.0 {
             Storage::Device(mut a) if a.rows() == a.cols() => {
-                let mut lu = DeviceLu::new(cx, a.view().shape(), &options.0)?;
+                let mut lu = DeviceLu::new(cx, a.view().shape(), a.view().is_aligned(), &options.0)?;
                 lu.factor_in_place(a.view_mut())?;
                 let factors = if a.view().is_row_major() { a } else { a.into_transpose() };
                 Self::new(cx, factors.into(), |_, pivots| lu.finish(cx, pivots))
@@ -140,7 +140,7 @@ impl<T: Scalar> Lu<T> {
             return factor_on_host(cx, a, pivots, settings).map(|()| None);
         }
         if a.is_on_device() && (a.is_row_major() || a.rows() == a.cols()) {
-            let mut lu = DeviceLu::new(cx, a.shape(), settings)?;
+            let mut lu = DeviceLu::new(cx, a.shape(), a.view().is_aligned(), settings)?;
             lu.factor_in_place(a.view_mut())?;
             if !a.is_row_major() {
                 transpose_in_place(cx.queue(), a)?;

@@ -6,6 +6,8 @@ use tephrite_blas::{Engine, NarrowLu, NarrowPanel, Product};
 use tephrite_core::{Diagonal, MatMut, PinnedMatrix, Result, Scalar, Triangle};
 use tephrite_host::{PanelBackend, PanelTeam};
 
+const MOST_PINNED_BYTES: usize = 256 << 20;
+
 /// Who factors narrow panels.
 pub(super) enum Panels<T> {
     Device(NarrowLu<T>),
@@ -19,9 +21,10 @@ pub(super) struct CpuPanels<T> {
 }
 
 impl<T: Scalar> Panels<T> {
-    pub fn on_cpu(engine: &Engine, rows: usize, backend: PanelBackend) -> Result<Self> {
+    pub fn on_cpu(engine: &Engine, (rows, widest): (usize, usize), backend: PanelBackend) -> Result<Self> {
         // Narrow enough for each core's share to stay in its cache.
-        let width = engine.gpu.tuned("getrf.cpu_panel", if engine.gpu.is_cpu() { 16 } else { 32 });
+        let width = if engine.gpu.is_cpu() { 16 } else { 32 };
+        let width = widest.min(width).min(MOST_PINNED_BYTES / size_of::<T>() / rows).max(1);
         let (entries, pivots) = (
             PinnedMatrix::scratch(engine.queue, rows, width)?,
             PinnedMatrix::scratch(engine.queue, width, 1)?,
@@ -83,7 +86,7 @@ struct WidePanel<'a, T> {
 impl<T: Scalar> WidePanel<'_, T> {
     /// Halves the columns while that makes deep products, and then goes from left to right.
     fn factor(&mut self, cols: Range<usize>) -> Result<()> {
-        let run = self.narrow * self.engine.gpu.tuned("getrf.panels_in_a_run", 4);
+        let run = self.narrow * 4;
         if cols.len() <= run {
             for start in cols.clone().step_by(self.narrow) {
                 let end = cols.end.min(start + self.narrow);

@@ -5,9 +5,9 @@ use tephrite_core::{
 };
 use tephrite_kernels::GEMM_HALF;
 
-use super::Product;
 use super::launch::BAND;
 use super::product::ensure_product;
+use super::{Product, blocks};
 use crate::Engine;
 use crate::matcopy::convert;
 
@@ -143,14 +143,13 @@ impl Engine<'_> {
             DeviceMatrix::<f32>::aligned_scratch(self.queue, rows.min(BLOCK), cols.min(BLOCK), false)
         };
         let (mut wide_a, mut wide_b, mut wide_c) = (block(a.shape())?, block(b.shape())?, block(c.shape())?);
-        let blocks = |len: usize| (0..len).step_by(BLOCK).map(move |start| start..len.min(start + BLOCK));
-        for (rows, cols) in
-            blocks(b.cols()).flat_map(|cols| blocks(a.rows()).map(move |rows| (rows, cols.clone())))
+        for (rows, cols) in blocks(b.cols(), BLOCK)
+            .flat_map(|cols| blocks(a.rows(), BLOCK).map(move |rows| (rows, cols.clone())))
         {
             let mut sum = wide_c.view_mut().part(..rows.len(), ..cols.len());
             convert(self.queue, c.view().part(rows.clone(), cols.clone()), &mut sum)?;
             self.scale(None, beta, sum.view_mut())?;
-            for inner in blocks(a.cols()) {
+            for inner in blocks(a.cols(), BLOCK) {
                 let mut x = wide_a.view_mut().part(..rows.len(), ..inner.len());
                 let mut y = wide_b.view_mut().part(..inner.len(), ..cols.len());
                 convert(self.queue, a.part(rows.clone(), inner.clone()), &mut x)?;

@@ -14,6 +14,7 @@ pub use self::half::gemm_f16;
 pub use self::launch::SharedProduct;
 pub use self::path::{KernelPath, kernel_path};
 pub use self::product::Product;
+pub use self::three_m::ThreeM;
 
 /// How complex matrices are multiplied.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -88,4 +89,9 @@ pub fn gemm_3m<'a, T: Scalar>(
         Some(engine) => engine.multiply_3m(product),
         None => product.run_on_host(),
     }
+}
+
+/// `0..len` in runs of `size`.
+fn blocks(len: usize, size: usize) -> impl Iterator<Item = std::ops::Range<usize>> {
+    (0..len).step_by(size).map(move |start| start..len.min(start + size))
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use tephrite_core::{Context, DeviceMatrix, Float, Matrix, Result, Scalar, f16};
+use tephrite_core::{Context, Float, Matrix, Result, Scalar, f16};
 
 use super::Product;
 use crate::Engine;
@@ -61,11 +61,7 @@ impl Engine<'_> {
             })
         };
         let (a, b, mut expected) = (whole(134, 104)?, whole(104, 131)?, whole(134, 131)?);
-        let upload = |matrix: &Matrix<T>| {
-            let mut copy = DeviceMatrix::scratch(self.queue, matrix.rows(), matrix.cols())?;
-            self.queue.copy(matrix, &mut copy).map(|()| copy)
-        };
-        let (device_a, device_b, mut found) = (upload(&a)?, upload(&b)?, upload(&expected)?);
+        let (device_a, device_b, mut found) = (self.upload(&a)?, self.upload(&b)?, self.upload(&expected)?);
         let product = Product::subtracting(device_a.view(), device_b.view(), found.view_mut());
         // On one multiprocessor it takes the large tiles, which ask the most of the driver.
         self.within(1).open_product(product, KernelPath::TensorCore)?;

@@ -50,7 +50,13 @@ impl<'a, T: Scalar> Product<'a, T> {
         (rows * cols - left_out) * self.depth() as f64
     }
 
-    pub(super) fn depth(&self) -> usize {
+    /// The shape of `C`.
+    pub fn shape(&self) -> (usize, usize) {
+        self.c.shape()
+    }
+
+    /// The inner dimension.
+    pub fn depth(&self) -> usize {
         self.a.shape().1
     }
 
@@ -113,8 +119,6 @@ impl Engine<'_> {
         if product.only_scales() {
             (0..product.c.len())
                 .try_for_each(|member| self.scale(product.part, product.beta, product.c.get_mut(member)))
-        } else if self.gains_by_3m(&product) {
-            self.multiply_3m(product)
         } else {
             self.launch_product(product, self.kernel_path::<T>())
         }
@@ -123,7 +127,7 @@ impl Engine<'_> {
     /// Enqueues a product that keeps off the multiprocessors beyond this engine's, until another queue joins it.
     pub fn start_product<'a, T: Scalar>(&self, product: Product<'a, T>) -> Result<SharedProduct<'a, T>> {
         ensure_product(product.a, product.b, product.c.view())?;
-        if product.only_scales() || self.gains_by_3m(&product) {
+        if product.only_scales() {
             self.multiply(product).map(|()| SharedProduct::NONE)
         } else {
             self.open_product(product, self.kernel_path::<T>())

@@ -1,10 +1,12 @@
 //! A complex product from three real ones: `Ar Br`, `Ai Bi` and `(Ar + Ai) (Br + Bi)`.
 
+use std::ops::Range;
+
 use tephrite_core::device::part_code;
 use tephrite_core::{DeviceMatrix, Launch, MatMut, MatRef, Result, Scalar, Triangle};
 use tephrite_kernels::{JOIN_PRODUCTS, SPLIT_PARTS};
 
-use super::{ComplexProduct, Product};
+use super::{Product, blocks};
 use crate::Engine;
 
 /// Products go in blocks of this size each way, which bounds the workspace.
@@ -27,56 +29,77 @@ impl<R: Scalar> Planes<R> {
     }
 }
 
-impl Engine<'_> {
-    /// Below this size, splitting and joining cost more than the fourth product.
-    pub(super) fn gains_by_3m<T: Scalar>(&self, product: &Product<T>) -> bool {
-        let smallest = product.c.shape().0.min(product.c.shape().1).min(product.depth());
-        T::PRECISION.is_complex()
-            && self.complex_product == ComplexProduct::ThreeM
-            && smallest >= if self.gpu.is_cpu() { 16 } else { 512 }
+/// The workspace for forming complex products from three real ones.
+pub struct ThreeM<T: Scalar> {
+    a: Planes<T::Real>,
+    b: Planes<T::Real>,
+    products: Planes<T::Real>,
+}
+
+impl<T: Scalar> ThreeM<T> {
+    /// Whether a product is large enough that splitting and joining cost less than the fourth real one.
+    pub fn gains(engine: &Engine, (rows, cols): (usize, usize), depth: usize) -> bool {
+        T::PRECISION.is_complex() && rows.min(cols).min(depth) >= if engine.gpu.is_cpu() { 16 } else { 512 }
     }
 
-    /// For a single product.
+    /// For results of up to this shape, in either storage order. Deeper products go in steps.
+    pub fn new(engine: &Engine, (rows, cols): (usize, usize), depth: usize) -> Result<Self> {
+        let side = rows.max(cols);
+        let (a, b) = (Planes::new(engine, side, depth)?, Planes::new(engine, depth, side)?);
+        Ok(Self { a, b, products: Planes::new(engine, side, side)? })
+    }
+
+    /// Enqueues part of a single product that is whole or lower: the columns that hold these fractions of the work.
+    pub fn multiply(&mut self, engine: &Engine, product: &mut Product<T>, share: Range<f64>) -> Result<()> {
+        let Product { part, alpha, a, b, beta, c } = product;
+        let cols = c.shape().1;
+        let column_at = |fraction: f64| {
+            let across = if part.is_some() { 1.0 - (1.0 - fraction).sqrt() } else { fraction };
+            cols.min(((across * cols as f64).ceil() as usize).next_multiple_of(16))
+        };
+        let cols = column_at(share.start)..column_at(share.end);
+        let top = if part.is_some() { cols.start } else { 0 };
+        let (a, b, c) =
+            (a.get(0).part(top.., ..), b.get(0).part(.., cols.clone()), c.get_mut(0).part(top.., cols));
+        self.multiply_in_blocks(engine, Product::new(*alpha, a, b, *beta, c).only(*part).column_major())
+    }
+
+    fn multiply_in_blocks(&mut self, engine: &Engine, product: Product<T>) -> Result<()> {
+        let Product { part, alpha, a, b, beta, mut c } = product;
+        let (a, b, mut c) = (a.get(0), b.get(0), c.get_mut(0));
+        for cols in blocks(b.cols(), BLOCK) {
+            for inner in blocks(a.cols(), self.b.0.rows()) {
+                let (b, beta) =
+                    (b.part(inner.clone(), cols.clone()), if inner.start == 0 { beta } else { T::ONE });
+                engine.split_parts(b, &mut self.b)?;
+                let is_wanted =
+                    |rows: &Range<usize>| part.is_none_or(|part| part.contains(rows.start, cols.start));
+                for rows in blocks(a.rows(), BLOCK).filter(is_wanted) {
+                    let part = part.filter(|_| rows.start == cols.start);
+                    let (a, c) = (a.part(rows.clone(), inner.clone()), c.part_mut(rows, cols.clone()));
+                    engine.split_parts(a, &mut self.a)?;
+                    for which in 0..3 {
+                        let (a, b) = (self.a.one(which, a.shape()), self.b.one(which, b.shape()));
+                        let c = self.products.one(which, c.shape());
+                        engine.multiply(
+                            Product::new(T::Real::ONE, a.view(), b.view(), T::Real::ZERO, c).only(part),
+                        )?;
+                    }
+                    engine.join_products(part, alpha, &mut self.products, beta, c)?;
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Engine<'_> {
+    /// For a single, whole product.
     pub(super) fn multiply_3m<T: Scalar>(&self, product: Product<T>) -> Result<()> {
         if !T::PRECISION.is_complex() || product.only_scales() {
             return self.multiply(product);
         }
-        let Product { part, alpha, a, b, beta, mut c } = product.column_major();
-        let (a, b, mut c) = (a.get(0), b.get(0), c.get_mut(0));
-        let ((rows, cols), depth) = (c.shape(), a.cols());
-        let mut a_parts = Planes::<T::Real>::new(self, rows, depth)?;
-        let mut b_parts = Planes::new(self, depth, cols)?;
-        let mut products = Planes::new(self, rows, cols)?;
-        let blocks = |len: usize| (0..len).step_by(BLOCK).map(move |start| start..len.min(start + BLOCK));
-        for (cols, inner) in
-            blocks(cols).flat_map(|cols| blocks(depth).map(move |inner| (cols.clone(), inner)))
-        {
-            let b = b.part(inner.clone(), cols.clone());
-            self.split_parts(b, &mut b_parts)?;
-            for rows in
-                blocks(rows).filter(|rows| part.is_none_or(|part| part.contains(rows.start, cols.start)))
-            {
-                let part = part.filter(|_| rows.start == cols.start);
-                let (a, c) = (a.part(rows.clone(), inner.clone()), c.part_mut(rows, cols.clone()));
-                self.split_parts(a, &mut a_parts)?;
-                for which in 0..3 {
-                    let (a, b) = (
-                        a_parts.one(which, a.shape()).into_view(),
-                        b_parts.one(which, b.shape()).into_view(),
-                    );
-                    let c = products.one(which, c.shape());
-                    self.multiply(Product::new(T::Real::ONE, a, b, T::Real::ZERO, c).only(part))?;
-                }
-                self.join_products(
-                    part,
-                    alpha,
-                    &mut products,
-                    if inner.start == 0 { beta } else { T::ONE },
-                    c,
-                )?;
-            }
-        }
-        Ok(())
+        ThreeM::new(self, product.shape(), product.depth())?.multiply_in_blocks(self, product.column_major())
     }
 
     fn split_parts<T: Scalar>(&self, a: MatRef<T>, parts: &mut Planes<T::Real>) -> Result<()> {

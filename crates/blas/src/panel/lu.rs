@@ -174,25 +174,33 @@ impl<T: Scalar> NarrowLu<T> {
             .then(|| engine.gpu.once(format!("{}getrf {defines:?}", T::PRECISION.letter()), find))?
     }
 
-    /// Factors a panel that takes two work-groups, and compares the pivots with the CPU's.
+    /// Factors a panel that takes two work-groups, with a few columns beside it, and compares with the CPU.
     fn agrees_with_host(engine: &Engine, resident: &Resident) -> Result<bool> {
-        let (rows, cols) = (resident.group_rows + 50, 8);
-        let scattered = |i: usize, j: usize| ((i * i * (j + 3) + 17 * i + j) % 1009) as f64 - 504.3;
-        let mut a =
-            Matrix::from_fn(rows, cols, |i, j| T::from_f64(scattered(i, j) * (1.0 + i as f64 / 1e3), 0.0))?;
+        let (rows, cols) = (resident.group_rows + 50, Self::WIDTH + 3);
+        // Rows far apart hold one large entry each, so rounding cannot change the pivots.
+        let entry = |i: usize, j: usize| {
+            ((i * i * (j + 3) + j) % 19) as f64 - 9.0 + if i == rows - 1 - 7 * j { 900.0 } else { 0.0 }
+        };
+        let mut a = Matrix::from_fn(rows, cols, |i, j| T::from_f64(entry(i, j), 1.0))?;
         let mut wide = DeviceMatrix::aligned_scratch(engine.queue, rows, cols, true)?;
-        let mut pivots = DeviceMatrix::scratch(engine.queue, cols, 1)?;
+        let mut pivots = DeviceMatrix::scratch(engine.queue, Self::WIDTH, 1)?;
         engine.queue.copy(&a, &mut wide)?;
         let panel = NarrowPanel {
             wide: wide.view_mut(),
             top: 0,
-            cols: 0..cols,
+            cols: 0..Self::WIDTH,
             solved_end: cols,
             pivots: pivots.view_mut(),
         };
         Self::with(engine, Some(resident.clone()), PATIENCE)?.factor_resident(engine, resident, panel)?;
+        let (found, found_pivots) = (wide.to_host(engine.queue)?, pivots.to_host(engine.queue)?);
         let mut expected = vec![0; cols];
         tephrite_host::getrf(a.view_mut(), &mut expected, tephrite_host::PanelBackend::Native, &|_| ());
-        Ok(pivots.to_host(engine.queue)?.as_slice() == expected)
+        // The CPU's later steps leave these rows alone.
+        let is_close = |(row, col)| {
+            (found[(row, col)] - a[(row, col)]).abs().into() <= 0.01 * (1.0 + a[(row, col)].abs().into())
+        };
+        let mut top = (0..Self::WIDTH).flat_map(|row| (0..cols).map(move |col| (row, col)));
+        Ok(found_pivots.as_slice() == &expected[..Self::WIDTH] && top.all(is_close))
     }
 }

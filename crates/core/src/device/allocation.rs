@@ -90,6 +90,9 @@ impl Allocation {
 
 impl Drop for Allocation {
     fn drop(&mut self) {
+        if crate::fork::has_lost_opencl() {
+            return;
+        }
         if self.is_pinned() {
             let _ = self.gpu.await_access(self, self.whole());
         }

@@ -7,7 +7,7 @@ use opencl3::error_codes::{CL_PLATFORM_NOT_FOUND_KHR, ClError, DLOPEN_RUNTIME_LO
 use opencl3::types::cl_device_id;
 
 use super::handles::During;
-use crate::{Error, Result};
+use crate::{Error, Result, fork};
 
 const NVIDIA_VENDOR_ID: u32 = 0x10de;
 
@@ -39,11 +39,13 @@ pub struct Device {
 }
 
 impl Device {
-    /// Every usable device. The list is empty where there is no OpenCL library or no driver.
+    /// Every usable device. The list is empty where there is no OpenCL library or no driver, and in a child that
+    /// was forked after OpenCL had been used.
     pub fn all() -> Result<Vec<Self>> {
         // Loaders and drivers set themselves up in these first calls, and not all do so thread-safely.
         static FOUND: OnceLock<Result<Vec<Device>>> = OnceLock::new();
-        FOUND.get_or_init(discover).clone()
+        fork::note_opencl_use();
+        if fork::has_lost_opencl() { Ok(Vec::new()) } else { FOUND.get_or_init(discover).clone() }
     }
 
     /// The device that `selector` names: an index into [`all`](Self::all), or part of a name in any letter

@@ -17,9 +17,9 @@ pub struct Event(pub(crate) Option<Arc<RawEvent>>);
 impl Event {
     /// Blocks until the queue has passed this point.
     pub fn wait(&self) -> Result<()> {
-        self.0
-            .as_ref()
-            .map_or(Ok(()), |event| opencl3::event::wait_for_events(&[event.0]).during("a queued command"))
+        let Some(event) = &self.0 else { return Ok(()) };
+        crate::fork::ensure_opencl()?;
+        opencl3::event::wait_for_events(&[event.0]).during("a queued command")
     }
 
     /// When a traced command was queued, began and ended, by the device's clock.

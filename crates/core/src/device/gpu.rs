@@ -2,7 +2,7 @@
 
 use std::any::Any;
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::Device;
 use super::allocation::Spares;
@@ -16,7 +16,7 @@ use crate::trace::Trace;
 /// The queue that prepares and releases memory, so that neither waits behind anyone's work.
 pub(super) const HOUSEKEEPING: usize = 0;
 
-type Finding = OnceLock<Arc<dyn Any + Send + Sync>>;
+type Finding = Box<dyn Any + Send + Sync>;
 
 /// An open OpenCL device of any kind.
 pub struct Gpu {
@@ -28,7 +28,7 @@ pub struct Gpu {
     pub(super) programs: Programs,
     pub(super) trace: Option<Arc<Trace>>,
     tuning: Mutex<HashMap<String, usize>>,
-    findings: Mutex<HashMap<String, Arc<Finding>>>,
+    findings: Mutex<HashMap<String, Finding>>,
     pub(super) raw: RawContext,
 }
 
@@ -96,9 +96,16 @@ impl Gpu {
     }
 
     /// Finds something out once for this device, such as the result of a self-check.
+    ///
+    /// Threads that ask at the same time each look, and the first answer stands. None may wait for another: a caller's
+    /// rayon thread takes up other jobs while it waits for ours, and those may ask again.
     pub fn once<V: Any + Clone + Send + Sync>(&self, name: String, find: impl FnOnce() -> V) -> V {
-        let cell = lock(&self.findings).entry(name).or_default().clone();
-        cell.get_or_init(|| Arc::new(find())).downcast_ref::<V>().expect("one name has one type").clone()
+        let read = |finding: &Finding| finding.downcast_ref::<V>().expect("one name has one type").clone();
+        if let Some(known) = lock(&self.findings).get(&name) {
+            return read(known);
+        }
+        let found = Box::new(find());
+        read(lock(&self.findings).entry(name).or_insert(found))
     }
 
     pub(super) fn schedule(&self) -> MutexGuard<'_, Schedule> {
@@ -109,8 +116,10 @@ impl Gpu {
 impl Drop for Gpu {
     fn drop(&mut self) {
         // Drivers do not survive a process that exits while they still compile or run its kernels.
-        let _ = self.finish_all();
-        self.release_spares();
+        if !crate::fork::has_lost_opencl() {
+            let _ = self.finish_all();
+            self.release_spares();
+        }
     }
 }
 

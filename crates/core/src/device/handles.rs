@@ -17,6 +17,9 @@ macro_rules! owner {
 
         impl Drop for $name {
             fn drop(&mut self) {
+                if crate::fork::has_lost_opencl() {
+                    return;
+                }
                 // SAFETY: this owner holds one reference. The driver keeps the object while commands use it.
                 let _ = unsafe { $release(self.0) };
             }

@@ -34,6 +34,19 @@ pub fn part_code(part: Option<Triangle>) -> u32 {
     }
 }
 
+mod sealed {
+    pub trait Sealed: bytemuck::Pod {}
+}
+
+/// A number that a kernel can take: an [`Element`], `i32`, `i64` or `u64`.
+pub trait Argument: sealed::Sealed {}
+
+impl<T: Element> sealed::Sealed for T {}
+impl sealed::Sealed for i32 {}
+impl sealed::Sealed for i64 {}
+impl sealed::Sealed for u64 {}
+impl<T: sealed::Sealed> Argument for T {}
+
 /// A kernel with its arguments, given in the order that it declares them.
 ///
 /// Like every command, it waits for other queues' work on the matrices that it names.
@@ -63,7 +76,7 @@ impl<'a> Launch<'a> {
     }
 
     /// Adds a number.
-    pub fn value<V: Element>(self, value: V) -> Self {
+    pub fn value<V: Argument>(self, value: V) -> Self {
         self.argument(bytemuck::bytes_of(&value))
     }
 

@@ -19,5 +19,5 @@ pub(crate) use dma::{dma, fill_zeros};
 pub use event::Event;
 pub use gpu::Gpu;
 pub(crate) use gpu::lock;
-pub use launch::{Launch, Opening, part_code};
+pub use launch::{Argument, Launch, Opening, part_code};
 pub use program::Kernel;

@@ -6,7 +6,7 @@ use std::fmt::Write;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use opencl3::program as cl;
-use tephrite_kernels::{PRELUDE, Source};
+use tephrite_kernels::{PRELUDE, Source, USER_PRELUDE};
 
 use super::cache::Entry;
 use super::handles::{During, RawKernel, RawProgram};
@@ -36,7 +36,8 @@ impl Kernel {
     /// `source` can use the type `T`; `MATRIX(a)` to declare a matrix argument; `OPEN(a)` to define `a`, with
     /// `a.rows` and `a.cols`; `AT(a, row, col)` for a stored element; and `entry(a, row, col)` for its value with
     /// the view's conjugation. `MATRICES(a)` declares a batch, and `OPEN_MEMBER(a, index)` defines `a` as one of its
-    /// matrices. For `f16`, `T` holds the bits: `widened(x)` gives a `float`, and `narrowed(x)` rounds one.
+    /// matrices. A complex `T` is a `float2` or `double2`; for `f16` it is a `ushort` with the bits. All other
+    /// names are free, but for those that start with `tephrite_` or `ELEMENT_`.
     pub fn build<T: Element>(cx: &Context, source: &str, name: &str) -> Result<Self> {
         let gpu = cx.queue().gpu_for::<T>();
         let gpu = gpu.ok_or_else(|| {
@@ -44,7 +45,7 @@ impl Kernel {
                 "the kernel {name} needs an OpenCL device that computes in its precision"
             ))
         })?;
-        gpu.compile(&[PRELUDE, "#line 1\n", source].concat(), &format!("-D{}", T::KERNEL_DEFINE), name)
+        gpu.compile(&[USER_PRELUDE, "#line 1\n", source].concat(), &format!("-D{}", T::KERNEL_DEFINE), name)
     }
 }
 

@@ -208,6 +208,7 @@ impl Gpu {
 
     /// Blocks until the host may make `access`.
     pub(crate) fn await_access(&self, allocation: &Allocation, access: Access) -> Result<()> {
+        crate::fork::ensure_opencl()?;
         let pending: Vec<_> = {
             let mut schedule = self.schedule();
             let conflicts = schedule.conflicts(&[(allocation, access)]);

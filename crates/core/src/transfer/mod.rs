@@ -83,6 +83,7 @@ impl Queue {
     pub fn ensure_reachable<T: Element>(&self, matrix: MatRef<'_, T>) -> Result<()> {
         match matrix.memory {
             Memory::Device(_) if !self.owns(matrix) => {
+                crate::fork::ensure_opencl()?;
                 Err(Error::WrongMemory(format!("{matrix:?} belongs to another context")))
             }
             _ => Ok(()),

@@ -31,10 +31,9 @@ struct Slot<T> {
 
 impl<'a, T: Element> Piece<'a, T> {
     /// Cuts it into pieces of at most `room` entries, leaving out those that the mask does.
-    fn cut(self, room: usize) -> Vec<Self> {
+    fn cut(self, room: usize, least_width: usize) -> Vec<Self> {
         let (rows, cols) = self.from.shape();
-        // Transposed, a piece of few columns would be written in slivers.
-        let height = rows.min(room / cols.min(64).min(room));
+        let height = rows.min(room / cols.min(least_width).min(room));
         let (width, mut pieces, mut right) = (room / height, Vec::new(), self.to);
         for left in (0..cols).step_by(width) {
             let (cols, strip);
@@ -67,8 +66,13 @@ impl<'a, T: Element> Piece<'a, T> {
     ) -> Result<Option<Queue>> {
         let (from, to, is_masked) = (self.from, self.to.view(), self.mask.triangle.is_some());
         let (host, device) = if from.is_on_device() { (to, from) } else { (from, to) };
-        let needs_packing = !queue.owns(host) || is_masked || !suits_link(host);
-        let needs_kernel = device.is_row_major() || from.is_conjugated() || is_masked || !suits_link(device);
+        let needs_packing =
+            !queue.owns(host) || is_masked || !(is_contiguous(host) || is_tame_rectangle(host));
+        let is_one_run = is_contiguous(device) && (needs_packing || is_contiguous(host));
+        let needs_kernel = device.is_row_major()
+            || from.is_conjugated()
+            || is_masked
+            || !(is_one_run || is_tame_rectangle(device));
 
         // Sizes are powers of two, so that later transfers find these buffers among the spares.
         let tuned = |name, value| queue.gpu_for::<T>().map_or(value, |gpu| gpu.tuned(name, value));
@@ -81,7 +85,8 @@ impl<'a, T: Element> Piece<'a, T> {
             whole if needs_kernel => whole.min(entries(16 << 20)),
             whole => whole,
         };
-        let pieces = self.cut(room);
+        // Transposed, a piece of few columns would be written in slivers. Other pieces stay as plain as the whole.
+        let pieces = self.cut(room, if needs_packing && needs_kernel { 64 } else { 1 });
         let packers = tuned("transfer.packers", threads::pool().current_num_threads().min(MOST_PACKERS));
         let new_slot = |_| {
             let pinned = needs_packing.then(|| PinnedMatrix::scratch(queue, room, 1)).transpose()?;
@@ -113,13 +118,16 @@ impl<'a, T: Element> Piece<'a, T> {
     }
 }
 
+fn is_contiguous<T: Element>(matrix: MatRef<T>) -> bool {
+    matrix.layout.region::<T>().is_contiguous()
+}
+
 /// Whether drivers take the view as a rectangle. Some measure one in 32 bits, and some want whole lines in the buffer.
-fn suits_link<T: Element>(matrix: MatRef<T>) -> bool {
+fn is_tame_rectangle<T: Element>(matrix: MatRef<T>) -> bool {
     let (Memory::Device(allocation) | Memory::Pinned(allocation)) = matrix.memory else { return false };
-    let region @ Region { start, length, lines, pitch } = matrix.layout.region::<T>();
+    let Region { start, length, lines, pitch } = matrix.layout.region::<T>();
     let end_of_lines = (start / pitch + lines).saturating_mul(pitch);
-    region.is_contiguous()
-        || start % pitch + length <= pitch && end_of_lines <= allocation.bytes().min(i32::MAX as usize)
+    start % pitch + length <= pitch && end_of_lines <= allocation.bytes().min(i32::MAX as usize)
 }
 
 fn exceeds_caches<T: Element>(matrix: MatRef<T>) -> bool {
