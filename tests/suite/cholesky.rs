@@ -215,3 +215,19 @@ fn an_early_failure_ends_the_work() {
         assert!((1..order / width).contains(&products), "{products} products with {panel:?}");
     }
 }
+
+#[test]
+fn three_real_products_serve_the_update() {
+    let (order, width) = if device().is_gpu() { (2700, 512) } else { (150, 16) };
+    let (a, b) = (hermitian::<tephrite::Complex64>(order), random_matrix(order, 1, 2));
+    let solve = |triangle, product| {
+        let options = tephrite::CholeskyOptions::default().block_size(width).complex_product(product);
+        let on_device = tephrite::DeviceMatrix::copy_of(device(), &a).unwrap();
+        tephrite::Cholesky::factor_owned(device(), triangle, on_device, &options).unwrap().solve(&b).unwrap()
+    };
+    for triangle in TRIANGLES {
+        let x = solve(triangle, tephrite::ComplexProduct::ThreeM);
+        assert_solves(a.view(), x.view(), b.view());
+        assert_ne!(x, solve(triangle, tephrite::ComplexProduct::Standard), "it must round differently");
+    }
+}
