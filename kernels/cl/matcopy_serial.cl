@@ -3,6 +3,7 @@
 
 #define FOR_COLUMNS for (int col = 0; col < block.cols; col++)
 #define FOR_ROWS for (int row = 0; row < block.rows; row++)
+#define FOR_4_BY_4 UNROLL for (int i = 0; i < 4; i++) UNROLL for (int j = 0; j < 4; j++)
 
 // A square block's lines are too short for the CPU to see them coming. Compilers ignore OpenCL's own `prefetch`.
 #ifdef __clang__
@@ -22,6 +23,13 @@
     const long start = START(x, block) + member * x.member_stride; \
     if (x.row_stride == 1) \
       FOR_COLUMNS FOR_ROWS staged[row + col * pitch] = read(x##_buffer, start + row + col * x.col_stride); \
+    else if (x.col_stride == 1 && (block.rows | block.cols) % 4 == 0) \
+      for (int row = 0; row < block.rows; row += 4) \
+        for (int col = 0; col < block.cols; col += 4) { \
+          T turned_in_registers[4][4]; \
+          FOR_4_BY_4 turned_in_registers[j][i] = read(x##_buffer, start + (row + i) * x.row_stride + col + j); \
+          FOR_4_BY_4 staged[row + j + (col + i) * pitch] = turned_in_registers[i][j]; \
+        } \
     else \
       FOR_ROWS FOR_COLUMNS staged[row + col * pitch] = read(x##_buffer, start + distance_in(x, row, col, 0)); \
   }
