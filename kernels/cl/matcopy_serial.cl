@@ -6,7 +6,7 @@
 #define FOR_4_BY_4 UNROLL for (int i = 0; i < 4; i++) UNROLL for (int j = 0; j < 4; j++)
 
 // A square block's lines are too short for the CPU to see them coming. Compilers ignore OpenCL's own `prefetch`.
-#ifdef __clang__
+#if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
 #define PREFETCH(address) __builtin_prefetch(address, 0, 2)
 #else
 #define PREFETCH(address)

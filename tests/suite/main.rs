@@ -10,6 +10,7 @@ mod copies;
 mod edge_cases;
 mod environment;
 mod errors;
+mod every_kernel;
 mod factor_objects;
 mod half_precision;
 #[cfg(feature = "lapack")]
