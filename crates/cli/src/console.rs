@@ -35,6 +35,10 @@ pub fn print<R: Report>(report: &R, as_json: bool) -> Result<()> {
     } else {
         report.to_string()
     };
+    print_line(text)
+}
+
+pub fn print_line(text: impl Display) -> Result<()> {
     match writeln!(io::stdout(), "{text}") {
         // A reader such as `head` may leave when it has seen enough.
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
@@ -84,6 +88,15 @@ impl Progress {
             bar.enable_steady_tick(Duration::from_millis(200));
         }
         Self(bar)
+    }
+
+    pub fn rename(&self, task: String) {
+        self.0.set_message(task);
+    }
+
+    /// Hides the bar while `print` writes to the terminal.
+    pub fn pause<R>(&self, print: impl FnOnce() -> R) -> R {
+        self.0.suspend(print)
     }
 
     /// Takes the fraction done. It does not keep the bar alive.

@@ -8,6 +8,8 @@ mod failure;
 mod random;
 mod settings;
 mod solve;
+mod tune;
+mod warm;
 
 use std::process::ExitCode;
 
@@ -34,6 +36,10 @@ enum Command {
     Devices(devices::Arguments),
     /// Time a routine on random data, and check its result
     Bench(bench::Arguments),
+    /// Search for the fastest parameters on a device, and store them
+    Tune(tune::Arguments),
+    /// Compile the kernels ahead of time
+    Warm(warm::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -43,6 +49,8 @@ fn main() -> ExitCode {
         Command::Solve(arguments) => solve::run(&arguments),
         Command::Devices(arguments) => devices::run(&arguments),
         Command::Bench(arguments) => bench::run(&arguments),
+        Command::Tune(arguments) => return tune::run(&arguments).unwrap_or_else(failure::Failure::report),
+        Command::Warm(arguments) => warm::run(&arguments),
     };
     outcome.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
 }

@@ -1,4 +1,4 @@
-//! The flags that `solve` and `bench` share: where and how the work runs.
+//! The flags that the commands share: where and how the work runs.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -13,16 +13,22 @@ use crate::devices;
 use crate::failure::{Failure, Result};
 
 #[derive(Args)]
-pub struct Settings {
+pub struct Target {
     /// `host`, an index from `tephrite devices`, or part of a name [default: the best GPU, else host]
     #[arg(long, value_name = "SELECTOR", env = "TEPHRITE_DEVICE")]
     device: Option<String>,
-    /// Where the panels of a factorization are factored
-    #[arg(long, value_enum, default_value_t)]
-    pub panel: PanelChoice,
     /// Which GEMM kernels to use
     #[arg(long, value_enum, default_value_t)]
     kernels: KernelChoice,
+}
+
+#[derive(Args)]
+pub struct Settings {
+    #[command(flatten)]
+    target: Target,
+    /// Where the panels of a factorization are factored
+    #[arg(long, value_enum, default_value_t)]
+    pub panel: PanelChoice,
     /// How complex matrices are multiplied
     #[arg(long, value_enum, default_value_t)]
     pub complex_product: ProductChoice,
@@ -87,13 +93,10 @@ impl ElementType {
     }
 }
 
-impl Settings {
-    /// Without a GPU or a selector, work that `needs_device` takes a CPU OpenCL device.
-    pub fn open(&self, needs_device: bool) -> Result<Context> {
-        self.trace.as_deref().map_or(Ok(()), check_trace_path)?;
-        let options = ContextOptions::default()
-            .portable_kernels(self.kernels == KernelChoice::Portable)
-            .trace(self.trace.is_some());
+impl Target {
+    fn open(&self, needs_device: bool, trace: bool) -> Result<Context> {
+        let options =
+            ContextOptions::default().portable_kernels(self.kernels == KernelChoice::Portable).trace(trace);
         let selector = self.device.as_deref().filter(|selector| !selector.trim().is_empty());
         let opened = Context::new(&match selector {
             Some(selector) => options.device(selector),
@@ -104,6 +107,21 @@ impl Settings {
             tracing::warn!("{advice}");
         }
         Ok(opened?)
+    }
+
+    /// For a command that has nothing to do on the CPU alone.
+    pub fn open_device(&self, command: &str) -> Result<Context> {
+        let cx = self.open(true, false)?;
+        let refusal = || Failure::bad_input(format_args!("{command} needs an OpenCL device, not host"));
+        cx.device().is_some().then_some(cx).ok_or_else(refusal)
+    }
+}
+
+impl Settings {
+    /// Without a GPU or a selector, work that `needs_device` takes a CPU OpenCL device.
+    pub fn open(&self, needs_device: bool) -> Result<Context> {
+        self.trace.as_deref().map_or(Ok(()), check_trace_path)?;
+        self.target.open(needs_device, self.trace.is_some())
     }
 
     pub fn lu_options(&self) -> LuOptions {

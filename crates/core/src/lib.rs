@@ -13,6 +13,7 @@ mod scalar;
 pub mod threads;
 mod trace;
 mod transfer;
+mod tuning;
 mod view;
 
 pub use context::{Context, ContextOptions};
@@ -26,4 +27,5 @@ pub use memory::{Buffer, DeviceMatrix, PinnedMatrix};
 pub use num_complex::{Complex32, Complex64};
 pub use queue::Queue;
 pub use scalar::{Element, Precision, Real, Scalar};
+pub use tuning::{Observation, TuningFile, Verdict};
 pub use view::{BandRef, BatchMut, BatchRef, MatMut, MatRef, PackedMut, PackedRef, VecMut, VecRef};

@@ -1,5 +1,7 @@
 //! How a product is cut into tiles, and a tile among threads.
 
+mod rules;
+
 use tephrite_core::{Precision, Scalar};
 
 use super::KernelPath;
@@ -42,20 +44,28 @@ impl Tiling {
 
 impl Engine<'_> {
     pub(super) fn tiling<T: Scalar>(&self, path: KernelPath, size: Size) -> Tiling {
+        if let Some(tiling) = rules::ON_TRIAL.get() {
+            return tiling;
+        }
         let built_in = self.built_in_tiling(T::PRECISION, path, size);
         let size = if size == Size::Large { "large" } else { "small" };
-        let tuned = |name, value| {
-            self.gpu.tuned(format_args!("{}gemm.{path}.{size}.{name}", T::PRECISION.letter()), value)
+        let Tiling { tile, share, depth, per_unit } = built_in;
+        let fields = [
+            ("tile_m", tile.0),
+            ("tile_n", tile.1),
+            ("share_m", share.0),
+            ("share_n", share.1),
+            ("depth", depth),
+            ("per_unit", per_unit),
+        ];
+        let of = |[m, n, share_m, share_n, depth, per_unit]: [usize; 6]| {
+            Tiling::new((m, n), (share_m, share_n), depth, per_unit)
         };
-        Tiling {
-            tile: (tuned("tile_m", built_in.tile.0), tuned("tile_n", built_in.tile.1)),
-            share: (tuned("share_m", built_in.share.0), tuned("share_n", built_in.share.1)),
-            depth: tuned("depth", built_in.depth),
-            per_unit: tuned("per_unit", built_in.per_unit),
-        }
+        let set = format_args!("{}gemm.{path}.{size}", T::PRECISION.letter());
+        of(self.gpu.tuned_set(set, fields, |values| self.judge_tiling::<T>(of(values), path)))
     }
 
-    /// NVIDIA's values were measured on the H100. Other GPUs get cautious ones.
+    /// NVIDIA's values were measured on the H100. Other GPUs get cautious ones, which are untested.
     fn built_in_tiling(&self, precision: Precision, path: KernelPath, size: Size) -> Tiling {
         use Precision::{C32, C64, F32, F64};
         let is_nvidia = self.gpu.device().compute_capability().is_some();

@@ -5,3 +5,5 @@ mod bench;
 mod devices;
 mod solve;
 mod support;
+mod tune;
+mod tuning_file;

@@ -30,7 +30,10 @@ impl Folder {
         for (name, contents) in files {
             fs::write(root.path().join(name), contents).unwrap();
         }
-        Self { root, environment: Vec::new() }.env("TEPHRITE_DEVICE", "host")
+        // The user's own tuning file must neither count nor change.
+        let config = root.path().join("config").display().to_string();
+        let folder = Self { root, environment: Vec::new() }.env("XDG_CONFIG_HOME", &config);
+        folder.env("TEPHRITE_TUNING", "").env("TEPHRITE_DEVICE", "host")
     }
 
     pub fn env(mut self, name: &'static str, value: &str) -> Self {

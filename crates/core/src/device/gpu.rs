@@ -12,6 +12,7 @@ use super::program::Programs;
 use super::schedule::Schedule;
 use crate::Result;
 use crate::trace::Trace;
+use crate::tuning::Tuning;
 
 /// The queue that prepares and releases memory, so that neither waits behind anyone's work.
 pub(super) const HOUSEKEEPING: usize = 0;
@@ -27,7 +28,7 @@ pub struct Gpu {
     pub(super) counters: Mutex<HashMap<usize, CounterSupply>>,
     pub(super) programs: Programs,
     pub(super) trace: Option<Arc<Trace>>,
-    tuning: Mutex<HashMap<String, usize>>,
+    pub(crate) tuning: Tuning,
     findings: Mutex<HashMap<String, Finding>>,
     pub(super) raw: RawContext,
 }
@@ -49,10 +50,11 @@ impl Gpu {
             counters: Mutex::default(),
             programs: Programs::default(),
             trace,
-            tuning: Mutex::default(),
+            tuning: Tuning::default(),
             findings: Mutex::default(),
         };
         assert_eq!(gpu.take_lane()?, HOUSEKEEPING);
+        gpu.load_tuning();
         Ok(Arc::new(gpu))
     }
 
@@ -79,20 +81,6 @@ impl Gpu {
     /// `wanted` threads for a work-group, or the largest power of two below it that the device allows.
     pub fn group_size(&self, wanted: usize) -> usize {
         wanted.min(1 << self.device.max_group_size().ilog2())
-    }
-
-    /// The value of a tunable parameter: `built_in`, unless it has been set.
-    pub fn tuned(&self, name: impl std::fmt::Display, built_in: usize) -> usize {
-        let tuning = lock(&self.tuning);
-        if tuning.is_empty() { built_in } else { tuning.get(&name.to_string()).copied().unwrap_or(built_in) }
-    }
-
-    /// Sets a tunable parameter, or restores the built-in value.
-    pub fn tune(&self, name: &str, value: Option<usize>) {
-        match value {
-            Some(value) => lock(&self.tuning).insert(name.to_owned(), value),
-            None => lock(&self.tuning).remove(name),
-        };
     }
 
     /// Finds something out once for this device, such as the result of a self-check.

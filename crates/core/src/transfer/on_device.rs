@@ -4,7 +4,10 @@ use tephrite_kernels::COPY;
 
 use super::Mask;
 use crate::device::part_code;
-use crate::{Element, Error, Launch, MatMut, MatRef, Queue, Result};
+use crate::{Element, Error, Launch, MatMut, MatRef, Queue, Result, require};
+
+/// A thread holds its entries of a square in registers.
+const MOST_PER_THREAD: usize = 64;
 
 /// Both views are of the queue's device, not empty, and have one shape.
 pub(super) fn copy<T: Element>(
@@ -30,7 +33,31 @@ pub(super) fn copy<T: Element>(
 impl crate::device::Gpu {
     /// The side of the squares in which matrices are transposed, and the threads that share one.
     pub fn transposition_tile<T: Element>(&self) -> (usize, usize) {
-        let tile = self.tuned("transpose.tile", if size_of::<T>() <= 4 { 64 } else { 32 });
-        (tile, self.tuned("transpose.threads", self.group_size(256).max(tile)))
+        let (bytes, tile) = (size_of::<T>(), if size_of::<T>() <= 4 { 64 } else { 32 });
+        let letter = match (bytes, T::IS_COMPLEX) {
+            (2, _) => 'h',
+            (4, _) => 's',
+            (8, false) => 'd',
+            (8, true) => 'c',
+            _ => 'z',
+        };
+        let built_in = [("tile", tile), ("threads", self.group_size(256).max(tile))];
+        let [tile, threads] =
+            self.tuned_set(format_args!("{letter}transpose"), built_in, |[tile, threads]| {
+                let (least, most) = (tile.max(tile * tile / MOST_PER_THREAD), tile * tile);
+                require!(
+                    (least..=most).contains(&threads),
+                    "a tile of {tile} takes {least} to {most} threads"
+                );
+                // A CPU's thread keeps its squares on its stack.
+                let (needed, room) =
+                    (tile * (tile + 1 + tile / 16) * bytes, self.device().local_memory().min(80 << 10));
+                require!(
+                    needed <= room,
+                    "a tile of {tile} needs {needed} bytes of local memory, and may take {room}"
+                );
+                Ok(())
+            });
+        (tile, threads)
     }
 }

@@ -1,0 +1,159 @@
+//! `tephrite tune`.
+
+use std::fmt;
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use clap::{Args, ValueEnum};
+use signal_hook::consts::SIGINT;
+use tephrite::Context;
+use tephrite_tune::{Family, Job, Outcome, Shape, Tuner};
+
+use crate::console::{self, Progress};
+use crate::failure::{Failure, Result};
+use crate::in_precision;
+use crate::settings::{ElementType, Target, device_name};
+
+/// What shells report for a program that Ctrl-C ended.
+const INTERRUPTED: u8 = 130;
+
+#[derive(Args)]
+pub struct Arguments {
+    /// What to tune, or several, as in gemm,getrf [default: all]
+    #[arg(long, value_delimiter = ',', ignore_case = true)]
+    kernel: Vec<Kernel>,
+    /// h, s, d, c or z, or several
+    #[arg(short, long, value_delimiter = ',', default_value = "d,s,z,c,h", value_parser = ElementType::parse)]
+    precision: Vec<ElementType>,
+    /// Tune for this shape alone. gemv and transpose take MxN of it, and the factorizations M
+    #[arg(long, value_name = "MxNxK", value_parser = parse_shape)]
+    shape: Option<Shape>,
+    /// Stop after this long
+    #[arg(long, value_name = "SECONDS", default_value = "600", value_parser = parse_seconds)]
+    budget: Duration,
+    #[command(flatten)]
+    target: Target,
+}
+
+/// The factorizations come last, as the best widths depend on the other kernels.
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Kernel {
+    Gemm,
+    Gemv,
+    Transpose,
+    Getrf,
+    Potrf,
+}
+
+impl From<Kernel> for Family {
+    fn from(kernel: Kernel) -> Self {
+        match kernel {
+            Kernel::Gemm => Self::Gemm,
+            Kernel::Gemv => Self::Gemv,
+            Kernel::Transpose => Self::Transpose,
+            Kernel::Getrf => Self::Getrf,
+            Kernel::Potrf => Self::Potrf,
+        }
+    }
+}
+
+/// Sizes that are left out repeat the last.
+fn parse_shape(text: &str) -> Result<Shape, &'static str> {
+    let size = |size: &str| size.trim().parse().ok().filter(|size| (1..1 << 31).contains(size));
+    match text.split(['x', 'X', '×']).map(size).collect::<Option<Vec<usize>>>().as_deref() {
+        Some(&[m]) => Ok([m; 3]),
+        Some(&[m, n]) => Ok([m, n, n]),
+        Some(&[m, n, k]) => Ok([m, n, k]),
+        _ => Err("use up to three positive sizes, as in 4096x4096x256"),
+    }
+}
+
+fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    seconds.filter(|seconds| !seconds.is_zero()).ok_or("use a positive number of seconds")
+}
+
+impl Arguments {
+    fn jobs(&self, cx: &Context) -> Vec<Job> {
+        let kernels = Kernel::value_variants()
+            .iter()
+            .filter(|kernel| self.kernel.is_empty() || self.kernel.contains(kernel));
+        let of_type = |element: &ElementType| {
+            let (element, shape) = (*element, self.shape);
+            kernels.clone().flat_map(move |&kernel| match element.is_half {
+                true => Job::all_in_half(kernel.into(), shape),
+                false => in_precision!(element.arithmetic, jobs_in(cx, kernel.into(), shape)),
+            })
+        };
+        self.precision.iter().flat_map(of_type).collect()
+    }
+}
+
+fn jobs_in<T: tephrite::Scalar>(cx: &Context, family: Family, shape: Option<Shape>) -> Vec<Job> {
+    Job::all::<T>(cx, family, shape)
+}
+
+/// The first Ctrl-C sets the flag, and a second ends the program at once.
+fn watch_for_interrupts() -> Arc<AtomicBool> {
+    let interrupted = Arc::new(AtomicBool::new(false));
+    signal_hook::flag::register_conditional_default(SIGINT, interrupted.clone())
+        .and_then(|_| signal_hook::flag::register(SIGINT, interrupted.clone()))
+        .expect("any program may handle SIGINT");
+    interrupted
+}
+
+pub fn run(arguments: &Arguments) -> Result<ExitCode> {
+    let interrupted = watch_for_interrupts();
+    let tuner = Tuner::new(arguments.budget, &interrupted)?;
+    let mut cx = arguments.target.open_device("tune")?;
+    let jobs = arguments.jobs(&cx);
+    if jobs.is_empty() {
+        return Err(Failure::bad_input("this device has nothing to tune for these kernels and precisions"));
+    }
+    console::print_line(format_args!("Tuning {} into {}", device_name(cx.device()), tuner.path().display()))?;
+
+    let progress = Progress::new("tuning");
+    let (mut unreached, mut first_failure) = (Vec::new(), None);
+    for (nth, job) in jobs.iter().enumerate() {
+        progress.rename(format!("tuning {job}"));
+        match tuner.run(&cx, job, &jobs[nth + 1..], &progress.callback()) {
+            Ok(Some(outcome)) => {
+                progress.pause(|| console::print_line(format_args!("{job}: {}", Summary(outcome))))?
+            }
+            Ok(None) => unreached.push(job.to_string()),
+            Err(error) => {
+                progress.pause(|| tracing::warn!("{job} was given up: {error}"));
+                first_failure.get_or_insert(Failure::from(error));
+                // A failed launch can leave a context unusable.
+                cx = arguments.target.open_device("tune")?;
+            }
+        }
+    }
+    drop(progress);
+    let was_interrupted = interrupted.load(Ordering::Relaxed);
+    if !unreached.is_empty() {
+        let cause = if was_interrupted { "Interrupted" } else { "The budget ran out" };
+        console::print_line(format_args!("{cause} before {}", unreached.join(", ")))?;
+    }
+    match first_failure {
+        _ if was_interrupted => Ok(ExitCode::from(INTERRUPTED)),
+        Some(failure) => Err(failure),
+        None => Ok(ExitCode::SUCCESS),
+    }
+}
+
+struct Summary(Outcome);
+
+impl fmt::Display for Summary {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Outcome { tried, failed, speedup, reset } = self.0;
+        match speedup {
+            Some(speedup) => write!(f, "stored values {speedup:.2} times as fast as the built-in ones"),
+            None if reset => write!(f, "the file's values lost, and are back to the built-in ones"),
+            None => write!(f, "found nothing faster"),
+        }?;
+        write!(f, " ({tried} tried, {failed} failed)")
+    }
+}

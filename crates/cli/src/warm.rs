@@ -1,0 +1,39 @@
+//! `tephrite warm`.
+
+use clap::Args;
+use tephrite::{Context, Scalar};
+use tephrite_tune::{Warming, half_warmings, warmings};
+
+use crate::console::{self, Progress};
+use crate::failure::Result;
+use crate::in_precision;
+use crate::settings::{ElementType, Target, device_name};
+
+#[derive(Args)]
+pub struct Arguments {
+    /// h, s, d, c or z, or several
+    #[arg(short, long, value_delimiter = ',', default_value = "d,s,z,c,h", value_parser = ElementType::parse)]
+    precision: Vec<ElementType>,
+    #[command(flatten)]
+    target: Target,
+}
+
+pub fn run(arguments: &Arguments) -> Result<()> {
+    let cx = arguments.target.open_device("warm")?;
+    let of_type = |element: &ElementType| match element.is_half {
+        true => half_warmings(),
+        false => in_precision!(element.arithmetic, warmings_on(&cx)),
+    };
+    let warmings: Vec<Warming> = arguments.precision.iter().flat_map(of_type).collect();
+    let progress = Progress::new("compiling");
+    for (done, warming) in warmings.iter().enumerate() {
+        progress.callback()(done as f64 / warmings.len() as f64);
+        warming(&cx)?;
+    }
+    drop(progress);
+    console::print_line(format_args!("The kernels for {} are in the cache", device_name(cx.device())))
+}
+
+fn warmings_on<T: Scalar>(cx: &Context) -> Vec<Warming> {
+    cx.device_for::<T>().map(|_| warmings::<T>()).unwrap_or_default()
+}

@@ -1,0 +1,117 @@
+//! What the library makes of a tuning file.
+
+use std::fs;
+
+use crate::support::{Folder, POCL};
+
+/// A folder whose tuning file is `t.toml`, with the header of PoCL's table.
+pub fn on_pocl() -> (Folder, String) {
+    let folder = Folder::with(&[]).env("TEPHRITE_DEVICE", POCL);
+    let name = folder.run("bench upload -n 1 --repeats 1 --json").json()["device"].to_string();
+    (folder.env("TEPHRITE_TUNING", "t.toml"), format!("[device.{name}]"))
+}
+
+/// The notices of a run that must pass its check.
+fn notices(folder: &Folder, file: &str, routine: &str) -> String {
+    fs::write(folder.path("t.toml"), file).unwrap();
+    let run = folder.run(&format!("bench {routine} -n 70 --repeats 1 --json"));
+    assert_eq!(run.json()["passed"], true);
+    run.stderr
+}
+
+#[test]
+fn valid_entries_reach_the_kernels_of_their_device_only() {
+    let (folder, table) = on_pocl();
+    let folder = folder.env("TEPHRITE_CACHE_DIR", "cache");
+    let file =
+        format!("version = 1\n{table}\nstranspose.tile = 16\n[device.other]\nstranspose.threads = 64\n");
+    let log = notices(&folder, &file, "transpose -p s --verbose");
+    assert!(log.contains("-DTILE=16 -DTHREADS=256") && !log.contains("not used"), "{log}");
+}
+
+#[test]
+fn the_file_is_found_in_the_configuration_folder() {
+    let folder = Folder::with(&[]).env("TEPHRITE_DEVICE", POCL);
+    assert_eq!(folder.run("bench upload -n 1 --repeats 1").stderr, "");
+    fs::create_dir_all(folder.path("config/tephrite")).unwrap();
+    fs::write(folder.path("config/tephrite/tuning.toml"), "version = 7").unwrap();
+    assert!(folder.run("bench upload -n 1 --repeats 1").stderr.contains("version 7"));
+}
+
+#[test]
+fn each_bad_entry_is_reported_by_name() {
+    let (folder, table) = on_pocl();
+    let bad = [
+        "dgemm.portable.large.tile_m = 0",
+        "dgemm.portable.large.tile_n = 48",
+        "dgemm.portable.large.depth = -4",
+        "dgemm.portable.large.per_unit = 9223372036854775807",
+        "dgemm.portable.small.tile_m = \"64\"",
+        "dgemm.portable.small.depth = 4.0",
+        "dgemm.portable.small.tile = 64",
+        "sgemm.tensor-core.large.depth = 4",
+        "dgemv.n.threads = 100",
+        "hgetrf.width_256_from = 0",
+        "trsm.slab = 3",
+        "\"é\" = 1",
+    ];
+    let log = notices(&folder, &format!("version = 1\nstray = 1\n{table}\n{}", bad.join("\n")), "gemm");
+    let names = bad.map(|entry| entry.split(' ').next().unwrap().trim_matches('"'));
+    assert!(names.iter().chain(&["stray"]).all(|name| log.contains(&format!("{name} is not used"))), "{log}");
+    assert_eq!(log.lines().count(), bad.len() + 1, "{log}");
+}
+
+#[test]
+fn values_that_do_not_suit_each_other_are_reported_once() {
+    let (folder, table) = on_pocl();
+    for (set, entries, cause) in [
+        ("dgemm.portable.large", "share_m = 64", "larger than the tile"),
+        ("dgemm.portable.large", "share_n = 16", "makes 8 threads"),
+        ("dgemm.portable.large", "share_m = 1", "at least 2"),
+        ("dgemm.portable.large", "share_m = 8, share_n = 2", "8 times share_m"),
+        ("dgemm.portable.large", "depth = 1", "a depth of 1"),
+        ("dgemm.portable.large", "tile_m = 256, tile_n = 256, share_m = 16, share_n = 16", "registers"),
+        ("dtranspose", "tile = 8", "8 to 64 threads"),
+        ("dtranspose", "tile = 128", "local memory"),
+    ] {
+        let log = notices(
+            &folder,
+            &format!("version = 1\n{table}\n{set} = {{ {entries} }}"),
+            set[1..].split('.').next().unwrap(),
+        );
+        let first = format!("{set}.{}", entries.split(',').next().unwrap());
+        assert!(log.contains(&first) && log.contains(cause) && log.lines().count() == 1, "{entries}: {log}");
+    }
+}
+
+#[test]
+fn a_tiling_that_the_driver_cannot_build_gives_way() {
+    let (folder, table) = on_pocl();
+    // The band keeps its height, but needs an array of negative size where the tile has 64 rows.
+    let folder = folder.env("POCL_EXTRA_BUILD_FLAGS", "-DBAND=(8+0*(int)sizeof(char[63-TILE_M]))");
+    let file = format!("version = 1\n{table}\ndgemm.portable.small = {{ tile_m = 64 }}");
+    let log = notices(&folder.env("TEPHRITE_CACHE_DIR", "cache"), &file, "gemm");
+    assert!(
+        log.contains("dgemm.portable.small.tile_m = 64 is not used") && log.contains("did not compile"),
+        "{log}"
+    );
+}
+
+#[test]
+fn a_file_that_cannot_be_read_is_reported_and_stops_nothing() {
+    let (folder, _) = on_pocl();
+    assert!(
+        folder
+            .run("bench upload -n 1")
+            .stderr
+            .contains("t.toml: the tuning file is not used: it does not exist")
+    );
+    for (file, cause) in [
+        ("version = 2", "version 2"),
+        ("[device.x]\na = 1", "version = 1"),
+        ("version = 1\n\ntile 64", "line 3"),
+    ] {
+        assert!(notices(&folder, file, "upload").contains(cause), "{file}");
+    }
+    assert_eq!(notices(&folder, "# nothing yet\n", "upload"), "");
+}
