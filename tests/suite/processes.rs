@@ -9,7 +9,9 @@ use crate::support::*;
 #[test]
 fn a_forked_child_solves_on_the_cpu() {
     if !is_child() {
-        Child::of("processes::a_forked_child_solves_on_the_cpu").run();
+        Child::of("processes::a_forked_child_solves_on_the_cpu")
+            .env("TEPHRITE_DEVICE", device().device().unwrap().name())
+            .run();
         return;
     }
     let (cx, options) = (Context::new(&device_options()).unwrap(), LuOptions::default());

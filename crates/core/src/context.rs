@@ -45,6 +45,8 @@ impl ContextOptions {
     fn chosen_device(&self) -> Result<Option<Device>> {
         let from_environment =
             std::env::var("TEPHRITE_DEVICE").ok().filter(|selector| !selector.trim().is_empty());
+        // A forked child inherits the variable, but cannot have the device.
+        let from_environment = from_environment.filter(|_| !crate::fork::has_lost_opencl());
         let device = match self.selector.clone().or(from_environment) {
             Some(selector) => Device::select(&selector)?,
             None => match Device::best(DeviceKind::Gpu)? {

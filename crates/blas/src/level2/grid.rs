@@ -34,7 +34,7 @@ impl Grid {
         // Short rows need few teams, and few rows few lanes.
         let useful_teams = (per_row / (FEWEST_BATCHES * packing.depth)).max(1);
         let lanes =
-            packing.tuned_power("lanes", 32, packing.threads).max(packing.threads >> useful_teams.ilog2());
+            packing.tuned_power("lanes", 128, packing.threads).max(packing.threads >> useful_teams.ilog2());
         let lanes = lanes.min(packs.next_power_of_two());
         // Where a band's edge crosses a run, it goes entry by entry.
         let is_full = a.width() + 1 >= a.rows + a.cols;
