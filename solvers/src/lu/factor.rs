@@ -12,7 +12,7 @@ use crate::update::Updates;
 
 const LU: Character = Character {
     name: "getrf",
-    widen_at: [4800, 9000, 18000, usize::MAX],
+    widen_at: [4000, 8500, 18000, usize::MAX],
     latency: |rows, on_device| if on_device { 2.0 } else { 6.0 + rows / 1000.0 },
     cuts: &[0.25, 0.55],
 };

@@ -114,8 +114,8 @@ impl Engine<'_> {
         let (a, b, workers) = (product.a, product.b.t(), tiling.workers());
         let mut defines = vec![("TILE_M", tile.0), ("TILE_N", tile.1), ("BAND", BAND)];
         let is_batched = members(&product, slice) > 1;
-        // Only tiles that fill a multiprocessor lack the registers to serve both ways with one build.
-        defines.push(("BATCHED", (is_batched || per_unit > 1).into()));
+        // Only small portable tiles have the registers to serve both ways with one build.
+        defines.push(("BATCHED", (is_batched || per_unit > 1 && path == KernelPath::Portable).into()));
         if !self.gpu.is_cpu() {
             defines.extend([
                 ("A_ALONG_DEPTH", a.first().is_row_major().into()),
