@@ -74,6 +74,8 @@ impl Engine<'_> {
             (KernelPath::TensorCore, Size::Small, F64) => Tiling::new((64, 64), (32, 32), 4, 3),
             (KernelPath::TensorCore, Size::Large, _) => Tiling::new((64, 128), (32, 32), 6, 1),
             (KernelPath::TensorCore, Size::Small, _) => Tiling::new((32, 64), (16, 32), 4, 3),
+            // Deep slices spare a CPU the barriers between them. PoCL's complex code gains nothing by it.
+            (_, _, F32 | F64) if self.gpu.is_cpu() => Tiling::new((32, 32), (4, 4), 16, 4),
             _ if self.gpu.is_cpu() || self.gpu.group_size(256) < 256 => Tiling::new((32, 16), (4, 4), 4, 4),
             (_, Size::Large, F32) if is_nvidia => Tiling::new((256, 128), (8, 8), 8, 1),
             (_, Size::Large, F64) if is_nvidia => Tiling::new((128, 128), (8, 8), 8, 1),

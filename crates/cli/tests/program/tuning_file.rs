@@ -66,7 +66,7 @@ fn values_that_do_not_suit_each_other_are_reported_once() {
     let (folder, table) = on_pocl();
     for (set, entries, cause) in [
         ("dgemm.portable.large", "share_m = 64", "larger than the tile"),
-        ("dgemm.portable.large", "share_n = 16", "makes 8 threads"),
+        ("dgemm.portable.large", "share_n = 16", "makes 16 threads"),
         ("dgemm.portable.large", "share_m = 1", "at least 2"),
         ("dgemm.portable.large", "share_m = 8, share_n = 2", "8 times share_m"),
         ("dgemm.portable.large", "depth = 1", "a depth of 1"),
