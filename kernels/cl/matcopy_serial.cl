@@ -5,15 +5,6 @@
 #define FOR_ROWS for (int row = 0; row < block.rows; row++)
 #define FOR_4_BY_4 UNROLL for (int i = 0; i < 4; i++) UNROLL for (int j = 0; j < 4; j++)
 
-// A square block's lines are too short for the CPU to see them coming. Compilers ignore OpenCL's own `prefetch`.
-#if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
-#define PREFETCH(address) __builtin_prefetch(address, 0, 2)
-#else
-#define PREFETCH(address)
-#endif
-#define PREFETCH_LINES(first, lines, ld, length) \
-  for (int line = 0; line < (lines); line++) \
-    for (int i = 0; i < (length); i += 64 / ELEMENT_BYTES) PREFETCH((first) + line * (ld) + i)
 #define PREFETCH_BLOCK(x) \
   if (x.col_stride == 1) PREFETCH_LINES(x##_buffer + START(x, block), block.rows, x.row_stride, block.cols); \
   else if (x.row_stride == 1) PREFETCH_LINES(x##_buffer + START(x, block), block.cols, x.col_stride, block.rows)

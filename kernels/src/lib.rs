@@ -25,9 +25,10 @@ macro_rules! sources {
 
 sources! {
     COPY = "copy" in ["copy"];
+    COPY_SERIAL = "copy_serial" in ["prefetch", "copy_serial"];
     TRANSPOSE = "transpose" in ["transpose"];
     MATCOPY_PARALLEL = "matcopy_parallel" in ["matcopy", "matcopy_parallel"];
-    MATCOPY_SERIAL = "matcopy_serial" in ["matcopy", "matcopy_serial"];
+    MATCOPY_SERIAL = "matcopy_serial" in ["matcopy", "prefetch", "matcopy_serial"];
     FOLD_LINES = "fold_lines" in ["fold_lines"];
     SWAP_ROWS = "swap_rows" in ["swap_rows"];
     SCALE = "scale" in ["entrywise"];

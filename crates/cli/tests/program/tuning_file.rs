@@ -22,7 +22,8 @@ fn notices(folder: &Folder, file: &str, routine: &str) -> String {
 #[test]
 fn valid_entries_reach_the_kernels_of_their_device_only() {
     let (folder, table) = on_pocl();
-    let folder = folder.env("TEPHRITE_CACHE_DIR", "cache");
+    // A CPU's transposition has one thread, whatever the file says.
+    let folder = folder.env("TEPHRITE_CACHE_DIR", "cache").env("TEPHRITE_TEST_DEVICE_KIND", "gpu");
     let file =
         format!("version = 1\n{table}\nstranspose.tile = 16\n[device.other]\nstranspose.threads = 64\n");
     let log = notices(&folder, &file, "transpose -p s --verbose");

@@ -1,6 +1,6 @@
 //! Copies within device memory.
 
-use tephrite_kernels::COPY;
+use tephrite_kernels::{COPY, COPY_SERIAL};
 
 use super::Mask;
 use crate::device::part_code;
@@ -22,11 +22,12 @@ pub(super) fn copy<T: Element>(
     let gpu =
         queue.gpu_for::<T>().ok_or_else(|| Error::Unsupported("this copy needs an OpenCL device".into()))?;
     let (tile, threads) = gpu.transposition_tile::<T>();
-    let kernel = gpu.kernel::<T>(&COPY, &[("TILE", tile), ("THREADS", threads)])?;
+    let (source, threads) = if gpu.is_cpu() { (&COPY_SERIAL, 1) } else { (&COPY, threads) };
+    let kernel = gpu.kernel::<T>(source, &[("TILE", tile), ("THREADS", threads)])?;
     let tiles = from.rows().div_ceil(tile) * from.cols().div_ceil(tile);
     let launch = Launch::new(&kernel).reads(from).writes(to).value(part_code(mask.triangle));
     let launch = launch.value(mask.origin.0 as u32).value(mask.origin.1 as u32);
-    // SAFETY: the arguments are those of `copy.cl`, which checks each entry against the common shape.
+    // SAFETY: the arguments are those of both kernels, which keep within the common shape.
     unsafe { launch.run(queue, tiles, threads) }
 }
 
