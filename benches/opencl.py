@@ -79,13 +79,6 @@ class Queue:
         place = (c_size_t(first * entries.itemsize), c_size_t(entries.nbytes))
         self.call("clEnqueueWriteBuffer", self.handle, buffer, BLOCKING, *place, entries.ctypes, *NO_EVENTS)
 
-    def write_spaced(self, buffer: c_void_p, step: int, entries: NDArray[Any]) -> None:
-        triple, size = c_size_t * 3, entries.itemsize
-        place = (triple(), triple(), triple(size, len(entries), 1), *map(c_size_t, (step * size, 0, size, 0)))
-        self.call(
-            "clEnqueueWriteBufferRect", self.handle, buffer, BLOCKING, *place, entries.ctypes, *NO_EVENTS
-        )
-
     def copy(self, source: c_void_p, target: c_void_p, size: int) -> None:
         self.call(
             "clEnqueueCopyBuffer", self.handle, source, target, *map(c_size_t, (0, 0, size)), *NO_EVENTS

@@ -55,8 +55,9 @@ class Operands:
         return self.matrix(1, length)
 
     def dominant_matrix(self, n: int) -> Operand:
-        a = self.matrix(n, n)
-        self.queue.write_spaced(a[0], n + 1, np.full(n, 4 * n, self.block.dtype))
+        a, large = self.matrix(n, n), np.full(1, 4 * n, self.block.dtype)
+        for diagonal in range(0, n * n, n + 1):
+            self.queue.write(a[0], diagonal, large)
         return a
 
 

@@ -1,6 +1,5 @@
-"""Times what a PyTorch user has: MAGMA's hybrid factorizations, and cuSOLVER from host memory."""
+"""Times what a PyTorch user has: MAGMA's hybrid LU, and cuSOLVER from host memory."""
 
-import warnings
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -21,21 +20,10 @@ def time_on_gpu(work: Callable[[], object]) -> Measurement:
     return Measurement(seconds=seconds)
 
 
-def time_magma(job: Job) -> Measurement:
+def time_magma(n: int) -> Measurement:
     torch.backends.cuda.preferred_linalg_library("magma")
-    factor = torch.linalg.cholesky_ex if job.routine == "potrf" else torch.linalg.lu_factor_ex
-    # Recent versions hand some routines to cuSOLVER whatever is preferred, and only warn of it.
-    torch.set_warn_always(True)
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        factor(torch.eye(1024, dtype=torch.float64, device="cuda"))
-    torch.set_warn_always(False)
-    if any("cusolver" in str(warning.message).lower() for warning in caught):
-        raise RuntimeError(f"PyTorch {torch.__version__} no longer calls MAGMA for {job.name}")
-    a = random_matrix(job.n)
-    if job.routine == "potrf":
-        a.fill_diagonal_(4.0 * job.n)
-    return time_on_gpu(lambda: factor(a.mT))
+    a = random_matrix(n)
+    return time_on_gpu(lambda: torch.linalg.lu_factor_ex(a.mT))
 
 
 def solve_through_gpu(a: system.Array, b: system.Array, method: str = "lu") -> system.Array:
@@ -48,8 +36,8 @@ def solve_through_gpu(a: system.Array, b: system.Array, method: str = "lu") -> s
 
 
 def measure(job: Job) -> Measurement:
-    if job.routine in ("getrf", "potrf"):
-        return time_magma(job)
+    if job.routine == "getrf":
+        return time_magma(job.n)
     torch.backends.cuda.preferred_linalg_library("cusolver")
     if job.routine == "gesv":
         a, b = random_matrix(job.n).cpu().numpy(), np.ones(job.n)

@@ -115,6 +115,11 @@ GPU_ROWS = (
 
 CHART_ROUTINES = {"dgetrf": "LU", "dpotrf": "Cholesky"}
 CHART_RUNNERS: tuple[Runner, ...] = ("Tephrite", "cuSOLVER", "MAGMA")
+# PyTorch, through which MAGMA is timed, hands Cholesky to cuSOLVER whatever is preferred.
 CHART_JOBS = tuple(
-    Job(name, n, runner=runner) for name in CHART_ROUTINES for runner in CHART_RUNNERS for n in CHART_SIZES
+    Job(name, n, runner=runner)
+    for name in CHART_ROUTINES
+    for runner in CHART_RUNNERS
+    for n in CHART_SIZES
+    if (name, runner) != ("dpotrf", "MAGMA")
 )

@@ -53,7 +53,10 @@ impl Formula {
         if self.output == Output::LowerWithRealDiagonal && row == col {
             sum.value.im = 0.0;
         }
-        sum.stored_ratio(computed)
+        // A rank update's diagonal sums squares. With nothing to cancel, its error grows as the root of the depth.
+        let sums_squares = self.output != Output::Whole && row == col;
+        let growth = if sums_squares { (self.depth as f64).sqrt() / 16.0 } else { 1.0 };
+        sum.stored_ratio(computed) / growth.max(1.0)
     }
 }
 
@@ -115,5 +118,16 @@ mod tests {
         let ratios = [([1, 0, 0], 3.0), ([0, 1, 0], untouched), ([0, 1, 0], 3.0)]
             .map(|(place, computed)| formula.ratio(0.0, place, computed));
         assert_eq!(ratios, [0.0, 0.0, f64::INFINITY]);
+    }
+
+    #[test]
+    fn a_long_sum_of_squares_passes_when_added_in_order_but_not_when_it_lacks_a_term() {
+        let square = |row: usize, inner| ((Random(1).bits(row, inner) >> 11) as f64 / 2_f64.powi(53)).powi(2);
+        let term = Box::new(move |[row, ..]: Place, inner| square(row, inner).into());
+        let formula = Formula { output: Output::Lower, extent: [200, 200, 1], depth: 8192, density: 0.5, term };
+        let ratio = |row, depth| {
+            formula.ratio(0.0, [row, row, 0], (0..depth).map(|inner| square(row, inner)).sum::<f64>())
+        };
+        assert!((0..200).all(|row| ratio(row, 8192) < RATIO_LIMIT && ratio(row, 8191) > RATIO_LIMIT));
     }
 }
