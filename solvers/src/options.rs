@@ -20,10 +20,15 @@ pub enum Panel {
     Gpu,
 }
 
-#[derive(Clone)]
-pub(crate) struct Callback(pub Arc<dyn Fn(f64) + Send + Sync>);
+pub(crate) struct Callback<F: ?Sized>(pub Arc<F>);
 
-impl fmt::Debug for Callback {
+impl<F: ?Sized> Clone for Callback<F> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
+
+impl<F: ?Sized> fmt::Debug for Callback<F> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("Callback")
     }
@@ -34,11 +39,17 @@ pub(crate) struct Settings {
     pub panel: Panel,
     pub backend: PanelBackend,
     pub complex_product: ComplexProduct,
-    pub progress: Option<Callback>,
+    pub progress: Option<Callback<dyn Fn(f64) + Send + Sync>>,
+    pub cancel_when: Option<Callback<dyn Fn() -> bool + Send + Sync>>,
     block_size: Option<usize>,
 }
 
 impl Settings {
+    pub fn ensure_wanted(&self) -> Result<()> {
+        let is_cancelled = self.cancel_when.as_ref().is_some_and(|Callback(should_stop)| should_stop());
+        if is_cancelled { Err(Error::Cancelled) } else { Ok(()) }
+    }
+
     /// The block width, if the options or the environment force one.
     pub fn forced_width(&self) -> Result<Option<usize>> {
         let refuse = |what: String| Error::InvalidArgument(format!("{what} is not a positive whole number"));
@@ -91,6 +102,13 @@ macro_rules! options {
             #[must_use]
             pub fn progress(self, report: impl Fn(f64) + Send + Sync + 'static) -> Self {
                 Self(Settings { progress: Some(Callback(Arc::new(report))), ..self.0 })
+            }
+
+            /// Has `should_stop` asked after each block, on any thread. Once it says so, the call lets the device
+            /// finish the few blocks that are queued, and returns [`Error::Cancelled`].
+            #[must_use]
+            pub fn cancel_when(self, should_stop: impl Fn() -> bool + Send + Sync + 'static) -> Self {
+                Self(Settings { cancel_when: Some(Callback(Arc::new(should_stop))), ..self.0 })
             }
         }
     };

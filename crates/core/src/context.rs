@@ -4,6 +4,8 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Instant;
 
+use bytesize::ByteSize;
+
 use crate::device::Gpu;
 use crate::trace::Trace;
 use crate::{Device, DeviceKind, Element, Error, Queue, Result};
@@ -15,6 +17,7 @@ pub struct ContextOptions {
     require_opencl: bool,
     portable_kernels: bool,
     trace: bool,
+    device_memory: Option<u64>,
 }
 
 impl ContextOptions {
@@ -40,6 +43,24 @@ impl ContextOptions {
     #[must_use]
     pub fn trace(self, trace: bool) -> Self {
         Self { trace, ..self }
+    }
+
+    /// Caps the device memory that the context holds at one time. This overrides `TEPHRITE_DEVICE_MEMORY`.
+    ///
+    /// A host matrix that does not fit under the cap is factored out of core. Other allocations beyond it fail.
+    #[must_use]
+    pub fn device_memory(self, bytes: u64) -> Self {
+        Self { device_memory: Some(bytes), ..self }
+    }
+
+    fn memory_cap(&self) -> Result<Option<u64>> {
+        let text = std::env::var_os("TEPHRITE_DEVICE_MEMORY").unwrap_or_default();
+        match text.to_string_lossy().trim() {
+            text if text.is_empty() || self.device_memory.is_some() => Ok(self.device_memory),
+            text => text.parse().map(|ByteSize(bytes)| Some(bytes)).map_err(|_| {
+                Error::InvalidArgument(format!("TEPHRITE_DEVICE_MEMORY={text:?} is not a size such as 2GiB"))
+            }),
+        }
     }
 
     fn chosen_device(&self) -> Result<Option<Device>> {
@@ -85,9 +106,10 @@ impl Context {
     pub fn new(options: &ContextOptions) -> Result<Self> {
         let trace = options.trace.then(|| Arc::new(Trace::new()));
         let queue = match options.chosen_device()? {
-            Some(device) => {
-                Queue::on_device(Gpu::open(device, options.portable_kernels, trace.clone())?, trace)?
-            }
+            Some(device) => Queue::on_device(
+                Gpu::open(device, options.portable_kernels, options.memory_cap()?, trace.clone())?,
+                trace,
+            )?,
             None => Queue::on_host(trace),
         };
         Ok(Self { queue: Arc::new(queue) })
@@ -101,6 +123,16 @@ impl Context {
     /// The device that works on `T`. Double precision goes to the CPU when the device lacks it.
     pub fn device_for<T: Element>(&self) -> Option<&Device> {
         self.queue.gpu_for::<T>().map(|gpu| gpu.device())
+    }
+
+    /// The most device memory that the context has held at one time, in bytes.
+    pub fn peak_device_bytes(&self) -> u64 {
+        self.queue.lane().map_or(0, |(gpu, _)| gpu.budget.peak())
+    }
+
+    /// The bytes that are left of the cap, or else of the device's memory. Other programs may hold some of them.
+    pub fn available_device_bytes(&self) -> u64 {
+        self.queue.lane().map_or(0, |(gpu, _)| gpu.available_bytes())
     }
 
     /// The queue that all clones of this context share.

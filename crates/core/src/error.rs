@@ -29,7 +29,7 @@ pub enum Error {
         column: usize,
     },
     /// Host or device memory cannot hold what the call needs.
-    #[error("{place} cannot hold {:.3} GiB more", *bytes as f64 / f64::from(1 << 30))]
+    #[error("{place} cannot hold {} more", size_text(*bytes))]
     OutOfMemory {
         /// The size of the allocation that failed.
         bytes: u128,
@@ -45,9 +45,30 @@ pub enum Error {
     /// The OpenCL driver reported a failure.
     #[error("{0}")]
     Device(String),
+    /// The options' `cancel_when` said to stop. A matrix that was being factored in place holds arbitrary values.
+    #[error("cancelled")]
+    Cancelled,
+    /// A solver failed for this cause after it had begun to overwrite an operand, which now holds arbitrary values.
+    /// After any other error of the device or its memory, the solver's operands are as they were.
+    #[error("{0}, and an operand is already partly overwritten")]
+    PartlyOverwritten(Box<Error>),
+}
+
+fn size_text(bytes: u128) -> String {
+    u64::try_from(bytes).map_or(format!("{bytes} B"), |bytes| bytesize::ByteSize(bytes).to_string())
 }
 
 impl Error {
+    /// The same failure, met after writing to a caller's operand has begun.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn after_writing(self) -> Self {
+        match self {
+            Self::Device(_) | Self::OutOfMemory { .. } => Self::PartlyOverwritten(Box::new(self)),
+            other => other,
+        }
+    }
+
     pub(crate) fn out_of_host_memory(bytes: u128) -> Self {
         Self::OutOfMemory { bytes, place: "host memory".into() }
     }

@@ -83,13 +83,17 @@ impl Bench {
 
     fn factorizations<T: Scalar>(&self, n: usize) {
         let (p, native) = (T::PRECISION.letter(), PanelBackend::Native);
-        let ours = |a: &mut Padded<T>, pivots: &mut [u32]| getrf(a.view_mut(), pivots, native, &|_| ());
+        let ours = |a: &mut Padded<T>, pivots: &mut [u32]| {
+            getrf(a.view_mut(), pivots, native, tephrite_host::UNWATCHED)
+        };
         self.lu(&format!("tephrite {p}getrf {n}"), (n, n), false, ours);
         if n == ORDER && (p == 'd' || !self.quick) {
             self.lu(&format!("tephrite {p}getrf {n} row-major"), (n, n), true, ours);
         }
         self.lu::<T>(&format!("lapack {p}getrf {n}"), (n, n), false, lapack_getrf);
-        self.cholesky::<T>(&format!("tephrite {p}potrf {n}"), n, |a| potrf(a.view_mut(), native, &|_| ()));
+        self.cholesky::<T>(&format!("tephrite {p}potrf {n}"), n, |a| {
+            potrf(a.view_mut(), native, tephrite_host::UNWATCHED)
+        });
         self.cholesky::<T>(&format!("lapack {p}potrf {n}"), n, Padded::lapack_potrf);
     }
 

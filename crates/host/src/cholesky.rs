@@ -2,7 +2,6 @@
 
 use tephrite_core::{Diagonal, MatMut, Real, Scalar, Triangle};
 
-use crate::PanelBackend;
 use crate::copy::zip_triangle;
 use crate::gemm::Update;
 use crate::kernels::Kernels;
@@ -10,19 +9,16 @@ use crate::product::subtract_in_scratch;
 use crate::scratch::Scratch;
 use crate::tasks::{self, Grain, halfway, product_work};
 use crate::trsm::Triangular;
+use crate::{PanelBackend, Report};
 
 /// Matrices up to this order are factored as a single block.
 const SINGLE_BLOCK: usize = 160;
 
 /// Factors `A = L L'` in place, as LAPACK's `?potrf` does, touching only the lower triangle.
 ///
-/// The imaginary parts of the diagonal are ignored, and come out as zero. `progress` gets the number of
-/// finished columns after each block. It stops at the first pivot that is not positive, and returns its column.
-pub fn potrf<T: Scalar>(
-    a: MatMut<T>,
-    backend: PanelBackend,
-    progress: &(dyn Fn(usize) + Sync),
-) -> Option<usize> {
+/// The imaginary parts of the diagonal are ignored, and come out as zero. It stops at the first pivot that
+/// is not positive, and returns its column.
+pub fn potrf<T: Scalar>(a: MatMut<T>, backend: PanelBackend, progress: Report) -> Option<usize> {
     let order = a.rows();
     assert_eq!(order, a.cols(), "{a:?} is not square");
     let width = if order <= SINGLE_BLOCK { order } else { (order / 16).next_multiple_of(32).clamp(64, 256) };
@@ -39,7 +35,7 @@ fn factor_by_blocks<T: Scalar>(
     mut a: MatMut<T>,
     width: usize,
     backend: PanelBackend,
-    progress: &(dyn Fn(usize) + Sync),
+    progress: Report,
 ) -> Outcome {
     let order = a.rows();
     if order == 0 {
@@ -50,7 +46,9 @@ fn factor_by_blocks<T: Scalar>(
         let (l11, _, mut l21, trailing) = a.part_mut(done - width.., done - width..).split_at(width, width);
         let l11 = Triangular::lower(l11.view().conj(), Diagonal::NonUnit);
         l11.solve(l21.view_mut().t(), Grain::of(l11.work(order - done)));
-        progress(done);
+        if progress(done).is_break() {
+            return Ok(());
+        }
 
         // Look ahead: one thread factors the next diagonal block while the others update the rest.
         let next_width = width.min(order - done);
@@ -70,7 +68,7 @@ fn factor_by_blocks<T: Scalar>(
         });
         outcome.map_err(|col| done + col)?;
     }
-    progress(order);
+    let _ = progress(order);
     Ok(())
 }
 

@@ -27,3 +27,9 @@ pub use lu::getrf;
 pub use panel::{PanelTeam, with_panel_team};
 pub use swap::swap_rows;
 pub use trsm::trsm;
+
+/// Gets the number of finished columns after each block of a factorization, which it may break off.
+pub type Report<'a> = &'a (dyn Fn(usize) -> std::ops::ControlFlow<()> + Sync);
+
+/// For a factorization that nobody watches.
+pub const UNWATCHED: Report = &|_| std::ops::ControlFlow::Continue(());

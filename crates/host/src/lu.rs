@@ -6,7 +6,7 @@ use crate::gemm::Update;
 use crate::swap::Swaps;
 use crate::tasks::{self, Grain, halfway, product_work, threads_for};
 use crate::trsm::Triangular;
-use crate::{PanelBackend, PanelTeam};
+use crate::{PanelBackend, PanelTeam, Report};
 
 /// Matrices up to this size are factored as a single panel.
 const SINGLE_PANEL_BYTES: usize = 160 << 10;
@@ -19,13 +19,12 @@ const NARROWEST_TASK: usize = 128;
 
 /// Factors `P A = L U` in place, as LAPACK's `?getrf` does, with pivots that count from 0.
 ///
-/// `pivots` needs room for the smaller dimension of `A`. `progress` gets the number of finished columns
-/// after each block. A singular matrix is factored to the end, and the column of its first zero pivot returned.
+/// `pivots` needs room for the smaller dimension of `A`. A singular matrix is factored to the end, and the column of its first zero pivot returned.
 pub fn getrf<T: Scalar>(
     a: MatMut<T>,
     pivots: &mut [u32],
     backend: PanelBackend,
-    progress: &(dyn Fn(usize) + Sync),
+    progress: Report,
 ) -> Option<usize> {
     let (rows, cols) = a.shape();
     let pivots = &mut pivots[..rows.min(cols)];
@@ -57,12 +56,7 @@ struct Factorization {
 }
 
 impl Factorization {
-    fn run<T: Scalar>(
-        &self,
-        mut a: MatMut<T>,
-        pivots: &mut [u32],
-        progress: &(dyn Fn(usize) + Sync),
-    ) -> Option<usize> {
+    fn run<T: Scalar>(&self, mut a: MatMut<T>, pivots: &mut [u32], progress: Report) -> Option<usize> {
         let steps = pivots.len();
         let mut first_zero = self.factor_panel(a.part_mut(.., ..self.width), pivots, 0);
         for start in (0..steps).step_by(self.width) {
@@ -87,7 +81,9 @@ impl Factorization {
             first_zero = first_zero.or(zero.map(|col| end + col));
 
             panel_pivots.iter_mut().for_each(|pivot| *pivot += start as u32);
-            progress(end);
+            if progress(end).is_break() {
+                return first_zero;
+            }
         }
         let grain = self.grain(Swaps::forward(pivots, 0).work(steps / 2));
         self.swap_behind_panels(a.part(.., ..steps), 0, pivots, grain);

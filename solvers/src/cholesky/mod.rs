@@ -140,15 +140,13 @@ impl<T: Scalar> Cholesky<T> {
 }
 
 fn factor_on_host<T: Scalar>(cx: &Context, lower: MatMut<T>, settings: &Settings) -> Result<Option<usize>> {
-    let (progress, mut failure) = (Progress::new(settings, lower.shape()), None);
-    if !lower.is_empty() {
+    Progress::new(settings, lower.shape()).on_host(|report| {
+        if lower.is_empty() {
+            return Ok(None);
+        }
         let lower = lower.on_host()?;
-        failure = cx.queue().traced("potrf", || {
-            tephrite_host::potrf(lower, settings.backend, &|columns| progress.reached(columns))
-        });
-    }
-    progress.finish();
-    Ok(failure)
+        Ok(cx.queue().traced("potrf", || tephrite_host::potrf(lower, settings.backend, report)))
+    })?
 }
 
 fn as_result(failure: Option<usize>) -> Result<()> {

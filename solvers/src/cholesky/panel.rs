@@ -78,7 +78,9 @@ impl<T: Scalar> Panels<T> {
                 let mut block = block.reshaped(a.rows(), a.cols())?;
                 engine.queue.copy(&a, &mut block)?;
                 let ready = block.view_mut().on_host()?;
-                let failed = engine.queue.traced("panel", || tephrite_host::potrf(ready, *backend, &|_| ()));
+                let failed = engine
+                    .queue
+                    .traced("panel", || tephrite_host::potrf(ready, *backend, tephrite_host::UNWATCHED));
                 self.failure = failed.map(|column| origin + column);
                 engine.queue.copy(&block, a)
             }

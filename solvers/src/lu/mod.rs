@@ -160,16 +160,17 @@ fn factor_on_host<T: Scalar>(
     pivots: &mut [u32],
     settings: &Settings,
 ) -> Result<()> {
-    let progress = Progress::new(settings, a.shape());
-    if !a.is_empty() {
-        ensure_shape!(u32::try_from(a.rows()).is_ok(), "the rows of {a:?} outnumber 32-bit pivots");
-        let a = a.on_host()?;
-        cx.queue().traced("getrf", || {
-            tephrite_host::getrf(a, pivots, settings.backend, &|columns| progress.reached(columns))
-        });
-    }
-    progress.finish();
-    Ok(())
+    ensure_shape!(
+        a.is_empty() || u32::try_from(a.rows()).is_ok(),
+        "the rows of {a:?} outnumber 32-bit pivots"
+    );
+    Progress::new(settings, a.shape()).on_host(|report| {
+        if !a.is_empty() {
+            let a = a.on_host()?;
+            cx.queue().traced("getrf", || tephrite_host::getrf(a, pivots, settings.backend, report));
+        }
+        Ok(())
+    })?
 }
 
 pub(crate) fn first_zero_pivot<T: Scalar>(cx: &Context, factors: MatRef<T>) -> Result<Option<usize>> {

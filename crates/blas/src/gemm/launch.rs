@@ -71,14 +71,18 @@ impl Engine<'_> {
     pub(super) fn launch_product<T: Scalar>(&self, product: Product<T>, path: KernelPath) -> Result<()> {
         let product = product.column_major();
         let tiling = self.tiling_for(path, &product);
-        let Some(slice) = self.slice_for(&tiling, &product) else {
+        let shape = product.shape();
+        // Slicing is only for speed, so without room for the terms the product goes whole.
+        let with_room = |slice| {
+            let cols = product.depth().div_ceil(slice) * shape.1;
+            Some((slice, DeviceMatrix::aligned_scratch(self.queue, shape.0, cols, false).ok()?))
+        };
+        let Some((slice, mut terms)) = self.slice_for(&tiling, &product).and_then(with_room) else {
             return self.plan(product, path, tiling, 0)?.run(self);
         };
 
         // Each slice of the depth leaves a term, and these are added in order.
         let Product { part, alpha, a, b, beta, mut c } = product;
-        let (shape, count) = (c.shape(), a.shape().1.div_ceil(slice));
-        let mut terms = DeviceMatrix::aligned_scratch(self.queue, shape.0, count * shape.1, false)?;
         self.plan(Product::new(T::ONE, a, b, T::ZERO, &mut terms).only(part), path, tiling, slice)?
             .run(self)?;
         let kernel = self.gpu.kernel::<T>(&ADD_TERMS, &[])?;

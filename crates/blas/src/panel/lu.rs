@@ -195,7 +195,12 @@ impl<T: Scalar> NarrowLu<T> {
         Self::with(engine, Some(resident.clone()), PATIENCE)?.factor_resident(engine, resident, panel)?;
         let (found, found_pivots) = (wide.to_host(engine.queue)?, pivots.to_host(engine.queue)?);
         let mut expected = vec![0; cols];
-        tephrite_host::getrf(a.view_mut(), &mut expected, tephrite_host::PanelBackend::Native, &|_| ());
+        tephrite_host::getrf(
+            a.view_mut(),
+            &mut expected,
+            tephrite_host::PanelBackend::Native,
+            tephrite_host::UNWATCHED,
+        );
         // The CPU's later steps leave these rows alone.
         let is_close = |(row, col)| {
             (found[(row, col)] - a[(row, col)]).abs().into() <= 0.01 * (1.0 + a[(row, col)].abs().into())

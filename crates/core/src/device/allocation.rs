@@ -1,5 +1,6 @@
 //! Device and pinned allocations. Small ones are kept for reuse, as drivers stall to make and to free them.
 
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use opencl3::command_queue as cl;
@@ -9,6 +10,7 @@ use opencl3::error_codes::{
 use opencl3::memory::{CL_MAP_READ, CL_MAP_WRITE, CL_MEM_ALLOC_HOST_PTR, CL_MEM_READ_WRITE, create_buffer};
 use opencl3::types::cl_mem;
 
+use super::budget::Charge;
 use super::gpu::HOUSEKEEPING;
 use super::handles::{During, RawEvent, RawMemory};
 use super::hazards::{Access, Log, Region};
@@ -27,6 +29,7 @@ struct Block {
     mapping: Option<usize>,
     /// It stays with a spare block, whose next user thus waits for the last one's commands.
     log: Mutex<Log>,
+    _charge: Option<Charge>,
 }
 
 /// Freed blocks, oldest first.
@@ -42,21 +45,18 @@ pub(crate) struct Allocation {
 impl Allocation {
     /// The memory is secured, but its contents are arbitrary.
     pub fn new(gpu: &Arc<Gpu>, bytes: u128, pinned: bool) -> Result<Self> {
-        let place = || if pinned { "pinned host memory".to_owned() } else { gpu.device().name().to_owned() };
-        let exhausted = || Error::OutOfMemory { bytes, place: place() };
-        if bytes > if pinned { isize::MAX as u128 } else { gpu.device().memory().into() } {
+        let exhausted = || gpu.exhausted(bytes, pinned);
+        let most = if pinned { isize::MAX as u128 } else { gpu.budget.limit.into() };
+        if bytes > most || gpu.faults.refuse_allocation() {
             return Err(exhausted());
         }
         let bytes = (bytes as usize).max(1).next_multiple_of(4096);
-        if let Some(block) = gpu.take_spare(bytes, pinned) {
-            return Ok(Self { gpu: gpu.clone(), block: Some(block) });
-        }
-        let mut block = gpu.new_block(bytes, pinned)?;
-        if block.is_none() {
-            gpu.release_spares();
-            block = gpu.new_block(bytes, pinned)?;
-        }
-        Ok(Self { gpu: gpu.clone(), block: Some(block.ok_or_else(exhausted)?) })
+        let block = match gpu.take_spare(bytes, pinned) {
+            Some(block) => block,
+            None => gpu.making_room(|| gpu.new_block(bytes, pinned))?.ok_or_else(exhausted)?,
+        };
+        gpu.faults.live_allocations.fetch_add(1, Relaxed);
+        Ok(Self { gpu: gpu.clone(), block: Some(block) })
     }
 
     fn block(&self) -> &Block {
@@ -97,14 +97,45 @@ impl Drop for Allocation {
             let _ = self.gpu.await_access(self, self.whole());
         }
         if let Some(block) = self.block.take() {
+            self.gpu.faults.live_allocations.fetch_sub(1, Relaxed);
             self.gpu.keep_spare(block);
         }
     }
 }
 
 impl Gpu {
+    /// The bytes that can still be allocated, unless other programs hold some.
+    pub(crate) fn available_bytes(&self) -> u64 {
+        let spares = lock(&self.spares);
+        let on_device = spares.0.iter().filter(|block| block.mapping.is_none());
+        self.budget.limit - self.budget.held() + on_device.map(|block| block.bytes as u64).sum::<u64>()
+    }
+
+    pub(super) fn exhausted(&self, bytes: u128, pinned: bool) -> Error {
+        let (name, cap) = (self.device().name(), bytesize::ByteSize(self.budget.limit));
+        let place = match (pinned, self.budget.is_capped) {
+            (true, _) => "pinned host memory".to_owned(),
+            (false, true) => format!("{name}, capped at {cap},"),
+            (false, false) => name.to_owned(),
+        };
+        Error::OutOfMemory { bytes, place }
+    }
+
+    /// Tries `allocate` again without the spares, if it finds the memory exhausted.
+    pub(super) fn making_room<A>(&self, allocate: impl Fn() -> Result<Option<A>>) -> Result<Option<A>> {
+        if let Some(allocated) = allocate()? {
+            return Ok(Some(allocated));
+        }
+        self.release_spares();
+        allocate()
+    }
+
     /// `None` when the memory is exhausted.
     fn new_block(&self, bytes: usize, pinned: bool) -> Result<Option<Block>> {
+        let charge = if pinned { None } else { self.budget.charge(bytes) };
+        if !pinned && (charge.is_none() || self.faults.refuse_buffer(bytes)) {
+            return Ok(None);
+        }
         let mut outcome = Err(CL_OUT_OF_RESOURCES);
         self.submit(
             HOUSEKEEPING,
@@ -121,7 +152,9 @@ impl Gpu {
                 | CL_OUT_OF_RESOURCES
                 | CL_OUT_OF_HOST_MEMORY,
             ) => Ok(None),
-            other => other.during("allocating memory").map(Some),
+            other => {
+                Ok(Some(Block { _charge: charge.map(Charge::granted), ..other.during("allocating memory")? }))
+            }
         }
     }
 
@@ -162,15 +195,16 @@ impl Gpu {
             }
         });
         opencl3::event::wait_for_events(&[touched.0])?;
-        Ok(Block { memory, bytes, mapping: pinned.then_some(address as usize), log: Mutex::default() })
+        let mapping = pinned.then_some(address as usize);
+        Ok(Block { memory, bytes, mapping, log: Mutex::default(), _charge: None })
     }
 
     /// The oldest spare of about the right size, which is the likeliest to be idle.
     fn take_spare(&self, bytes: usize, pinned: bool) -> Option<Block> {
         let spares = &mut lock(&self.spares).0;
-        let fits = |block: &Block| {
-            block.mapping.is_some() == pinned && (bytes..=bytes + bytes / 4).contains(&block.bytes)
-        };
+        // Plans that fill a cap count on getting no more than they ask for.
+        let most = if self.budget.is_capped { bytes } else { bytes + bytes / 4 };
+        let fits = |block: &Block| block.mapping.is_some() == pinned && (bytes..=most).contains(&block.bytes);
         spares.iter().position(fits).map(|index| spares.remove(index))
     }
 
@@ -191,12 +225,18 @@ impl Gpu {
     }
 
     pub(super) fn release_spares(&self) {
-        let spares = std::mem::take(&mut lock(&self.spares).0);
-        spares.into_iter().for_each(|block| self.release(block));
+        // Under the lock, so that a thread which finds no spares also finds their memory free.
+        lock(&self.spares).0.drain(..).for_each(|block| self.release(block));
     }
 
     fn release(&self, block: Block) {
-        let Some(address) = block.mapping else { return };
+        let Some(address) = block.mapping else {
+            // Drivers keep a buffer until its commands have run, and so long it counts against a cap.
+            if self.budget.is_capped {
+                let _ = self.finish_all();
+            }
+            return;
+        };
         let _ = self.submit(
             HOUSEKEEPING,
             Submission { label: "unmap", uses: &[], only_after: None },

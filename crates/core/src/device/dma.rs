@@ -19,6 +19,7 @@ pub(crate) fn dma(lane: usize, from: (&Allocation, Region), to: (&Allocation, Re
     let uses =
         [(from.0, Access { region: from.1, writes: false }), (to.0, Access { region: to.1, writes: true })];
     let label = if upload { "upload" } else { "download" };
+    device.gpu.faults.allow_launch(label)?;
     device.gpu.submit(lane, Submission { label, uses: &uses, only_after: None }, |queue, waits| {
         let ((count, list), buffer, bytes) = (wait_list(waits), device.raw(), far.length * far.lines);
         let origin = [far.start % far.pitch, far.start / far.pitch, 0];

@@ -6,7 +6,9 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::Device;
 use super::allocation::Spares;
+use super::budget::Budget;
 use super::counters::CounterSupply;
+use super::faults::Faults;
 use super::handles::{During, RawContext};
 use super::program::Programs;
 use super::schedule::Schedule;
@@ -24,6 +26,8 @@ pub struct Gpu {
     device: Device,
     portable_only: bool,
     schedule: Mutex<Schedule>,
+    pub(crate) budget: Arc<Budget>,
+    pub(super) faults: Faults,
     pub(super) spares: Mutex<Spares>,
     pub(super) counters: Mutex<HashMap<usize, CounterSupply>>,
     pub(super) programs: Programs,
@@ -34,7 +38,12 @@ pub struct Gpu {
 }
 
 impl Gpu {
-    pub(crate) fn open(device: Device, portable_only: bool, trace: Option<Arc<Trace>>) -> Result<Arc<Self>> {
+    pub(crate) fn open(
+        device: Device,
+        portable_only: bool,
+        cap: Option<u64>,
+        trace: Option<Arc<Trace>>,
+    ) -> Result<Arc<Self>> {
         let raw = opencl3::context::context::create_context(
             &[device.id()],
             std::ptr::null(),
@@ -43,6 +52,8 @@ impl Gpu {
         );
         let gpu = Self {
             raw: RawContext(raw.during(&format!("opening {}", device.name()))?),
+            budget: Budget::new(device.memory(), cap),
+            faults: Faults::default(),
             device,
             portable_only,
             schedule: Mutex::default(),
@@ -54,6 +65,7 @@ impl Gpu {
             findings: Mutex::default(),
         };
         assert_eq!(gpu.take_lane()?, HOUSEKEEPING);
+        gpu.faults.plan(&std::env::var("TEPHRITE_TEST_FAIL").unwrap_or_default())?;
         gpu.load_tuning();
         Ok(Arc::new(gpu))
     }

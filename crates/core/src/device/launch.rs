@@ -215,6 +215,7 @@ impl<'a> Launch<'a> {
         if groups == 0 {
             return Ok(());
         }
+        gpu.faults.allow_launch(label)?;
         gpu.submit(lane, Submission { label, uses: &self.uses, only_after }, |raw_queue, waits| {
             let mut start = 0;
             for (index, &end) in self.ends.iter().enumerate() {

@@ -1,11 +1,13 @@
 //! The one layer that calls OpenCL.
 
 pub(crate) mod allocation;
+mod budget;
 mod cache;
 mod counters;
 mod discovery;
 mod dma;
 mod event;
+mod faults;
 mod gpu;
 mod handles;
 pub(crate) mod hazards;

@@ -85,6 +85,9 @@ impl<'a, T: Element> Piece<'a, T> {
             whole if needs_kernel => whole.min(entries(16 << 20)),
             whole => whole,
         };
+        // All the slots' device buffers together keep to a 32nd of the memory.
+        let gpu = queue.gpu_for::<T>().filter(|_| needs_kernel);
+        let room = gpu.map_or(room, |gpu| room.min(entries(gpu.budget.share(32 * MOST_PACKERS as u64))));
         // Transposed, a piece of few columns would be written in slivers. Other pieces stay as plain as the whole.
         let pieces = self.cut(room, if needs_packing && needs_kernel { 64 } else { 1 });
         let packers = tuned("transfer.packers", threads::pool().current_num_threads().min(MOST_PACKERS));

@@ -21,7 +21,11 @@ fn agrees_with_lapack<T: Scalar>() {
                 entry => entry,
             });
             let done = AtomicUsize::new(0);
-            assert_eq!(potrf(l.view_mut(), backend, &|cols| assert!(done.swap(cols, Relaxed) < cols)), None);
+            let ascend = |cols| {
+                assert!(done.swap(cols, Relaxed) < cols);
+                std::ops::ControlFlow::Continue(())
+            };
+            assert_eq!(potrf(l.view_mut(), backend, &ascend), None);
             assert_eq!(done.into_inner(), n);
             l.assert_gaps_untouched();
             for col in 0..n {
@@ -37,7 +41,7 @@ fn agrees_with_lapack<T: Scalar>() {
 fn stops_at_the_first_bad_pivot<T: Scalar>() {
     for &backend in BACKENDS {
         let failed_column = |n, entry: &dyn Fn(usize, usize) -> T| {
-            potrf(Padded::from_fn(n, n, false, entry).view_mut(), backend, &|_| ())
+            potrf(Padded::from_fn(n, n, false, entry).view_mut(), backend, tephrite_host::UNWATCHED)
         };
         assert_eq!(failed_column(2, &|_, _| nan()), Some(0));
         assert_eq!(failed_column(2, &|_, _| T::ONE), Some(1));

@@ -11,7 +11,10 @@ in_each_precision!(agrees_with_lapack, completes_on_singular_matrices, handles_s
 fn factor<T: Scalar>(a: &mut Padded<T>, backend: PanelBackend) -> (Vec<u32>, Option<usize>) {
     let steps = a.view().rows().min(a.view().cols());
     let (mut pivots, reports) = (vec![u32::MAX; steps], Mutex::new(vec![0]));
-    let first_zero = getrf(a.view_mut(), &mut pivots, backend, &|done| reports.lock().unwrap().push(done));
+    let first_zero = getrf(a.view_mut(), &mut pivots, backend, &|done| {
+        reports.lock().unwrap().push(done);
+        std::ops::ControlFlow::Continue(())
+    });
     let reports = reports.into_inner().unwrap();
     assert!(reports.is_sorted_by(|a, b| a < b) && reports.last() == Some(&steps), "{reports:?}");
     a.assert_gaps_untouched();

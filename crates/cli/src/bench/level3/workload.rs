@@ -124,7 +124,8 @@ mod tests {
     fn a_long_sum_of_squares_passes_when_added_in_order_but_not_when_it_lacks_a_term() {
         let square = |row: usize, inner| ((Random(1).bits(row, inner) >> 11) as f64 / 2_f64.powi(53)).powi(2);
         let term = Box::new(move |[row, ..]: Place, inner| square(row, inner).into());
-        let formula = Formula { output: Output::Lower, extent: [200, 200, 1], depth: 8192, density: 0.5, term };
+        let formula =
+            Formula { output: Output::Lower, extent: [200, 200, 1], depth: 8192, density: 0.5, term };
         let ratio = |row, depth| {
             formula.ratio(0.0, [row, row, 0], (0..depth).map(|inner| square(row, inner)).sum::<f64>())
         };
