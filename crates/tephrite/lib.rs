@@ -22,7 +22,9 @@ pub use tephrite_core::{
     Op, PackedMut, PackedRef, PinnedMatrix, Precision, Queue, Real, Result, Scalar, Side, Triangle, VecMut,
     VecRef, f16,
 };
-pub use tephrite_solvers::{Cholesky, CholeskyOptions, Lu, LuOptions, OwnedMatrix, Panel, PanelBackend};
+pub use tephrite_solvers::{
+    Cholesky, CholeskyOptions, Determinant, Lu, LuOptions, OwnedMatrix, Panel, PanelBackend,
+};
 
 /// Matrix routines that run in a [`Queue`].
 ///
@@ -57,5 +59,5 @@ pub mod blas {
 /// Each operand may be in host, pinned or device memory, in either storage order. Pivots count from 0. The calls
 /// return when the work is done.
 pub mod lapack {
-    pub use tephrite_solvers::lapack::{gesv, getrf, getrs, posv, potrf, potrs};
+    pub use tephrite_solvers::lapack::{gesv, getrf, getri, getrs, posv, potrf, potri, potrs, trtri};
 }

@@ -1,9 +1,10 @@
 //! LAPACK's drivers, in place and with its layout of the factors.
 
-use tephrite_core::{Context, Error, MatMut, MatRef, Op, Result, Scalar, Triangle, ensure_shape};
+use tephrite_core::{Context, Diagonal, Error, MatMut, MatRef, Op, Result, Scalar, Triangle, ensure_shape};
 
+use crate::inverse::Inverting;
 use crate::lu::first_zero_pivot;
-use crate::route::ensure_system;
+use crate::route::{ensure_square, ensure_system};
 use crate::{Cholesky, CholeskyOptions, Lu, LuOptions, cholesky, lu};
 
 /// Overwrites a matrix of any shape with the `L` and `U` of `P A = L U`.
@@ -36,17 +37,25 @@ pub fn getrs<'a, T: Scalar>(
 ) -> Result<()> {
     let (factors, b) = (factors.into(), b.into());
     ensure_system(factors, b.view())?;
-    let pivots = &pivots[..pivot_count(factors, pivots)?];
-    if let Some(pivot) = pivots.iter().find(|&&pivot| pivot as usize >= pivots.len()) {
-        return Err(Error::InvalidArgument(format!(
-            "the pivot {pivot} is not one of {} rows, counted from 0",
-            pivots.len()
-        )));
-    }
-    match first_zero_pivot(cx, factors)? {
-        Some(column) => Err(Error::Singular { column }),
-        None => lu::solve(cx, op, factors, pivots, b),
-    }
+    let pivots = checked_pivots(factors, pivots)?;
+    ensure_regular(cx, factors)?;
+    lu::solve(cx, op, factors, pivots, b)
+}
+
+/// Overwrites what [`getrf`] made of `A` with the inverse of `A`.
+///
+/// A zero on the diagonal of `U` is [`Error::Singular`], and leaves the factors as they were.
+pub fn getri<'a, T: Scalar>(
+    cx: &Context,
+    factors: impl Into<MatMut<'a, T>>,
+    pivots: &[u32],
+    options: &LuOptions,
+) -> Result<()> {
+    let factors = factors.into();
+    ensure_square(factors.view())?;
+    let pivots = checked_pivots(factors.view(), pivots)?;
+    ensure_regular(cx, factors.view())?;
+    Inverting::Lu { pivots }.run(cx, factors, &options.0)
 }
 
 /// [`getrf`], then [`getrs`]. For a singular matrix, `A` and `pivots` still hold the factorization.
@@ -104,6 +113,55 @@ pub fn posv<'a, T: Scalar>(
     match Cholesky::overwriting(cx, triangle, a.view_mut(), options)? {
         Some(cholesky) => cholesky.solve_in_place(b),
         None => cholesky::solve(cx, triangle, a.view(), b),
+    }
+}
+
+/// Overwrites what [`potrf`] made of `A` with the same triangle of the inverse of `A`.
+///
+/// A zero on the diagonal is [`Error::Singular`], and leaves the factor as it was.
+pub fn potri<'a, T: Scalar>(
+    cx: &Context,
+    triangle: Triangle,
+    factor: impl Into<MatMut<'a, T>>,
+    options: &CholeskyOptions,
+) -> Result<()> {
+    let factor = factor.into();
+    ensure_square(factor.view())?;
+    ensure_regular(cx, factor.view())?;
+    Inverting::Cholesky(triangle).run(cx, factor, &options.0)
+}
+
+/// Overwrites a triangle with its inverse. The other triangle, and a unit diagonal, stay as they are.
+///
+/// A zero on the diagonal is [`Error::Singular`], and leaves the matrix as it was.
+pub fn trtri<'a, T: Scalar>(
+    cx: &Context,
+    triangle: Triangle,
+    diagonal: Diagonal,
+    a: impl Into<MatMut<'a, T>>,
+    options: &LuOptions,
+) -> Result<()> {
+    let a = a.into();
+    ensure_square(a.view())?;
+    if diagonal == Diagonal::NonUnit {
+        ensure_regular(cx, a.view())?;
+    }
+    Inverting::Triangle(triangle, diagonal).run(cx, a, &options.0)
+}
+
+fn ensure_regular<T: Scalar>(cx: &Context, triangular: MatRef<T>) -> Result<()> {
+    first_zero_pivot(cx, triangular)?.map_or(Ok(()), |column| Err(Error::Singular { column }))
+}
+
+/// The pivots of a square matrix, without any that follow them.
+fn checked_pivots<'p, T: Scalar>(factors: MatRef<T>, pivots: &'p [u32]) -> Result<&'p [u32]> {
+    let pivots = &pivots[..pivot_count(factors, pivots)?];
+    match pivots.iter().find(|&&pivot| pivot as usize >= pivots.len()) {
+        Some(pivot) => Err(Error::InvalidArgument(format!(
+            "the pivot {pivot} is not one of {} rows, counted from 0",
+            pivots.len()
+        ))),
+        None => Ok(pivots),
     }
 }
 

@@ -3,6 +3,8 @@
 #![forbid(unsafe_code)]
 
 mod cholesky;
+mod determinant;
+mod inverse;
 pub mod lapack;
 mod look_ahead;
 mod lu;
@@ -14,6 +16,7 @@ mod slabs;
 mod update;
 
 pub use cholesky::Cholesky;
+pub use determinant::Determinant;
 pub use lu::Lu;
 pub use options::{CholeskyOptions, LuOptions, Panel};
 pub use owned::OwnedMatrix;

@@ -15,35 +15,51 @@ const STEPS_AHEAD: usize = 2;
 pub(crate) struct Progress {
     settings: Settings,
     shape: (usize, usize),
-    queued: VecDeque<(usize, Event)>,
+    /// Multiplications: all that are needed, and those that [`advanced`](Self::advanced) has counted.
+    total: f64,
+    counted: f64,
+    queued: VecDeque<(f64, Event)>,
 }
 
 impl Progress {
+    /// For the factorization of a matrix of this shape.
     pub fn new(settings: &Settings, shape: (usize, usize)) -> Self {
-        Self { settings: settings.clone(), shape, queued: VecDeque::new() }
+        Self { shape, ..Self::of_work(settings, elimination_work(shape, shape.0.min(shape.1))) }
+    }
+
+    pub fn of_work(settings: &Settings, multiplications: f64) -> Self {
+        let settings = settings.clone();
+        Self { settings, shape: (0, 0), total: multiplications, counted: 0.0, queued: VecDeque::new() }
     }
 
     /// Reports that this many columns are finished, and fails if the caller has cancelled.
     pub fn reached(&self, columns: usize) -> Result<()> {
-        let (rows, cols) = (self.shape.0 as f64, self.shape.1 as f64);
-        let work = |j: f64| j * (rows * cols - j * (rows + cols) / 2.0 + j * j / 3.0);
-        let is_last = columns as f64 >= rows.min(cols);
-        self.report(if is_last { 1.0 } else { (work(columns as f64) / work(rows.min(cols))).min(1.0) });
-        self.settings.ensure_wanted()
+        self.has_done(elimination_work(self.shape, columns))
     }
 
     /// Notes that this many columns will be finished once the queue comes to here.
     pub fn queued(&mut self, queue: &Queue, columns: usize) -> Result<()> {
+        self.advanced(queue, elimination_work(self.shape, columns) - self.counted)
+    }
+
+    /// Notes that this many more multiplications will be done once the queue comes to here.
+    pub fn advanced(&mut self, queue: &Queue, multiplications: f64) -> Result<()> {
+        self.counted += multiplications;
         if self.settings.progress.is_some() || self.settings.cancel_when.is_some() {
-            self.queued.push_back((columns, queue.record()?));
+            self.queued.push_back((self.counted, queue.record()?));
         }
         if self.queued.len() > STEPS_AHEAD
-            && let Some((columns, event)) = self.queued.pop_front()
+            && let Some((counted, event)) = self.queued.pop_front()
         {
             event.wait()?;
-            self.reached(columns)?;
+            self.has_done(counted)?;
         }
         Ok(())
+    }
+
+    fn has_done(&self, multiplications: f64) -> Result<()> {
+        self.report(if multiplications < self.total { multiplications / self.total } else { 1.0 });
+        self.settings.ensure_wanted()
     }
 
     /// Watches a whole factorization on the CPU.
@@ -66,4 +82,10 @@ impl Progress {
     fn report(&self, fraction: f64) {
         self.settings.progress.iter().for_each(|Callback(report)| report(fraction));
     }
+}
+
+/// The multiplications with which LU finishes the first `columns` columns of a matrix of this shape.
+pub(crate) fn elimination_work((rows, cols): (usize, usize), columns: usize) -> f64 {
+    let (j, rows, cols) = (columns.min(rows).min(cols) as f64, rows as f64, cols as f64);
+    j * (rows * cols - j * (rows + cols) / 2.0 + j * j / 3.0)
 }

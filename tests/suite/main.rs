@@ -13,6 +13,7 @@ mod errors;
 mod every_kernel;
 mod factor_objects;
 mod half_precision;
+mod inverses;
 #[cfg(feature = "lapack")]
 mod lapack_panels;
 mod large;

@@ -11,11 +11,12 @@ use tephrite_core::{
 };
 
 use self::factor::DeviceCholesky;
+use crate::inverse::{Inverting, mirror_lower};
 use crate::options::Settings;
 use crate::owned::host_copy;
 use crate::progress::Progress;
 use crate::route::{ensure_square, ensure_system, factors_on_device, solve_together};
-use crate::{CholeskyOptions, OwnedMatrix};
+use crate::{CholeskyOptions, Determinant, OwnedMatrix};
 
 /// The order from which the H100 beats 16 cores on a real matrix in host memory.
 const LEAST_DEVICE_ORDER: usize = 200;
@@ -75,6 +76,20 @@ impl<T: Scalar> Cholesky<T> {
     /// Overwrites `B`, in any memory, with the `X` of `A X = B`.
     pub fn solve_in_place<'a>(&self, b: impl Into<MatMut<'a, T>>) -> Result<()> {
         solve(&self.cx, self.triangle, self.stored.view(), b.into())
+    }
+
+    /// Both triangles of the inverse of `A`, in host memory. To apply it to something, [`solve`](Self::solve) is
+    /// faster and more accurate.
+    pub fn inverse(&self) -> Result<Matrix<T>> {
+        let mut x = self.l()?;
+        Inverting::Cholesky(Triangle::Lower).run(&self.cx, x.view_mut(), &Settings::default())?;
+        mirror_lower(&self.cx, x.view_mut()).map(|()| x)
+    }
+
+    /// The determinant of `A`.
+    pub fn determinant(&self) -> Result<Determinant<T>> {
+        let diagonal = host_copy(&self.cx, self.stored.view().diagonal().as_column())?;
+        Ok(Determinant::product(diagonal.as_slice().iter().flat_map(|entry| [T::from_real(entry.re()); 2])))
     }
 
     /// The number of rows and of columns of `A`.

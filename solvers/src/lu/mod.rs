@@ -13,8 +13,8 @@ use self::factor::DeviceLu;
 use crate::options::Settings;
 use crate::owned::{Storage, host_copy};
 use crate::progress::Progress;
-use crate::route::{ensure_system, factors_on_device, solve_together};
-use crate::{LuOptions, OwnedMatrix};
+use crate::route::{ensure_square, ensure_system, factors_on_device, solve_together};
+use crate::{Determinant, LuOptions, OwnedMatrix};
 
 /// The order from which the H100 beats 16 cores on a real matrix in host memory.
 const LEAST_DEVICE_ORDER: usize = 200;
@@ -81,6 +81,21 @@ impl<T: Scalar> Lu<T> {
         ensure_system(self.factors.view(), b.view())?;
         self.zero_pivot.map_or(Ok(()), |column| Err(Error::Singular { column }))?;
         solve(&self.cx, op, self.factors.view(), &self.pivots, b)
+    }
+
+    /// The inverse of `A`, in host memory. To apply it to something, [`solve`](Self::solve) is faster and more accurate.
+    pub fn inverse(&self) -> Result<Matrix<T>> {
+        let mut x = Matrix::zeros(self.shape().0, self.shape().0)?;
+        (0..x.rows()).for_each(|i| x[(i, i)] = T::ONE);
+        self.solve_in_place(Op::None, &mut x).map(|()| x)
+    }
+
+    /// The determinant of `A`, which must be square.
+    pub fn determinant(&self) -> Result<Determinant<T>> {
+        ensure_square(self.factors.view())?;
+        let diagonal = host_copy(&self.cx, self.factors.view().diagonal().as_column())?;
+        let signed = |(i, &pivot): (usize, &T)| if self.pivots[i] as usize == i { pivot } else { -pivot };
+        Ok(Determinant::product(diagonal.as_slice().iter().enumerate().map(signed)))
     }
 
     /// The numbers of rows and columns of `A`.
