@@ -1,6 +1,7 @@
 //! The CPU threads that Tephrite works with.
 
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
@@ -30,4 +31,16 @@ pub fn pool() -> &'static ThreadPool {
         link = link.child.get_or_init(start);
     }
     &link.pool
+}
+
+static IS_SERIAL: AtomicBool = AtomicBool::new(false);
+
+/// Keeps the CPU's routines on the calling thread from now on. It is safe to call straight after `fork`.
+pub fn make_serial() {
+    IS_SERIAL.store(true, Ordering::Relaxed);
+}
+
+/// How many threads may share a job. If only one may, do the job without [`pool`].
+pub fn count() -> usize {
+    if IS_SERIAL.load(Ordering::Relaxed) { 1 } else { pool().current_num_threads() }
 }

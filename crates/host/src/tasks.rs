@@ -1,7 +1,7 @@
 //! How a job is cut into tasks for the thread pool.
 
 use tephrite_core::Scalar;
-use tephrite_core::threads::pool;
+use tephrite_core::threads::{self, pool};
 
 /// The least work that repays handing it to another thread: some tens of microseconds.
 const SMALLEST_TASK: usize = 1 << 20;
@@ -50,7 +50,7 @@ impl Grain {
 
 /// How many threads may share `work`.
 pub(crate) fn threads_for(work: usize) -> usize {
-    if work < 4 * SMALLEST_TASK { 1 } else { pool().current_num_threads() }
+    if work < 4 * SMALLEST_TASK { 1 } else { threads::count() }
 }
 
 /// Runs a job of many steps inside the pool, if it is large, so that it is handed over only once.

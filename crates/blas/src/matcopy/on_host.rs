@@ -100,7 +100,7 @@ fn for_each_entry([rows, cols, members]: [usize; 3], visit: impl Fn([usize; 3]) 
         }
     };
     let squares = 0..down * across * members;
-    if squares.len() <= SHARE {
+    if squares.len() <= SHARE || threads::count() == 1 {
         squares.for_each(visit_square);
     } else {
         threads::pool().install(|| squares.into_par_iter().with_min_len(SHARE).for_each(visit_square));

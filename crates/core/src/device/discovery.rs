@@ -1,5 +1,6 @@
 //! Finding and choosing OpenCL devices.
 
+use std::cmp::Reverse;
 use std::sync::OnceLock;
 
 use opencl3::device as cl;
@@ -58,10 +59,10 @@ impl Device {
         pick(Self::all()?, selector).map(Some)
     }
 
-    /// The most capable device of a kind.
+    /// The most capable device of a kind. The MPI ranks of one node take turns among it and its peers.
     pub(crate) fn best(kind: DeviceKind) -> Result<Option<Self>> {
         let of_kind = Self::all()?.into_iter().filter(|device| device.kind == kind);
-        Ok(of_kind.rev().max_by_key(|d| (!d.shares_host_memory, d.fp64, d.compute_units, d.memory)))
+        Ok(for_rank(of_kind.collect(), local_rank()))
     }
 
     /// The place in [`all`](Self::all).
@@ -129,6 +130,25 @@ impl Device {
     }
 }
 
+/// This process's number among its job's on this node, or 0. Slurm comes last, as `mpirun` may run inside its jobs.
+fn local_rank() -> usize {
+    ["OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "MV2_COMM_WORLD_LOCAL_RANK", "SLURM_LOCALID"]
+        .iter()
+        .find_map(|name| std::env::var(name).ok()?.trim().parse().ok())
+        .unwrap_or(0)
+}
+
+fn for_rank(mut devices: Vec<Device>, rank: usize) -> Option<Device> {
+    devices.sort_by_key(|d| Reverse((!d.shares_host_memory, d.fp64, d.compute_units, d.memory)));
+    let best = devices.first()?.clone();
+    // Another driver may list the same card again, and a far weaker one would hold all the ranks back.
+    devices.retain(|d| {
+        (&d.driver, d.shares_host_memory, d.fp64) == (&best.driver, best.shares_host_memory, best.fp64)
+            && 2 * d.compute_units >= best.compute_units
+    });
+    Some(devices.swap_remove(rank % devices.len()))
+}
+
 fn discover() -> Result<Vec<Device>> {
     let platforms = match opencl3::platform::get_platforms() {
         Err(ClError(DLOPEN_RUNTIME_LOAD_FAILED | CL_PLATFORM_NOT_FOUND_KHR)) => Vec::new(),
@@ -190,4 +210,33 @@ fn pick(devices: Vec<Device>, selector: &str) -> Result<Device> {
         let choices: String = devices.iter().map(|d| format!(", {} ({})", d.index, d.name)).collect();
         Error::NoSuchDevice(format!("no device matches {selector:?}; this machine has: host{choices}"))
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ranks_take_turns_among_the_strong_cards_of_one_driver() {
+        let listed =
+            [("A", 8, false), ("A", 108, false), ("B", 108, false), ("A", 132, false), ("A", 200, true)];
+        let card =
+            |(index, (driver, compute_units, shares_host_memory)): (usize, (&str, usize, bool))| Device {
+                id: index,
+                index,
+                name: String::new(),
+                driver: driver.into(),
+                kind: DeviceKind::Gpu,
+                memory: 1 << 30,
+                shares_host_memory,
+                fp64: true,
+                compute_units,
+                local_memory: 0,
+                max_group_size: 1,
+                compute_capability: None,
+            };
+        let cards: Vec<_> = listed.into_iter().enumerate().map(card).collect();
+        assert_eq!([0, 1, 2, 3].map(|rank| for_rank(cards.clone(), rank).unwrap().index), [3, 1, 3, 1]);
+        assert!(for_rank(Vec::new(), 1).is_none());
+    }
 }

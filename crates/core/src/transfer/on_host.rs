@@ -12,7 +12,7 @@ const SQUARE: usize = 32;
 pub(super) fn copy<T: Element>(from: MatRef<'_, T>, to: MatMut<'_, T>, mask: Mask) {
     if to.is_row_major() {
         copy(from.t(), to.t(), mask.transposed());
-    } else if is_one_share(from) {
+    } else if is_one_share(from) || threads::count() == 1 {
         copy_serially(from, to, mask, false);
     } else {
         threads::pool().install(|| copy_in_parallel(from, to, mask));

@@ -2,6 +2,7 @@
 
 mod band;
 mod batch;
+mod foreign;
 mod layout;
 mod matrix_mut;
 mod matrix_ref;
