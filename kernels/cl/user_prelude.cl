@@ -30,6 +30,8 @@ typedef struct {
   int rows, cols, conjugated;
 } tephrite_matrix;
 
+#define MATRIX_OF(Type, a) __global Type *tephrite_buffer_##a, const tephrite_shape tephrite_shape_##a
+#define FIRST(a) (tephrite_buffer_##a + tephrite_shape_##a.offset)
 #define MATRIX(a) __global T *tephrite_buffer_##a, const tephrite_shape tephrite_shape_##a
 #define MATRICES(a) MATRIX(a), const long tephrite_stride_##a
 #define tephrite_open(a, start, s) \

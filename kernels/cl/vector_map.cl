@@ -20,8 +20,9 @@ INLINE Pack new_y(int steps, Coefficients h, Pack x, Pack y) {
   return steps & READS_Y ? multiple(h.yx, x) + multiple(h.yy, y) : multiple(h.yx, x);
 }
 
-// `rotation` is absent, or the sine that goes with `cosine`, or the five parameters of a modified rotation.
-KERNEL(THREADS) vector_map(VECTOR(x), VECTOR(y), const int steps, const int share, const T xx, const T xy, const T yx,
+// `rotation` is absent, or the sine that goes with `cosine`, or the two factors of axpby, or the five parameters of a
+// modified rotation.
+KERNEL(THREADS) vector_map(VECTOR(x), VECTOR(y), int steps, const int share, const T xx, const T xy, const T yx,
                            const T yy, NUMBER(Real, cosine), VECTOR(rotation)) {
   OPEN_VECTOR(x); OPEN_VECTOR(y); OPEN_VECTOR(rotation);
   Coefficients h = {xx, xy, yx, yy};
@@ -29,6 +30,11 @@ KERNEL(THREADS) vector_map(VECTOR(x), VECTOR(y), const int steps, const int shar
     h.xx = h.yy = from_real(VALUE(cosine));
     h.xy = item(rotation, 0);
     h.yx = -conjugate(h.xy);
+  }
+  if (rotation.len == 2) {
+    h.yx = item(rotation, 0);
+    h.yy = item(rotation, 1);
+    steps = (is_zero(h.yx) ? 0 : READS_X) | (is_zero(h.yy) ? 0 : READS_Y);
   }
 #if !COMPLEX
   if (rotation.len == 5) {

@@ -1,6 +1,6 @@
 //! A client's own kernels, on the library's memory.
 
-use tephrite::{Context, DeviceMatrix, Error, Kernel, Launch, Scalar};
+use tephrite::{Buffer, Context, DeviceMatrix, Error, Kernel, Launch, Scalar};
 use tephrite_testing::{in_each_precision, nan};
 
 use crate::support::*;
@@ -63,4 +63,35 @@ fn a_kernel_has_its_own_names_and_any_integer() {
     unsafe { launch.writes_batch(buffer.batch_mut(1, 1, 1, 1, 2, 2).unwrap()).run(device().queue(), 2, 1) }
         .unwrap();
     assert_eq!(buffer.to_vec(device().queue()).unwrap(), [0, 6, 0, 6]);
+}
+
+#[test]
+fn a_source_holds_several_kernels() {
+    const SOURCE: &str = "
+        __kernel void one(MATRIX(a)) { OPEN(a); AT(a, 0, 0) = 1; }
+        __kernel void two(MATRIX(a)) { OPEN(a); AT(a, 0, 0) = 2; }";
+    // The sibling outlives the kernel that it came from.
+    let two = Kernel::build::<u32>(device(), SOURCE, "one").unwrap().sibling("two").unwrap();
+    let mut a = DeviceMatrix::<u32>::zeros(device(), 1, 1).unwrap();
+    // SAFETY: the argument is the kernel's, and has an entry.
+    unsafe { Launch::new(&two).writes(&mut a).run(device().queue(), 1, 1) }.unwrap();
+    assert_eq!(a.to_host(device().queue()).unwrap().as_slice(), [2]);
+    assert!(two.sibling("three").unwrap_err().to_string().contains("three"));
+}
+
+#[test]
+fn a_kernel_takes_matrices_of_other_types() {
+    const SOURCE: &str = "
+        __kernel void halve(MATRIX_OF(uint, counts), MATRIX(a)) {
+          FIRST(a)[get_global_id(0)] = 0.5f * FIRST(counts)[get_global_id(0)];
+        }";
+    let kernel = Kernel::build::<f32>(device(), SOURCE, "halve").unwrap();
+    let counts = Buffer::from_slice(device(), &[1u32, 3, 5]).unwrap();
+    let mut a = Buffer::<f32>::zeros(device(), 4).unwrap();
+    let launch = Launch::new(&kernel)
+        .reads(counts.matrix(1, 2, 1, 2).unwrap())
+        .writes(a.matrix_mut(2, 2, 1, 2).unwrap());
+    // SAFETY: the arguments are the kernel's, and each has an element for both threads.
+    unsafe { launch.run(device().queue(), 2, 1) }.unwrap();
+    assert_eq!(a.to_vec(device().queue()).unwrap(), [0.0, 0.0, 1.5, 2.5]);
 }

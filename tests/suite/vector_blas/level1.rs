@@ -51,7 +51,12 @@ fn scal_and_axpby<T: Scalar>() {
         axpy(x, y);
         y.assert_agrees();
 
-        blas::axpby(queue, alpha, x.as_vector().conj(), beta, y.as_vector_mut()).unwrap();
+        if case.pick([false, true]) {
+            let factors = case.consecutive(vec![alpha, beta]);
+            blas::axpby_from(queue, factors.as_vector(), x.as_vector().conj(), y.as_vector_mut()).unwrap();
+        } else {
+            blas::axpby(queue, alpha, x.as_vector().conj(), beta, y.as_vector_mut()).unwrap();
+        }
         scal(beta, y);
         x.conjugate_host_if(true);
         axpy(x, y);

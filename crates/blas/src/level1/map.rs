@@ -17,6 +17,8 @@ pub(crate) enum Map<'a, T: Scalar> {
         alpha: T,
         beta: Option<T>,
     },
+    /// `Combine` with its two factors on the device.
+    CombineFrom(VecRef<'a, T>),
     Rotate {
         cosine: T::Real,
         sine: T,
@@ -83,7 +85,7 @@ impl Engine<'_> {
         let launch = coefficients.into_iter().fold(launch, Launch::value);
         let launch = match map {
             Map::RotateFrom { cosine, sine } => launch.reads(cosine.as_column()).vector(sine),
-            Map::Modified(parameters) => launch.no_matrix().vector(parameters),
+            Map::CombineFrom(numbers) | Map::Modified(numbers) => launch.no_matrix().vector(numbers),
             _ => launch.no_matrix().vector(Vector::<T>::Absent),
         };
         // SAFETY: these are the kernel's arguments, and x is as long as y.

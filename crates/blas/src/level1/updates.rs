@@ -4,7 +4,7 @@ use tephrite_core::{Queue, Result, Scalar, VecMut, VecRef};
 
 use super::map::{Map, engine_for_pair};
 use crate::Engine;
-use crate::vectors::Vector;
+use crate::vectors::{Vector, ensure_numbers};
 
 /// `y = x`.
 pub fn copy<'a, T: Scalar>(
@@ -65,4 +65,17 @@ pub fn axpby<'a, T: Scalar>(
         return engine.scale_vector(beta, y);
     }
     engine.map(Map::Combine { alpha, beta: (beta != T::ZERO).then_some(beta) }, x.into(), y)
+}
+
+/// [`axpby`] with `alpha` and `beta` on the device, as the two elements of `factors`. An iteration can thus keep its
+/// scalars there, and never wait for them.
+pub fn axpby_from<'a, T: Scalar>(
+    queue: &Queue,
+    factors: impl Into<VecRef<'a, T>>,
+    x: impl Into<VecRef<'a, T>>,
+    y: impl Into<VecMut<'a, T>>,
+) -> Result<()> {
+    let (factors, x, y) = (factors.into(), x.into(), y.into());
+    ensure_numbers(queue, "the factors", factors, 2)?;
+    engine_for_pair(queue, x, y.view())?.map(Map::CombineFrom(factors), x.into(), y)
 }

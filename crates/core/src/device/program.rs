@@ -27,7 +27,7 @@ pub struct Kernel(pub(super) Arc<Compiled>);
 pub(super) struct Compiled {
     pub name: String,
     pub raw: RawKernel,
-    _program: RawProgram,
+    program: Arc<RawProgram>,
 }
 
 impl Kernel {
@@ -36,7 +36,8 @@ impl Kernel {
     /// `source` can use the type `T`; `MATRIX(a)` to declare a matrix argument; `OPEN(a)` to define `a`, with
     /// `a.rows` and `a.cols`; `AT(a, row, col)` for a stored element; and `entry(a, row, col)` for its value with
     /// the view's conjugation. `MATRICES(a)` declares a batch, and `OPEN_MEMBER(a, index)` defines `a` as one of its
-    /// matrices. A complex `T` is a `float2` or `double2`; for `f16` it is a `ushort` with the bits. All other
+    /// matrices. `MATRIX_OF(uint, a)` declares a matrix of another type, and `FIRST(a)` points to any matrix's first
+    /// element. A complex `T` is a `float2` or `double2`; for `f16` it is a `ushort` with the bits. All other
     /// names are free, but for those that start with `tephrite_` or `ELEMENT_`.
     pub fn build<T: Element>(cx: &Context, source: &str, name: &str) -> Result<Self> {
         let gpu = cx.queue().gpu_for::<T>();
@@ -47,6 +48,22 @@ impl Kernel {
         })?;
         gpu.compile(&[USER_PRELUDE, "#line 1\n", source].concat(), &format!("-D{}", T::KERNEL_DEFINE), name)
     }
+
+    /// Another kernel of the same source, which is neither compiled nor loaded again.
+    pub fn sibling(&self, name: &str) -> Result<Self> {
+        crate::fork::ensure_opencl()?;
+        Self::in_program(self.0.program.clone(), name)
+    }
+
+    fn in_program(program: Arc<RawProgram>, name: &str) -> Result<Self> {
+        let raw = opencl3::kernel::create_kernel(program.0, &c_string(name)?)
+            .during(&format!("finding the kernel {name}"))?;
+        Ok(Self(Arc::new(Compiled { name: name.to_owned(), raw: RawKernel(raw), program })))
+    }
+}
+
+fn c_string(text: &str) -> Result<CString> {
+    CString::new(text).map_err(|_| Error::InvalidArgument(format!("{text:?} holds a NUL")))
 }
 
 impl Gpu {
@@ -67,10 +84,7 @@ impl Gpu {
     }
 
     fn compile(&self, source: &str, options: &str, name: &str) -> Result<Kernel> {
-        let text = |text: &str| {
-            CString::new(text).map_err(|_| Error::InvalidArgument(format!("{text:?} holds a NUL")))
-        };
-        let c_options = text(&format!("-cl-std=CL1.2 -w {options}"))?;
+        let c_options = c_string(&format!("-cl-std=CL1.2 -w {options}"))?;
         let entry = Entry::for_key(&[self.device().name(), self.device().driver(), source, options]);
         let program = match entry.load().and_then(|binary| self.load_binary(&binary, &c_options)) {
             Some(program) => program,
@@ -91,11 +105,7 @@ impl Gpu {
                 program
             }
         };
-        let raw = RawKernel(
-            opencl3::kernel::create_kernel(program.0, &text(name)?)
-                .during(&format!("finding the kernel {name}"))?,
-        );
-        Ok(Kernel(Arc::new(Compiled { name: name.to_owned(), raw, _program: program })))
+        Kernel::in_program(Arc::new(program), name)
     }
 
     fn load_binary(&self, binary: &[u8], options: &CString) -> Option<RawProgram> {
