@@ -1,0 +1,100 @@
+//! Solving by LU of the whole matrix.
+
+mod assembly;
+mod correction;
+
+use rayon::prelude::*;
+use tephrite::{Complex64, Context, Lu, LuOptions, Matrix, Op};
+
+use self::assembly::Assembler;
+pub(crate) use self::assembly::PANEL_DIPOLES;
+use crate::orientation::Wave;
+use crate::system::{Diagonal, Solved, System, worse};
+use crate::{Options, Result};
+
+/// The most waves that are solved for as one block.
+pub(crate) const BLOCK_WAVES: usize = 512;
+
+/// Another factorization cannot be relied on to improve a residual below this.
+const ROUNDING: f64 = 1e-12;
+
+pub(crate) struct Dense<'a> {
+    cx: &'a Context,
+    system: &'a System,
+    options: &'a Options,
+    assembler: Assembler<'a>,
+    /// Absent only while it is being replaced.
+    factors: Option<Factors>,
+}
+
+struct Factors {
+    lu: Lu<Complex64>,
+    diagonal: Diagonal,
+}
+
+impl<'a> Dense<'a> {
+    /// Factors the matrix that suits the waves best.
+    pub fn new(cx: &'a Context, system: &'a System, options: &'a Options, waves: &[Wave]) -> Result<Self> {
+        let mut dense = Self { cx, system, options, assembler: Assembler::new(cx, system)?, factors: None };
+        dense.factor(system.mean_diagonal(waves))?;
+        Ok(dense)
+    }
+
+    pub fn solve(&mut self, waves: &[Wave]) -> Result<Solved> {
+        self.options.report("solving", 0.0);
+        let diagonals: Vec<_> = waves.iter().map(|&wave| self.system.diagonal(wave)).collect();
+        let incident = self.system.incident(waves)?;
+        let factors = self.factors.as_ref().expect("a failure to factor ends the work");
+        let mut moments = factors.lu.solve(&incident)?;
+        let iterations =
+            correction::correct(self.system, factors, &diagonals, &incident, &mut moments, self.options)?;
+        let mut residuals = self.residuals(&diagonals, &incident, &moments)?;
+
+        let is_good = |&residual: &f64| residual <= self.options.tolerance.max(ROUNDING);
+        let failed: Vec<_> = (0..waves.len()).filter(|&wave| !is_good(&residuals[wave])).collect();
+        for &wave in &failed {
+            let mut column = moments.view_mut().part(.., wave..=wave);
+            self.cx.queue().copy(incident.view().part(.., wave..=wave), &mut column)?;
+            self.factor(diagonals[wave].clone())?.solve_in_place(Op::None, column)?;
+        }
+        if !failed.is_empty() {
+            residuals = self.residuals(&diagonals, &incident, &moments)?;
+        }
+        Ok(Solved { moments, residual: residuals.into_iter().fold(0.0, worse), iterations })
+    }
+
+    fn factor(&mut self, diagonal: Diagonal) -> Result<&Lu<Complex64>> {
+        let factors = match self.factors.take().filter(|factors| factors.diagonal == diagonal) {
+            Some(factors) => factors,
+            None => {
+                let options = self.options.clone();
+                options.report("assembling", 0.0);
+                let watched =
+                    LuOptions::default().progress(move |fraction| options.report("factoring", fraction));
+                Factors {
+                    lu: Lu::factor_owned(self.cx, self.assembler.matrix(&diagonal)?, &watched)?,
+                    diagonal,
+                }
+            }
+        };
+        Ok(&self.factors.insert(factors).lu)
+    }
+
+    fn residuals(
+        &self,
+        diagonals: &[Diagonal],
+        incident: &Matrix<Complex64>,
+        moments: &Matrix<Complex64>,
+    ) -> Result<Vec<f64>> {
+        let (system, mut fields) = (self.system, self.assembler.induced_fields(moments)?);
+        let columns = fields.as_mut_slice().par_chunks_mut(system.order()).zip(diagonals).enumerate();
+        let residual = |(wave, (field, diagonal)): (usize, (&mut [Complex64], &Diagonal))| {
+            let (incident, moments) = (incident.view().column_slice(wave), moments.view().column_slice(wave));
+            for (row, inverse) in system.spread(diagonal).enumerate() {
+                field[row] += incident[row] - inverse * moments[row];
+            }
+            system.norm(diagonal, field) / system.norm(diagonal, incident)
+        };
+        Ok(columns.map(residual).collect())
+    }
+}

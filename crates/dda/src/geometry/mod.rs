@@ -1,0 +1,9 @@
+//! Particles as voxels on a cubic lattice.
+
+mod file;
+mod shape;
+mod voxels;
+
+pub use shape::Shape;
+pub use voxels::Voxels;
+pub(crate) use voxels::{LONGEST_SIDE, Voxel};

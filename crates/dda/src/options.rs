@@ -1,0 +1,83 @@
+//! How a problem is solved.
+
+use std::fmt;
+use std::sync::Arc;
+
+/// The way to solve for the dipoles.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Solver {
+    /// LU of the whole matrix, once for all orientations.
+    Dense,
+}
+
+type Report = dyn Fn(&str, f64) + Send + Sync;
+
+/// Options for [`solve`](crate::solve()). The defaults suit most uses.
+#[derive(Clone)]
+pub struct Options {
+    pub(crate) solver: Option<Solver>,
+    pub(crate) tolerance: f64,
+    pub(crate) max_iterations: Option<usize>,
+    pub(crate) keeps_internal_field: bool,
+    progress: Option<Arc<Report>>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            solver: None,
+            tolerance: 1e-5,
+            max_iterations: None,
+            keeps_internal_field: false,
+            progress: None,
+        }
+    }
+}
+
+impl Options {
+    /// Forces a solver. By default the one with the lower predicted cost starts, and the dense one takes over from
+    /// an iteration that stalls, if the matrix fits.
+    #[must_use]
+    pub fn solver(self, solver: Solver) -> Self {
+        Self { solver: Some(solver), ..self }
+    }
+
+    /// The relative residual to reach, in ADDA's norm. The default is 1e-5.
+    #[must_use]
+    pub fn tolerance(self, tolerance: f64) -> Self {
+        Self { tolerance, ..self }
+    }
+
+    /// The most iterations for each incident wave. The default is three for each cell of the box.
+    #[must_use]
+    pub fn max_iterations(self, count: usize) -> Self {
+        Self { max_iterations: Some(count), ..self }
+    }
+
+    /// Keeps the field at each dipole. The orientation must be fixed.
+    #[must_use]
+    pub fn internal_field(self, keeps_internal_field: bool) -> Self {
+        Self { keeps_internal_field, ..self }
+    }
+
+    /// Has `report` called now and then with a few words on the present task, and the fraction of it that is done.
+    #[must_use]
+    pub fn progress(self, report: impl Fn(&str, f64) + Send + Sync + 'static) -> Self {
+        Self { progress: Some(Arc::new(report)), ..self }
+    }
+
+    pub(crate) fn report(&self, task: &str, fraction: f64) {
+        self.progress.iter().for_each(|report| report(task, fraction));
+    }
+}
+
+impl fmt::Debug for Options {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Options")
+            .field("solver", &self.solver)
+            .field("tolerance", &self.tolerance)
+            .field("max_iterations", &self.max_iterations)
+            .finish_non_exhaustive()
+    }
+}

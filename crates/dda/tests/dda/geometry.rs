@@ -1,0 +1,79 @@
+//! Geometry and parameter files.
+
+use tephrite_dda::{Averaging, Voxels};
+
+use crate::support::{rule_text, with_file};
+
+const DDSCAT_HEADER: &str = "2 cubes\n2 = NAT\n1 0 0 = A_1 vector\n0 1 0 = A_2 vector\n1. 1. 1. = spacings\n";
+const DDSCAT_ROWS: &str = "JA IX IY IZ ICOMP(x,y,z)\n1 -1 5 7 1 1 1\n2 1 5 8 2 2 2\n";
+
+fn read(contents: impl AsRef<[u8]>) -> Result<Voxels, String> {
+    with_file(contents, |path| Voxels::read(path)).map_err(|error| error.to_string())
+}
+
+#[test]
+fn every_format_gives_the_same_voxels() {
+    let expected = Voxels::new([([0, 0, 0], 0), ([2, 0, 1], 1)]).unwrap();
+    assert_eq!((expected.count(), expected.grid(), expected.domains()), (2, [3, 1, 2], 2));
+    for text in [
+        "# a comment\nNmat=2\n-1 5 7 1\n\n1 5 8 2\n",
+        "\u{feff}NMAT = 3\r\n1\t5\t8\t2\r\n-1\t5\t7\t1",
+        "Two cubes\rnmat=2;;;\rx;y;z;domain\r-1;5;7;1\r;;;\r1;5;8;2 # the last\r",
+        "Nmat=2\n-1.0e+00,5.0,7.0,1.0\n\"1\",\"5\",\"8\",\"2\"\n",
+        &format!("{DDSCAT_HEADER}{DDSCAT_ROWS}"),
+        &format!("{DDSCAT_HEADER}0.5 0.5 0.5 = origin\n{DDSCAT_ROWS}"),
+    ] {
+        assert_eq!(read(text).as_ref(), Ok(&expected), "{text:?}");
+    }
+    let utf16: Vec<_> =
+        "\u{feff}Nmat=2\n-1 5 7 1\n1 5 8 2".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert_eq!(read(utf16), Ok(expected));
+}
+
+#[test]
+fn bad_geometry_names_its_line() {
+    let ddscat = format!("{DDSCAT_HEADER}{DDSCAT_ROWS}");
+    for (text, cause) in [
+        ("# nothing\n", "there are no voxels"),
+        ("0 0 0\n\n1 0 0\n0 0 0\n", "line 4: the voxel of line 1 is repeated"),
+        ("0 0 0\n1 0.5 0\n", "line 2: \"1 0.5 0\" must hold only"),
+        ("l 0 0\n1 0 0\n", "line 1: "),
+        ("0 0 0\n1 0\n", "line 2: \"1 0\" has 2 numbers"),
+        ("0 0 0 1\n", "Nmat=K"),
+        ("0 0 0\n0 0 3000000000\n", "line 2: "),
+        ("0 0 0\n0 0 20000000\n", "line 2: the voxel is 16777216 cells or more"),
+        ("Nmat=0\n0 0 0 1\n", "line 1: Nmat must be"),
+        ("Nmat=2\n0 0 0 1\n1 0 0 3\n", "line 3: the domain must be from 1 to 2, not 3"),
+        ("0 0 0\n\0", "not text"),
+        (&ddscat.replace("2 = NAT", "3 = NAT"), "line 2: 3 dipoles are announced, but 2 follow"),
+        (&ddscat.replace("1. 1. 1.", "1 1 2"), "line 5: the spacings differ"),
+        (&ddscat.replace("2 2 2", "2 2 1"), "line 8: the three materials differ"),
+    ] {
+        let message = read(text).unwrap_err();
+        assert!(message.contains(cause), "{text:?}: {message}");
+    }
+}
+
+#[test]
+fn averaging_rules_are_read_or_refused() {
+    let read = |text: &str| with_file(text, |path| Averaging::read(path)).map_err(|error| error.to_string());
+    let standard = rule_text([(0, 360, 5), (0, 180, 4), (0, 360, 4)]);
+    assert_eq!(read(&standard), Ok(Averaging::default()));
+    assert_eq!(
+        read(&standard.to_uppercase().replace('=', " = ").replace('\n', "\r\n")),
+        Ok(Averaging::default())
+    );
+    for (old, new, cause) in [
+        ("max=180", "max=181", "line 11: \"max=181\" needs an angle"),
+        ("max=180", "max=22,5", "with a point for decimals"),
+        ("Jmax=5", "Jmax=40", "line 5: "),
+        ("Jmax=5\n", "", "alpha: Jmax is missing"),
+        ("equiv=false", "equiv=no", "needs true or false"),
+        ("eps=0", "tolerance=0", "line 6: \"tolerance=0\" sets none of"),
+        ("gamma:", "beta:", "line 18: \"min=0\" repeats"),
+        ("max=360", "max=-1", "alpha: min is above max"),
+    ] {
+        let message = read(&standard.replace(old, new)).unwrap_err();
+        assert!(message.contains(cause), "{new}: {message}");
+    }
+}

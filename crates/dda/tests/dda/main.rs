@@ -1,0 +1,7 @@
+//! The library as a client uses it. The program's tests compare whole cases with ADDA's results.
+
+mod geometry;
+mod physics;
+mod refusals;
+mod solvers;
+mod support;

@@ -1,0 +1,56 @@
+//! Problems that cannot be solved.
+
+use tephrite::{Complex64, Context, ContextOptions};
+use tephrite_dda::{
+    Averaging, Error, Options, Orientation, Polarizability, Problem, Shape, Size, Solver, Symmetry, solve,
+};
+
+use crate::support::*;
+
+#[test]
+fn contradictions_and_wild_values_are_named() {
+    let sphere = || Problem::new(Shape::Sphere).grid(4);
+    let averaged = || sphere().orientation(Orientation::Average(Averaging::default()));
+    for (problem, cause) in [
+        (sphere().size(Size::Extent(1.0)).dipoles_per_wavelength(10.0), "cannot all be given"),
+        (sphere().size(Size::Extent(f64::NAN)), "the size must be a positive number"),
+        (sphere().size(Size::Extent(1e-300)), "out of range"),
+        (sphere().wavelength(-1.0), "the wavelength must be"),
+        (sphere().grid(0), "each side must be from 1"),
+        (sphere().grid_box([4, 3, 4]), "at least 4 x 4 x 4"),
+        (sphere().theta_steps(0), "from 1 to 100000 steps"),
+        (sphere().refractive_indices([Complex64::ONE]), "is the medium's"),
+        (sphere().refractive_indices([Complex64::new(f64::NAN, 0.0)]), "out of range"),
+        (
+            sphere().dipoles_per_wavelength(2.0).polarizability(Polarizability::Filtered),
+            "more than 2 dipoles",
+        ),
+        (Problem::new(Shape::Coated { core: 0.5, centre: [0.0; 3] }), "needs 2 refractive indices"),
+        (Problem::new(Shape::Coated { core: 0.5, centre: [0.3, 0.0, 0.0] }), "inside the sphere"),
+        (Problem::new(Shape::Cylinder { height: 0.0 }), "aspect ratio"),
+        (tripod([3, 3, 3]).grid(5), "a grid of their own, 3 x 3 x 3"),
+        (averaged().symmetry(Symmetry::Require), "unless the wave runs along z"),
+        (
+            tripod([3, 3, 3]).orientation(Orientation::Fixed([0.0; 3])).symmetry(Symmetry::Require),
+            "changes the voxels",
+        ),
+    ] {
+        let error = solve(&Context::host(), &problem, &Options::default()).unwrap_err();
+        assert!(matches!(&error, Error::Invalid(message) if message.contains(cause)), "{cause}: {error}");
+    }
+    let error = solve(&Context::host(), &averaged(), &Options::default().internal_field(true)).unwrap_err();
+    assert!(error.to_string().contains("no internal field"));
+}
+
+#[test]
+fn too_large_a_problem_is_refused_before_anything_is_allocated() {
+    let cx = Context::new(&ContextOptions::default().require_opencl(true).device_memory(64 << 20)).unwrap();
+    for grid in [16, 100_000, 16_000_000] {
+        let error = solve(&cx, &Problem::new(Shape::Sphere).grid(grid), &exactly(Solver::Dense)).unwrap_err();
+        assert!(
+            matches!(&error, Error::TooLarge(message) if message.contains("which has 64.0 MiB")),
+            "{error}"
+        );
+    }
+    assert_eq!(cx.peak_device_bytes(), 0);
+}
