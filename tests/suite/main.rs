@@ -31,5 +31,6 @@ mod queues;
 mod rearranging;
 mod support;
 mod trsm;
+mod tuned_fallback;
 mod user_kernels;
 mod vector_blas;

@@ -9,16 +9,17 @@ use crate::Engine;
 pub fn transpose_in_place<'a, T: Element>(queue: &Queue, a: impl Into<MatMut<'a, T>>) -> Result<()> {
     let a = a.into();
     ensure_shape!(a.rows() == a.cols(), "only a square matrix transposes in place, not {a:?}");
-    let a = if a.is_row_major() { a.t() } else { a };
+    let mut a = if a.is_row_major() { a.t() } else { a };
     let Some(Engine { gpu, .. }) = Engine::for_operands(queue, &[a.view()])? else {
         transpose_on_host(a.on_host()?);
         return Ok(());
     };
-    let (tile, threads) = gpu.transposition_tile::<T>();
-    let kernel = gpu.kernel::<T>(&TRANSPOSE, &[("TILE", tile), ("THREADS", threads)])?;
-    let tiles = a.rows().div_ceil(tile);
-    // SAFETY: `transpose` takes one square column-major matrix, and checks each entry against its order.
-    unsafe { Launch::new(&kernel).writes(a).run(queue, (tiles + 1) * tiles.div_ceil(2), threads) }
+    gpu.with_transposition_tile::<T>(|tile, threads| {
+        let kernel = gpu.kernel::<T>(&TRANSPOSE, &[("TILE", tile), ("THREADS", threads)])?;
+        let tiles = a.rows().div_ceil(tile);
+        // SAFETY: `transpose` takes one square column-major matrix, and checks each entry against its order.
+        unsafe { Launch::new(&kernel).writes(&mut a).run(queue, (tiles + 1) * tiles.div_ceil(2), threads) }
+    })
 }
 
 fn transpose_on_host<T: Element>(a: MatMut<T>) {

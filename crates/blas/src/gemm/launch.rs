@@ -11,9 +11,8 @@ use crate::Engine;
 /// The tile rows that tickets run down before they move right.
 pub(super) const BAND: usize = 8;
 
-/// A product with its kernel.
-struct Plan<'a, T> {
-    product: Product<'a, T>,
+/// The kernel for one product, and how it is launched.
+struct Plan {
     kernel: Kernel,
     threads: usize,
     per_unit: usize,
@@ -26,15 +25,16 @@ struct Plan<'a, T> {
     counter: Option<Counters>,
 }
 
-impl<T: Scalar> Plan<'_, T> {
-    fn run(mut self, engine: &Engine) -> Result<()> {
-        let (groups, threads) = (self.groups * members(&self.product, self.slice), self.threads);
-        // SAFETY: the plan has the arguments of `gemm_tiles.cl`, and a kernel built for their layouts.
-        unsafe { self.arguments(false).run(engine.queue, groups, threads) }
+impl Plan {
+    fn run<T: Scalar>(&self, engine: &Engine, product: &mut Product<T>) -> Result<()> {
+        let groups = self.groups * members(product, self.slice);
+        // SAFETY: these are the arguments of `gemm_tiles.cl`, and the kernel was built for their layouts.
+        unsafe { self.arguments(product, false).run(engine.queue, groups, self.threads) }
     }
 
-    fn arguments(&mut self, joining: bool) -> Launch<'_> {
-        let Product { part, alpha, a, b, beta, c } = &mut self.product;
+    /// `product` must be the one that was planned.
+    fn arguments<'a, T: Scalar>(&'a self, product: &'a mut Product<T>, joining: bool) -> Launch<'a> {
+        let Product { part, alpha, a, b, beta, c } = product;
         let launch = Launch::new(&self.kernel)
             .value(*alpha)
             .reads_batch(*a)
@@ -51,40 +51,54 @@ impl<T: Scalar> Plan<'_, T> {
 }
 
 /// A product under way, which the multiprocessors that it left free can still join.
-pub struct SharedProduct<'a, T>(Option<(Plan<'a, T>, Opening)>);
+pub struct SharedProduct<'a, T>(Option<(Product<'a, T>, Plan, Opening)>);
 
 impl<T: Scalar> SharedProduct<'_, T> {
     pub(super) const NONE: Self = Self(None);
 
     /// Has the engine's multiprocessors take tiles too, once its queue comes to it.
     pub fn join(self, engine: &Engine) -> Result<()> {
-        let Some((mut plan, opening)) = self.0 else { return Ok(()) };
+        let Some((mut product, plan, opening)) = self.0 else { return Ok(()) };
         let (groups, threads) =
             ((engine.units * plan.per_unit).min(plan.tickets - plan.groups), plan.threads);
         // SAFETY: the operands have stayed borrowed since the first launch, and each ticket is drawn once.
-        unsafe { plan.arguments(true).join(engine.queue, &opening, groups, threads) }
+        unsafe { plan.arguments(&mut product, true).join(engine.queue, &opening, groups, threads) }
     }
 }
 
 impl Engine<'_> {
     /// The shapes must fit, and none may be empty.
     pub(super) fn launch_product<T: Scalar>(&self, product: Product<T>, path: KernelPath) -> Result<()> {
-        let product = product.column_major();
-        let tiling = self.tiling_for(path, &product);
+        let mut product = product.column_major();
+        let (rows, cols) = product.shape();
+        let size = self.best_size::<T>(path, (rows, cols.saturating_mul(product.c.len())), product.depth());
+        self.with_tiling::<T, _>(path, size, |usual| {
+            let tiling = self.tiny_tiling_for(path, usual, &product).unwrap_or(usual);
+            self.launch_tiled(&mut product, path, tiling)
+        })
+    }
+
+    /// Only the last launch writes to `C`.
+    fn launch_tiled<T: Scalar>(
+        &self,
+        product: &mut Product<T>,
+        path: KernelPath,
+        tiling: Tiling,
+    ) -> Result<()> {
         let shape = product.shape();
         // Slicing is only for speed, so without room for the terms the product goes whole.
         let with_room = |slice| {
             let cols = product.depth().div_ceil(slice) * shape.1;
             Some((slice, DeviceMatrix::aligned_scratch(self.queue, shape.0, cols, false).ok()?))
         };
-        let Some((slice, mut terms)) = self.slice_for(&tiling, &product).and_then(with_room) else {
-            return self.plan(product, path, tiling, 0)?.run(self);
+        let Some((slice, mut terms)) = self.slice_for(&tiling, product).and_then(with_room) else {
+            return self.plan(product, path, tiling, 0)?.run(self, product);
         };
 
         // Each slice of the depth leaves a term, and these are added in order.
-        let Product { part, alpha, a, b, beta, mut c } = product;
-        self.plan(Product::new(T::ONE, a, b, T::ZERO, &mut terms).only(part), path, tiling, slice)?
-            .run(self)?;
+        let Product { part, alpha, a, b, beta, ref mut c } = *product;
+        let mut sliced = Product::new(T::ONE, a, b, T::ZERO, &mut terms).only(part);
+        self.plan(&sliced, path, tiling, slice)?.run(self, &mut sliced)?;
         let kernel = self.gpu.kernel::<T>(&ADD_TERMS, &[])?;
         let launch = Launch::new(&kernel).value(alpha).reads(&terms).value(beta).writes(c.get_mut(0));
         // SAFETY: these are the arguments of `add_terms`, with terms of C's shape.
@@ -96,28 +110,32 @@ impl Engine<'_> {
         product: Product<'a, T>,
         path: KernelPath,
     ) -> Result<SharedProduct<'a, T>> {
-        let mut plan = self.plan(product.column_major(), path, self.tiling::<T>(path, Size::Large), 0)?;
-        let (groups, threads) = (plan.groups, plan.threads);
-        if plan.counter.is_none() || !self.gpu.overlaps_queues_within_buffers() {
-            plan.run(self)?;
-            return self.queue.flush().map(|()| SharedProduct::NONE);
-        }
-        // SAFETY: as in `Plan::run`.
-        let opening = unsafe { plan.arguments(false).open(self.queue, groups, threads) }?;
-        Ok(SharedProduct(Some((plan, opening))))
+        let mut product = product.column_major();
+        let opened = self.with_tiling::<T, _>(path, Size::Large, |tiling| {
+            let plan = self.plan(&product, path, tiling, 0)?;
+            if plan.counter.is_none() || !self.gpu.overlaps_queues_within_buffers() {
+                return plan.run(self, &mut product).map(|()| None);
+            }
+            // SAFETY: as in `Plan::run`.
+            let opening =
+                unsafe { plan.arguments(&mut product, false).open(self.queue, plan.groups, plan.threads) }?;
+            Ok(Some((plan, opening)))
+        })?;
+        self.queue.flush()?;
+        Ok(SharedProduct(opened.map(|(plan, opening)| (product, plan, opening))))
     }
 
-    fn plan<'a, T: Scalar>(
+    fn plan<T: Scalar>(
         &self,
-        product: Product<'a, T>,
+        product: &Product<T>,
         path: KernelPath,
         tiling: Tiling,
         slice: usize,
-    ) -> Result<Plan<'a, T>> {
+    ) -> Result<Plan> {
         let Tiling { tile, share, depth, per_unit } = tiling;
         let (a, b, workers) = (product.a, product.b.t(), tiling.workers());
         let mut defines = vec![("TILE_M", tile.0), ("TILE_N", tile.1), ("BAND", BAND)];
-        let is_batched = members(&product, slice) > 1;
+        let is_batched = members(product, slice) > 1;
         // Only small portable tiles have the registers to serve both ways with one build.
         defines.push(("BATCHED", (is_batched || per_unit > 1 && path == KernelPath::Portable).into()));
         if !self.gpu.is_cpu() {
@@ -147,7 +165,7 @@ impl Engine<'_> {
         let tickets = tickets((a.shape().0, b.shape().0), tile, product.part);
         let groups = if is_batched { tickets } else { tickets.min(self.units * per_unit) };
         let counter = (groups < tickets).then(|| self.queue.counters(1)).transpose()?;
-        Ok(Plan { product, kernel, threads, per_unit, tickets, groups, slice, counter })
+        Ok(Plan { kernel, threads, per_unit, tickets, groups, slice, counter })
     }
 }
 

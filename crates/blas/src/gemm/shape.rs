@@ -10,10 +10,14 @@ use crate::Engine;
 const THINNEST_SLICE: usize = 256;
 
 impl Engine<'_> {
-    /// The usual tiling, unless it would leave most multiprocessors, or much of each tile, empty.
-    pub(super) fn tiling_for<T: Scalar>(&self, path: KernelPath, product: &Product<T>) -> Tiling {
+    /// A stand-in for the usual tiling, if that would leave most multiprocessors, or much of each tile, empty.
+    pub(super) fn tiny_tiling_for<T: Scalar>(
+        &self,
+        path: KernelPath,
+        usual: Tiling,
+        product: &Product<T>,
+    ) -> Option<Tiling> {
         let ((rows, cols), count) = (product.c.shape(), product.c.len());
-        let usual = self.best_tiling::<T>(path, (rows, cols.saturating_mul(count)), product.depth());
         let share = match path {
             KernelPath::TensorCore if T::PRECISION.is_complex() => (16, 16),
             KernelPath::TensorCore => (32, 16),
@@ -26,7 +30,7 @@ impl Engine<'_> {
         let is_sparse =
             2 * tiles(&usual, product) * count <= self.units && self.slice_for(&usual, product).is_none();
         let is_smaller = usual.tile.0 * usual.tile.1 > 32 * 32;
-        if is_smaller && (is_sparse || 2 * area(&usual) >= 3 * area(&tiny)) { tiny } else { usual }
+        (is_smaller && (is_sparse || 2 * area(&usual) >= 3 * area(&tiny))).then_some(tiny)
     }
 
     /// The depth of the slices into which to cut a deep product that has too few tiles.

@@ -2,7 +2,9 @@
 
 mod rules;
 
-use tephrite_core::{Precision, Scalar};
+use std::fmt;
+
+use tephrite_core::{Precision, Result, Scalar};
 
 use super::KernelPath;
 use crate::Engine;
@@ -27,6 +29,21 @@ pub(super) enum Size {
     Small,
 }
 
+/// Displays as the name of a tiling's parameters.
+struct Parameters(Precision, KernelPath, Size);
+
+impl fmt::Display for Parameters {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self(precision, path, size) = self;
+        write!(
+            f,
+            "{}gemm.{path}.{}",
+            precision.letter(),
+            if *size == Size::Large { "large" } else { "small" }
+        )
+    }
+}
+
 impl Tiling {
     const fn new(tile: (usize, usize), share: (usize, usize), depth: usize, per_unit: usize) -> Self {
         Self { tile, share, depth, per_unit }
@@ -43,12 +60,18 @@ impl Tiling {
 }
 
 impl Engine<'_> {
+    /// Launches a product with the tiling of this size, or with the built-in one if the driver refuses a tuned one.
+    pub(super) fn with_tiling<T: Scalar, R>(
+        &self,
+        path: KernelPath,
+        size: Size,
+        mut launch: impl FnMut(Tiling) -> Result<R>,
+    ) -> Result<R> {
+        self.gpu.with_fallback(Parameters(T::PRECISION, path, size), || launch(self.tiling::<T>(path, size)))
+    }
+
     pub(super) fn tiling<T: Scalar>(&self, path: KernelPath, size: Size) -> Tiling {
-        if let Some(tiling) = rules::ON_TRIAL.get() {
-            return tiling;
-        }
         let built_in = self.built_in_tiling(T::PRECISION, path, size);
-        let size = if size == Size::Large { "large" } else { "small" };
         let Tiling { tile, share, depth, per_unit } = built_in;
         let fields = [
             ("tile_m", tile.0),
@@ -61,7 +84,7 @@ impl Engine<'_> {
         let of = |[m, n, share_m, share_n, depth, per_unit]: [usize; 6]| {
             Tiling::new((m, n), (share_m, share_n), depth, per_unit)
         };
-        let set = format_args!("{}gemm.{path}.{size}", T::PRECISION.letter());
+        let set = Parameters(T::PRECISION, path, size);
         of(self.gpu.tuned_set(set, fields, |values| self.judge_tiling::<T>(of(values), path)))
     }
 
@@ -86,17 +109,12 @@ impl Engine<'_> {
         }
     }
 
-    /// The tiling that finishes first, counting whole rounds of tiles.
-    pub(super) fn best_tiling<T: Scalar>(
-        &self,
-        path: KernelPath,
-        shape: (usize, usize),
-        depth: usize,
-    ) -> Tiling {
+    /// The size that finishes first, counting whole rounds of tiles.
+    pub(super) fn best_size<T: Scalar>(&self, path: KernelPath, shape: (usize, usize), depth: usize) -> Size {
         let (large, small) = (self.tiling::<T>(path, Size::Large), self.tiling::<T>(path, Size::Small));
         let cost = |tiling: &Tiling| tiling.tiles(shape).div_ceil(self.units) * tiling.tile.0 * tiling.tile.1;
         // Small tiles overlap each other's start and end, which counts for more as the depth shrinks.
         let small_percent = self.gpu.tuned("gemm.small_cost", if depth <= 128 { 95 } else { 114 });
-        if cost(&small) * small_percent < cost(&large) * 100 { small } else { large }
+        if cost(&small) * small_percent < cost(&large) * 100 { Size::Small } else { Size::Large }
     }
 }

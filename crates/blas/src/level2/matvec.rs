@@ -1,5 +1,7 @@
 //! Launching the matrix-vector products of `matvec_n.cl` and `matvec_t.cl`.
 
+use std::fmt;
+
 use tephrite_core::{DeviceMatrix, Kernel, Launch, MatMut, Result, Scalar, VecMut, VecRef};
 use tephrite_kernels::{MATVEC_N, MATVEC_T};
 
@@ -17,6 +19,15 @@ pub(super) enum AddedDiagonal {
     RealPart,
 }
 
+/// Displays as the set of tuned parameters that a product with this matrix reads.
+struct Parameters<'a, T>(Stored<'a, T>);
+
+impl<T: Scalar> fmt::Display for Parameters<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}gemv.{}", T::PRECISION.letter(), if self.0.pattern.transposed { 't' } else { 'n' })
+    }
+}
+
 /// One product of a matrix that is not empty and a vector, ready to launch.
 pub(super) struct Term<'a, T> {
     a: Stored<'a, T>,
@@ -32,13 +43,13 @@ impl<'a, T: Scalar> Term<'a, T> {
     /// A product that is shared out among as many work-groups as the device needs.
     pub fn new(engine: &Engine, a: Stored<'a, T>, diagonal: AddedDiagonal, x: VecRef<'a, T>) -> Result<Self> {
         assert_eq!(x.len(), a.pattern.shape().1);
-        Self::plan(engine, a, diagonal, Some(x), true)
+        engine.gpu.with_fallback(Parameters(a), || Self::plan(engine, a, diagonal, Some(x), true))
     }
 
     /// A product that takes one launch and no workspace.
     pub fn unshared(engine: &Engine, a: Stored<'a, T>, x: Option<VecRef<'a, T>>) -> Result<Self> {
         assert!(x.map_or(!a.pattern.transposed, |x| x.len() == a.pattern.shape().1));
-        Self::plan(engine, a, AddedDiagonal::None, x, false)
+        engine.gpu.with_fallback(Parameters(a), || Self::plan(engine, a, AddedDiagonal::None, x, false))
     }
 
     fn plan(
@@ -65,7 +76,26 @@ impl<'a, T: Scalar> Term<'a, T> {
     }
 
     /// `y = alpha A x + beta y`, where `y` has a column for each share.
-    fn launch(&self, engine: &Engine, alpha: T, beta: T, y: MatMut<T>, reversed: bool) -> Result<()> {
+    fn launch(&self, engine: &Engine, alpha: T, beta: T, mut y: MatMut<T>, reversed: bool) -> Result<()> {
+        self.launch_as_planned(engine, alpha, beta, y.view_mut(), reversed).or_else(|failure| {
+            // The built-in values would share the product out differently, so the first share takes all of it.
+            engine.gpu.fall_back(Parameters(self.a), failure, || {
+                let (first, others) = y.split_cols(1);
+                engine.scale(None, beta, others)?;
+                Self::plan(engine, self.a, self.diagonal, self.x, false)?
+                    .launch_as_planned(engine, alpha, beta, first, reversed)
+            })
+        })
+    }
+
+    fn launch_as_planned(
+        &self,
+        engine: &Engine,
+        alpha: T,
+        beta: T,
+        y: MatMut<T>,
+        reversed: bool,
+    ) -> Result<()> {
         assert_eq!(y.shape(), (self.a.pattern.shape().0, self.grid.shares()));
         let launch = self.a.add_to(Launch::new(&self.kernel).value(alpha)).value(self.diagonal as u32);
         let launch = self.grid.add_to(launch.vector(self.x).value(beta).writes(y).value(u32::from(reversed)));

@@ -45,10 +45,13 @@ fn with_grid<'a, T: Element>(launch: Launch<'a>, grid: Grid<'a, T>, writes: bool
 impl<S: Float, T: Float> Sum<'_, S, T> {
     /// The sum must be checked and straightened, and not empty.
     pub fn launch(self, engine: &Engine) -> Result<()> {
+        engine.gpu.with_transposition_tile::<T>(|tile, threads| self.launch_tiled(engine, tile, threads))
+    }
+
+    fn launch_tiled(self, engine: &Engine, tile: usize, threads: usize) -> Result<()> {
         let Self { alpha, a, beta, b, c, part, is_mirrored } = self;
         let (gpu, terms) = (engine.gpu, usize::from(a.is_some()) + usize::from(b.is_some()));
         let (a_turns, b_turns) = (a.is_some_and(|a| a.runs_across()), b.is_some_and(|b| b.runs_across()));
-        let (tile, threads) = gpu.transposition_tile::<T>();
         let mut defines = vec![("TILE", tile), ("MIRRORED", is_mirrored.into())];
         if self.converts() {
             let is_complex = S::Wide::PRECISION.is_complex();

@@ -85,17 +85,36 @@ fn values_that_do_not_suit_each_other_are_reported_once() {
     }
 }
 
+/// GEMM's batched kernel, which also multiplies the slices of deep products, fails to build at a depth of 32: the band
+/// keeps its height, but needs an array of negative size.
+pub const NO_DEEP_BATCHES: &str = "-DBAND=(8+0*(int)sizeof(char[31-DEPTH*BATCHED]))";
+
 #[test]
-fn a_tiling_that_the_driver_cannot_build_gives_way() {
+fn a_tiling_gives_way_when_the_driver_cannot_build_one_of_its_variants() {
     let (folder, table) = on_pocl();
-    // The band keeps its height, but needs an array of negative size where the tile has 64 rows.
-    let folder = folder.env("POCL_EXTRA_BUILD_FLAGS", "-DBAND=(8+0*(int)sizeof(char[63-TILE_M]))");
-    let file = format!("version = 1\n{table}\ndgemm.portable.small = {{ tile_m = 64 }}");
-    let log = notices(&folder.env("TEPHRITE_CACHE_DIR", "cache"), &file, "gemm");
-    assert!(
-        log.contains("dgemm.portable.small.tile_m = 64 is not used") && log.contains("did not compile"),
+    let folder = folder.env("POCL_EXTRA_BUILD_FLAGS", NO_DEEP_BATCHES).env("TEPHRITE_CACHE_DIR", "cache");
+    let tiling = "{ depth = 32, per_unit = 1 }";
+    let file = format!("version = 1\n{table}\ndgemm.portable = {{ small = {tiling}, large = {tiling} }}");
+    assert_eq!(notices(&folder, &file, "gemm"), "");
+    let log = notices(&folder, &file, "gemm --batch 3");
+    assert_eq!(
+        log.matches(".per_unit = 1 is not used: the kernel gemm_portable did not compile").count(),
+        1,
         "{log}"
     );
+}
+
+#[test]
+fn other_tuned_kernels_give_way_when_the_driver_cannot_build_them() {
+    for (entry, routine, flags) in [
+        ("stranspose.tile = 16", "omatcopy -p s --trans T", "-DMIRRORED=(0*(int)sizeof(char[TILE-17]))"),
+        ("sgemv.n.depth = 1", "gemv -p s", "-DLONGEST_RUN=(128+0*(int)sizeof(char[DEPTH-2]))"),
+    ] {
+        let (folder, table) = on_pocl();
+        let folder = folder.env("POCL_EXTRA_BUILD_FLAGS", flags).env("TEPHRITE_CACHE_DIR", "cache");
+        let log = notices(&folder, &format!("version = 1\n{table}\n{entry}"), routine);
+        assert!(log.contains(&format!("{entry} is not used")) && log.contains("did not compile"), "{log}");
+    }
 }
 
 #[test]

@@ -176,7 +176,7 @@ impl<'a> Launch<'a> {
         self.enqueue(queue, groups, threads, None)
     }
 
-    /// Like `run`, for a kernel whose work a second launch may share through `join`.
+    /// Like `run`, for a kernel whose work a second launch may share through `join`. Flush the queue after it.
     ///
     /// # Safety
     /// As for `run`.
@@ -184,9 +184,7 @@ impl<'a> Launch<'a> {
     pub unsafe fn open(self, queue: &Queue, groups: usize, threads: usize) -> Result<Opening> {
         let (gpu, lane) = self.checked_target(queue)?;
         let opening = Opening(gpu.mark(lane, &self.uses, None)?);
-        self.enqueue(queue, groups, threads, None)?;
-        queue.flush()?;
-        Ok(opening)
+        self.enqueue(queue, groups, threads, None).map(|()| opening)
     }
 
     /// Enqueues a launch that runs alongside an opened one.

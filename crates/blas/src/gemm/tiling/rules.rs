@@ -1,11 +1,9 @@
 //! Which tilings the GEMM kernels can be built with. Tuned ones come from a file that users edit.
 
-use std::cell::Cell;
-
-use tephrite_core::{DeviceMatrix, Result, Scalar, Verdict, require};
+use tephrite_core::{Scalar, Verdict, require};
 
 use super::Tiling;
-use crate::{Engine, KernelPath, Product};
+use crate::{Engine, KernelPath};
 
 /// What compute capability 9.0 allows a static array, less the kernel's other uses.
 const TENSOR_LOCAL_BYTES: usize = 225 << 10;
@@ -13,13 +11,9 @@ const TENSOR_LOCAL_BYTES: usize = 225 << 10;
 const MOST_SUM_BYTES: usize = 1024;
 const MOST_FETCHED_BYTES: usize = 512;
 
-thread_local! {
-    /// While a tiling is tried, this thread's products take it.
-    pub(super) static ON_TRIAL: Cell<Option<Tiling>> = const { Cell::new(None) };
-}
-
 impl Engine<'_> {
-    /// The sizes are powers of two, as the tuning file's reader has checked.
+    /// The sizes are powers of two, as the tuning file's reader has checked. Only the driver knows what else stops a
+    /// kernel, such as its use of registers, and that shows when each variant is launched.
     pub(super) fn judge_tiling<T: Scalar>(&self, tiling: Tiling, path: KernelPath) -> Verdict {
         let (Tiling { tile, .. }, workers, device) = (tiling, tiling.workers(), self.gpu.device());
         let threads = workers.0 * workers.1 * if path == KernelPath::TensorCore { 32 } else { 1 };
@@ -32,20 +26,7 @@ impl Engine<'_> {
         match path {
             KernelPath::TensorCore => suits_tensor_kernel(tiling, threads, size_of::<T>()),
             _ => suits_portable_kernel(tiling, threads, size_of::<T>(), device.local_memory()),
-        }?;
-        // Only the driver knows what else stops a kernel, such as its use of registers.
-        let trial = || self.try_tiling::<T>(tiling, path).map_err(|error| error.to_string());
-        self.gpu.once(format!("{}gemm {path} {tiling:?}", T::PRECISION.letter()), trial)
-    }
-
-    fn try_tiling<T: Scalar>(&self, tiling: Tiling, path: KernelPath) -> Result<()> {
-        let (zeros, mut c) =
-            (DeviceMatrix::<T>::cleared(self.queue, 4, 4)?, DeviceMatrix::cleared(self.queue, 4, 4)?);
-        ON_TRIAL.set(Some(tiling));
-        let launched =
-            self.open_product(Product::subtracting(zeros.view(), zeros.view(), c.view_mut()), path);
-        ON_TRIAL.set(None);
-        launched.map(drop)
+        }
     }
 }
 
