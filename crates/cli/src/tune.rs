@@ -151,7 +151,7 @@ impl fmt::Display for Summary {
         let Outcome { tried, failed, speedup, reset } = self.0;
         match speedup {
             Some(speedup) => write!(f, "stored values {speedup:.2} times as fast as the built-in ones"),
-            None if reset => write!(f, "the file's values lost, and are back to the built-in ones"),
+            None if reset => write!(f, "the file's unusable or slower values are back to the built-in ones"),
             None => write!(f, "found nothing faster"),
         }?;
         write!(f, " ({tried} tried, {failed} failed)")

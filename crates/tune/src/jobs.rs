@@ -146,7 +146,15 @@ fn gemm<'a, T: Scalar>(brief: &Brief<'a, '_>) -> Result<Plan<'a>> {
         timed.push(workloads::factorization::<T>(cx, Factorization::Lu, 2 * order));
     }
     // Fewer or emptier tiles than these would make the library pass the tiling over.
-    let ragged = 256 * (cx.device().map_or(1, Device::compute_units).isqrt() + 1).max(2);
+    let units = cx.device().map_or(1, Device::compute_units);
+    let ragged = 256 * (units.isqrt() + 1).max(2);
+    // Each layout has a kernel for single products, and one for batches and for the slices of deep products.
+    let variants = |layouts| {
+        [
+            product([ragged - 5, ragged - 9, 45], layouts),
+            workloads::gemm_batch::<T>(cx, [251, 247, 45], layouts, units / 2 + 2),
+        ]
+    };
     let (tiles, per_unit): (&[usize], &[usize]) = (&[16, 32, 64, 128, 256], &[1, 2, 3, 4, 8]);
     let (shares, depths): (&[usize], &[usize]) = match blas::kernel_path::<T>(cx) {
         KernelPath::TensorCore => (&[16, 32, 64], &[3, 4, 5, 6]),
@@ -167,8 +175,10 @@ fn gemm<'a, T: Scalar>(brief: &Brief<'a, '_>) -> Result<Plan<'a>> {
         main: product(main, [false; 2]),
         timed: brief.unless_shaped(timed),
         checked: [[false, false], [false, true], [true, false], [true, true]]
-            .map(|layouts| product([ragged - 5, ragged - 9, 45], layouts))
-            .into(),
+            .into_iter()
+            .flat_map(variants)
+            .chain([product([251, 247, 1100], [false; 2])])
+            .collect(),
     })
 }
 

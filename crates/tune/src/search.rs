@@ -16,9 +16,9 @@ const ROUNDS: usize = 9;
 /// Why a trial gave no result.
 #[derive(Debug)]
 pub enum Setback {
-    /// The values break a rule, so nothing was built.
+    /// The library refuses the values: they break a rule, or the driver cannot build or launch their kernel.
     Invalid,
-    /// The kernel did not build or launch, or its result is wrong.
+    /// The work failed, or its result is wrong.
     Failed(Error),
     /// The budget is spent, or the user interrupted.
     Stopped,
@@ -43,6 +43,8 @@ pub enum Work {
 /// What the search needs of a device.
 pub trait Trials {
     fn other_works(&self) -> usize;
+    /// Whether the file has values that the parameters cannot take, for which the built-in ones are in use.
+    fn has_invalid_entries(&self) -> bool;
     /// Whether the job's share of the time allows another candidate.
     fn has_time(&self) -> bool;
     /// Checks the result of the job's own work, or of everything that the parameters bear on.
@@ -56,11 +58,11 @@ pub trait Trials {
 pub struct Outcome {
     /// The candidates that were built.
     pub tried: usize,
-    /// Those of them that failed to build or launch, or gave a wrong result.
+    /// Those of them that failed as they ran, or gave a wrong result.
     pub failed: usize,
     /// The time of the built-in values over that of the newly stored ones, if any were stored.
     pub speedup: Option<f64>,
-    /// Whether earlier entries were slower than the built-in values, or failed, and were set back to those.
+    /// Whether earlier entries were unusable, or slower than the built-in values, and were set back to those.
     pub reset: bool,
 }
 
@@ -115,6 +117,10 @@ pub fn search(trials: &mut impl Trials, space: &Space) -> Result<Option<Outcome>
 impl<T: Trials> Search<'_, T> {
     fn run(&mut self) -> Result<(), Setback> {
         let built_in = &self.space.built_in;
+        if self.trials.has_invalid_entries() {
+            self.trials.store(&self.stored)?;
+            self.outcome.reset = true;
+        }
         self.trials.check(built_in, false)?;
         if self.stored != *built_in && self.earlier_values_lose()? {
             self.trials.store(built_in)?;
@@ -135,12 +141,15 @@ impl<T: Trials> Search<'_, T> {
     }
 
     fn earlier_values_lose(&mut self) -> Result<bool, Setback> {
-        match self.trials.check(&self.stored, false) {
+        match [false, true].into_iter().try_for_each(|everything| self.trials.check(&self.stored, everything))
+        {
             Ok(()) => {
                 Ok(Ratios::of(self.trials, [&self.space.built_in, &self.stored], Work::Main)?.show_a_gain())
             }
             Err(Setback::Stopped) => Err(Setback::Stopped),
-            Err(_) => Ok(true),
+            Err(Setback::Invalid) => Ok(true),
+            // Work that fails with any values, as for lack of memory, says nothing against these.
+            Err(Setback::Failed(_)) => self.trials.check(&self.space.built_in, true).map(|()| true),
         }
     }
 

@@ -106,8 +106,10 @@ impl<'a> DeviceTrials<'a> {
             .iter()
             .map(|name| observation.built_in.get(name).copied().ok_or_else(|| unread(name)));
         let built_in: Values = built_in.collect::<Result<_>>()?;
-        trials.stored =
-            trials.names.iter().zip(&built_in).map(|(name, &value)| gpu.tuned(name, value)).collect();
+        // Observing brings back the file's values if the probe has made the library drop them.
+        (trials.stored, _) = gpu.observe_tuning(|| {
+            trials.names.iter().zip(&built_in).map(|(name, &value)| gpu.tuned(name, value)).collect()
+        });
         let choices =
             fields.into_iter().zip(&trials.names).zip(&built_in).map(|(((_, choices), name), &built_in)| {
                 choices(built_in).into_iter().filter(|&value| gpu.accepts(name, value)).collect()
@@ -158,6 +160,10 @@ impl Trials for DeviceTrials<'_> {
         self.other_works
     }
 
+    fn has_invalid_entries(&self) -> bool {
+        self.names.iter().any(|name| self.file.has_invalid(self.gpu.device(), name))
+    }
+
     fn has_time(&self) -> bool {
         self.start.elapsed() < self.share
     }
@@ -167,10 +173,11 @@ impl Trials for DeviceTrials<'_> {
         for nth in if everything { MAIN + 1..self.works.len() } else { PROBE..MAIN + 1 } {
             let (workload, _) = self.work(nth, values, true)?;
             let (is_right, observation) = gpu.observe_tuning(|| workload.is_right());
+            let is_right = is_right?;
             if observation.refused.contains(&self.set) {
                 return Err(Setback::Invalid);
             }
-            if !is_right? {
+            if !is_right {
                 tracing::warn!("{} = {values:?} gave a wrong result, and is passed over", self.set);
                 return Err(Error::Device(format!("{} gave a wrong result", self.set)).into());
             }

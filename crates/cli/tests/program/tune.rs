@@ -5,7 +5,7 @@ use std::io::{BufRead, BufReader, Read};
 use std::process::{Command, Stdio};
 
 use crate::support::Folder;
-use crate::tuning_file::on_pocl;
+use crate::tuning_file::{NO_DEEP_BATCHES, on_pocl};
 
 #[test]
 fn a_search_replaces_unusable_values_and_keeps_the_rest_of_the_file() {
@@ -25,6 +25,39 @@ fn a_search_replaces_unusable_values_and_keeps_the_rest_of_the_file() {
         "{text}"
     );
     assert_eq!(folder.run("bench transpose -p s -n 70").stderr, "");
+}
+
+#[test]
+fn values_that_a_parameter_cannot_take_are_repaired() {
+    let (folder, table) = on_pocl();
+    let entries = "stranspose.tile = 48 # mine\nstranspose.threads = '256'\nstranspose.tiles = 3";
+    fs::write(folder.path("t.toml"), format!("version = 1\n{table}\n{entries}\n")).unwrap();
+    let run = folder.run("tune --kernel transpose -p s --shape 300x200");
+    assert!(!run.output().contains("found nothing"), "{}", run.stdout);
+    // A name that is not understood may be a later release's, so it stays.
+    let log = folder.run("bench transpose -p s -n 70").stderr;
+    assert!(log.contains("stranspose.tiles is not used") && log.lines().count() == 1, "{log}");
+    assert!(folder.text("t.toml").contains(" # mine\n"));
+}
+
+#[test]
+fn a_tiling_whose_batched_variant_fails_is_replaced() {
+    let (folder, table) = on_pocl();
+    let folder = folder.env("POCL_EXTRA_BUILD_FLAGS", NO_DEEP_BATCHES).env("TEPHRITE_CACHE_DIR", "cache");
+    let entries = "dgemm.portable.large = { depth = 32, per_unit = 1 }";
+    fs::write(folder.path("t.toml"), format!("version = 1\n{table}\n{entries}\n")).unwrap();
+    let mut child = folder
+        .command("tune --kernel gemm -p d --shape 64 --verbose")
+        .stdout(Stdio::null())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    // The file's values are judged before the first candidate.
+    let log = BufReader::new(child.stderr.take().unwrap()).lines().map(Result::unwrap);
+    let log: Vec<_> = log.take_while(|line| !line.contains("the candidate")).collect();
+    child.kill().and_then(|()| child.wait()).unwrap();
+    assert!(log.iter().any(|line| line.contains("-DBATCHED=1") && line.contains("-DDEPTH=32")), "{log:?}");
+    assert!(folder.text("t.toml").contains("depth = 16, per_unit = 4"), "{}", folder.text("t.toml"));
 }
 
 #[test]

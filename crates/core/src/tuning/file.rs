@@ -63,9 +63,7 @@ impl TuningFile {
                     continue;
                 }
             };
-            let value = item.as_integer().and_then(|value| usize::try_from(value).ok());
-            let value = value.ok_or_else(|| "it must be a whole number, without a sign or quotes".to_owned());
-            match value.and_then(|value| names::judge(device, &own_name, value).map(|()| value)) {
+            match judged(device, &own_name, item) {
                 Ok(value) => {
                     tracing::debug!("tuning: {own_name} = {value}");
                     entries.push((own_name, value));
@@ -74,6 +72,14 @@ impl TuningFile {
             }
         }
         entries
+    }
+
+    /// Whether the file gives one of the device's parameters a value that it cannot take.
+    pub fn has_invalid(&self, device: &Device, name: &str) -> bool {
+        let is_invalid = |(path, item): &(Vec<&str>, &Item)| {
+            leads_to(path, device.name(), name) && judged(device, name, item).is_err()
+        };
+        self.read().ok().flatten().is_some_and(|document| leaves(document.as_table()).iter().any(is_invalid))
     }
 
     /// Sets entries for a device, and keeps all else. Without entries, it shows that the file can be written.
@@ -96,13 +102,17 @@ impl TuningFile {
                 .expect("comments and a version are TOML");
         }
         for (name, value) in entries {
-            let in_use = |path: &Vec<&str>| matches!(path[..], ["device", owner, _, ..] if same_name(owner, device_name) && path[2..].join(".") == *name);
-            let existing = leaves(document.as_table()).into_iter().map(|(path, _)| path).rfind(in_use);
-            let path = existing
-                .unwrap_or_else(|| ["device", device_name].into_iter().chain(name.split('.')).collect());
-            let path: Vec<String> = path.into_iter().map(str::to_owned).collect();
-            set(document.as_table_mut(), &path, *value)
-                .ok_or_else(|| refuse(&format_args!("a value stands where {name} needs a table")))?;
+            let paths = leaves(document.as_table()).into_iter().map(|(path, _)| path);
+            let owned = |path: Vec<&str>| path.into_iter().map(str::to_owned).collect::<Vec<_>>();
+            let mut paths: Vec<_> =
+                paths.filter(|path| leads_to(path, device_name, name)).map(owned).collect();
+            if paths.is_empty() {
+                paths.push(owned(["device", device_name].into_iter().chain(name.split('.')).collect()));
+            }
+            for path in paths {
+                set(document.as_table_mut(), &path, *value)
+                    .ok_or_else(|| refuse(&format_args!("a value stands where {name} needs a table")))?;
+            }
         }
         self.replace(&document.to_string()).map_err(|error| refuse(&error))
     }
@@ -146,6 +156,16 @@ impl TuningFile {
 
 fn same_name(one: &str, other: &str) -> bool {
     one.trim().eq_ignore_ascii_case(other.trim())
+}
+
+fn leads_to(path: &[&str], device_name: &str, name: &str) -> bool {
+    matches!(path, ["device", owner, keys @ ..] if same_name(owner, device_name) && keys.join(".") == name)
+}
+
+fn judged(device: &Device, name: &str, item: &Item) -> Result<usize, String> {
+    let value = item.as_integer().and_then(|value| usize::try_from(value).ok());
+    let value = value.ok_or("it must be a whole number, without a sign or quotes")?;
+    names::judge(device, name, value).map(|()| value)
 }
 
 fn is_named(device: &Device, name: &str) -> bool {
@@ -206,6 +226,14 @@ mod tests {
         };
         let entries = [("dtranspose.tile", 64), ("dgemv.n.depth", 2), ("sgemv.t.lanes", 128)];
         assert_eq!(stored_into(&text(16, 8, 32), &entries), (Ok(()), text(64, 2, 128)));
+    }
+
+    #[test]
+    fn an_entry_that_is_spelt_twice_changes_in_both_places() {
+        let text = |one, other| {
+            format!("version = 1\n[device.'My GPU']\ndtranspose.tile = {one}\n'dtranspose.tile' = {other}\n")
+        };
+        assert_eq!(stored_into(&text(48, 16), &[("dtranspose.tile", 64)]), (Ok(()), text(64, 64)));
     }
 
     #[test]

@@ -33,6 +33,10 @@ impl Trials for Model {
         1
     }
 
+    fn has_invalid_entries(&self) -> bool {
+        false
+    }
+
     fn has_time(&self) -> bool {
         true
     }
@@ -100,6 +104,17 @@ fn earlier_entries_stay_if_they_are_best_and_go_if_they_are_slower_than_the_defa
     assert!(!model.search_from([7, 5]).unwrap().reset && model.stored.is_empty());
     assert!(model.search_from([1, 1]).unwrap().reset);
     assert_eq!((model.stored.first(), model.stored.last()), (Some(&vec![2, 2]), Some(&vec![7, 5])));
+}
+
+#[test]
+fn earlier_entries_go_if_they_fail_in_any_variant() {
+    let check = |values: &[usize], everything| match values {
+        [7, 5] if everything => Err(Error::Device("a wrong result".into()).into()),
+        _ => Ok(()),
+    };
+    let mut model = Model { check, ..Model::new(bowl) };
+    assert!(model.search_from([7, 5]).unwrap().reset);
+    assert!(model.stored[0] == [2, 2] && !model.stored.contains(&vec![7, 5]), "{:?}", model.stored);
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Products and transposes of whole numbers, whose results any right kernel reproduces exactly.
 
 use tephrite::blas::{self, Norm};
-use tephrite::{Context, DeviceMatrix, Float, MatMut, MatRef, Result, Scalar};
+use tephrite::{BatchRef, Buffer, Context, DeviceMatrix, Float, MatMut, MatRef, Result, Scalar};
 
 use super::{Recipe, Workload, on_device, whole_number};
 use crate::Shape;
@@ -84,6 +84,46 @@ pub fn gemm<T: Scalar>(cx: &Context, [m, n, k]: Shape, transposed: [bool; 2]) ->
                 T::ONE,
                 c,
             )
+        })
+    })
+}
+
+/// Whole numbers for matrices of this shape that lie side by side.
+fn side_by_side<T: Scalar>(
+    cx: &Context,
+    seed: usize,
+    (rows, cols): (usize, usize),
+    count: usize,
+) -> Result<Buffer<T>> {
+    let values: Vec<T> =
+        (0..rows * cols * count).map(|at| whole_number(seed, at % rows, at / rows)).collect();
+    Buffer::from_slice(cx, &values)
+}
+
+/// [`gemm`] for a strided batch. It is copied in and out, so it serves as a check and not for timing.
+pub fn gemm_batch<T: Scalar>(
+    cx: &Context,
+    [m, n, k]: Shape,
+    transposed: [bool; 2],
+    count: usize,
+) -> Recipe<'_> {
+    fn batch<T: Scalar>(
+        buffer: &Buffer<T>,
+        (rows, cols): (usize, usize),
+        transposed: bool,
+    ) -> Result<BatchRef<'_, T>> {
+        let (length, lines) = if transposed { (cols, rows) } else { (rows, cols) };
+        let stored = buffer.batch(0, length, lines, length, rows * cols, buffer.len() / (rows * cols))?;
+        Ok(if transposed { stored.t() } else { stored })
+    }
+    Box::new(move || {
+        let (a, b) = (side_by_side::<T>(cx, 1, (m, k), count)?, side_by_side(cx, 2, (k, n), count)?);
+        exact(cx, (m, n * count), None, move |result| {
+            let (queue, mut c) = (cx.queue(), Buffer::zeros(cx, m * n * count)?);
+            queue.copy(&result, c.matrix_mut(0, m, n * count, m)?)?;
+            let (a, b) = (batch(&a, (m, k), transposed[0])?, batch(&b, (k, n), transposed[1])?);
+            blas::gemm(queue, -T::ONE, a, b, T::ONE, c.batch_mut(0, m, n, m, m * n, count)?)?;
+            queue.copy(c.matrix(0, m, n * count, m)?, result)
         })
     })
 }

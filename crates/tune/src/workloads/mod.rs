@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use tephrite::{Context, DeviceMatrix, Float, Matrix, Result};
 
-pub use self::exact::{Transposition, gemm, gemv, transposition};
+pub use self::exact::{Transposition, gemm, gemm_batch, gemv, transposition};
 pub use self::factorization::{Factorization, factorization};
 
 pub trait Workload {
