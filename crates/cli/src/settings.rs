@@ -93,6 +93,22 @@ impl ElementType {
     }
 }
 
+/// The `-p` of the commands that take several.
+#[derive(Args)]
+pub struct ElementTypes {
+    /// h, s, d, c or z, or several
+    #[arg(short, long, value_delimiter = ',', default_value = "d,s,z,c,h", value_parser = ElementType::parse)]
+    precision: Vec<ElementType>,
+}
+
+impl ElementTypes {
+    /// Each once, in the order given.
+    pub fn distinct(&self) -> impl Iterator<Item = &ElementType> {
+        let is_first = |&(nth, element): &(usize, &ElementType)| !self.precision[..nth].contains(element);
+        self.precision.iter().enumerate().filter(is_first).map(|(_, element)| element)
+    }
+}
+
 impl Target {
     fn open(&self, needs_device: bool, trace: bool) -> Result<Context> {
         let options =

@@ -14,7 +14,7 @@ use tephrite_tune::{Family, Job, Outcome, Shape, Tuner};
 use crate::console::{self, Progress};
 use crate::failure::{Failure, Result};
 use crate::in_precision;
-use crate::settings::{ElementType, Target, device_name};
+use crate::settings::{ElementType, ElementTypes, Target, device_name};
 
 /// What shells report for a program that Ctrl-C ended.
 const INTERRUPTED: u8 = 130;
@@ -24,9 +24,8 @@ pub struct Arguments {
     /// What to tune, or several, as in gemm,getrf [default: all]
     #[arg(long, value_delimiter = ',', ignore_case = true)]
     kernel: Vec<Kernel>,
-    /// h, s, d, c or z, or several
-    #[arg(short, long, value_delimiter = ',', default_value = "d,s,z,c,h", value_parser = ElementType::parse)]
-    precision: Vec<ElementType>,
+    #[command(flatten)]
+    elements: ElementTypes,
     /// Tune for this shape alone. gemv and transpose take MxN of it, and the factorizations M
     #[arg(long, value_name = "MxNxK", value_parser = parse_shape)]
     shape: Option<Shape>,
@@ -87,7 +86,7 @@ impl Arguments {
                 false => in_precision!(element.arithmetic, jobs_in(cx, kernel.into(), shape)),
             })
         };
-        self.precision.iter().flat_map(of_type).collect()
+        self.elements.distinct().flat_map(of_type).collect()
     }
 }
 

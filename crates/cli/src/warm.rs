@@ -7,13 +7,12 @@ use tephrite_tune::{Warming, half_warmings, warmings};
 use crate::console::{self, Progress};
 use crate::failure::Result;
 use crate::in_precision;
-use crate::settings::{ElementType, Target, device_name};
+use crate::settings::{ElementType, ElementTypes, Target, device_name};
 
 #[derive(Args)]
 pub struct Arguments {
-    /// h, s, d, c or z, or several
-    #[arg(short, long, value_delimiter = ',', default_value = "d,s,z,c,h", value_parser = ElementType::parse)]
-    precision: Vec<ElementType>,
+    #[command(flatten)]
+    elements: ElementTypes,
     #[command(flatten)]
     target: Target,
 }
@@ -24,7 +23,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         true => half_warmings(),
         false => in_precision!(element.arithmetic, warmings_on(&cx)),
     };
-    let warmings: Vec<Warming> = arguments.precision.iter().flat_map(of_type).collect();
+    let warmings: Vec<Warming> = arguments.elements.distinct().flat_map(of_type).collect();
     let progress = Progress::new("compiling");
     for (done, warming) in warmings.iter().enumerate() {
         progress.callback()(done as f64 / warmings.len() as f64);

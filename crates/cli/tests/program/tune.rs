@@ -62,7 +62,7 @@ fn a_tiling_whose_batched_variant_fails_is_replaced() {
 
 #[test]
 fn a_spent_budget_names_what_was_left() {
-    let run = on_pocl().0.run("tune --kernel getrf,gemv -p z,h --budget 1e-9");
+    let run = on_pocl().0.run("tune --kernel getrf,gemv -p z,h,Z --budget 1e-9");
     assert!(run.output().ends_with("The budget ran out before zgemv.n, zgemv.t, zgetrf\n"), "{}", run.stdout);
 }
 
