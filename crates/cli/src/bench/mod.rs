@@ -18,7 +18,7 @@ use std::time::Instant;
 
 use clap::Args;
 use serde::Serialize;
-use tephrite::{Context, Op, Scalar, blas, f16};
+use tephrite::{Context, Op, Precision, Scalar, blas, f16};
 
 use crate::console::{self, Report};
 use crate::failure::{Cause, Failure, Result};
@@ -45,9 +45,10 @@ pub struct Arguments {
     /// Level 3: 0 overwrites C, and 1 adds to it [default: 1 for gemm with -k, else 0]
     #[arg(long, value_parser = clap::value_parser!(u8).range(0..=1))]
     beta: Option<u8>,
-    /// h, s, d, c or z: half, single, double, complex single or complex double precision
-    #[arg(short, long, default_value = "d", value_parser = ElementType::parse)]
-    precision: ElementType,
+    /// h, s, d, c or z: half, single, double, complex single or complex double precision [default: d, or the one
+    /// in the routine's name]
+    #[arg(short, long, value_parser = ElementType::parse)]
+    precision: Option<ElementType>,
     /// Work on a strided batch of this many matrices [default count: 10000]
     #[arg(long, value_name = "COUNT", num_args = 0..=1, default_missing_value = "10000")]
     batch: Option<NonZeroUsize>,
@@ -73,6 +74,11 @@ fn parse_letters(text: &str) -> Result<String, &'static str> {
 }
 
 impl Arguments {
+    fn element(&self) -> ElementType {
+        let arithmetic = self.routine.own_precision().unwrap_or(Precision::F64);
+        self.precision.unwrap_or(ElementType { arithmetic, is_half: false })
+    }
+
     fn beta(&self) -> f64 {
         // A product with a short inner dimension stands for a factorization's update.
         let is_update = self.routine == Routine::GEMM && self.k.is_some();
@@ -118,7 +124,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let mut wrong = Vec::new();
     for n in &arguments.n {
         let case = Case { cx: &cx, n: n.get(), arguments };
-        let measurement = in_precision!(arguments.precision.arithmetic, measure(case))?;
+        let measurement = in_precision!(arguments.element().arithmetic, measure(case))?;
         console::print(&measurement, arguments.settings.json)?;
         wrong.extend((!measurement.passed).then(|| n.to_string()));
     }
@@ -132,7 +138,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 fn measure<T: Scalar>(case: Case<'_>) -> Result<Measurement> {
     let Case { cx, n, arguments } = case;
     let settings = &arguments.settings;
-    let (mut workload, element_bytes) = match arguments.precision.is_half {
+    let (mut workload, element_bytes) = match arguments.element().is_half {
         true => (arguments.routine.prepare_half(case)?, size_of::<f16>()),
         false => (arguments.routine.prepare::<T>(case)?, size_of::<T>()),
     };
@@ -146,10 +152,10 @@ fn measure<T: Scalar>(case: Case<'_>) -> Result<Measurement> {
     };
     let worker = if workload.went_to_host() { &Context::host() } else { cx };
     let kernel_path =
-        if arguments.precision.is_half { blas::kernel_path::<f16> } else { blas::kernel_path::<T> };
+        if arguments.element().is_half { blas::kernel_path::<f16> } else { blas::kernel_path::<T> };
     Ok(Measurement {
         routine: arguments.routine,
-        precision: arguments.precision.letter(),
+        precision: arguments.element().letter(),
         n,
         k: arguments.k,
         beta: arguments.beta,
@@ -209,7 +215,8 @@ impl Report for Measurement {
 impl fmt::Display for Measurement {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { routine, precision, n, device, kernels, seconds, rate, rate_unit, residual, .. } = self;
-        write!(f, "{precision}{routine} n={n}")?;
+        routine.own_precision().map_or_else(|| write!(f, "{precision}"), |_| Ok(()))?;
+        write!(f, "{routine} n={n}")?;
         self.k.map_or(Ok(()), |k| write!(f, " k={k}"))?;
         self.beta.map_or(Ok(()), |beta| write!(f, " beta={beta}"))?;
         self.batch.map_or(Ok(()), |count| write!(f, " batch={count}"))?;

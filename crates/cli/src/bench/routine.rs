@@ -5,7 +5,7 @@ use std::fmt;
 use clap::ValueEnum;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use serde::Serialize;
-use tephrite::Scalar;
+use tephrite::{Precision, Scalar};
 
 use super::case::{Case, Prepared};
 use super::copies::{Memory, TransposeInPlace, TransposingCopy};
@@ -102,9 +102,14 @@ impl Routine {
         }
     }
 
+    /// The precision that is part of the name, as in `zdscal`.
+    pub fn own_precision(self) -> Option<Precision> {
+        if let Self::Level1(routine) = self { routine.own_precision() } else { None }
+    }
+
     pub fn needs_device(self, arguments: &Arguments) -> bool {
         match self {
-            Self::GEMM => arguments.precision.is_half,
+            Self::GEMM => arguments.element().is_half,
             Self::Level3(routine) => routine != level3::Routine::Gemmt,
             _ => matches!(self, Self::Upload | Self::Download | Self::Level1(_) | Self::Level2(_)),
         }

@@ -142,11 +142,25 @@ fn flags_and_sizes_that_cannot_be_honoured_are_refused() {
 }
 
 #[test]
+fn a_name_with_a_precision_needs_no_flag() {
+    let folder = Folder::with(&[]).env("TEPHRITE_DEVICE", POCL);
+    for (precision, routines) in
+        [("c", "csscal csrot scnrm2 scasum"), ("z", "zdscal zdrot dznrm2 dzasum"), ("s", "dsdot")]
+    {
+        for routine in routines.split(' ') {
+            let report = folder.run(&format!("bench {routine} -n 41 --repeats 1 --json")).json();
+            assert_eq!((&report["routine"], &report["precision"]), (&routine.into(), &precision.into()));
+        }
+    }
+    assert!(folder.run("bench csscal -n 41 -p c --repeats 1").output().starts_with("csscal n=41: "));
+}
+
+#[test]
 fn levels_1_and_2_pass_their_checks() {
     let folder = Folder::with(&[]).env("TEPHRITE_DEVICE", POCL);
-    let complex = "rotg,rot,rot-real,swap,scal,scal-real,copy,axpy,axpby,dot,dotc,nrm2,asum,iamax,iamin,\
+    let complex = "rotg,rot,rot-real,swap,scal,scal-real,copy,axpy,axpby,dot,dotu,dotc,nrm2,asum,iamax,iamin,\
         gemv,gemv -k 70 --trans C,gbmv -k 3 --trans T,symv,sbmv,spmv,hemv,hbmv -k 99,hpmv,trmv --trans T,tbmv,\
-        tpmv --trans C,trsv,tbsv -k 2 --trans C,tpsv,ger -k 9,gerc,syr,spr,her,hpr,syr2,spr2,her2,hpr2";
+        tpmv --trans C,trsv,tbsv -k 2 --trans C,tpsv,ger -k 9,geru -k 9,gerc,syr,spr,her,hpr,syr2,spr2,her2,hpr2";
     for (precision, routines) in [("c", complex), ("s", "rotmg,rotm,sdsdot,dsdot")] {
         for routine in routines.split(',') {
             let report =
@@ -157,7 +171,9 @@ fn levels_1_and_2_pass_their_checks() {
     }
     for (arguments, cause) in [
         ("rotm -p z", "rotm takes only -p s or d"),
-        ("dsdot", "dsdot takes only -p s"),
+        ("dsdot -p d", "dsdot takes only -p s"),
+        ("zdscal -p c", "zdscal takes only -p z"),
+        ("csrot -p h", "-p h does not apply to csrot"),
         ("symv -k 2", "-k does not apply to symv"),
         ("ger --trans T", "--trans does not apply to ger"),
     ] {

@@ -43,6 +43,8 @@ pub enum Routine {
     Tpsv,
     /// Update of rank one
     Ger,
+    /// ger, under its name for complex matrices
+    Geru,
     /// The same, with the conjugate
     Gerc,
     /// Symmetric update of rank one
@@ -96,7 +98,7 @@ impl Routine {
     fn structure(self) -> Structure {
         use Routine::*;
         match self {
-            Gemv | Gbmv | Ger | Gerc => Structure::General,
+            Gemv | Gbmv | Ger | Geru | Gerc => Structure::General,
             Symv | Sbmv | Spmv | Syr | Spr | Syr2 | Spr2 => Structure::Symmetric,
             Hemv | Hbmv | Hpmv | Her | Hpr | Her2 | Hpr2 => Structure::Hermitian,
             Trmv | Tbmv | Tpmv | Trsv | Tbsv | Tpsv => Structure::Triangular,
@@ -107,7 +109,7 @@ impl Routine {
         use Routine::*;
         match self {
             Trsv | Tbsv | Tpsv => Action::Solve,
-            Ger | Gerc | Syr | Spr | Her | Hpr => Action::AddOne,
+            Ger | Geru | Gerc | Syr | Spr | Her | Hpr => Action::AddOne,
             Syr2 | Spr2 | Her2 | Hpr2 => Action::AddTwo,
             _ => Action::Multiply,
         }

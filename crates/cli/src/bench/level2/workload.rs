@@ -81,7 +81,7 @@ impl<'a, T: Scalar> Level2<'a, T> {
         let order = self.form.rows;
         let packed = |a| PackedMut::new(MatMut::col(a, 0), LOWER, order);
         match self.routine {
-            Routine::Ger => blas::ger(queue, one, y, x, a),
+            Routine::Ger | Routine::Geru => blas::ger(queue, one, y, x, a),
             Routine::Gerc => blas::gerc(queue, one, y, x, a),
             Routine::Syr => blas::syr(queue, LOWER, one, y, a),
             Routine::Spr => blas::spr(queue, one, y, packed(a)?),

@@ -96,7 +96,7 @@ impl Routine {
                 let expected = move |[row, col, _]: Place| if row == col { diagonal } else { zero };
                 writing(case, 1.0, expected, move |a| blas::laset(queue, None, zero, diagonal, a.view_mut()?))
             }
-            Self::Laswp if case.arguments.precision.is_half => {
+            Self::Laswp if case.arguments.element().is_half => {
                 Err(Failure::bad_input("-p h does not apply to laswp"))
             }
             Self::Laswp => laswp::<T::Wide>(case),
