@@ -2,11 +2,15 @@
 
 use tephrite::blas::{self, KernelPath};
 use tephrite::{BatchRef, Buffer, Context, Element, Error, Float, MatRef, Scalar, Triangle, f16};
-use tephrite_testing::{assert_product, in_each_precision};
+use tephrite_testing::{assert_product, in_each_precision, is_marker, nan};
 
 use crate::support::*;
 
-in_each_precision!(strided_batches_multiply_each_member, deep_products_repeat_exactly);
+in_each_precision!(
+    strided_batches_multiply_each_member,
+    deep_products_repeat_exactly,
+    zero_factors_leave_batches_and_deep_products_unread
+);
 
 /// Where the members of a batch lie: `padding` follows each line and each member, and precedes the first.
 #[derive(Clone, Copy, Debug)]
@@ -86,6 +90,55 @@ fn strided_batches_multiply_each_member<T: Scalar>() {
                 assert_product(None, (alpha, a.conj(), b), (beta, old), placings[2].member(&found, index));
             }
         }
+    }
+}
+
+/// What a factor of zero multiplies holds NaN. The single products are deep enough to be cut into slices.
+fn zero_factors_leave_batches_and_deep_products_unread<T: Scalar>() {
+    let (general, mut picker) = (T::from_f64(0.75, -0.5), Picker::new());
+    for target in targets() {
+        let small = [[7, 5, 9, 11], [7, 5, 0, 11], [9, 8, 1500, 1]];
+        for size in target.sizes(&small, &[[128, 256, 130, 70], [64, 64, 20_000, 1]]) {
+            for (alpha, beta) in [(general, T::ZERO), (T::ZERO, T::ZERO), (T::ZERO, general)] {
+                let placings = placings(&mut picker, size);
+                let values = [0, 1, 2].map(|i| placings[i].values::<T>(i as u64));
+                let unread = |i: usize| {
+                    if [alpha, alpha, beta][i] == T::ZERO {
+                        vec![nan(); values[i].len()]
+                    } else {
+                        values[i].clone()
+                    }
+                };
+                let [a, b, mut c] = [0, 1, 2].map(|i| Buffer::from_slice(target, &unread(i)).unwrap());
+                let (a, b) = (placings[0].batch(&a), placings[1].batch(&b));
+                blas::gemm(target.queue(), alpha, a, b, beta, placings[2].batch_mut(&mut c)).unwrap();
+
+                let found = c.to_vec(target.queue()).unwrap();
+                if beta == T::ZERO {
+                    assert_eq!(found.iter().filter(|&&x| !is_marker(x)).count(), size[0] * size[1] * size[3]);
+                } else {
+                    placings[2].assert_padding_kept(&values[2], &found);
+                }
+                for index in (0..size[3]).rev().step_by(1 + size[3] / 16) {
+                    let [a, b, old] = [0, 1, 2].map(|i| placings[i].member(&values[i], index));
+                    assert_product(None, (alpha, a, b), (beta, old), placings[2].member(&found, index));
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn a_batch_that_is_only_scaled_takes_one_launch() {
+    let cx = Context::new(&device_options()).unwrap();
+    let a = Buffer::<f32>::zeros(&cx, 4).unwrap();
+    for (alpha, depth) in [(0.0, 2), (1.0, 0)] {
+        let (a, mut c) =
+            (a.batch(0, 2, depth, 2, 0, 50).unwrap(), Buffer::from_slice(&cx, &[3.0; 200]).unwrap());
+        cx.inject_failures("launch:2").unwrap();
+        blas::gemm(cx.queue(), alpha, a, a.t(), 2.0, c.batch_mut(0, 2, 2, 2, 4, 50).unwrap()).unwrap();
+        cx.inject_failures("").unwrap();
+        assert_eq!(c.to_vec(cx.queue()).unwrap(), [6.0; 200]);
     }
 }
 

@@ -6,6 +6,7 @@ use tephrite_core::{
 
 use super::SharedProduct;
 use crate::Engine;
+use crate::matcopy::scale_batch;
 
 /// `C = alpha A B + beta C` for each member of a batch, in all of `C` or in a triangle.
 pub struct Product<'a, T> {
@@ -116,11 +117,13 @@ impl Engine<'_> {
     /// Enqueues a product.
     pub fn multiply<T: Scalar>(&self, mut product: Product<T>) -> Result<()> {
         ensure_product(product.a, product.b, product.c.view())?;
-        if product.only_scales() {
-            (0..product.c.len())
-                .try_for_each(|member| self.scale(product.part, product.beta, product.c.get_mut(member)))
-        } else {
+        if !product.only_scales() {
             self.launch_product(product, self.kernel_path::<T>())
+        } else if product.c.len() == 1 {
+            self.scale(product.part, product.beta, product.c.get_mut(0))
+        } else {
+            assert!(product.part.is_none(), "no routine takes a batch of triangles");
+            scale_batch(self.queue, product.beta, product.c)
         }
     }
 

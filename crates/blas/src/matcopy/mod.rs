@@ -70,6 +70,12 @@ pub fn geam<'a, T: Float>(
     geam_grouped(queue, [(alpha, a, beta, c)])
 }
 
+/// Multiplies all members by `factor` in one launch. Zero overwrites them unread.
+pub(crate) fn scale_batch<T: Float>(queue: &Queue, factor: T::Wide, batch: BatchMut<T>) -> Result<()> {
+    let batch = Grid::writing(batch);
+    if factor == T::Wide::ONE { Ok(()) } else { Sum::scaling(factor, batch, batch).run(queue) }
+}
+
 /// [`omatcopy`] for each `(alpha, a, b)`. All groups are checked before the first is started.
 pub fn omatcopy_grouped<'a, T: Float>(
     queue: &Queue,
