@@ -31,7 +31,7 @@ pub use tephrite_solvers::{
 /// With all operands on the queue's device, a call enqueues its work and returns. With all in host memory, the CPU
 /// does the work before the call returns. A mixture is [`Error::WrongMemory`].
 ///
-/// The routines of levels 1 and 2, which take vectors, run on the device only.
+/// The routines of levels 1 and 2 run on the device only, as do `gemm_f16`, `symm`, `hemm`, `trmm` and the rank-k updates.
 pub mod blas {
     pub use tephrite_blas::level1::{
         asum, asum_into, axpby, axpby_from, axpy, copy, dot, dot_into, dotc, dotc_into, dsdot, dsdot_into,

@@ -25,6 +25,7 @@ mod no_fp64;
 mod offsets;
 mod processes;
 mod product_batches;
+mod product_refusals;
 mod products;
 mod progress;
 mod queues;

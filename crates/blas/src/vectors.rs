@@ -7,7 +7,7 @@ use crate::Engine;
 impl<'q> Engine<'q> {
     /// The device, for a routine that has no host path.
     pub(crate) fn computing<T: Element>(queue: &'q Queue) -> Result<Self> {
-        let advice = "BLAS levels 1 and 2 need an OpenCL device that computes in the routine's precision";
+        let advice = "this routine needs an OpenCL device that computes in its precision";
         Self::of::<T>(queue).ok_or_else(|| Error::Unsupported(advice.into()))
     }
 
@@ -16,7 +16,7 @@ impl<'q> Engine<'q> {
         Self::computing::<T>(queue)?;
         Self::for_operands(queue, operands)?.ok_or_else(|| {
             Error::WrongMemory(
-                "BLAS levels 1 and 2 run on the device, but an operand is in host memory".into(),
+                "this routine runs on the device only, but an operand is in host memory".into(),
             )
         })
     }
