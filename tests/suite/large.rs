@@ -49,3 +49,10 @@ fn tall_matrices_travel_whole() {
         assert!(back.as_slice() == a.as_slice());
     }
 }
+
+/// The last columns and members lie past 2^31 complex elements, 2^32 single ones and 2^33 halves.
+#[test]
+#[ignore = "needs a GPU with 24 GB"]
+fn level_3_batches_and_imatcopy_reach_past_32_bits() {
+    crate::distant::check_all(1 << 34);
+}

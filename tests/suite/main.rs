@@ -7,6 +7,7 @@ mod cache;
 mod cholesky;
 mod concurrency;
 mod copies;
+mod distant;
 mod edge_cases;
 mod environment;
 mod errors;
