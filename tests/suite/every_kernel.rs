@@ -3,7 +3,7 @@
 
 use tephrite::blas::{self, Norm, Rearrangement};
 use tephrite::{
-    Buffer, Complex32, DeviceMatrix, Diagonal, Matrix, Panel, Scalar, Side, Triangle, f16, lapack,
+    Buffer, Complex32, DeviceMatrix, Diagonal, MatRef, Matrix, Panel, Scalar, Side, Triangle, f16, lapack,
 };
 use tephrite_testing::{assert_cholesky, assert_lu, assert_product, assert_solves};
 
@@ -28,8 +28,46 @@ fn check_product<T: Scalar>([m, n, k]: [usize; 3], transposed: bool, three_m: bo
 fn products() {
     check_product::<f32>([67, 65, 17], false, false);
     check_product::<f64>([65, 18, 9], true, false);
-    check_product::<f32>([3, 2, 530], false, false);
     check_product::<Complex32>([5, 4, 3], false, true);
+}
+
+/// The depth is cut into slices on a device with several multiprocessors.
+#[test]
+fn deep_products() {
+    check_product::<f32>([3, 2, 1030], false, false);
+}
+
+#[test]
+fn batched_products() {
+    let (queue, numbers) =
+        (device().queue(), |len: usize| (0..len).map(|at| (at % 7) as f32).collect::<Vec<_>>());
+    let (values, old) = (numbers(3 * 35 * 4), numbers(3 * 35 * 35));
+    let [a, mut c] = [&values, &old].map(|values| Buffer::from_slice(device(), values).unwrap());
+    let a = a.batch(0, 35, 4, 35, 35 * 4, 3).unwrap();
+    for (alpha, beta) in [(1.0, 1.0), (0.0, 2.0)] {
+        blas::gemm(queue, alpha, a, a.t(), beta, c.batch_mut(0, 35, 35, 35, 35 * 35, 3).unwrap()).unwrap();
+    }
+    let expected = values.chunks(35 * 4).flat_map(|member| {
+        let a = MatRef::from_column_major(member, 35, 4, 35).unwrap();
+        naive_product(a, a.t()).into_vec()
+    });
+    assert!(expected.zip(old).map(|(product, old)| 2.0 * (product + old)).eq(c.to_vec(queue).unwrap()));
+}
+
+#[test]
+fn products_that_only_scale() {
+    let (old, empty) = (random_matrix::<f32>(35, 35, 1), there(&filled(35, 0, 0.0), false));
+    let mut c = there(&old, false);
+    blas::gemm(device().queue(), 1.0, empty.view(), empty.view().t(), 2.0, c.view_mut()).unwrap();
+    assert_same(&c.read(), &matrix(35, 35, |row, col| 2.0 * old[(row, col)]));
+}
+
+#[test]
+fn hermitian_updates() {
+    let a = matrix(5, 3, |row, col| Complex32::new(row as f32, col as f32));
+    let mut c = there(&only(Triangle::Lower, &scaled_identity(5, Complex32::I)), false);
+    blas::herk(device().queue(), Triangle::Lower, 1.0, there(&a, false).view(), 1.0, c.view_mut()).unwrap();
+    assert_same(&c.read(), &only(Triangle::Lower, &naive_product(a.view(), a.view().adjoint())));
 }
 
 #[test]
@@ -75,10 +113,12 @@ fn cholesky() {
 
 #[test]
 fn swapping_rows() {
-    let (queue, values) = (device().queue(), random_matrix::<f64>(35, 35, 1));
+    let queue = device().queue();
     let pivots: Vec<u32> = (0..20).map(|row| 34 - row % 7).collect();
     let pivots_there = DeviceMatrix::copy_of(device(), pivots.as_slice()).unwrap();
-    for row_major in [false, true] {
+    // The rows of a narrow matrix are gathered, not swapped.
+    for (cols, row_major) in [(35, false), (35, true), (3, false), (3, true)] {
+        let values = random_matrix::<f64>(35, cols, 1);
         let mut a = there(&values, row_major);
         blas::swap_rows(queue, a.view_mut(), &pivots_there, 0).unwrap();
         blas::unswap_rows(queue, a.view_mut(), pivots.as_slice(), 0).unwrap();
