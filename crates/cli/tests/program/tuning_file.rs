@@ -118,6 +118,35 @@ fn other_tuned_kernels_give_way_when_the_driver_cannot_build_them() {
 }
 
 #[test]
+fn the_manual_lists_only_parameters_that_the_file_takes() {
+    let mut entries = Vec::new();
+    for page in fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs")).unwrap() {
+        let text = fs::read_to_string(page.unwrap().path()).unwrap_or_default();
+        let quoted = |text: &str| text.split('`').skip(1).step_by(2).map(str::to_owned).collect::<Vec<_>>();
+        for section in text.split("\n## ").filter(|section| section.starts_with("Parameters")) {
+            // A heading names sets, and the first column of the table below it their fields.
+            let (introduction, families) = section.split_once("\n### ").expect("each family has its heading");
+            assert!(!introduction.contains('|'), "{introduction}");
+            for family in families.split("\n### ") {
+                let rows = family
+                    .lines()
+                    .skip_while(|line| !line.starts_with("| Name"))
+                    .take_while(|line| line.starts_with('|'));
+                let fields: Vec<_> = rows.flat_map(|row| quoted(row.split('|').nth(1).unwrap())).collect();
+                for set in quoted(family.lines().next().unwrap()) {
+                    let set = set.replace("PATH.SIZE", "portable.large").replace('P', "d");
+                    entries.extend(fields.iter().map(|field| format!("{set}.{field} = 8")));
+                }
+            }
+        }
+    }
+    assert!(entries.len() >= 24, "{entries:?}");
+    let (folder, table) = on_pocl();
+    let log = notices(&folder, &format!("version = 1\n{table}\n{}", entries.join("\n")), "upload");
+    assert!(!log.contains("no such parameter"), "{log}");
+}
+
+#[test]
 fn a_file_that_cannot_be_read_is_reported_and_stops_nothing() {
     let (folder, _) = on_pocl();
     assert!(
