@@ -35,8 +35,8 @@ pub use tephrite_solvers::{
 pub mod blas {
     pub use tephrite_blas::level1::{
         asum, asum_into, axpby, axpby_from, axpy, copy, dot, dot_into, dotc, dotc_into, dsdot, dsdot_into,
-        iamax, iamax_into, iamin, iamin_into, nrm2, nrm2_into, rot, rot_from, rot_real, rotg, rotm, rotmg,
-        scal, scal_real, sdsdot, sdsdot_into, swap,
+        iamax, iamax_from_one_into, iamax_into, iamin, iamin_into, nrm2, nrm2_into, rot, rot_from, rot_real,
+        rotg, rotm, rotmg, scal, scal_real, sdsdot, sdsdot_into, swap,
     };
     pub use tephrite_blas::level2::{
         gbmv, gemv, ger, gerc, hbmv, hemv, her, her2, hpmv, hpr, hpr2, sbmv, spmv, spr, spr2, symv, syr,
@@ -59,5 +59,7 @@ pub mod blas {
 /// Each operand may be in host, pinned or device memory, in either storage order. Pivots count from 0. The calls
 /// return when the work is done.
 pub mod lapack {
-    pub use tephrite_solvers::lapack::{gesv, getrf, getri, getrs, posv, potrf, potri, potrs, trtri};
+    pub use tephrite_solvers::lapack::{
+        gedet, gesv, getrf, getri, getrs, podet, posv, potrf, potri, potrs, trtri,
+    };
 }

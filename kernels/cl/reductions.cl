@@ -7,6 +7,7 @@
 #define ABSOLUTE_SUM 3
 #define NORM 4
 #define EXTREME 5
+#define EXTREME_FROM_ONE 6
 
 #define ABSORB INLINE Tally absorb(Tally tally, Pack x, Pack y, int first, int count, Real parameter)
 #define OUTCOME INLINE Outcome outcome(Partial total, Vector x, Real parameter)
@@ -88,7 +89,7 @@ OUTCOME {
   return middling == 0 ? sqrt(small) * SHRINK : sqrt(middling + small * SHRINK * SHRINK);
 }
 
-#elif REDUCTION == EXTREME
+#elif REDUCTION >= EXTREME
 // The first element with the largest `parameter * abs1`. As in the reference BLAS, a NaN wins only if it comes first.
 typedef struct {
   Real rank;
@@ -123,12 +124,12 @@ INLINE Partial condense(Tally tally) {
   }
   return best;
 }
-OUTCOME { return x.len == 0 ? UINT_MAX : isnan(abs1(ITEM(x, 0))) ? 0 : total.index; }
+OUTCOME { return (x.len == 0 ? UINT_MAX : isnan(abs1(ITEM(x, 0))) ? 0 : total.index) + (REDUCTION == EXTREME_FROM_ONE); }
 #endif
 
 #ifndef NOTHING
 #define NOTHING 0
 #endif
-#if REDUCTION != EXTREME
+#if REDUCTION < EXTREME
 INLINE Partial merged(Partial a, Partial b) { return a + b; }
 #endif

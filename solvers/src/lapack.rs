@@ -4,8 +4,9 @@ use tephrite_core::{Context, Diagonal, Error, MatMut, MatRef, Op, Result, Scalar
 
 use crate::inverse::Inverting;
 use crate::lu::first_zero_pivot;
+use crate::owned::host_copy;
 use crate::route::{ensure_square, ensure_system};
-use crate::{Cholesky, CholeskyOptions, Lu, LuOptions, cholesky, lu};
+use crate::{Cholesky, CholeskyOptions, Determinant, Lu, LuOptions, cholesky, lu};
 
 /// Overwrites a matrix of any shape with the `L` and `U` of `P A = L U`.
 ///
@@ -147,6 +148,28 @@ pub fn trtri<'a, T: Scalar>(
         ensure_regular(cx, a.view())?;
     }
     Inverting::Triangle(triangle, diagonal).run(cx, a, &options.0)
+}
+
+/// The determinant of `A`, given what [`getrf`] made of it.
+pub fn gedet<'a, T: Scalar>(
+    cx: &Context,
+    factors: impl Into<MatRef<'a, T>>,
+    pivots: &[u32],
+) -> Result<Determinant<T>> {
+    let factors = factors.into();
+    ensure_square(factors)?;
+    let pivots = checked_pivots(factors, pivots)?;
+    let diagonal = host_copy(cx, factors.diagonal().as_column())?;
+    let signed = |(i, &entry): (usize, &T)| if pivots[i] as usize == i { entry } else { -entry };
+    Ok(Determinant::product(diagonal.as_slice().iter().enumerate().map(signed)))
+}
+
+/// The determinant of `A`, given what [`potrf`] made of it in either triangle.
+pub fn podet<'a, T: Scalar>(cx: &Context, factor: impl Into<MatRef<'a, T>>) -> Result<Determinant<T>> {
+    let factor = factor.into();
+    ensure_square(factor)?;
+    let diagonal = host_copy(cx, factor.diagonal().as_column())?;
+    Ok(Determinant::product(diagonal.as_slice().iter().flat_map(|entry| [T::from_real(entry.re()); 2])))
 }
 
 fn ensure_regular<T: Scalar>(cx: &Context, triangular: MatRef<T>) -> Result<()> {

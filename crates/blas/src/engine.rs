@@ -37,6 +37,11 @@ impl<'q> Engine<'q> {
         Self { units: units.clamp(1, self.units), ..self }
     }
 
+    /// Runs a check in a queue of its own, as a caller may be holding this one up until the call has returned.
+    pub(crate) fn aside<R>(&self, check: impl FnOnce(Engine) -> Result<R>) -> Result<R> {
+        check(Engine { queue: &self.queue.sibling()?, ..*self })
+    }
+
     /// A column-major copy on the device.
     pub(crate) fn upload<'a, T: Element>(&self, matrix: impl Into<MatRef<'a, T>>) -> Result<DeviceMatrix<T>> {
         let matrix = matrix.into();

@@ -117,7 +117,8 @@ impl Engine<'_> {
     }
 
     fn solve_few<T: Scalar>(&self, system: System<T>, b: MatMut<T>) -> Result<()> {
-        let check = || self.passes_self_check("the chained triangular solve", || self.chain_is_right::<T>());
+        let is_right = || self.aside(|engine| engine.chain_is_right::<T>());
+        let check = || self.passes_self_check("the chained triangular solve", is_right);
         if self.has_ptx() && self.gpu.once(format!("{}trsv self-check", T::PRECISION.letter()), check) {
             return self.solve_chained(system, b);
         }

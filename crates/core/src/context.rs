@@ -15,8 +15,8 @@ use crate::{Device, DeviceKind, Element, Error, Queue, Result};
 pub struct ContextOptions {
     selector: Option<String>,
     require_opencl: bool,
-    portable_kernels: bool,
-    trace: bool,
+    pub(crate) portable_kernels: bool,
+    pub(crate) trace: bool,
     device_memory: Option<u64>,
 }
 
@@ -53,7 +53,7 @@ impl ContextOptions {
         Self { device_memory: Some(bytes), ..self }
     }
 
-    fn memory_cap(&self) -> Result<Option<u64>> {
+    pub(crate) fn memory_cap(&self) -> Result<Option<u64>> {
         let text = std::env::var_os("TEPHRITE_DEVICE_MEMORY").unwrap_or_default();
         match text.to_string_lossy().trim() {
             text if text.is_empty() || self.device_memory.is_some() => Ok(self.device_memory),
@@ -88,7 +88,7 @@ impl ContextOptions {
 /// Clones are cheap and share everything. Any number of threads may use a context at once.
 #[derive(Clone)]
 pub struct Context {
-    queue: Arc<Queue>,
+    pub(crate) queue: Arc<Queue>,
 }
 
 impl Context {
@@ -99,7 +99,11 @@ impl Context {
 
     /// The CPU alone. It calls no OpenCL.
     pub fn host() -> Self {
-        Self { queue: Arc::new(Queue::on_host(None)) }
+        Self::around(Queue::on_host(None))
+    }
+
+    pub(crate) fn around(queue: Queue) -> Self {
+        Self { queue: Arc::new(queue) }
     }
 
     /// Opens a context as `options` say.
@@ -112,7 +116,7 @@ impl Context {
             )?,
             None => Queue::on_host(trace),
         };
-        Ok(Self { queue: Arc::new(queue) })
+        Ok(Self::around(queue))
     }
 
     /// The OpenCL device, or `None` for the CPU alone.

@@ -9,6 +9,7 @@ mod fork;
 mod matrix;
 mod memory;
 mod queue;
+mod raw;
 mod scalar;
 pub mod threads;
 mod trace;

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::device::Gpu;
+use crate::device::{ForeignQueue, Gpu};
 use crate::trace::Trace;
 use crate::{Context, Element, Event, Result};
 
@@ -29,6 +29,11 @@ impl Queue {
     pub(crate) fn on_device(gpu: Arc<Gpu>, trace: Option<Arc<Trace>>) -> Result<Self> {
         let lane = gpu.take_lane()?;
         Ok(Self { lane: Some((gpu, lane)), trace })
+    }
+
+    pub(crate) fn adopting(gpu: Arc<Gpu>, queue: ForeignQueue) -> Self {
+        let lane = gpu.adopt_lane(queue);
+        Self { lane: Some((gpu, lane)), trace: None }
     }
 
     /// Another queue on this one's device.

@@ -45,7 +45,8 @@ impl Engine<'_> {
     /// As [`kernel_path`].
     pub fn kernel_path<T: Scalar>(&self) -> KernelPath {
         let is_candidate = T::PRECISION.is_double() && self.gpu.ptx_capability() == Some((9, 0));
-        let check = || self.passes_self_check("the tensor-core GEMM", || self.tensor_cores_are_right::<T>());
+        let are_right = || self.aside(|engine| engine.tensor_cores_are_right::<T>());
+        let check = || self.passes_self_check("the tensor-core GEMM", are_right);
         if is_candidate && self.gpu.once(format!("{}gemm self-check", T::PRECISION.letter()), check) {
             KernelPath::TensorCore
         } else {

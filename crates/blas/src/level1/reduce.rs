@@ -22,6 +22,7 @@ enum Kind {
     AbsoluteSum,
     Norm,
     Extreme,
+    ExtremeFromOne,
 }
 
 /// A reduction of vectors of `T` to an `R`, which its constructor pairs as the kernel does.
@@ -61,6 +62,10 @@ pub(super) fn largest<T: Scalar>(x: VecRef<T>) -> Reduction<T, u32> {
     Reduction { parameter: T::Real::ONE, ..Reduction::new(Kind::Extreme, x, None) }
 }
 
+pub(super) fn largest_from_one<T: Scalar>(x: VecRef<T>) -> Reduction<T, u32> {
+    Reduction { kind: Kind::ExtremeFromOne, ..largest(x) }
+}
+
 pub(super) fn smallest<T: Scalar>(x: VecRef<T>) -> Reduction<T, u32> {
     Reduction { parameter: -T::Real::ONE, ..largest(x) }
 }
@@ -68,7 +73,7 @@ pub(super) fn smallest<T: Scalar>(x: VecRef<T>) -> Reduction<T, u32> {
 impl<'a, T: Scalar, R: Element> Reduction<'a, T, R> {
     fn new(kind: Kind, x: VecRef<'a, T>, y: Option<VecRef<'a, T>>) -> Self {
         // Going up in memory is faster, and only an index depends on the direction.
-        let (x, y) = match is_reversed(x) && kind != Kind::Extreme {
+        let (x, y) = match is_reversed(x) && !matches!(kind, Kind::Extreme | Kind::ExtremeFromOne) {
             true => (x.reversed(), y.map(VecRef::reversed)),
             false => (x, y),
         };

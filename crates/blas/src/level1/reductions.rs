@@ -122,6 +122,16 @@ pub fn iamax_into<'a, T: Scalar>(
     reduce::largest(x.into()).store(queue, result.into())
 }
 
+/// [`iamax_into`] as Fortran counts: from 1, with 0 for `None`.
+#[doc(hidden)]
+pub fn iamax_from_one_into<'a, T: Scalar>(
+    queue: &Queue,
+    x: impl Into<VecRef<'a, T>>,
+    result: impl Into<VecMut<'a, u32>>,
+) -> Result<()> {
+    reduce::largest_from_one(x.into()).store(queue, result.into())
+}
+
 /// Like [`iamax`], for the smallest.
 pub fn iamin<'a, T: Scalar>(queue: &Queue, x: impl Into<VecRef<'a, T>>) -> Result<Option<usize>> {
     reduce::smallest(x.into()).value(queue).map(found)

@@ -10,13 +10,14 @@ use opencl3::error_codes::{
 use opencl3::memory::{CL_MAP_READ, CL_MAP_WRITE, CL_MEM_ALLOC_HOST_PTR, CL_MEM_READ_WRITE, create_buffer};
 use opencl3::types::cl_mem;
 
+use super::adoption::ForeignMemory;
 use super::budget::Charge;
 use super::gpu::HOUSEKEEPING;
 use super::handles::{During, RawEvent, RawMemory};
 use super::hazards::{Access, Log, Region};
 use super::schedule::Submission;
 use super::{Gpu, lock};
-use crate::{Error, Result};
+use crate::{Error, Queue, Result};
 
 /// The most bytes of freed device memory, and likewise of pinned memory, that are kept.
 const SPARE_BYTES: usize = 320 << 20;
@@ -40,23 +41,57 @@ pub(super) struct Spares(Vec<Block>);
 pub(crate) struct Allocation {
     pub gpu: Arc<Gpu>,
     block: Option<Block>,
+    origin: Origin,
+}
+
+enum Origin {
+    /// It may have been a spare, and becomes one.
+    Pool,
+    /// It is new and of the exact size, for a caller who will hold its handle.
+    Dedicated,
+    /// It is the caller's, who uses it in this queue.
+    Adopted { queue: Arc<Queue>, is_aligned: bool },
 }
 
 impl Allocation {
-    /// The memory is secured, but its contents are arbitrary.
-    pub fn new(gpu: &Arc<Gpu>, bytes: u128, pinned: bool) -> Result<Self> {
+    /// The memory is secured, but its contents are arbitrary. `lane` is the likeliest to use it.
+    pub fn new(gpu: &Arc<Gpu>, lane: usize, bytes: u128, pinned: bool) -> Result<Self> {
+        Self::secure(gpu, bytes, pinned, Some(lane))
+    }
+
+    /// Device memory of exactly this size, with no past, and which is never reused.
+    pub fn dedicated(gpu: &Arc<Gpu>, bytes: u128) -> Result<Self> {
+        Self::secure(gpu, bytes, false, None)
+    }
+
+    /// # Safety
+    /// `buffer` must be null or live.
+    pub unsafe fn adopted(queue: Arc<Queue>, buffer: cl_mem, element_size: usize) -> Result<Self> {
+        let (gpu, lane) =
+            queue.lane().map(|(gpu, lane)| (gpu.clone(), lane)).expect("the buffer has found a device");
+        // SAFETY: the caller vouches for it.
+        let ForeignMemory { raw, bytes, is_aligned } =
+            unsafe { ForeignMemory::retain(&gpu, buffer, element_size) }?;
+        let block = Block { memory: raw, bytes, mapping: None, log: Mutex::default(), _charge: None };
+        let adopted = Self { gpu, block: Some(block), origin: Origin::Adopted { queue, is_aligned } };
+        adopted.gpu.claim(lane, &adopted);
+        Ok(adopted)
+    }
+
+    fn secure(gpu: &Arc<Gpu>, bytes: u128, pinned: bool, pooled_for: Option<usize>) -> Result<Self> {
         let exhausted = || gpu.exhausted(bytes, pinned);
         let most = if pinned { isize::MAX as u128 } else { gpu.budget.limit.into() };
         if bytes > most || gpu.faults.refuse_allocation() {
             return Err(exhausted());
         }
-        let bytes = (bytes as usize).max(1).next_multiple_of(4096);
-        let block = match gpu.take_spare(bytes, pinned) {
+        let (origin, unit) = if pooled_for.is_some() { (Origin::Pool, 4096) } else { (Origin::Dedicated, 1) };
+        let bytes = (bytes as usize).max(1).next_multiple_of(unit);
+        let block = match pooled_for.and_then(|lane| gpu.take_spare(lane, bytes, pinned)) {
             Some(block) => block,
             None => gpu.making_room(|| gpu.new_block(bytes, pinned))?.ok_or_else(exhausted)?,
         };
         gpu.faults.live_allocations.fetch_add(1, Relaxed);
-        Ok(Self { gpu: gpu.clone(), block: Some(block) })
+        Ok(Self { gpu: gpu.clone(), block: Some(block), origin })
     }
 
     fn block(&self) -> &Block {
@@ -73,6 +108,11 @@ impl Allocation {
 
     pub fn mapping(&self) -> Option<*mut u8> {
         self.block().mapping.map(|address| address as *mut u8)
+    }
+
+    /// Whether it starts at a multiple of 16 bytes.
+    pub fn is_aligned(&self) -> bool {
+        !matches!(self.origin, Origin::Adopted { is_aligned: false, .. })
     }
 
     pub fn is_pinned(&self) -> bool {
@@ -93,12 +133,20 @@ impl Drop for Allocation {
         if crate::fork::has_lost_opencl() {
             return;
         }
+        if let Origin::Adopted { queue, .. } = &self.origin {
+            let _ = queue.lane().map(|(gpu, lane)| gpu.hand_back(lane, self));
+            return;
+        }
         if self.is_pinned() {
             let _ = self.gpu.await_access(self, self.whole());
         }
         if let Some(block) = self.block.take() {
             self.gpu.faults.live_allocations.fetch_sub(1, Relaxed);
-            self.gpu.keep_spare(block);
+            if matches!(self.origin, Origin::Pool) {
+                self.gpu.keep_spare(block)
+            } else {
+                self.gpu.release(block)
+            }
         }
     }
 }
@@ -200,12 +248,14 @@ impl Gpu {
     }
 
     /// The oldest spare of about the right size, which is the likeliest to be idle.
-    fn take_spare(&self, bytes: usize, pinned: bool) -> Option<Block> {
+    fn take_spare(&self, lane: usize, bytes: usize, pinned: bool) -> Option<Block> {
         let spares = &mut lock(&self.spares).0;
         // Plans that fill a cap count on getting no more than they ask for.
         let most = if self.budget.is_capped { bytes } else { bytes + bytes / 4 };
         let fits = |block: &Block| block.mapping.is_some() == pinned && (bytes..=most).contains(&block.bytes);
-        spares.iter().position(fits).map(|index| spares.remove(index))
+        let whole = Access { region: Region::bytes(0..most), writes: true };
+        let is_free = |block: &Block| !self.is_at_callers_mercy(lane, &block.log, whole);
+        spares.iter().position(|block| fits(block) && is_free(block)).map(|index| spares.remove(index))
     }
 
     fn keep_spare(&self, block: Block) {

@@ -65,6 +65,19 @@ impl Device {
         Ok(for_rank(of_kind.collect(), local_rank()))
     }
 
+    /// A listed device, or a part of one that a caller has split off.
+    pub(crate) fn with_id(id: cl_device_id) -> Result<Self> {
+        if let Some(listed) = Self::all()?.into_iter().find(|device| device.id() == id) {
+            return Ok(listed);
+        }
+        let part = cl::Device::new(id);
+        let parent = part.parent_device().ok().filter(|parent| !parent.is_null());
+        let parent =
+            parent.ok_or_else(|| Error::NoSuchDevice("the queue's device cannot compile kernels".into()))?;
+        let compute_units = part.max_compute_units().during("describing a sub-device")? as usize;
+        Ok(Self { id: id as usize, compute_units, ..Self::with_id(parent)? })
+    }
+
     /// The place in [`all`](Self::all).
     pub fn index(&self) -> usize {
         self.index

@@ -50,8 +50,19 @@ impl Gpu {
             None,
             std::ptr::null_mut(),
         );
+        let raw = RawContext(raw.during(&format!("opening {}", device.name()))?);
+        Self::in_context(raw, device, portable_only, cap, trace)
+    }
+
+    pub(crate) fn in_context(
+        raw: RawContext,
+        device: Device,
+        portable_only: bool,
+        cap: Option<u64>,
+        trace: Option<Arc<Trace>>,
+    ) -> Result<Arc<Self>> {
         let gpu = Self {
-            raw: RawContext(raw.during(&format!("opening {}", device.name()))?),
+            raw,
             budget: Budget::new(device.memory(), cap),
             faults: Faults::default(),
             device,
@@ -68,6 +79,10 @@ impl Gpu {
         gpu.faults.plan(&std::env::var("TEPHRITE_TEST_FAIL").unwrap_or_default())?;
         gpu.load_tuning();
         Ok(Arc::new(gpu))
+    }
+
+    pub(crate) fn raw_context(&self) -> opencl3::types::cl_context {
+        self.raw.0
     }
 
     /// What the driver says of the device.

@@ -1,5 +1,6 @@
 //! The one layer that calls OpenCL.
 
+mod adoption;
 pub(crate) mod allocation;
 mod budget;
 mod cache;
@@ -15,6 +16,7 @@ mod launch;
 mod program;
 mod schedule;
 
+pub(crate) use adoption::ForeignQueue;
 pub use counters::Counters;
 pub use discovery::{Device, DeviceKind};
 pub(crate) use dma::{dma, fill_zeros};

@@ -4,16 +4,18 @@
 //! the command, and a marker is placed only if there is none.
 
 use std::collections::VecDeque;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use opencl3::command_queue as cl;
 use opencl3::types::{cl_command_queue, cl_event};
 
+use super::adoption::ForeignQueue;
 use super::allocation::Allocation;
+use super::gpu::HOUSEKEEPING;
 use super::handles::{During, RawEvent, RawQueue, wait_list};
-use super::hazards::{Access, Command, Region};
-use super::{Event, Gpu};
+use super::hazards::{Access, Command, Log, Region};
+use super::{Event, Gpu, lock};
 use crate::Result;
 
 /// How many events a queue keeps. A command older than all of them is waited for through the oldest.
@@ -21,7 +23,10 @@ const KEPT_EVENTS: usize = 128;
 
 /// One OpenCL queue.
 struct Lane {
-    raw: RawQueue,
+    raw: Arc<RawQueue>,
+    /// Whether it is a caller's, which may hold commands that wait for anything.
+    is_adopted: bool,
+    is_out_of_order: bool,
     submitted: u64,
     finished: u64,
     events: VecDeque<(u64, Arc<RawEvent>)>,
@@ -29,10 +34,29 @@ struct Lane {
     awaited: Vec<u64>,
 }
 
+impl Lane {
+    fn new(raw: Arc<RawQueue>) -> Self {
+        let (events, awaited) = Default::default();
+        Self { raw, is_adopted: false, is_out_of_order: false, submitted: 0, finished: 0, events, awaited }
+    }
+
+    /// The queue, ready for a command that must follow all earlier ones.
+    fn in_order(&self) -> Result<cl_command_queue> {
+        if self.is_out_of_order {
+            // SAFETY: the queue is alive.
+            let barrier = unsafe { cl::enqueue_barrier_with_wait_list(self.raw.0, 0, std::ptr::null()) };
+            RawEvent(barrier.during("ordering a queue")?);
+        }
+        Ok(self.raw.0)
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Schedule {
     lanes: Vec<Lane>,
     idle: VecDeque<usize>,
+    /// Lanes whose adopted queue has been given back.
+    vacant: Vec<usize>,
 }
 
 /// What a command touches, and how it is ordered.
@@ -57,7 +81,7 @@ impl Schedule {
     fn mark(&mut self, lane: usize, waits: &[cl_event]) -> Result<Arc<RawEvent>> {
         let (count, list) = wait_list(waits);
         // SAFETY: the queue and the events are alive.
-        let event = unsafe { cl::enqueue_marker_with_wait_list(self.lanes[lane].raw.0, count, list) };
+        let event = unsafe { cl::enqueue_marker_with_wait_list(self.lanes[lane].in_order()?, count, list) };
         let event = Arc::new(RawEvent(event.during("recording an event")?));
         self.note(lane, Some(event.clone()));
         Ok(event)
@@ -127,18 +151,55 @@ impl Gpu {
         let properties = if self.trace.is_some() { cl::CL_QUEUE_PROFILING_ENABLE } else { 0 };
         // SAFETY: the context is alive, and was made for this device.
         let raw = unsafe { cl::create_command_queue(self.raw.0, self.device().id(), properties) };
-        let raw = RawQueue(raw.during("creating a queue")?);
-        schedule.lanes.push(Lane {
-            raw,
-            submitted: 0,
-            finished: 0,
-            events: VecDeque::new(),
-            awaited: Vec::new(),
-        });
+        schedule.lanes.push(Lane::new(Arc::new(RawQueue(raw.during("creating a queue")?))));
         Ok(schedule.lanes.len() - 1)
     }
 
+    pub(crate) fn adopt_lane(&self, queue: ForeignQueue) -> usize {
+        let (mut schedule, raw) = (self.schedule(), Arc::new(queue.raw));
+        let lane = schedule.vacant.pop().unwrap_or_else(|| {
+            schedule.lanes.push(Lane::new(raw.clone()));
+            schedule.lanes.len() - 1
+        });
+        let state = &mut schedule.lanes[lane];
+        (state.raw, state.is_adopted, state.is_out_of_order) = (raw, true, queue.is_out_of_order);
+        lane
+    }
+
+    pub(crate) fn raw_queue(&self, lane: usize) -> cl_command_queue {
+        self.schedule().lanes[lane].raw.0
+    }
+
+    /// Has other lanes that use a caller's buffer wait for all that is in `lane` now, the caller's commands included.
+    pub(super) fn claim(&self, lane: usize, allocation: &Allocation) {
+        let command = self.schedule().note(lane, None);
+        allocation.log().record(command, allocation.whole(), |_| true);
+    }
+
+    /// Has all that enters `lane` from now on wait for other lanes' work on a caller's buffer.
+    pub(super) fn hand_back(&self, lane: usize, allocation: &Allocation) -> Result<()> {
+        let uses = [(allocation, allocation.whole())];
+        let is_settled = self.schedule().conflicts(&uses).iter().all(|command| command.lane == lane);
+        if is_settled { Ok(()) } else { self.mark(lane, &uses, None).map(drop) }
+    }
+
+    /// Whether `lane` would have to wait for another lane that a caller may be holding up.
+    pub(super) fn is_at_callers_mercy(&self, lane: usize, log: &Mutex<Log>, access: Access) -> bool {
+        let lanes = &self.schedule().lanes;
+        lock(log).conflicts(access).any(|Command { lane: other, number }| {
+            other != lane && lanes[other].is_adopted && number > lanes[other].finished
+        })
+    }
+
     pub(crate) fn return_lane(&self, lane: usize) {
+        if self.schedule().lanes[lane].is_adopted {
+            let _ = self.finish(lane);
+            let mut schedule = self.schedule();
+            let (stand_in, submitted) =
+                (schedule.lanes[HOUSEKEEPING].raw.clone(), schedule.lanes[lane].submitted);
+            schedule.lanes[lane] = Lane { submitted, finished: submitted, ..Lane::new(stand_in) };
+            return schedule.vacant.push(lane);
+        }
         let mut schedule = self.schedule();
         let _ = cl::flush(schedule.lanes[lane].raw.0);
         schedule.idle.push_back(lane);
@@ -160,7 +221,8 @@ impl Gpu {
         let raw_waits: Vec<_> =
             waits.iter().map(|(_, event)| event).chain(given).map(|event| event.0).collect();
         let queued_at = Instant::now();
-        let event = enqueue(schedule.lanes[lane].raw.0, &raw_waits)?.map(|event| Arc::new(RawEvent(event)));
+        let event =
+            enqueue(schedule.lanes[lane].in_order()?, &raw_waits)?.map(|event| Arc::new(RawEvent(event)));
         if let (Some(trace), Some(event)) = (&self.trace, &event) {
             trace.add_command(submission.label, lane, queued_at, Event(Some(event.clone())));
         }
@@ -228,9 +290,9 @@ impl Gpu {
     pub(crate) fn finish(&self, lane: usize) -> Result<()> {
         let (raw, number) = {
             let state = &self.schedule().lanes[lane];
-            (state.raw.0, state.submitted)
+            (state.raw.clone(), state.submitted)
         };
-        cl::finish(raw).during("a queued command")?;
+        cl::finish(raw.0).during("a queued command")?;
         self.note_finished(Command { lane, number });
         Ok(())
     }

@@ -1,16 +1,20 @@
 //! A typed run of elements in a context's memory.
 
+use std::ffi::c_void;
 use std::fmt;
+use std::sync::Arc;
 
 use super::Memory;
 use crate::device::allocation::Allocation;
-use crate::device::fill_zeros;
+use crate::device::{Gpu, fill_zeros};
 use crate::matrix::zeroed_vec;
 use crate::view::Layout;
-use crate::{BatchMut, BatchRef, Context, Element, MatMut, MatRef, Queue, Result, VecMut, VecRef};
+use crate::{BatchMut, BatchRef, Context, Element, Error, MatMut, MatRef, Queue, Result, VecMut, VecRef};
 
 enum Storage<T> {
     Host(Vec<T>),
+    /// Host memory that a C caller holds.
+    Lent(Memory<'static>),
     Driver(Allocation),
 }
 
@@ -39,6 +43,47 @@ impl<T: Element> Buffer<T> {
     #[doc(hidden)]
     pub fn scratch(queue: &Queue, len: usize) -> Result<Self> {
         Self::allocate(queue, len as u128, false)
+    }
+
+    /// Allocates `len` arbitrary elements on the device, for a caller who will work with the [`raw`](Self::raw) handle.
+    #[doc(hidden)]
+    pub fn dedicated(cx: &Context, len: usize) -> Result<Self> {
+        let allocation = Allocation::dedicated(device_for::<T>(cx)?, len as u128 * size_of::<T>() as u128)?;
+        Ok(Self { storage: Storage::Driver(allocation), len })
+    }
+
+    /// Takes a reference to a `cl_mem` of the context's `cl_context`, as a buffer of all the elements that fit in it.
+    ///
+    /// Tephrite's work on it follows the commands that are in the context's queue now, and precedes those that enter the
+    /// queue once the buffer is dropped. It does not count as memory that the context holds.
+    ///
+    /// # Safety
+    /// `memory` must be a live `cl_mem`. While the buffer lives, other handles may use its elements only in the
+    /// context's queue, and only where the work on this one is in that queue too, or finished.
+    pub unsafe fn from_raw(cx: &Context, memory: *mut c_void) -> Result<Self> {
+        device_for::<T>(cx)?;
+        // SAFETY: the caller vouches for it.
+        let allocation = unsafe { Allocation::adopted(cx.queue.clone(), memory, size_of::<T>()) }?;
+        Ok(Self { len: allocation.bytes() / size_of::<T>(), storage: Storage::Driver(allocation) })
+    }
+
+    /// Host memory as a buffer. Unlike a slice, it claims only the elements that its views hold.
+    ///
+    /// # Safety
+    /// The entries of each view must be valid while it lives, and not be changed through another.
+    #[doc(hidden)]
+    pub unsafe fn lent(first: *mut T, len: usize) -> Self {
+        Self { storage: Storage::Lent(Memory::host(first)), len }
+    }
+
+    /// The `cl_mem`, if the elements are on a device. It is lent for the buffer's life, and may be larger.
+    ///
+    /// Tephrite does not know of commands that others enqueue on it, so finish the work of each side before the other's.
+    pub fn raw(&self) -> Option<*mut c_void> {
+        match &self.storage {
+            Storage::Driver(allocation) => Some(allocation.raw()),
+            _ => None,
+        }
     }
 
     /// Copies the elements to the host, once the work on them is done.
@@ -116,10 +161,13 @@ impl<T: Element> Buffer<T> {
 
     /// Device and pinned memory hold arbitrary values.
     pub(crate) fn allocate(queue: &Queue, len: u128, pinned: bool) -> Result<Self> {
-        let storage = match queue.gpu_for::<T>() {
-            Some(gpu) => {
-                Storage::Driver(Allocation::new(gpu, len.saturating_mul(size_of::<T>() as u128), pinned)?)
-            }
+        let storage = match queue.gpu_for::<T>().and(queue.lane()) {
+            Some((gpu, lane)) => Storage::Driver(Allocation::new(
+                gpu,
+                lane,
+                len.saturating_mul(size_of::<T>() as u128),
+                pinned,
+            )?),
             None => Storage::Host(zeroed_vec(len)?),
         };
         Ok(Self { storage, len: len as usize })
@@ -127,7 +175,7 @@ impl<T: Element> Buffer<T> {
 
     pub(super) fn cleared(mut self) -> Result<Self> {
         match &self.storage {
-            Storage::Host(_) => {}
+            Storage::Host(_) | Storage::Lent(_) => {}
             Storage::Driver(allocation) if !allocation.is_pinned() => fill_zeros(allocation)?,
             Storage::Driver(_) => self.column_mut().on_host()?.column_slice_mut(0).fill(T::default()),
         }
@@ -141,6 +189,7 @@ impl<T: Element> Buffer<T> {
     pub(super) fn view(&self, layout: Layout) -> MatRef<'_, T> {
         let memory = match &self.storage {
             Storage::Host(values) => Memory::host(values.as_ptr().cast_mut()),
+            Storage::Lent(memory) => *memory,
             Storage::Driver(allocation) => memory_of(allocation),
         };
         MatRef::new(memory, layout)
@@ -149,10 +198,21 @@ impl<T: Element> Buffer<T> {
     pub(super) fn view_mut(&mut self, layout: Layout) -> MatMut<'_, T> {
         let memory = match &mut self.storage {
             Storage::Host(values) => Memory::host(values.as_mut_ptr()),
+            Storage::Lent(memory) => *memory,
             Storage::Driver(allocation) => memory_of(allocation),
         };
         MatMut::new(MatRef::new(memory, layout))
     }
+}
+
+fn device_for<T: Element>(cx: &Context) -> Result<&Arc<Gpu>> {
+    crate::fork::ensure_opencl()?;
+    cx.queue().gpu_for::<T>().ok_or_else(|| {
+        Error::Unsupported(match cx.device() {
+            Some(device) => format!("{} has no double precision", device.name()),
+            None => "device memory needs a context with an OpenCL device".into(),
+        })
+    })
 }
 
 fn memory_of(allocation: &Allocation) -> Memory<'_> {

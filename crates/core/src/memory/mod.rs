@@ -33,6 +33,11 @@ impl Memory<'_> {
         matches!(self, Self::Device(_))
     }
 
+    /// Whether device memory starts at a multiple of 16 bytes.
+    pub fn is_aligned(&self) -> bool {
+        !matches!(self, Self::Device(allocation) if !allocation.is_aligned())
+    }
+
     pub fn on_host(self, region: Region, writes: bool) -> Result<Self> {
         match self {
             Self::Host(_) => Ok(self),

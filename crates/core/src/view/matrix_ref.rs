@@ -80,7 +80,10 @@ impl<'a, T: Element> MatRef<'a, T> {
     /// Whether a device view starts on a 16-byte boundary, and each of its lines with it.
     #[doc(hidden)]
     pub fn is_aligned(&self) -> bool {
-        [self.layout.offset, self.layout.ld].iter().all(|count| count.wrapping_mul(size_of::<T>()) % 16 == 0)
+        self.memory.is_aligned()
+            && [self.layout.offset, self.layout.ld]
+                .iter()
+                .all(|count| count.wrapping_mul(size_of::<T>()) % 16 == 0)
     }
 
     /// The transpose.

@@ -52,7 +52,9 @@ impl<'a, T: Element> VecRef<'a, T> {
     /// Whether a device view runs upwards without gaps from a 16-byte boundary.
     #[doc(hidden)]
     pub fn is_aligned(&self) -> bool {
-        self.increment() == 1 && (self.column.layout.offset * size_of::<T>()).is_multiple_of(16)
+        self.increment() == 1
+            && self.column.memory.is_aligned()
+            && (self.column.layout.offset * size_of::<T>()).is_multiple_of(16)
     }
 
     /// The elements in a range. It panics if they lie outside the view.
