@@ -1,0 +1,168 @@
+/* tephrite.h's contexts, memory, options and errors. */
+
+#include "check.h"
+
+#include <complex.h>
+#include <math.h>
+#include <pthread.h>
+
+#define BY_COLUMNS TEPHRITE_COLUMN_MAJOR
+
+enum { N = 96 };
+
+/* A system whose solution is all ones. */
+static void make_system(double *a, double *b) {
+  memset(b, 0, N * sizeof *b);
+  for (int i = 0; i < N * N; i++) b[i % N] += a[i] = sin((double)i * i) + (i % (N + 1) ? 0 : N);
+}
+
+static void check_solution(const double *x) {
+  for (int i = 0; i < N; i++) CHECK(fabs(x[i] - 1) < 1e-13);
+}
+
+static void the_cpu_alone_has_no_device_memory(void) {
+  tephrite_context *cx;
+  cl_mem memory;
+  OK(tephrite_create(&cx, "host", 0, 0));
+  CHECK(!strcmp(tephrite_device_name(cx), "host") && !tephrite_cl_queue(cx) && !tephrite_cl_context(cx));
+  REFUSED(TEPHRITE_UNSUPPORTED, "needs a context with an OpenCL device", tephrite_alloc(cx, 8, &memory));
+  CHECK(!memory);
+  OK(tephrite_destroy(cx));
+  REFUSED(TEPHRITE_NO_DEVICE, "no such thing", tephrite_create(&cx, "no such thing", 0, 0));
+  CHECK(!cx);
+  EXPECT(TEPHRITE_NO_DEVICE, tephrite_create(&cx, "host", TEPHRITE_REQUIRE_OPENCL, 0));
+  EXPECT(TEPHRITE_INVALID_ARGUMENT, tephrite_create(&cx, NULL, 64, 0));
+  EXPECT(TEPHRITE_INVALID_ARGUMENT, tephrite_create_on_queue(&cx, NULL, 0, 0));
+  OK(tephrite_destroy(NULL));
+}
+
+static void *fail_elsewhere(void *unused) {
+  CHECK(!*tephrite_last_error());
+  REFUSED(TEPHRITE_INVALID_ARGUMENT, "cx is NULL", tephrite_finish(NULL));
+  return unused;
+}
+
+static void bad_arguments_are_named(tephrite_context *cx) {
+  double a[4] = {1, 2, 3, 4}, b[2] = {5, 6};
+  int pivots[2];
+  cl_mem memory;
+  OK(tephrite_alloc(cx, sizeof a, &memory));
+#define INVALID(words, call) REFUSED(TEPHRITE_INVALID_ARGUMENT, words, call)
+  INVALID("order is 1", tephrite_dgesv(cx, (tephrite_order)clblasColumnMajor, 2, 1, a, 2, pivots, b, 2));
+  INVALID("nrhs is -1", tephrite_dgesv(cx, BY_COLUMNS, 2, -1, a, 2, pivots, b, 2));
+  INVALID("b: the leading dimension 1", tephrite_dgesv(cx, BY_COLUMNS, 2, 1, a, 2, pivots, b, 1));
+  INVALID("b is NULL", tephrite_dgesv(cx, BY_COLUMNS, 2, 1, a, 2, pivots, NULL, 2));
+  INVALID("pivots is NULL", tephrite_dgesv(cx, BY_COLUMNS, 2, 1, a, 2, NULL, b, 2));
+  INVALID("uplo is 'X'", tephrite_dpotrf(cx, BY_COLUMNS, 'X', 2, a, 2));
+  INVALID("a: the matrix needs", tephrite_dpotrf(cx, BY_COLUMNS, 'L', SIZE_MAX / 2, a, SIZE_MAX / 2));
+  INVALID("a: the buffer is NULL", tephrite_dpotrf_device(cx, BY_COLUMNS, 'L', 2, NULL, 0, 2));
+  INVALID("a: the matrix needs 5 elements", tephrite_dpotrf_device(cx, BY_COLUMNS, 'L', 2, memory, 1, 2));
+  INVALID("x: the increment is zero", tephrite_dgetvector(cx, 2, memory, 0, 0, b, 1));
+  INVALID("another OpenCL context", tephrite_dgetvector(cx, 2, new_buffer(new_context(), sizeof a, a), 0, 1, b, 1));
+  CHECK(a[0] == 1 && a[1] == 2 && b[0] == 5);
+
+  OK(tephrite_dgesv(cx, BY_COLUMNS, 0, 0, NULL, 0, NULL, NULL, 0));
+  OK(tephrite_dgesv_device(cx, BY_COLUMNS, 0, 3, NULL, 0, 1, NULL, NULL, 0, 1));
+  OK(tephrite_domatcopy_device(cx, BY_COLUMNS, 'T', 0, 3, 1, NULL, 0, 1, NULL, 0, 3));
+  OK(tephrite_domatcopy_batch_device(cx, BY_COLUMNS, 'T', 2, 2, 1, NULL, 0, 2, 4, NULL, 0, 2, 4, 0));
+
+  OK(tephrite_free(cx, memory));
+  OK(tephrite_free(cx, NULL));
+  INVALID("freed it already", tephrite_free(cx, memory));
+  pthread_t thread;
+  OK(pthread_create(&thread, NULL, fail_elsewhere, NULL) || pthread_join(thread, NULL));
+  CHECK(strstr(tephrite_last_error(), "freed it already"));
+}
+
+static void complex_factors_pass_by_value(tephrite_context *cx) {
+  float complex c = 1 + 2 * I;
+  double complex z = 1 + 2 * I;
+  OK(tephrite_cimatcopy(cx, BY_COLUMNS, 'R', 1, 1, 3 * I, &c, 1, 1));
+  OK(tephrite_zimatcopy(cx, BY_COLUMNS, 'R', 1, 1, 3 * I, &z, 1, 1));
+  CHECK(c == 6 + 3 * I && z == 6 + 3 * I);
+}
+
+static void the_cap_counts_allocations(void) {
+  tephrite_context *cx;
+  cl_mem first, second;
+  OK(tephrite_create(&cx, NULL, TEPHRITE_REQUIRE_OPENCL, 1000));
+  OK(tephrite_alloc(cx, 600, &first));
+  CHECK(tephrite_available_device_bytes(cx) == 400);
+  REFUSED(TEPHRITE_OUT_OF_MEMORY, "capped", tephrite_alloc(cx, 600, &second));
+  OK(tephrite_free(cx, first));
+  OK(tephrite_alloc(cx, 700, &second));
+  CHECK(tephrite_peak_device_bytes(cx) == 700);
+  OK(tephrite_destroy(cx));
+}
+
+/* A and b share a buffer, which is still being written when the solver is called. */
+static void a_solver_keeps_its_place_in_the_callers_queue(cl_command_queue_properties properties) {
+  static double system[N * N + N];
+  double x[N];
+  int pivots[N];
+  cl_context context = new_context();
+  cl_command_queue queue = new_queue(context, properties);
+  cl_mem buffer = new_buffer(context, sizeof system, memset(system, 0, sizeof system));
+  tephrite_context *cx;
+  OK(tephrite_create_on_queue(&cx, queue, 0, 0));
+  CHECK(tephrite_cl_queue(cx) == queue && tephrite_cl_context(cx) == context);
+  OK(tephrite_set_block_size(cx, 32));
+  make_system(system, system + N * N);
+  OK(clEnqueueWriteBuffer(queue, buffer, CL_FALSE, 0, sizeof system, system, 0, NULL, NULL));
+  OK(tephrite_dgesv_device(cx, BY_COLUMNS, N, 1, buffer, 0, N, pivots, buffer, N * N, N));
+  OK(tephrite_destroy(cx));
+  OK(clEnqueueReadBuffer(queue, buffer, CL_TRUE, N * N * sizeof *x, sizeof x, x, 0, NULL, NULL));
+  check_solution(x);
+}
+
+struct watch {
+  double latest, limit;
+  int calls;
+};
+
+static int watch_progress(double fraction, void *user) {
+  struct watch *watch = user;
+  CHECK(fraction >= watch->latest);
+  watch->latest = fraction, watch->calls++;
+  return fraction > watch->limit;
+}
+
+static void progress_is_reported_and_can_cancel(tephrite_context *cx) {
+  static double a[N * N], b[N];
+  int pivots[N];
+  OK(tephrite_set_block_size(cx, 8) || tephrite_set_panel(cx, TEPHRITE_PANEL_CPU));
+  OK(tephrite_set_complex_product(cx, TEPHRITE_PRODUCT_3M));
+  EXPECT(TEPHRITE_INVALID_ARGUMENT, tephrite_set_panel(cx, (tephrite_panel)3));
+
+  struct watch watch = {.limit = 0.3};
+  OK(tephrite_set_progress(cx, watch_progress, &watch));
+  make_system(a, b);
+  EXPECT(TEPHRITE_CANCELLED, tephrite_dgesv(cx, BY_COLUMNS, N, 1, a, N, pivots, b, N));
+  CHECK(watch.latest < 1);
+
+  watch = (struct watch){.limit = 2};
+  make_system(a, b);
+  OK(tephrite_dgesv(cx, BY_COLUMNS, N, 1, a, N, pivots, b, N));
+  check_solution(b);
+  CHECK(watch.latest == 1 && watch.calls > 5);
+
+  watch.calls = 0;
+  OK(tephrite_set_progress(cx, NULL, NULL));
+  OK(tephrite_dgetrf(cx, BY_COLUMNS, N, N, a, N, pivots));
+  CHECK(watch.calls == 0);
+}
+
+int main(int argc, char **argv) {
+  CHECK(argc == 2 && !strcmp(tephrite_version(), argv[1]));
+  the_cpu_alone_has_no_device_memory();
+  the_cap_counts_allocations();
+  a_solver_keeps_its_place_in_the_callers_queue(0);
+  a_solver_keeps_its_place_in_the_callers_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+
+  tephrite_context *cx;
+  OK(tephrite_create(&cx, NULL, TEPHRITE_REQUIRE_OPENCL, 0));
+  bad_arguments_are_named(cx);
+  complex_factors_pass_by_value(cx);
+  progress_is_reported_and_can_cancel(cx);
+  OK(tephrite_destroy(cx));
+}

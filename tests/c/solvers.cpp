@@ -1,0 +1,112 @@
+// The solvers of tephrite.h, on systems whose solutions are known.
+
+#include "forms.hpp"
+
+constexpr size_t n = 9, nrhs = 2;
+constexpr double ROUNDINGS = 100;
+
+// op(A) X, in a copy of `like`.
+template <class T> Matrix<T> product(char trans, Matrix<T> a, Matrix<T> x, const Matrix<T> &like) {
+  return like.with([&](auto i, auto j) {
+    T sum = 0;
+    for (size_t l = 0; l < x.rows; l++) sum += a.at(trans, i, l) * x(l, j);
+    return sum;
+  });
+}
+
+template <class T> Matrix<T> identity(const Matrix<T> &like) {
+  return like.with([](auto i, auto j) { return T(i == j); });
+}
+
+// Its large entries lie on a cycle, so it is well conditioned, and its pivots are known.
+template <class T> Matrix<T> general() {
+  Matrix<T> a(n, n);
+  for (size_t j = 0; j < n; j++) a((j + 1) % n, j) *= 40;
+  return a;
+}
+
+template <class T> Matrix<T> definite() {
+  Matrix<T> a(n, n);
+  return a.with([&](auto i, auto j) { return i == j ? T(40) : i > j ? a(i, j) : conjugate(a(j, i)); });
+}
+
+static bool lies_in(char uplo, size_t i, size_t j) { return uplo == 'L' ? i >= j : i <= j; }
+
+// One triangle, with rubbish in the other.
+template <class T> Matrix<T> only(char uplo, Matrix<T> a) {
+  return a.with([&](auto i, auto j) { return lies_in(uplo, i, j) ? a(i, j) : T(7); });
+}
+
+template <class T> void lu() {
+  Matrix<T> a = general<T>(), x(n, nrhs), factors = a, b = product('N', a, x, x);
+  int pivots[n], again[n];
+  OK(CALL(gesv, n, nrhs, factors, +pivots, b));
+  CHECK(b.is(x, ROUNDINGS));
+  for (size_t j = 0; j < n; j++) CHECK(pivots[j] == int(std::min(j + 2, n)));
+
+  Matrix<T> alone = a;
+  OK(CALL(getrf, n, n, alone, +again));
+  CHECK(alone.is(factors, ROUNDINGS) && !memcmp(again, pivots, sizeof pivots));
+  for (char trans : {'N', 'T', 'C'}) {
+    b = product(trans, a, x, x);
+    OK(CALL(getrs, trans, n, nrhs, factors, +pivots, b));
+    CHECK(b.is(x, ROUNDINGS));
+  }
+  OK(CALL(getri, n, factors, +pivots));
+  CHECK(product('N', a, factors, a).is(identity(a), ROUNDINGS));
+
+  again[n - 1] = n + 1;
+  REFUSED(TEPHRITE_INVALID_ARGUMENT, "the pivot 10", CALL(getrs, 'N', n, nrhs, alone, +again, b));
+
+  // A tall matrix has as many pivots as columns.
+  alone = a, again[2] = -1;
+  OK(CALL(getrf, n, 2, alone, +again));
+  CHECK(again[1] == 3 && again[2] == -1 && alone(0, 0) == a(1, 0) && alone(0, 2) == a(0, 2));
+
+  Matrix<T> singular = a.with([&](auto i, auto j) { return j == 3 ? T(0) : a(i, j); }), before = b;
+  REFUSED(TEPHRITE_SINGULAR, "column 4", CALL(gesv, n, nrhs, singular, +again, b));
+  CHECK(tephrite_last_info() == 4 && b.is(before) && again[n - 1] == n && again[2] == 4);
+}
+
+template <class T> void cholesky(char uplo) {
+  Matrix<T> a = definite<T>(), x(n, nrhs), factor = only(uplo, a), alone = factor, b = product('N', a, x, x), c = b;
+  OK(CALL(posv, uplo, n, nrhs, factor, b));
+  CHECK(b.is(x, ROUNDINGS) && factor.is(only(uplo, factor)));
+  OK(CALL(potrf, uplo, n, alone));
+  OK(CALL(potrs, uplo, n, nrhs, alone, c));
+  CHECK(c.is(x, ROUNDINGS));
+
+  Matrix<T> triangle = a.with([&](auto i, auto j) { return lies_in(uplo, i, j) ? factor(i, j) : T(0); }), inverse = triangle;
+  OK(CALL(trtri, uplo, 'N', n, inverse));
+  CHECK(product('N', triangle, inverse, a).is(identity(a), ROUNDINGS));
+  OK(CALL(potri, uplo, n, factor));
+  inverse = a.with([&](auto i, auto j) { return lies_in(uplo, i, j) ? factor(i, j) : conjugate(factor(j, i)); });
+  CHECK(product('N', a, inverse, a).is(identity(a), ROUNDINGS));
+
+  a(5, 5) = -1;
+  EXPECT(TEPHRITE_NOT_POSITIVE_DEFINITE, CALL(potrf, uplo, n, a));
+  CHECK(tephrite_last_info() == 6);
+}
+
+template <class T> void determinants() {
+  Matrix<T> a(2, 2);
+  a(0, 0) = 1, a(0, 1) = number<T>(2, 1), a(1, 0) = 3, a(1, 1) = 4;
+  const T expected = T(4) - T(3) * a(0, 1);
+  int pivots[2];
+  T sign;
+  Real<T> log_abs;
+  OK(CALL(getrf, 2, 2, a, +pivots));
+  OK(CALL(gedet, 2, a, +pivots, &sign, &log_abs));
+  CHECK(std::abs(sign * std::exp(log_abs) - expected) < 1e-5);
+
+  a(0, 0) = 4, a(1, 0) = 2, a(1, 1) = 10;
+  OK(CALL(potrf, 'L', 2, a));
+  OK(CALL(podet, 2, a, &log_abs));
+  CHECK(std::abs(log_abs - std::log(36.0)) < 1e-5);
+}
+
+template <class T> void solvers() { lu<T>(), cholesky<T>('L'), cholesky<T>('U'), determinants<T>(); }
+
+int main() {
+  in_every_form([] { IN_EACH_PRECISION(solvers); });
+}
