@@ -25,6 +25,7 @@ pub use tephrite_core::{
 pub use tephrite_solvers::{
     Cholesky, CholeskyOptions, Determinant, Lu, LuOptions, OwnedMatrix, Panel, PanelBackend,
 };
+pub use tephrite_solvers::{Qr, QrOptions};
 
 /// Matrix routines that run in a [`Queue`].
 ///
@@ -62,4 +63,25 @@ pub mod lapack {
     pub use tephrite_solvers::lapack::{
         gedet, gesv, getrf, getri, getrs, podet, posv, potrf, potri, potrs, trtri,
     };
+    pub use tephrite_solvers::{gels, geqrf, ungqr, unmqr};
+}
+
+/// LU and Cholesky of many small square matrices at once, in place and with LAPACK's layout of the factors.
+///
+/// The work is done where the matrices are: on the device, or on all CPU cores. Pivots and statuses may be in any
+/// memory. Each matrix gets a status, which is LAPACK's `info`, and its failure spoils no other: the call still
+/// returns `Ok`, once the work is done.
+///
+/// ```
+/// use tephrite::{BatchMut, Context, Matrix, batched};
+///
+/// let mut entries = [2.0, 4.0, 1.0, 4.0, /* singular: */ 1.0, 2.0, 2.0, 4.0];
+/// let a = BatchMut::from_column_major(&mut entries, 2, 2, 2, 4, 2)?;
+/// let (mut pivots, mut status) = (Matrix::zeros(2, 2)?, [0; 2]);
+/// batched::getrf(&Context::host(), a, &mut pivots, status.as_mut_slice())?;
+/// assert_eq!(status, [0, 2]);
+/// # Ok::<(), tephrite::Error>(())
+/// ```
+pub mod batched {
+    pub use tephrite_solvers::batched::{BAD_PIVOTS, getrf, getrs, potrf, potrs};
 }

@@ -144,9 +144,10 @@ INLINE Matrix transposed(Matrix a) {
 #define AT(a, row, col) (a).first[(row) * (a).row_stride + (col) * (a).col_stride]
 INLINE T entry(Matrix a, int row, int col) { return conjugate_if(a.conjugated, AT(a, row, col)); }
 
-// A column of 32-bit indices, and zeroed words for one launch's atomics.
+// A column or a matrix of 32-bit indices, and zeroed words for one launch's atomics.
 #define INDICES(p) __global uint *p##_buffer, const MatrixShape p##_shape
 #define INDEX(p, i) p##_buffer[p##_shape.offset + (i) * p##_shape.row_stride]
+#define INDEX_AT(p, i, col) (&INDEX(p, i))[(col) * p##_shape.col_stride]
 #define COUNTERS(c) volatile __global uint *c##_buffer, const int c##_index
 #define COUNTER(c, i) (c##_buffer + c##_index + (i))
 

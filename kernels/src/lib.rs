@@ -51,6 +51,14 @@ sources! {
     RANK_UPDATE = "rank_update" in ["vector", "pack", "stored", "column_walk", "rank_update"];
     SUBSTITUTE = "substitute" in ["vector", "stored", "substitute"];
     POTRF = "potrf" in ["potrf"];
-    LU_PORTABLE = "lu_portable" in ["lu_step", "lu_portable"];
-    LU_RESIDENT = "lu_resident" in ["ptx", "lu_step", "mailbox", "lu_resident"];
+    LU_PORTABLE = "lu_portable" in ["claims", "lu_step", "lu_portable"];
+    LU_RESIDENT = "lu_resident" in ["ptx", "claims", "lu_step", "mailbox", "lu_resident"];
+    QR_BLOCKS = "qr_blocks" in ["qr_blocks"];
+    QR_EXPAND = "qr_expand" in ["qr_expand"];
+    UNPACK_REFLECTORS = "unpack_reflectors" in ["entrywise", "reflectors"];
+    WEIGH_OVERLAPS = "weigh_overlaps" in ["entrywise", "reflectors"];
+    TRIANGLE_NORMS = "triangle_norms" in ["entrywise", "reflectors"];
+    BATCHED_LU = "batched_lu" in ["ptx", "claims", "batched_lu"];
+    BATCHED_CHOLESKY = "batched_cholesky" in ["batched_cholesky"];
+    BATCHED_SOLVE = "batched_solve" in ["batched_solve"];
 }

@@ -2,6 +2,7 @@
 
 #![forbid(unsafe_code)]
 
+pub mod batched;
 mod cholesky;
 mod determinant;
 mod inverse;
@@ -11,6 +12,7 @@ mod lu;
 mod options;
 mod owned;
 mod progress;
+mod qr;
 mod route;
 mod slabs;
 mod update;
@@ -20,4 +22,6 @@ pub use determinant::Determinant;
 pub use lu::Lu;
 pub use options::{CholeskyOptions, LuOptions, Panel};
 pub use owned::OwnedMatrix;
+pub use qr::lapack::{gels, geqrf, ungqr, unmqr};
+pub use qr::{Qr, QrOptions};
 pub use tephrite_host::PanelBackend;

@@ -41,7 +41,7 @@ pub(crate) struct Settings {
     pub complex_product: ComplexProduct,
     pub progress: Option<Callback<dyn Fn(f64) + Send + Sync>>,
     pub cancel_when: Option<Callback<dyn Fn() -> bool + Send + Sync>>,
-    block_size: Option<usize>,
+    pub block_size: Option<usize>,
 }
 
 impl Settings {

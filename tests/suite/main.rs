@@ -3,6 +3,7 @@
 //! This is one program that needs no other file, so it can be copied to a machine with a GPU. A test prints each
 //! case before it runs it: the last line of a failure's output names the case.
 
+mod batched;
 mod cache;
 mod cholesky;
 mod concurrency;
@@ -29,6 +30,7 @@ mod product_batches;
 mod product_refusals;
 mod products;
 mod progress;
+mod qr;
 mod queues;
 mod rearranging;
 mod support;

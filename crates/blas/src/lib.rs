@@ -1,5 +1,6 @@
 //! BLAS on the device, and the kernels that factor panels. Internal to Tephrite: depend on `tephrite` instead.
 
+mod batched;
 mod engine;
 mod entrywise;
 mod gemm;
@@ -9,17 +10,19 @@ pub mod level3;
 pub mod matcopy;
 mod packing;
 mod panel;
+mod reflectors;
 mod rows;
 mod transpose;
 mod trsm;
 mod vectors;
 
+pub use batched::Sweeps;
 pub use engine::Engine;
 pub use gemm::{
     ComplexProduct, KernelPath, Product, SharedProduct, ThreeM, gemm, gemm_3m, gemm_f16, gemm_grouped, gemmt,
     kernel_path,
 };
-pub use panel::{NarrowLu, NarrowPanel};
+pub use panel::{NarrowLu, NarrowPanel, NarrowQr};
 pub use rows::{permutation_of, swap_rows, unswap_rows};
 pub use transpose::transpose_in_place;
 pub use trsm::trsm;

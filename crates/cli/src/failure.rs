@@ -55,7 +55,9 @@ impl Failure {
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         let cause = match error {
-            Error::Singular { .. } | Error::NotPositiveDefinite { .. } => Cause::Unsolvable,
+            Error::Singular { .. } | Error::NotPositiveDefinite { .. } | Error::RankDeficient { .. } => {
+                Cause::Unsolvable
+            }
             Error::Shape(_) | Error::OutOfMemory { .. } => Cause::BadInput,
             Error::InvalidArgument(_) | Error::NoSuchDevice(_) => Cause::BadSetting,
             _ => Cause::Device,

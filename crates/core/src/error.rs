@@ -28,6 +28,18 @@ pub enum Error {
         /// The column at which it stopped: LAPACK's `info` less one.
         column: usize,
     },
+    /// A least-squares problem has no unique solution, to working precision.
+    #[error(
+        "the matrix is rank deficient: {} {} is a combination of the others, to working precision",
+        if *is_row { "row" } else { "column" },
+        index + 1
+    )]
+    RankDeficient {
+        /// A column that depends on the others, or such a row.
+        index: usize,
+        /// Whether it is a row, as in a matrix with more columns than rows.
+        is_row: bool,
+    },
     /// Host or device memory cannot hold what the call needs.
     #[error("{place} cannot hold {} more", size_text(*bytes))]
     OutOfMemory {

@@ -6,6 +6,7 @@
 //! calling thread.
 
 mod backend;
+mod batches;
 mod cholesky;
 mod copy;
 mod gemm;
@@ -15,16 +16,19 @@ mod lapack;
 mod lu;
 mod panel;
 mod product;
+mod qr;
 mod scratch;
 mod swap;
 mod tasks;
 mod trsm;
 
 pub use backend::PanelBackend;
+pub use batches::for_each_member;
 pub use cholesky::potrf;
 pub use gemm::{gemm, gemmt};
 pub use lu::getrf;
 pub use panel::{PanelTeam, with_panel_team};
+pub use qr::{euclidean_norm, geqrt, inner_products};
 pub use swap::swap_rows;
 pub use trsm::trsm;
 

@@ -2,6 +2,7 @@
 
 mod checks;
 mod child;
+mod injection;
 mod matrices;
 mod operand;
 mod routes;
@@ -9,6 +10,7 @@ mod targets;
 
 pub use checks::{assert_near, assert_same, check_gemm, check_lu_solve};
 pub use child::{Child, is_child};
+pub use injection::for_each_failure;
 pub use matrices::*;
 pub use operand::{LAYOUTS, Layout, MEMORIES, Memory, Operand, STORAGES, Storage};
 pub use routes::{Route, largest_case, routes};

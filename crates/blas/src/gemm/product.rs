@@ -19,7 +19,8 @@ pub struct Product<'a, T> {
 }
 
 impl<'a, T: Scalar> Product<'a, T> {
-    pub(crate) fn new(
+    /// The operands are checked when the product is enqueued.
+    pub fn new(
         alpha: T,
         a: impl Into<BatchRef<'a, T>>,
         b: impl Into<BatchRef<'a, T>>,

@@ -2,5 +2,7 @@
 
 mod cholesky;
 mod lu;
+mod qr;
 
 pub use lu::{NarrowLu, NarrowPanel};
+pub use qr::NarrowQr;

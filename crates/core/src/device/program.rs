@@ -68,6 +68,8 @@ fn c_string(text: &str) -> Result<CString> {
 
 impl Gpu {
     /// One of Tephrite's own kernels, with `defines` as its build parameters.
+    ///
+    /// `NVIDIA_REGISTERS`, which only that driver may be given, limits the registers of a thread.
     pub fn kernel<T: Element>(&self, source: &Source, defines: &[(&'static str, usize)]) -> Result<Kernel> {
         let cell = lock(&self.programs.0)
             .entry((source.name, T::KERNEL_DEFINE, defines.to_vec()))
@@ -76,7 +78,10 @@ impl Gpu {
         let compile = || {
             let mut options = format!("-D{}", T::KERNEL_DEFINE);
             for (name, value) in defines {
-                let _ = write!(options, " -D{name}={value}");
+                let _ = match *name {
+                    "NVIDIA_REGISTERS" => write!(options, " -cl-nv-maxrregcount={value}"),
+                    _ => write!(options, " -D{name}={value}"),
+                };
             }
             self.compile(&[&[PRELUDE], source.files].concat().concat(), &options, source.name)
         };

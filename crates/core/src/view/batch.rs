@@ -67,6 +67,19 @@ impl<'a, T: Element> BatchRef<'a, T> {
         Self { first, stride: if count > 1 && !first.is_empty() { stride } else { 0 }, count }
     }
 
+    /// Views `data` as `count` column-major matrices that start `stride` elements apart. They may overlap.
+    pub fn from_column_major(
+        data: &'a [T],
+        rows: usize,
+        cols: usize,
+        ld: usize,
+        stride: usize,
+        count: usize,
+    ) -> Result<Self> {
+        let first = Layout::first_of_batch(data.len(), 0, (rows, cols, ld), stride, count)?;
+        Ok(Self::new(MatRef::new(MatRef::from(data).memory, first), stride, count))
+    }
+
     /// The number of matrices.
     pub fn len(&self) -> usize {
         self.count
@@ -153,6 +166,29 @@ impl<'a, T: Element> BatchMut<'a, T> {
             layout.ld
         );
         Ok(Self { first, stride, count })
+    }
+
+    /// Views `data` as `count` column-major matrices that start `stride` elements apart, and share no element.
+    pub fn from_column_major(
+        data: &'a mut [T],
+        rows: usize,
+        cols: usize,
+        ld: usize,
+        stride: usize,
+        count: usize,
+    ) -> Result<Self> {
+        let first = Layout::first_of_batch(data.len(), 0, (rows, cols, ld), stride, count)?;
+        Self::new(MatMut::new(MatRef::new(MatMut::from(data).into_view().memory, first)), stride, count)
+    }
+
+    /// The first `count` matrices, and the rest. It panics if there are fewer.
+    #[track_caller]
+    pub fn split_at(self, count: usize) -> (Self, Self) {
+        assert!(count <= self.count, "{self:?} has no {count} matrices");
+        let (stride, whole) = (self.stride, self.into_view());
+        let rest = if count < whole.count { whole.get(count) } else { whole.first };
+        let part = |first, count| Self { first: MatMut::new(first), stride, count };
+        (part(whole.first, count), part(rest, whole.count - count))
     }
 
     /// Lends the batch for reading.

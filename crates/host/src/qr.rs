@@ -1,0 +1,120 @@
+//! Householder QR of a panel, by halves.
+
+use tephrite_core::{MatMut, MatRef, Real, Scalar};
+
+use crate::copy::{copy, scale};
+use crate::gemm;
+use crate::kernels::Kernels;
+use crate::scratch::Scratch;
+use crate::tasks::{Grain, halfway, product_work};
+
+/// Factors a panel with no more columns than rows as LAPACK's `?geqrt` does, so that `Q = I - V T V'`.
+///
+/// `v`, which must be column-major, takes the reflectors with their ones and zeros, and `t` all of `T`.
+pub fn geqrt<T: Scalar>(mut a: MatMut<T>, mut v: MatMut<T>, mut t: MatMut<T>) {
+    let width = a.cols();
+    assert!(width <= a.rows() && v.shape() == a.shape() && t.shape() == (width, width), "{a:?} is no panel");
+    let mut r = Scratch::new(width, width);
+    copy(a.view(), v.view_mut());
+    scale(T::ZERO, t.view_mut(), Grain::SERIAL);
+    factor(v.view_mut(), r.view_mut(), t);
+    copy(v.view(), a.view_mut());
+    for col in 0..width {
+        r.column_mut(col)[..=col].iter().enumerate().for_each(|(row, &entry)| a.set(row, col, entry));
+    }
+}
+
+fn factor<T: Scalar>(mut v: MatMut<T>, mut r: MatMut<T>, mut t: MatMut<T>) {
+    if v.cols() == 1 {
+        let (beta, tau) = make_reflector(v.column_slice_mut(0));
+        r.set(0, 0, T::from_real(beta));
+        return t.set(0, 0, tau);
+    }
+    let cut = halfway(v.cols());
+    let (mut v1, mut a2) = v.split_cols(cut);
+    let ((r11, mut r12, _, r22), (mut t11, mut t12, _, mut t22)) =
+        (r.split_at(cut, cut), t.split_at(cut, cut));
+    factor(v1.view_mut(), r11, t11.view_mut());
+
+    // The other half is multiplied by the adjoint of the first half's Q, and its top rows leave for R.
+    let mut steps = Scratch::new(cut, a2.cols());
+    inner_products(v1.view(), a2.view(), t12.view_mut());
+    gemm(T::ONE, t11.view().adjoint(), t12.view(), T::ZERO, steps.view_mut());
+    gemm(-T::ONE, v1.view(), steps.view(), T::ONE, a2.view_mut());
+    let (top, mut v2) = a2.split_rows(cut);
+    copy(top.view(), r12.view_mut());
+    scale(T::ZERO, top, Grain::SERIAL);
+    factor(v2.view_mut(), r22, t22.view_mut());
+
+    inner_products(v1.view().part(cut.., ..), v2.view(), t12.view_mut());
+    gemm(T::ONE, t11.view(), t12.view(), T::ZERO, steps.view_mut());
+    gemm(-T::ONE, steps.view(), t22.view(), T::ZERO, t12);
+}
+
+/// `W = V' C`. Long columns are cut in two, which gives more cores work and keeps the rounding errors of sums small.
+pub fn inner_products<T: Scalar>(v: MatRef<T>, c: MatRef<T>, mut w: MatMut<T>) {
+    let (rows, cols) = w.shape();
+    if v.rows() < 2048.max(16 * rows.max(cols)) {
+        return gemm(T::ONE, v.adjoint(), c, T::ZERO, w);
+    }
+    let (half, work) = (halfway(v.rows()), product_work::<T>(rows, cols, v.rows()));
+    let ((v1, v2), (c1, c2), mut term) = (v.split_rows(half), c.split_rows(half), Scratch::new(rows, cols));
+    Grain::of(work).join(
+        work,
+        || inner_products(v1, c1, w.view_mut()),
+        || inner_products(v2, c2, term.view_mut()),
+    );
+    for col in 0..cols {
+        term.column_mut(col)
+            .iter()
+            .enumerate()
+            .for_each(|(row, &x)| w.set(row, col, w.view().get(row, col) + x));
+    }
+}
+
+/// Overwrites `x` with the `v` of LAPACK's `?larfg`, and returns its `beta` and `tau`.
+fn make_reflector<T: Scalar>(x: &mut [T]) -> (T::Real, T) {
+    let below = euclidean_norm(&x[1..]);
+    if below == 0.0 && x[0].im() == T::Real::ZERO {
+        return (std::mem::replace(&mut x[0], T::ONE).re(), T::ZERO);
+    }
+    // Near either end of the range, a power of two makes room.
+    let (size, margin) = (below.hypot(x[0].abs().into()), T::Real::UNIT_ROUNDOFF.into());
+    let smallest = T::Real::MIN_POSITIVE.into() / margin;
+    if size < smallest || size > 1.0 / smallest && size.is_finite() {
+        let factor = T::Real::round_from(if size < 1.0 { 1.0 / margin } else { margin });
+        Kernels::get().scale(T::from_real(factor), x);
+        let (beta, tau) = make_reflector(x);
+        return (beta / factor, tau);
+    }
+    let beta = T::Real::round_from(-size.copysign(x[0].re().into()));
+    let gap = std::mem::replace(&mut x[0], T::ONE) - T::from_real(beta);
+    Kernels::get().divide(&mut x[1..], gap);
+    (beta, T::from_parts(-gap.re() / beta, -gap.im() / beta))
+}
+
+/// It overflows or underflows only if the result does.
+pub fn euclidean_norm<T: Scalar>(x: &[T]) -> f64 {
+    let parts: &[T::Real] = bytemuck::cast_slice(x);
+    let (squares, shift) = (sum_of_squares(parts, 1.0), 2f64.powi(600));
+    let scale = match squares {
+        ..1e-250 => shift,
+        f64::INFINITY => 1.0 / shift,
+        _ => return squares.sqrt(),
+    };
+    sum_of_squares(parts, scale).sqrt() / scale
+}
+
+fn sum_of_squares<R: Real>(x: &[R], scale: f64) -> f64 {
+    if x.len() > 1024 {
+        let (first, second) = x.split_at(halfway(x.len()));
+        return sum_of_squares(first, scale) + sum_of_squares(second, scale);
+    }
+    // Independent sums can be vectorised.
+    let (mut sums, (chunks, rest)) = ([0.0; 8], x.as_chunks::<8>());
+    let mut add =
+        |run: &[R]| sums.iter_mut().zip(run).for_each(|(sum, &x)| *sum += (x.into() * scale).powi(2));
+    chunks.iter().for_each(|chunk| add(chunk));
+    add(rest);
+    sums.iter().sum()
+}

@@ -1,0 +1,31 @@
+//! Bringing pivots and statuses to and from the kernels.
+
+use tephrite_core::{Context, DeviceMatrix, Error, MatMut, MatRef, Result};
+
+/// A copy on the device, unless the indices are there.
+pub(super) fn on_device(cx: &Context, indices: MatRef<u32>) -> Result<Option<DeviceMatrix<u32>>> {
+    (!indices.is_on_device()).then(|| DeviceMatrix::copy_of(cx, indices)).transpose()
+}
+
+/// Where a kernel writes indices that the caller wants in any memory.
+pub(super) struct DeviceResult<'a> {
+    wanted: MatMut<'a, u32>,
+    staged: Option<DeviceMatrix<u32>>,
+}
+
+impl<'a> DeviceResult<'a> {
+    pub fn new(cx: &Context, wanted: MatMut<'a, u32>) -> Result<Self> {
+        let stage = || DeviceMatrix::scratch(cx.queue(), wanted.rows(), wanted.cols());
+        Ok(Self { staged: (!wanted.is_on_device()).then(stage).transpose()?, wanted })
+    }
+
+    pub fn view_mut(&mut self) -> MatMut<'_, u32> {
+        self.staged.as_mut().map_or(self.wanted.view_mut(), DeviceMatrix::view_mut)
+    }
+
+    /// Waits for the kernel, and hands its results over.
+    pub fn deliver(self, cx: &Context) -> Result<()> {
+        let copied = self.staged.map_or(Ok(()), |staged| cx.queue().copy(&staged, self.wanted));
+        copied.and_then(|()| cx.queue().finish()).map_err(Error::after_writing)
+    }
+}

@@ -1,0 +1,129 @@
+//! Applying and forming Q, and solving, with the factors that `geqrf` leaves.
+
+use tephrite_blas::matcopy::laset;
+use tephrite_blas::trsm;
+use tephrite_core::{Diagonal, MatMut, MatRef, Op, Result, Scalar, Side, Triangle};
+
+use super::block::{Block, Reflection, runs};
+use super::place::Place;
+
+/// A matrix in any of its four forms, of which [`Op`] lacks the plain conjugate.
+#[derive(Clone, Copy)]
+pub(super) struct Form {
+    pub transposed: bool,
+    pub conjugated: bool,
+}
+
+impl Form {
+    pub fn of(op: Op) -> Self {
+        Self { transposed: op != Op::None, conjugated: op == Op::Adjoint }
+    }
+
+    pub fn t(self) -> Self {
+        Self { transposed: !self.transposed, ..self }
+    }
+
+    pub fn adjoint(self) -> Self {
+        Self { transposed: !self.transposed, conjugated: !self.conjugated }
+    }
+
+    fn view<T: Scalar>(self, a: MatRef<T>) -> MatRef<T> {
+        let a = if self.transposed { a.t() } else { a };
+        if self.conjugated { a.conj() } else { a }
+    }
+}
+
+/// `R` with the reflectors below it, and a column of their `tau`.
+#[derive(Clone, Copy)]
+pub(super) struct Factors<'a, T> {
+    pub a: MatRef<'a, T>,
+    pub tau: MatRef<'a, T>,
+}
+
+impl<'a, T: Scalar> Factors<'a, T> {
+    /// The square part of `R`.
+    pub fn triangle(self) -> MatRef<'a, T> {
+        self.a.part(..self.tau.rows(), ..self.tau.rows())
+    }
+}
+
+/// Room to multiply some columns by Q.
+pub(super) struct Multiplier<'q, T> {
+    place: Place<'q>,
+    width: usize,
+    block: Block<T>,
+    reflection: Reflection<T>,
+}
+
+impl<'q, T: Scalar> Multiplier<'q, T> {
+    pub fn new(place: Place<'q>, (rows, reflectors): (usize, usize), cols: usize) -> Result<Self> {
+        // Forming a block's T costs as much as applying it to half as many columns as it is wide. A GPU has
+        // arithmetic to spare, and wants few launches.
+        let (narrowest, widest) = match place.engine {
+            Some(engine) if engine.gpu.is_cpu() => (32, 64),
+            Some(_) => (128, 512),
+            None => (8, 192),
+        };
+        let width =
+            (cols.min(reflectors) / 8).next_power_of_two().clamp(narrowest, widest).min(reflectors.max(1));
+        Ok(Self {
+            place,
+            width,
+            block: Block::new(place, rows, width)?,
+            reflection: Reflection::new(place, width, cols)?,
+        })
+    }
+
+    /// `C = form(Q) C`.
+    pub fn apply(&mut self, factors: Factors<T>, form: Form, mut c: MatMut<T>) -> Result<()> {
+        let conjugation = Form { transposed: false, conjugated: form.conjugated != form.transposed };
+        let (a, tau) = (conjugation.view(factors.a), conjugation.view(factors.tau));
+        let mut blocks: Vec<_> = runs(if c.is_empty() { 0 } else { tau.rows() }, self.width).collect();
+        if !form.transposed {
+            blocks.reverse();
+        }
+        for cols in blocks {
+            let panel = a.part(cols.start.., cols.clone());
+            self.block.load(self.place, panel, tau.part(cols.clone(), ..))?;
+            let (v, t) = self.block.parts(panel.shape());
+            let t = if form.transposed { t.adjoint() } else { t };
+            self.reflection.apply(self.place, v, t, c.part_mut(cols.start.., ..))?;
+        }
+        Ok(())
+    }
+
+    /// Overwrites `a`, whose first columns hold reflectors, with as many columns of Q as it has.
+    pub fn form_q(&mut self, mut a: MatMut<T>, tau: MatRef<T>) -> Result<()> {
+        let queue = self.place.queue;
+        let make_identity = |columns: MatMut<T>, start| {
+            let (above, below) = columns.split_rows(start);
+            laset(queue, None, T::ZERO, T::ZERO, above)
+                .and_then(|()| laset(queue, None, T::ZERO, T::ONE, below))
+        };
+        make_identity(a.part_mut(.., tau.rows()..), tau.rows())?;
+        for cols in runs(tau.rows(), self.width).rev() {
+            let panel = a.view().part(cols.start.., cols.clone());
+            self.block.load(self.place, panel, tau.part(cols.clone(), ..))?;
+            let (v, t) = self.block.parts(panel.shape());
+            make_identity(a.part_mut(.., cols.clone()), cols.start)?;
+            self.reflection.apply(self.place, v, t, a.part_mut(cols.start.., cols.start..))?;
+        }
+        Ok(())
+    }
+
+    /// Solves `form(A) X = B` for the factors of a tall `A`: by least squares, or if that is transposed, with the least
+    /// norm. `b` has as many rows as `A`, and `B` and `X` start in the first.
+    pub fn solve(&mut self, factors: Factors<T>, form: Form, mut b: MatMut<T>) -> Result<()> {
+        let (queue, order, r) = (self.place.queue, factors.tau.rows(), form.view(factors.triangle()));
+        let substitute =
+            |triangle, b: MatMut<T>| trsm(queue, Side::Left, triangle, Diagonal::NonUnit, T::ONE, r, b);
+        if form.transposed {
+            substitute(Triangle::Lower, b.part_mut(..order, ..))?;
+            laset(queue, None, T::ZERO, T::ZERO, b.part_mut(order.., ..))?;
+            self.apply(factors, form.adjoint(), b)
+        } else {
+            self.apply(factors, form.adjoint(), b.view_mut())?;
+            substitute(Triangle::Upper, b.part(..order, ..))
+        }
+    }
+}
