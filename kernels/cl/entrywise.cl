@@ -11,6 +11,12 @@ __kernel void scale(const T factor, MATRIX(a), const int part) {
   if (in_part(part, row, col)) AT(a, row, col) = is_zero(factor) ? ZERO : scaled(factor, AT(a, row, col));
 }
 
+// A = diag(left) A diag(right), with the real parts of the two columns.
+__kernel void scale_lines(MATRIX(left), MATRIX(a), MATRIX(right), const int part) {
+  OPEN(left); OPEN(a); OPEN(right); LOCATE(a);
+  if (in_part(part, row, col)) AT(a, row, col) = AT(a, row, col) * real_part(AT(left, row, 0)) * real_part(AT(right, col, 0));
+}
+
 // Row i of `to` becomes row sources[i] of `from`.
 __kernel void gather_rows(MATRIX(from), INDICES(sources), MATRIX(to)) {
   OPEN(from); OPEN(to); LOCATE(to);

@@ -1,4 +1,5 @@
 // One stage of a matrix norm: each row of A, in stretches of `folders` x `run` entries, folds into a row of `folded`.
+// Entries outside `part` are not read. If WEIGHTED, each counts times the weight of its column.
 //
 // `folders` threads share a stretch, and are neighbours where its entries are. The order of the operations depends only
 // on the shape and the layout, so the result is the same every time.
@@ -30,6 +31,12 @@ INLINE Real modulus(Wide x) { return fabs(x); }
 INLINE Real squared(Wide x) { return x * x; }
 #endif
 
+#if WEIGHTED
+#define READ(nth) first[(nth) * step] * real_part(weight[(nth) * folders])
+#else
+#define READ(nth) first[(nth) * step]
+#endif
+
 // Each pass uses what the one before read, which keeps AHEAD reads in flight. The last pass leaves zeros.
 #define AHEAD 8
 #define FOR_ENTRIES(statement) \
@@ -38,10 +45,10 @@ INLINE Real squared(Wide x) { return x * x; }
       const Wide x = widened(held[i]); \
       statement; \
     } \
-    UNROLL for (int i = 0; i < AHEAD; i++) held[i] = done + i < count ? first[(done + i) * step] : ZERO; \
+    UNROLL for (int i = 0; i < AHEAD; i++) held[i] = done + i < count ? READ(done + i) : ZERO; \
   }
 
-INLINE Real fold_run(int kind, __global const T *first, long step, int count) {
+INLINE Real fold_run(int kind, __global const T *first, long step, __global const T *weight, int folders, int count) {
   T held[AHEAD];
   UNROLL for (int i = 0; i < AHEAD; i++) held[i] = ZERO;
   Real total = 0;
@@ -57,15 +64,18 @@ INLINE Real fold_run(int kind, __global const T *first, long step, int count) {
   return sqrt(total) / scale;
 }
 
-KERNEL(THREADS) fold_lines(MATRIX(a), __global Real *folded_buffer, const MatrixShape folded, const int kind,
-                           const int folders, const int run, const int are_neighbours) {
-  OPEN(a);
+KERNEL(THREADS) fold_lines(MATRIX(a), const int part, MATRIX(weights), __global Real *folded_buffer,
+                           const MatrixShape folded, const int kind, const int folders, const int run,
+                           const int are_neighbours) {
+  OPEN(a); OPEN(weights);
   const int id = get_local_id(0), teams = THREADS / folders, apart = are_neighbours ? 1 : teams;
   const int folder = id / apart % folders;
   const long team = (long)get_group_id(0) * teams + (are_neighbours ? id / folders : id % teams);
-  const long row = team % a.rows, stretch = team / a.rows, col = stretch * folders * run + folder;
-  const int count = col < a.cols ? min((int)(a.cols - 1 - col) / folders + 1, run) : 0;
-  Real total = fold_run(kind, &AT(a, row, col), folders * a.col_stride, count);
+  const long row = team % a.rows, stretch = team / a.rows, start = stretch * folders * run + folder;
+  const long end = min(start + folders * run, part == LOWER ? min((long)a.cols, row + 1) : (long)a.cols);
+  const long col = part == UPPER && start < row ? start + ((int)(row - start - 1) / folders + 1) * folders : start;
+  const int count = col < end ? (int)(end - 1 - col) / folders + 1 : 0;
+  Real total = fold_run(kind, &AT(a, row, col), folders * a.col_stride, weights.first + col, folders, count);
 
 #if !SERIAL
   __local Real totals[THREADS];

@@ -32,6 +32,7 @@ sources! {
     FOLD_LINES = "fold_lines" in ["fold_lines"];
     SWAP_ROWS = "swap_rows" in ["swap_rows"];
     SCALE = "scale" in ["entrywise"];
+    SCALE_LINES = "scale_lines" in ["entrywise"];
     GATHER_ROWS = "gather_rows" in ["entrywise"];
     SPLIT_PARTS = "split_parts" in ["entrywise"];
     JOIN_PRODUCTS = "join_products" in ["entrywise"];

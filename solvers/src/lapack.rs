@@ -2,11 +2,10 @@
 
 use tephrite_core::{Context, Diagonal, Error, MatMut, MatRef, Op, Result, Scalar, Triangle, ensure_shape};
 
+use crate::factors::Factors;
 use crate::inverse::Inverting;
-use crate::lu::first_zero_pivot;
-use crate::owned::host_copy;
 use crate::route::{ensure_square, ensure_system};
-use crate::{Cholesky, CholeskyOptions, Determinant, Lu, LuOptions, cholesky, lu};
+use crate::{CholeskyOptions, Determinant, LuOptions, cholesky, lu};
 
 /// Overwrites a matrix of any shape with the `L` and `U` of `P A = L U`.
 ///
@@ -18,12 +17,7 @@ pub fn getrf<'a, T: Scalar>(
     pivots: &mut [u32],
     options: &LuOptions,
 ) -> Result<Option<usize>> {
-    let mut a = a.into();
-    let count = pivot_count(a.view(), pivots)?;
-    match Lu::overwriting(cx, a.view_mut(), &mut pivots[..count], options)? {
-        Some(lu) => Ok(lu.zero_pivot()),
-        None => first_zero_pivot(cx, a.view()),
-    }
+    with_lu(cx, a.into(), pivots, options, |factors| factors.first_zero_pivot())
 }
 
 /// Overwrites `B` with the `X` of `op(A) X = B`, given what [`getrf`] made of `A`.
@@ -38,9 +32,8 @@ pub fn getrs<'a, T: Scalar>(
 ) -> Result<()> {
     let (factors, b) = (factors.into(), b.into());
     ensure_system(factors, b.view())?;
-    let pivots = checked_pivots(factors, pivots)?;
-    ensure_regular(cx, factors)?;
-    lu::solve(cx, op, factors, pivots, b)
+    let factors = Factors::of_lu(cx, factors, checked_pivots(factors, pivots)?);
+    factors.ensure_regular().and_then(|()| factors.solve(op, b))
 }
 
 /// Overwrites what [`getrf`] made of `A` with the inverse of `A`.
@@ -67,14 +60,30 @@ pub fn gesv<'a, T: Scalar>(
     b: impl Into<MatMut<'a, T>>,
     options: &LuOptions,
 ) -> Result<()> {
-    let (mut a, mut b) = (a.into(), b.into());
+    let (a, b) = (a.into(), b.into());
     ensure_system(a.view(), b.view())?;
     cx.queue().ensure_reachable(b.view())?;
+    with_lu(cx, a, pivots, options, |factors| {
+        factors.ensure_regular().and_then(|()| factors.solve(Op::None, b))
+    })
+}
+
+/// Factors `a` in place, and lends the factors from the device if it still holds them.
+fn with_lu<T: Scalar, R>(
+    cx: &Context,
+    mut a: MatMut<T>,
+    pivots: &mut [u32],
+    options: &LuOptions,
+    then: impl FnOnce(Factors<T>) -> Result<R>,
+) -> Result<R> {
     let count = pivot_count(a.view(), pivots)?;
-    match Lu::overwriting(cx, a.view_mut(), &mut pivots[..count], options)? {
-        Some(lu) => lu.solve_in_place(Op::None, b),
-        None => getrs(cx, Op::None, &a, pivots, &mut b),
-    }
+    let (copy, found) = lu::overwrite(cx, a.view_mut(), &options.0)?;
+    pivots[..count].copy_from_slice(&found);
+    let factors = match &copy {
+        Some(copy) => Factors { cx, slabs: copy.slabs().collect(), pivots: Some(&found) },
+        None => Factors::of_lu(cx, a.view(), &found),
+    };
+    then(factors).map_err(Error::after_writing)
 }
 
 /// Overwrites the lower triangle with the `L` of `A = L L^H`, or the upper one with the `U` of `A = U^H U`.
@@ -87,7 +96,7 @@ pub fn potrf<'a, T: Scalar>(
     a: impl Into<MatMut<'a, T>>,
     options: &CholeskyOptions,
 ) -> Result<()> {
-    Cholesky::overwriting(cx, triangle, a.into(), options).map(drop)
+    cholesky::overwrite(cx, triangle, a.into(), &options.0).map(drop)
 }
 
 /// Overwrites `B` with the `X` of `A X = B`, given what [`potrf`] made of `A`.
@@ -97,7 +106,7 @@ pub fn potrs<'a, T: Scalar>(
     factor: impl Into<MatRef<'a, T>>,
     b: impl Into<MatMut<'a, T>>,
 ) -> Result<()> {
-    cholesky::solve(cx, triangle, factor.into(), b.into())
+    Factors::of_cholesky(cx, triangle, factor.into()).solve(Op::None, b.into())
 }
 
 /// [`potrf`], then [`potrs`].
@@ -111,10 +120,12 @@ pub fn posv<'a, T: Scalar>(
     let (mut a, b) = (a.into(), b.into());
     ensure_system(a.view(), b.view())?;
     cx.queue().ensure_reachable(b.view())?;
-    match Cholesky::overwriting(cx, triangle, a.view_mut(), options)? {
-        Some(cholesky) => cholesky.solve_in_place(b),
-        None => cholesky::solve(cx, triangle, a.view(), b),
-    }
+    let copy = cholesky::overwrite(cx, triangle, a.view_mut(), &options.0)?;
+    let factors = match &copy {
+        Some(copy) => cholesky::factors_in(cx, copy, triangle, Op::None),
+        None => Factors::of_cholesky(cx, triangle, a.view()),
+    };
+    factors.solve(Op::None, b).map_err(Error::after_writing)
 }
 
 /// Overwrites what [`potrf`] made of `A` with the same triangle of the inverse of `A`.
@@ -158,22 +169,16 @@ pub fn gedet<'a, T: Scalar>(
 ) -> Result<Determinant<T>> {
     let factors = factors.into();
     ensure_square(factors)?;
-    let pivots = checked_pivots(factors, pivots)?;
-    let diagonal = host_copy(cx, factors.diagonal().as_column())?;
-    let signed = |(i, &entry): (usize, &T)| if pivots[i] as usize == i { entry } else { -entry };
-    Ok(Determinant::product(diagonal.as_slice().iter().enumerate().map(signed)))
+    Factors::of_lu(cx, factors, checked_pivots(factors, pivots)?).determinant()
 }
 
 /// The determinant of `A`, given what [`potrf`] made of it in either triangle.
 pub fn podet<'a, T: Scalar>(cx: &Context, factor: impl Into<MatRef<'a, T>>) -> Result<Determinant<T>> {
-    let factor = factor.into();
-    ensure_square(factor)?;
-    let diagonal = host_copy(cx, factor.diagonal().as_column())?;
-    Ok(Determinant::product(diagonal.as_slice().iter().flat_map(|entry| [T::from_real(entry.re()); 2])))
+    Factors::of_cholesky(cx, Triangle::Lower, factor.into()).determinant()
 }
 
 fn ensure_regular<T: Scalar>(cx: &Context, triangular: MatRef<T>) -> Result<()> {
-    first_zero_pivot(cx, triangular)?.map_or(Ok(()), |column| Err(Error::Singular { column }))
+    Factors::of_lu(cx, triangular, &[]).ensure_regular()
 }
 
 /// The pivots of a square matrix, without any that follow them.

@@ -4,7 +4,9 @@
 
 pub mod batched;
 mod cholesky;
+mod column_sums;
 mod determinant;
+mod factors;
 mod inverse;
 pub mod lapack;
 mod look_ahead;

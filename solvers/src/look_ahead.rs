@@ -6,13 +6,13 @@
 use std::ops::Range;
 
 use tephrite_blas::{Engine, KernelPath, Product};
-use tephrite_core::{Context, MatRef, Queue, Result, Scalar};
+use tephrite_core::{Context, Event, MatRef, Queue, Result, Scalar};
 
 use crate::options::Settings;
 use crate::route::panels_on_device;
 
-/// The multiprocessors that are left to the transposing kernels of an upload in progress.
-const UPLOAD_UNITS: usize = 4;
+/// The multiprocessors that are left to the transposing kernels of transfers in progress.
+const TRANSFER_UNITS: usize = 4;
 
 /// What is known of a factorization beforehand.
 pub(crate) struct Character {
@@ -72,10 +72,14 @@ impl LookAhead {
     }
 
     /// The critical path's engine, and the bulk's.
-    pub fn engines<T: Scalar>(&self, during_upload: bool) -> (Engine<'_>, Engine<'_>) {
+    pub fn engines<T: Scalar>(&self, during_transfers: bool) -> (Engine<'_>, Engine<'_>) {
         let on = |queue| {
             let whole = engine::<T>(queue);
-            if during_upload { whole.within(whole.units - UPLOAD_UNITS.min(whole.units / 8)) } else { whole }
+            if during_transfers {
+                whole.within(whole.units - TRANSFER_UNITS.min(whole.units / 8))
+            } else {
+                whole
+            }
         };
         (on(&self.critical), on(&self.bulk))
     }
@@ -157,6 +161,16 @@ impl LookAhead {
             whole: critical,
             overlap: overlap(units).min(1.0),
         }
+    }
+
+    pub fn critical_queue(&self) -> &Queue {
+        &self.critical
+    }
+
+    /// Marks the work so far, and hands it to the device.
+    pub fn record(&self) -> Result<[Event; 2]> {
+        let events = [self.critical.record()?, self.bulk.record()?];
+        self.critical.flush().and(self.bulk.flush()).map(|()| events)
     }
 
     pub fn finish(&self) -> Result<()> {

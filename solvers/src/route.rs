@@ -1,7 +1,7 @@
-//! Deciding between the CPU and the device, and bringing operands to where the work is.
+//! Deciding between the CPU and the device, and checking the shapes of systems.
 
 use tephrite_blas::{Engine, NarrowLu};
-use tephrite_core::{Context, DeviceMatrix, MatMut, MatRef, Result, Scalar, ensure_shape};
+use tephrite_core::{Context, MatRef, Result, Scalar, ensure_shape};
 
 use crate::Panel;
 use crate::options::Settings;
@@ -31,48 +31,17 @@ pub(crate) fn panels_on_device<T: Scalar>(engine: &Engine, settings: &Settings) 
     }
 }
 
-/// Calls `solve` with the factors and the right-hand sides in one memory, and leaves the solution in `b`.
-pub(crate) fn solve_together<T: Scalar>(
-    cx: &Context,
-    factors: MatRef<T>,
-    mut b: MatMut<T>,
-    solve: impl FnOnce(MatRef<T>, MatMut<T>) -> Result<()>,
-) -> Result<()> {
-    let queue = cx.queue();
-    queue.ensure_reachable(factors)?;
-    queue.ensure_reachable(b.view())?;
-    if b.is_empty() {
-        return Ok(());
-    }
-    // Uploading the factors takes as long as the CPU needs for some tens of right-hand sides.
-    let repays_upload = b.cols() >= 64 && b.rows() >= 512;
-    let on_device = factors.is_on_device()
-        || b.is_on_device()
-        || Engine::of::<T>(queue).is_some_and(|engine| repays_upload || engine.gpu.is_cpu());
-    let upload = |matrix: MatRef<T>| {
-        (on_device && !matrix.is_on_device()).then(|| DeviceMatrix::copy_of(cx, matrix)).transpose()
-    };
-    let (uploaded_factors, uploaded_b) = (upload(factors)?, upload(b.view())?);
-    let factors = uploaded_factors.as_ref().map_or(factors, DeviceMatrix::view);
-    match uploaded_b {
-        Some(mut x) => solve(factors, x.view_mut()).and_then(|()| queue.copy(&x, &mut b))?,
-        None => solve(factors, b)?,
-    }
-    queue.finish()
-}
-
 pub(crate) fn ensure_square<T: Scalar>(a: MatRef<T>) -> Result<()> {
-    ensure_shape!(a.rows() == a.cols(), "the matrix must be square, not {} x {}", a.rows(), a.cols());
-    Ok(())
+    ensure_system_of(a.shape(), a.shape())
 }
 
 pub(crate) fn ensure_system<T: Scalar>(a: MatRef<T>, b: MatRef<T>) -> Result<()> {
-    ensure_square(a)?;
-    ensure_shape!(
-        a.rows() == b.rows(),
-        "the matrix has {} rows, but the right-hand side has {}",
-        a.rows(),
-        b.rows()
-    );
+    ensure_system_of(a.shape(), b.shape())
+}
+
+/// Checks the shapes of a matrix and of its right-hand sides.
+pub(crate) fn ensure_system_of((rows, cols): (usize, usize), (given, _): (usize, usize)) -> Result<()> {
+    ensure_shape!(rows == cols, "the matrix must be square, not {rows} x {cols}");
+    ensure_shape!(rows == given, "the matrix has {rows} rows, but the right-hand side has {given}");
     Ok(())
 }

@@ -25,6 +25,7 @@ mod lu_solves;
 mod matcopy;
 mod no_fp64;
 mod offsets;
+mod out_of_core;
 mod processes;
 mod product_batches;
 mod product_refusals;

@@ -1,10 +1,57 @@
 //! Launching the kernels that have a thread for each entry.
 
 use tephrite_core::device::part_code;
-use tephrite_core::{Launch, MatMut, Result, Scalar, Triangle};
-use tephrite_kernels::{MAKE_REAL, SCALE};
+use tephrite_core::threads::pool;
+use tephrite_core::{Launch, MatMut, Queue, Result, Scalar, Triangle};
+use tephrite_kernels::{MAKE_REAL, SCALE, SCALE_LINES};
 
 use crate::Engine;
+
+/// Multiplies each entry of a matrix, or of a triangle, by its row's factor and then by its column's.
+pub fn scale_lines<T: Scalar>(
+    queue: &Queue,
+    part: Option<Triangle>,
+    (left, right): (&[T::Real], &[T::Real]),
+    a: MatMut<T>,
+) -> Result<()> {
+    assert_eq!((left.len(), right.len()), a.shape(), "there must be a factor for each row and column");
+    if let Some(engine) = Engine::for_operands(queue, &[a.view()])?.filter(|_| !a.is_empty()) {
+        let upload = |factors: &[T::Real]| {
+            engine.upload(factors.iter().map(|&factor| T::from_real(factor)).collect::<Vec<_>>().as_slice())
+        };
+        let (left, right, shape) = (upload(left)?, upload(right)?, a.shape());
+        let kernel = engine.gpu.kernel::<T>(&SCALE_LINES, &[])?;
+        let launch = Launch::new(&kernel).reads(&left).writes(a).reads(&right).value(part_code(part));
+        // SAFETY: these are the arguments of `scale_lines`, with a factor for each line.
+        return unsafe { engine.for_each_entry(launch, shape) };
+    }
+    if !a.is_empty() {
+        scale_lines_on_host(part, (left, right), a.on_host()?, 0);
+    }
+    Ok(())
+}
+
+/// `a` has all rows, and the columns from `first` on.
+fn scale_lines_on_host<T: Scalar>(
+    part: Option<Triangle>,
+    factors @ (left, right): (&[T::Real], &[T::Real]),
+    mut a: MatMut<T>,
+    first: usize,
+) {
+    if a.cols() > 1 && a.rows() * a.cols() > 1 << 18 {
+        let half = a.cols() / 2;
+        let (early, late) = a.split_cols(half);
+        let scale = |a, first| scale_lines_on_host(part, factors, a, first);
+        pool().join(|| scale(early, first), || scale(late, first + half));
+        return;
+    }
+    for (col, &right) in right[first..first + a.cols()].iter().enumerate() {
+        for row in (0..left.len()).filter(|&row| part.is_none_or(|part| part.contains(row, first + col))) {
+            let (entry, scaled) = (a.view().get(row, col), |part| part * left[row] * right);
+            a.set(row, col, T::from_parts(scaled(entry.re()), scaled(entry.im())));
+        }
+    }
+}
 
 impl Engine<'_> {
     /// # Safety

@@ -3,6 +3,7 @@
 mod batched;
 mod engine;
 mod entrywise;
+mod fold;
 mod gemm;
 pub mod level1;
 pub mod level2;
@@ -18,6 +19,8 @@ mod vectors;
 
 pub use batched::Sweeps;
 pub use engine::Engine;
+pub use entrywise::scale_lines;
+pub use fold::{Fold, fold_rows};
 pub use gemm::{
     ComplexProduct, KernelPath, Product, SharedProduct, ThreeM, gemm, gemm_3m, gemm_f16, gemm_grouped, gemmt,
     kernel_path,

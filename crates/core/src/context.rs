@@ -139,6 +139,14 @@ impl Context {
         self.queue.lane().map_or(0, |(gpu, _)| gpu.available_bytes())
     }
 
+    /// The available bytes that a solver may plan with. The rest is for transfers, small buffers and the driver.
+    #[doc(hidden)]
+    pub fn plannable_device_bytes(&self) -> u64 {
+        let limit = self.queue.lane().map_or(0, |(gpu, _)| gpu.budget.limit);
+        let (available, headroom) = (self.available_device_bytes(), (limit / 8).min(2 << 30) + (256 << 10));
+        available.saturating_sub(headroom).max(available / 2)
+    }
+
     /// The queue that all clones of this context share.
     pub fn queue(&self) -> &Queue {
         &self.queue

@@ -1,13 +1,13 @@
 //! Blocked Cholesky of a lower triangle on the device, in either storage order.
 
 use tephrite_blas::Product;
-use tephrite_core::{Context, DeviceMatrix, MatMut, MatRef, Queue, Result, Scalar, Triangle};
+use tephrite_core::{Context, DeviceMatrix, Error, MatMut, Queue, Result, Scalar, Triangle};
 
 use super::panel::Panels;
 use crate::look_ahead::{Character, LookAhead, in_turn};
 use crate::options::Settings;
 use crate::progress::Progress;
-use crate::slabs::{Slab, copy_and_factor};
+use crate::slabs::{Slab, SlabRef, Slabwise};
 use crate::update::Updates;
 
 const CHOLESKY: Character = Character {
@@ -33,15 +33,28 @@ pub(super) struct DeviceCholesky<T: Scalar> {
 }
 
 impl<T: Scalar> DeviceCholesky<T> {
-    pub fn new(cx: &Context, order: usize, settings: &Settings) -> Result<Self> {
+    /// Factors a device matrix, and returns the column of the first pivot that was not positive.
+    pub fn in_place(cx: &Context, a: MatMut<T>, settings: &Settings) -> Result<Option<usize>> {
+        let mut cholesky = Self::new(cx, a.shape(), a.cols(), settings)?;
+        cholesky.factor(&mut Slab::whole(a)).and_then(|()| cholesky.finish()).map_err(Error::after_writing)
+    }
+}
+
+impl<T: Scalar> Slabwise<T> for DeviceCholesky<T> {
+    const PART: Option<Triangle> = Some(Triangle::Lower);
+    const ROW_MAJOR: bool = false;
+    /// The column of the first pivot that was not positive.
+    type Outcome = Option<usize>;
+
+    fn new(cx: &Context, (order, _): (usize, usize), widest: usize, settings: &Settings) -> Result<Self> {
         let schedule = LookAhead::new::<T>(cx, &CHOLESKY, 2, settings)?;
-        let (engine, width) = (schedule.engines::<T>(false).0, schedule.width::<T>(order, order));
+        let (engine, width) = (schedule.engines::<T>(false).0, schedule.width::<T>(order, widest));
         let panels = match schedule.panels_on_device {
             true => Panels::on_device(&engine)?,
             false => Panels::on_cpu(&engine, width, settings.backend)?,
         };
-        let buffer = || DeviceMatrix::aligned_scratch(engine.queue, order, width, false);
-        let wide = [buffer()?, buffer()?];
+        let buffer = |cols| DeviceMatrix::aligned_scratch(engine.queue, order, cols, false);
+        let wide = [buffer(width)?, buffer(width.min(widest - width))?];
         let updates = Updates::new(&engine, (order, order), width, settings)?;
         Ok(Self {
             host_queue: Queue::new(cx)?,
@@ -49,49 +62,31 @@ impl<T: Scalar> DeviceCholesky<T> {
             panels,
             updates,
             wide,
-            progress: Progress::new(settings, (order, order)),
+            progress: Progress::of_work(settings, (order as f64).powi(3) / 6.0),
         })
     }
 
-    /// Factors a copy of the lower triangle of a matrix in any memory. Its upper triangle is arbitrary.
-    pub fn factor_copy(&mut self, cx: &Context, a: MatRef<T>) -> Result<DeviceMatrix<T>> {
-        let mut factor = DeviceMatrix::aligned_scratch(cx.queue(), a.rows(), a.cols(), false)?;
-        let cuts = self.schedule.cuts(a);
-        copy_and_factor(cx.queue(), true, a, factor.view_mut(), &cuts, |earlier, slab| {
-            self.factor_after(earlier, slab)
-        })?;
-        Ok(factor)
+    fn schedule(&self) -> &LookAhead {
+        &self.schedule
     }
 
-    pub fn factor_in_place(&mut self, a: MatMut<T>) -> Result<()> {
-        self.factor(&mut Slab::whole(a))
-    }
-
-    /// Waits for the work, and returns the column of the first pivot that was not positive.
-    pub fn finish(mut self) -> Result<Option<usize>> {
-        self.panels.look_for_failure(self.schedule.engines::<T>(false).0.queue)?;
-        self.schedule.finish()?;
-        self.progress.finish();
-        Ok(self.panels.failure())
-    }
-
-    /// Brings a slab up to date with those before it, and factors it.
-    fn factor_after(&mut self, earlier: &[Slab<T>], slab: &mut Slab<T>) -> Result<()> {
-        let (engine, _) = self.schedule.engines::<T>(slab.has_successor);
+    fn eliminate(&mut self, done: SlabRef<T>, slab: &mut Slab<T>) -> Result<()> {
         if self.panels.failure().is_some() {
             return Ok(());
         }
-        for left in earlier {
-            let (l, a) =
-                (left.columns.view().part(slab.start.., ..), slab.columns.part_mut(slab.start.., ..));
-            self.updates
-                .alone(&engine, Product::subtracting(l, l.part(..a.cols(), ..).adjoint(), a).lower())?;
-        }
-        self.factor(slab)
+        let (engine, _) = self.schedule.engines::<T>(slab.during_transfers);
+        let (l, a) = (done.columns.part(slab.start.., ..), slab.columns.part_mut(slab.start.., ..));
+        let update = Product::subtracting(l, l.part(..a.cols(), ..).adjoint(), a).lower();
+        let work = update.multiplications();
+        self.updates.alone(&engine, update)?;
+        self.progress.advanced(engine.queue, work).and_then(|()| engine.queue.flush())
     }
 
     fn factor(&mut self, slab: &mut Slab<T>) -> Result<()> {
-        let (critical, bulk) = self.schedule.engines::<T>(slab.has_successor);
+        if self.panels.failure().is_some() {
+            return Ok(());
+        }
+        let (critical, bulk) = self.schedule.engines::<T>(slab.during_transfers);
         let steps = self.schedule.steps::<T>(slab.columns.shape(), slab.start);
         let a = &mut slab.columns;
 
@@ -115,6 +110,9 @@ impl<T: Scalar> DeviceCholesky<T> {
             critical.queue.copy(&next, &mut following)?;
             let (l_rest, rest) = (l21.part(step.next_width.., ..), rest.part(step.next_width.., ..));
             let update = Product::subtracting(l_rest, mirror_rest, rest).lower();
+            let width = step.cols.len() as f64;
+            let work =
+                update.multiplications() + next.rows() as f64 * width * (next.cols() as f64 + width / 2.0);
             let is_long = critical.gpu.is_cpu() || update.multiplications() > LONG_UPDATE;
             let sharing = self.schedule.share_out((critical, bulk), next.shape(), 1, &update);
             self.updates.beside(sharing, update, |engine| {
@@ -131,11 +129,26 @@ impl<T: Scalar> DeviceCholesky<T> {
             // Nothing waits for the panel to be stored.
             bulk.queue.record()?;
             bulk.queue.copy_triangle(Triangle::Lower, factored, here)?;
-            self.progress.queued(bulk.queue, step.rows.end)?;
+            self.progress.advanced(bulk.queue, work)?;
             if self.panels.failure().is_some_and(|column| column < step.rows.end) {
                 break;
             }
         }
         bulk.queue.flush()
+    }
+
+    fn has_failed(&mut self) -> Result<bool> {
+        self.panels.look_for_failure(self.schedule.critical_queue()).map(|()| self.panels.failure().is_some())
+    }
+
+    fn complete(&self, _: Slab<T>) -> Result<()> {
+        Ok(())
+    }
+
+    fn finish(mut self) -> Result<Option<usize>> {
+        self.has_failed()?;
+        self.schedule.finish()?;
+        self.progress.finish();
+        Ok(self.panels.failure())
     }
 }

@@ -5,29 +5,34 @@
 mod factor;
 mod panel;
 
-use tephrite_blas::trsm;
-use tephrite_core::{
-    Context, Device, Diagonal, Error, MatMut, MatRef, Matrix, Result, Scalar, Side, Triangle,
-};
+use tephrite_core::{Context, Device, Error, MatMut, MatRef, Matrix, Op, Result, Scalar, Triangle};
 
 use self::factor::DeviceCholesky;
+use crate::column_sums::ColumnSums;
+use crate::factors::{Factors, applied};
 use crate::inverse::{Inverting, mirror_lower};
 use crate::options::Settings;
-use crate::owned::host_copy;
+use crate::owned::{Stored, host_copy};
 use crate::progress::Progress;
-use crate::route::{ensure_square, ensure_system, factors_on_device, solve_together};
+use crate::route::{ensure_square, factors_on_device};
+use crate::slabs::{SlabRef, factor_copy, factor_copy_or_overwrite};
 use crate::{CholeskyOptions, Determinant, OwnedMatrix};
 
 /// The order from which the H100 beats 16 cores on a real matrix in host memory.
 const LEAST_DEVICE_ORDER: usize = 200;
 
-/// The factor of `A = L L^H`, kept where it was computed for any number of solves.
+/// The factor of `A = L L^H`, kept for any number of solves: on the device, unless the CPU computed it or the device
+/// has no room for it.
 #[derive(Debug)]
 pub struct Cholesky<T> {
     cx: Context,
-    stored: OwnedMatrix<T>,
-    /// The triangle of `stored` that holds `L` or `L^H`.
+    stored: Stored<T>,
+    /// With `Upper`, `stored` holds the conjugate of `L` once `layout` is applied to it.
     triangle: Triangle,
+    layout: Op,
+    /// The 1-norm of `A`.
+    norm: f64,
+    used_device: bool,
 }
 
 impl<T: Scalar> Cholesky<T> {
@@ -46,25 +51,27 @@ impl<T: Scalar> Cholesky<T> {
         if !factors_on_device(cx, a, &options.0, LEAST_DEVICE_ORDER)? {
             return Self::factor_owned(cx, triangle, host_copy(cx, a)?, options);
         }
-        let (cholesky, failure) = Self::on_device(cx, triangle, a, &options.0)?;
-        as_result(failure).map(|()| cholesky)
+        let (lower, mut sums) = (applied(to_lower(triangle), a), ColumnSums::hermitian(a.rows()));
+        let (stored, failure) = factor_copy::<T, DeviceCholesky<T>>(cx, lower, &options.0, &mut sums)?;
+        as_result(failure)?;
+        Ok(Self { cx: cx.clone(), stored, triangle, layout: Op::None, norm: sums.norm(), used_device: true })
     }
 
-    /// Like [`factor`](Self::factor), but spares the copy unless the matrix has to go to the device.
+    /// Like [`factor`](Self::factor), but spares the copy unless the matrix goes to the device to stay.
     pub fn factor_owned(
         cx: &Context,
         triangle: Triangle,
         a: impl Into<OwnedMatrix<T>>,
         options: &CholeskyOptions,
     ) -> Result<Self> {
-        let mut stored = a.into();
-        if !stored.view().is_on_device()
-            && factors_on_device(cx, stored.view(), &options.0, LEAST_DEVICE_ORDER)?
-        {
-            return Self::factor(cx, triangle, stored.view(), options);
-        }
-        Self::overwriting(cx, triangle, stored.view_mut(), options)?;
-        Ok(Self { cx: cx.clone(), stored, triangle })
+        let mut a = a.into();
+        ensure_square(a.view())?;
+        let used_device = factors_on_device(cx, a.view(), &options.0, LEAST_DEVICE_ORDER)?;
+        let mut sums = ColumnSums::hermitian(a.view().rows());
+        let (copy, failure) = factor_lower(cx, as_lower(triangle, a.view_mut()), &options.0, &mut sums)?;
+        as_result(failure)?;
+        let (stored, layout) = copy.map_or_else(|| (a.into(), to_lower(triangle)), |copy| (copy, Op::None));
+        Ok(Self { cx: cx.clone(), stored, triangle, layout, norm: sums.norm(), used_device })
     }
 
     /// The `X` of `A X = B`, in host memory.
@@ -75,7 +82,7 @@ impl<T: Scalar> Cholesky<T> {
 
     /// Overwrites `B`, in any memory, with the `X` of `A X = B`.
     pub fn solve_in_place<'a>(&self, b: impl Into<MatMut<'a, T>>) -> Result<()> {
-        solve(&self.cx, self.triangle, self.stored.view(), b.into())
+        self.factors().solve(Op::None, b.into())
     }
 
     /// Both triangles of the inverse of `A`, in host memory. To apply it to something, [`solve`](Self::solve) is
@@ -88,70 +95,79 @@ impl<T: Scalar> Cholesky<T> {
 
     /// The determinant of `A`.
     pub fn determinant(&self) -> Result<Determinant<T>> {
-        let diagonal = host_copy(&self.cx, self.stored.view().diagonal().as_column())?;
-        Ok(Determinant::product(diagonal.as_slice().iter().flat_map(|entry| [T::from_real(entry.re()); 2])))
+        self.factors().determinant()
     }
 
     /// The number of rows and of columns of `A`.
     pub fn order(&self) -> usize {
-        self.stored.view().rows()
+        self.factors().shape().0
     }
 
     /// A copy of `L`, whichever triangle was factored.
     pub fn l(&self) -> Result<Matrix<T>> {
-        let mut l = Matrix::zeros(self.order(), self.order())?;
-        self.cx
-            .queue()
-            .copy_triangle(Triangle::Lower, as_lower(self.triangle, self.stored.view()), &mut l)
-            .map(|()| l)
+        self.factors().triangle(Triangle::Lower, (self.order(), self.order()))
     }
 
-    /// The device that holds the factor, or `None` if the CPU did the work.
+    /// The device that computed the factor, or `None` if the CPU did.
     pub fn device(&self) -> Option<&Device> {
-        self.cx.device().filter(|_| self.stored.view().is_on_device())
+        self.cx.device().filter(|_| self.used_device)
     }
 
-    /// Factors `a` in place. If that went by way of a copy on the device, it returns the copy.
-    pub(crate) fn overwriting(
-        cx: &Context,
-        triangle: Triangle,
-        a: MatMut<T>,
-        options: &CholeskyOptions,
-    ) -> Result<Option<Self>> {
-        let settings = &options.0;
-        ensure_square(a.view())?;
-        let on_device = factors_on_device(cx, a.view(), settings, LEAST_DEVICE_ORDER)?;
-        if on_device && !a.is_on_device() {
-            let (cholesky, failure) = Self::on_device(cx, triangle, a.view(), settings)?;
-            let l = cholesky.stored.view();
-            cx.queue().copy_triangle(
-                triangle,
-                if triangle == Triangle::Lower { l } else { l.adjoint() },
-                a,
-            )?;
-            return as_result(failure).map(|()| Some(cholesky));
-        }
-        let lower = if triangle == Triangle::Lower { a } else { a.t() };
-        let failure = if on_device {
-            let mut cholesky = DeviceCholesky::new(cx, lower.rows(), settings)?;
-            cholesky.factor_in_place(lower)?;
-            cholesky.finish()?
-        } else {
-            factor_on_host(cx, lower, settings)?
-        };
-        as_result(failure).map(|()| None)
+    /// Whether the device had no room for the matrix, so that the factor is in host memory.
+    pub fn is_out_of_core(&self) -> bool {
+        self.used_device && !self.factors().is_on_device()
     }
 
-    fn on_device(
-        cx: &Context,
-        triangle: Triangle,
-        a: MatRef<T>,
-        settings: &Settings,
-    ) -> Result<(Self, Option<usize>)> {
-        let mut cholesky = DeviceCholesky::new(cx, a.rows(), settings)?;
-        let stored = cholesky.factor_copy(cx, as_lower(triangle, a))?.into();
-        Ok((Self { cx: cx.clone(), stored, triangle: Triangle::Lower }, cholesky.finish()?))
+    pub(crate) fn factors(&self) -> Factors<'_, T> {
+        factors_in(&self.cx, &self.stored, self.triangle, self.layout)
     }
+}
+
+/// Factors `a` in place. If that went by way of a copy on the device, it returns the copy.
+pub(crate) fn overwrite<T: Scalar>(
+    cx: &Context,
+    triangle: Triangle,
+    a: MatMut<T>,
+    settings: &Settings,
+) -> Result<Option<Stored<T>>> {
+    ensure_square(a.view())?;
+    let mut lower = as_lower(triangle, a);
+    let (copy, failure) = factor_lower(cx, lower.view_mut(), settings, &mut ColumnSums::unwanted())?;
+    if let Some(copy) = &copy {
+        let as_computed = factors_in(cx, copy, Triangle::Lower, Op::None);
+        as_computed.copy_to(Some(Triangle::Lower), lower).map_err(Error::after_writing)?;
+    }
+    as_result(failure).map(|()| copy)
+}
+
+/// The `L` of a matrix whose `triangle` was factored, from where `layout` makes a lower triangle of it.
+pub(crate) fn factors_in<'a, T: Scalar>(
+    cx: &'a Context,
+    stored: &'a Stored<T>,
+    triangle: Triangle,
+    layout: Op,
+) -> Factors<'a, T> {
+    let l = |slab: SlabRef<'a, T>| {
+        let lower = applied(layout, slab.columns);
+        SlabRef { columns: if triangle == Triangle::Lower { lower } else { lower.conj() }, ..slab }
+    };
+    Factors { cx, slabs: stored.slabs().map(l).collect(), pivots: None }
+}
+
+/// Factors `lower` itself, or else a copy on the device, which it returns. It also returns the column that failed.
+fn factor_lower<T: Scalar>(
+    cx: &Context,
+    lower: MatMut<T>,
+    settings: &Settings,
+    sums: &mut ColumnSums,
+) -> Result<(Option<Stored<T>>, Option<usize>)> {
+    let on_device = factors_on_device(cx, lower.view(), settings, LEAST_DEVICE_ORDER)?;
+    if on_device && !lower.is_on_device() {
+        return factor_copy_or_overwrite::<T, DeviceCholesky<T>>(cx, lower, settings, sums);
+    }
+    sums.add_whole(cx.queue(), lower.view())?;
+    let factor = if on_device { DeviceCholesky::in_place } else { factor_on_host };
+    Ok((None, factor(cx, lower, settings)?))
 }
 
 fn factor_on_host<T: Scalar>(cx: &Context, lower: MatMut<T>, settings: &Settings) -> Result<Option<usize>> {
@@ -168,20 +184,10 @@ fn as_result(failure: Option<usize>) -> Result<()> {
     failure.map_or(Ok(()), |column| Err(Error::NotPositiveDefinite { column }))
 }
 
-fn as_lower<T: Scalar>(triangle: Triangle, a: MatRef<T>) -> MatRef<T> {
-    if triangle == Triangle::Lower { a } else { a.adjoint() }
+fn to_lower(triangle: Triangle) -> Op {
+    if triangle == Triangle::Lower { Op::None } else { Op::Transpose }
 }
 
-pub(crate) fn solve<T: Scalar>(
-    cx: &Context,
-    triangle: Triangle,
-    factor: MatRef<T>,
-    b: MatMut<T>,
-) -> Result<()> {
-    ensure_system(factor, b.view())?;
-    solve_together(cx, factor, b, |factor, mut b| {
-        let l = as_lower(triangle, factor);
-        trsm(cx.queue(), Side::Left, Triangle::Lower, Diagonal::NonUnit, T::ONE, l, &mut b)?;
-        trsm(cx.queue(), Side::Left, Triangle::Upper, Diagonal::NonUnit, T::ONE, l.adjoint(), &mut b)
-    })
+fn as_lower<T: Scalar>(triangle: Triangle, a: MatMut<T>) -> MatMut<T> {
+    if triangle == Triangle::Lower { a } else { a.t() }
 }

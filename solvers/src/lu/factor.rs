@@ -1,13 +1,13 @@
 //! Blocked LU on the device. The matrix is row-major there, so that swapping rows moves whole cache lines.
 
-use tephrite_blas::{Engine, NarrowLu, Product, transpose_in_place};
-use tephrite_core::{Context, DeviceMatrix, Diagonal, MatMut, MatRef, Result, Scalar, Triangle};
+use tephrite_blas::{Engine, NarrowLu, Product, swap_rows, transpose_in_place};
+use tephrite_core::{Context, DeviceMatrix, Diagonal, Error, MatMut, MatRef, Result, Scalar, Triangle};
 
 use super::panel::Panels;
 use crate::look_ahead::{Character, LookAhead, in_turn};
 use crate::options::Settings;
-use crate::progress::Progress;
-use crate::slabs::{Slab, copy_and_factor};
+use crate::progress::{Progress, elimination_work};
+use crate::slabs::{Slab, SlabRef, Slabwise};
 use crate::update::Updates;
 
 const LU: Character = Character {
@@ -31,11 +31,17 @@ pub(super) struct DeviceLu<T: Scalar> {
 }
 
 impl<T: Scalar> DeviceLu<T> {
-    /// `is_aligned` tells of the matrix that is to be factored; a copy always is.
-    pub fn new(cx: &Context, shape: (usize, usize), is_aligned: bool, settings: &Settings) -> Result<Self> {
+    fn with(
+        cx: &Context,
+        shape: (usize, usize),
+        widest: usize,
+        is_aligned: bool,
+        settings: &Settings,
+    ) -> Result<Self> {
         let schedule = LookAhead::new::<T>(cx, &LU, if is_aligned { 2 } else { 3 }, settings)?;
         let (engine, (rows, cols)) = (schedule.engines::<T>(false).0, shape);
-        let (order, width) = (rows.min(cols), schedule.width::<T>(rows, rows.min(cols)));
+        let (order, in_slab) = (rows.min(cols), rows.min(widest));
+        let width = schedule.width::<T>(rows, in_slab);
         let panels = match schedule.panels_on_device {
             true => Panels::Device(NarrowLu::new(&engine)?),
             false => Panels::on_cpu(&engine, (rows, width), settings.backend)?,
@@ -44,7 +50,7 @@ impl<T: Scalar> DeviceLu<T> {
         Ok(Self {
             panels,
             updates: Updates::new(&engine, shape, width, settings)?,
-            wide: [buffer(rows, width)?, buffer(rows, width.min(order - width))?],
+            wide: [buffer(rows, width)?, buffer(rows, width.min(in_slab - width))?],
             aligned_rows: (!is_aligned).then(|| buffer(width, cols)).transpose()?,
             pivots: DeviceMatrix::scratch(engine.queue, order, 1)?,
             progress: Progress::new(settings, shape),
@@ -52,59 +58,52 @@ impl<T: Scalar> DeviceLu<T> {
         })
     }
 
-    /// Factors a row-major copy of a matrix in any memory.
-    pub fn factor_copy(&mut self, cx: &Context, a: MatRef<T>) -> Result<DeviceMatrix<T>> {
-        let mut factors = DeviceMatrix::aligned_scratch(cx.queue(), a.rows(), a.cols(), true)?;
-        let cuts = self.schedule.cuts(a);
-        copy_and_factor(cx.queue(), false, a, factors.view_mut(), &cuts, |earlier, slab| {
-            self.factor_after(earlier, slab)
-        })?;
-        Ok(factors)
+    /// Factors a device matrix that is row-major or square, and returns the pivots. A column-major one is left
+    /// transposed.
+    pub fn in_place(cx: &Context, mut a: MatMut<T>, settings: &Settings) -> Result<Vec<u32>> {
+        let mut lu = Self::with(cx, a.shape(), a.cols(), a.view().is_aligned(), settings)?;
+        let factor = || {
+            if !a.is_row_major() {
+                transpose_in_place(lu.schedule.critical_queue(), &mut a)?;
+                a = a.t();
+            }
+            lu.factor(&mut Slab::whole(a)).and_then(|()| lu.finish())
+        };
+        factor().map_err(Error::after_writing)
+    }
+}
+
+impl<T: Scalar> Slabwise<T> for DeviceLu<T> {
+    const PART: Option<Triangle> = None;
+    const ROW_MAJOR: bool = true;
+    /// The pivots.
+    type Outcome = Vec<u32>;
+
+    fn new(cx: &Context, shape: (usize, usize), widest: usize, settings: &Settings) -> Result<Self> {
+        Self::with(cx, shape, widest, true, settings)
     }
 
-    /// Factors a device matrix that is row-major or square. A column-major one is left transposed.
-    pub fn factor_in_place(&mut self, mut a: MatMut<T>) -> Result<()> {
-        let queue = self.schedule.engines::<T>(false).0.queue;
-        if !a.is_row_major() {
-            transpose_in_place(queue, &mut a)?;
-            a = a.t();
-        }
-        self.factor(&mut Slab::whole(a))
+    fn schedule(&self) -> &LookAhead {
+        &self.schedule
     }
 
-    /// Waits for the work, and fetches the pivots.
-    pub fn finish(self, cx: &Context, pivots: &mut [u32]) -> Result<()> {
-        cx.queue().copy(&self.pivots, pivots)?;
-        self.schedule.finish()?;
-        if let Panels::Device(narrow) = &self.panels {
-            narrow.log_recoveries(cx.queue())?;
-        }
-        self.progress.finish();
-        Ok(())
-    }
-
-    /// Brings a slab up to date with those before it, factors it, and swaps their rows to match.
-    fn factor_after(&mut self, earlier: &mut [Slab<T>], slab: &mut Slab<T>) -> Result<()> {
-        let (engine, _) = self.schedule.engines::<T>(slab.has_successor);
-        engine.swap_rows(slab.columns.view_mut(), self.pivots.view().part(..slab.start, ..), 0)?;
-        for Slab { start, columns, .. } in earlier.iter() {
-            let (l11, l21) = columns.view().part(*start.., ..).split_rows(columns.cols());
-            let (mut u12, a22) = slab.columns.part_mut(*start.., ..).split_rows(columns.cols());
-            engine.solve(Triangle::Lower, Diagonal::Unit, l11, u12.view_mut())?;
-            self.updates.alone(&engine, Product::subtracting(l21, u12.view(), a22))?;
-        }
-        self.factor(slab)?;
-        let (engine, _) = self.schedule.engines::<T>(slab.has_successor);
-        let pivots =
-            self.pivots.view().part(slab.start..self.pivots.rows().min(slab.start + slab.columns.cols()), ..);
-        earlier
-            .iter_mut()
-            .try_for_each(|left| engine.swap_rows(left.columns.view_mut(), pivots, slab.start))?;
-        engine.queue.flush()
+    /// The rows of `done` have not yet been swapped by later pivots, and so are in the order of those of `slab`.
+    fn eliminate(&mut self, done: SlabRef<T>, slab: &mut Slab<T>) -> Result<()> {
+        let ((engine, _), rows) = (self.schedule.engines::<T>(slab.during_transfers), done.diagonal_rows());
+        engine.swap_rows(slab.columns.view_mut(), self.pivots.view().part(rows.clone(), ..), rows.start)?;
+        let (l11, l21) = done.columns.part(rows.start.., ..rows.len()).split_rows(rows.len());
+        let (mut u12, a22) = slab.columns.part_mut(rows.start.., ..).split_rows(rows.len());
+        let work = (l21.rows() as f64 + rows.len() as f64 / 2.0) * (rows.len() * a22.cols()) as f64;
+        engine.solve(Triangle::Lower, Diagonal::Unit, l11, u12.view_mut())?;
+        self.updates.alone(&engine, Product::subtracting(l21, u12.view(), a22))?;
+        self.progress.advanced(engine.queue, work).and_then(|()| engine.queue.flush())
     }
 
     fn factor(&mut self, slab: &mut Slab<T>) -> Result<()> {
-        let (critical, bulk) = self.schedule.engines::<T>(slab.has_successor);
+        if slab.view().diagonal_rows().is_empty() {
+            return Ok(());
+        }
+        let (critical, bulk) = self.schedule.engines::<T>(slab.during_transfers);
         let steps = self.schedule.steps::<T>(slab.columns.shape(), slab.start);
         let a = &mut slab.columns;
 
@@ -148,9 +147,32 @@ impl<T: Scalar> DeviceLu<T> {
             bulk.queue.record()?;
             bulk.queue.copy(factored, here.part(top.., ..))?;
             bulk.swap_rows(left, pivots, top)?;
-            self.progress.queued(bulk.queue, below)?;
+            self.progress.advanced(
+                bulk.queue,
+                elimination_work((a.rows() - top, a.cols() - step.cols.start), width),
+            )?;
         }
-        Ok(())
+        critical.queue.flush()
+    }
+
+    fn has_failed(&mut self) -> Result<bool> {
+        Ok(false)
+    }
+
+    fn complete(&self, done: Slab<T>) -> Result<()> {
+        let first = done.view().diagonal_rows().end;
+        swap_rows(self.schedule.critical_queue(), done.columns, self.pivots.view().part(first.., ..), first)
+    }
+
+    fn finish(self) -> Result<Vec<u32>> {
+        let (queue, mut pivots) = (self.schedule.critical_queue(), vec![0; self.pivots.rows()]);
+        queue.copy(&self.pivots, &mut pivots[..])?;
+        self.schedule.finish()?;
+        if let Panels::Device(narrow) = &self.panels {
+            narrow.log_recoveries(queue)?;
+        }
+        self.progress.finish();
+        Ok(pivots)
     }
 }
 

@@ -3,29 +3,35 @@
 mod factor;
 mod panel;
 
-use tephrite_blas::{permutation_of, swap_rows, transpose_in_place, trsm, unswap_rows};
+use tephrite_blas::{permutation_of, transpose_in_place};
 use tephrite_core::{
-    Context, Device, Diagonal, Error, MatMut, MatRef, Matrix, Op, Result, Scalar, Side, Triangle,
-    ensure_shape,
+    Context, Device, Error, MatMut, MatRef, Matrix, Op, Result, Scalar, Triangle, ensure_shape,
 };
 
 use self::factor::DeviceLu;
+use crate::column_sums::ColumnSums;
+use crate::factors::Factors;
 use crate::options::Settings;
-use crate::owned::{Storage, host_copy};
+use crate::owned::{Storage, Stored, host_copy};
 use crate::progress::Progress;
-use crate::route::{ensure_square, ensure_system, factors_on_device, solve_together};
+use crate::route::{ensure_system_of, factors_on_device};
+use crate::slabs::{factor_copy, factor_copy_or_overwrite};
 use crate::{Determinant, LuOptions, OwnedMatrix};
 
 /// The order from which the H100 beats 16 cores on a real matrix in host memory.
 const LEAST_DEVICE_ORDER: usize = 200;
 
-/// The factors of `P A = L U`, kept where they were computed for any number of solves.
+/// The factors of `P A = L U`, kept for any number of solves: on the device, unless the CPU computed them or the
+/// device has no room for them.
 #[derive(Debug)]
 pub struct Lu<T> {
     cx: Context,
-    factors: OwnedMatrix<T>,
+    stored: Stored<T>,
     pivots: Vec<u32>,
     zero_pivot: Option<usize>,
+    /// The 1-norm of a square `A`.
+    norm: f64,
+    used_device: bool,
 }
 
 impl<T: Scalar> Lu<T> {
@@ -37,36 +43,48 @@ impl<T: Scalar> Lu<T> {
         if !factors_on_device(cx, a, &options.0, LEAST_DEVICE_ORDER)? {
             return Self::factor_owned(cx, host_copy(cx, a)?, options);
         }
-        let mut lu = DeviceLu::new(cx, a.shape(), true, &options.0)?;
-        let factors = lu.factor_copy(cx, a)?;
-        Self::new(cx, factors.into(), |_, pivots| lu.finish(cx, pivots))
+        let mut sums = ColumnSums::general(a.shape());
+        let (stored, pivots) = factor_copy::<T, DeviceLu<T>>(cx, a, &options.0, &mut sums)?;
+        Self::new(cx, stored, pivots, &sums, true)
     }
 
-    /// Like [`factor`](Self::factor), but spares the copy where it can: on the CPU, and for a square device matrix.
+    /// Like [`factor`](Self::factor), but spares the copy where it can: on the CPU, out of core, and for a square
+    /// device matrix.
     pub fn factor_owned(cx: &Context, a: impl Into<OwnedMatrix<T>>, options: &LuOptions) -> Result<Self> {
-        let a = a.into();
-        if !factors_on_device(cx, a.view(), &options.0, LEAST_DEVICE_ORDER)? {
-            return Self::new(cx, a, |a, pivots| factor_on_host(cx, a, pivots, &options.0));
+        let (mut a, settings) = (a.into(), &options.0);
+        let mut sums = ColumnSums::general(a.view().shape());
+        if !factors_on_device(cx, a.view(), settings, LEAST_DEVICE_ORDER)? {
+            sums.add_whole(cx.queue(), a.view())?;
+            let pivots = factor_on_host(cx, a.view_mut(), settings)?;
+            return Self::new(cx, a.into(), pivots, &sums, false);
         }
-        match a.0 {
+        let (stored, pivots) = match a.0 {
             Storage::Device(mut a) if a.rows() == a.cols() => {
-                let mut lu = DeviceLu::new(cx, a.view().shape(), a.view().is_aligned(), &options.0)?;
-                lu.factor_in_place(a.view_mut())?;
-                let factors = if a.view().is_row_major() { a } else { a.into_transpose() };
-                Self::new(cx, factors.into(), |_, pivots| lu.finish(cx, pivots))
+                sums.add_whole(cx.queue(), a.view())?;
+                let pivots = DeviceLu::in_place(cx, a.view_mut(), settings)?;
+                (
+                    OwnedMatrix::from(if a.view().is_row_major() { a } else { a.into_transpose() }).into(),
+                    pivots,
+                )
             }
-            _ => Self::factor(cx, a.view(), options),
-        }
+            _ => {
+                let (copy, pivots) =
+                    factor_copy_or_overwrite::<T, DeviceLu<T>>(cx, a.view_mut(), settings, &mut sums)?;
+                (copy.unwrap_or_else(|| a.into()), pivots)
+            }
+        };
+        Self::new(cx, stored, pivots, &sums, true)
     }
 
     fn new(
         cx: &Context,
-        mut factors: OwnedMatrix<T>,
-        finish: impl FnOnce(MatMut<T>, &mut [u32]) -> Result<()>,
+        stored: Stored<T>,
+        pivots: Vec<u32>,
+        sums: &ColumnSums,
+        used_device: bool,
     ) -> Result<Self> {
-        let mut pivots = vec![0; factors.view().diagonal().len()];
-        finish(factors.view_mut(), &mut pivots)?;
-        Ok(Self { cx: cx.clone(), zero_pivot: first_zero_pivot(cx, factors.view())?, factors, pivots })
+        let lu = Self { cx: cx.clone(), stored, pivots, zero_pivot: None, norm: sums.norm(), used_device };
+        Ok(Self { zero_pivot: lu.factors().first_zero_pivot()?, ..lu })
     }
 
     /// The `X` of `A X = B`, in host memory. `A` must be square, and not singular.
@@ -78,9 +96,9 @@ impl<T: Scalar> Lu<T> {
     /// Overwrites `B`, in any memory, with the `X` of `op(A) X = B`.
     pub fn solve_in_place<'a>(&self, op: Op, b: impl Into<MatMut<'a, T>>) -> Result<()> {
         let b = b.into();
-        ensure_system(self.factors.view(), b.view())?;
+        ensure_system_of(self.shape(), b.shape())?;
         self.zero_pivot.map_or(Ok(()), |column| Err(Error::Singular { column }))?;
-        solve(&self.cx, op, self.factors.view(), &self.pivots, b)
+        self.factors().solve(op, b)
     }
 
     /// The inverse of `A`, in host memory. To apply it to something, [`solve`](Self::solve) is faster and more accurate.
@@ -92,15 +110,12 @@ impl<T: Scalar> Lu<T> {
 
     /// The determinant of `A`, which must be square.
     pub fn determinant(&self) -> Result<Determinant<T>> {
-        ensure_square(self.factors.view())?;
-        let diagonal = host_copy(&self.cx, self.factors.view().diagonal().as_column())?;
-        let signed = |(i, &pivot): (usize, &T)| if self.pivots[i] as usize == i { pivot } else { -pivot };
-        Ok(Determinant::product(diagonal.as_slice().iter().enumerate().map(signed)))
+        self.factors().determinant()
     }
 
     /// The numbers of rows and columns of `A`.
     pub fn shape(&self) -> (usize, usize) {
-        self.factors.view().shape()
+        self.factors().shape()
     }
 
     /// The column of the first pivot that is exactly zero: LAPACK's `info` less one.
@@ -120,98 +135,70 @@ impl<T: Scalar> Lu<T> {
 
     /// A copy of `L`, with its unit diagonal.
     pub fn l(&self) -> Result<Matrix<T>> {
-        let mut l = self.triangle(Triangle::Lower, self.shape().0, self.pivots.len())?;
+        let mut l = self.factors().triangle(Triangle::Lower, (self.shape().0, self.pivots.len()))?;
         (0..l.cols()).for_each(|i| l[(i, i)] = T::ONE);
         Ok(l)
     }
 
     /// A copy of `U`.
     pub fn u(&self) -> Result<Matrix<T>> {
-        self.triangle(Triangle::Upper, self.pivots.len(), self.shape().1)
+        self.factors().triangle(Triangle::Upper, (self.pivots.len(), self.shape().1))
     }
 
-    /// The device that holds the factors, or `None` if the CPU did the work.
+    /// The device that computed the factors, or `None` if the CPU did.
     pub fn device(&self) -> Option<&Device> {
-        self.cx.device().filter(|_| self.factors.view().is_on_device())
+        self.cx.device().filter(|_| self.used_device)
     }
 
-    fn triangle(&self, triangle: Triangle, rows: usize, cols: usize) -> Result<Matrix<T>> {
-        let mut copy = Matrix::zeros(rows, cols)?;
-        self.cx
-            .queue()
-            .copy_triangle(triangle, self.factors.view().part(..rows, ..cols), &mut copy)
-            .map(|()| copy)
+    /// Whether the device had no room for the matrix, so that the factors are in host memory.
+    pub fn is_out_of_core(&self) -> bool {
+        self.used_device && !self.factors().is_on_device()
     }
 
-    /// Factors `a` as [`factor`](Self::factor) does, for a caller who wants the factors back in it.
-    pub(crate) fn overwriting(
-        cx: &Context,
-        a: MatMut<T>,
-        pivots: &mut [u32],
-        options: &LuOptions,
-    ) -> Result<Option<Self>> {
-        let (mut a, settings) = (a, &options.0);
-        if !factors_on_device(cx, a.view(), settings, LEAST_DEVICE_ORDER)? {
-            return factor_on_host(cx, a, pivots, settings).map(|()| None);
-        }
-        if a.is_on_device() && (a.is_row_major() || a.rows() == a.cols()) {
-            let mut lu = DeviceLu::new(cx, a.shape(), a.view().is_aligned(), settings)?;
-            lu.factor_in_place(a.view_mut())?;
-            if !a.is_row_major() {
-                transpose_in_place(cx.queue(), a)?;
-            }
-            return lu.finish(cx, pivots).map(|()| None);
-        }
-        let lu = Self::factor(cx, &a, options)?;
-        pivots.copy_from_slice(&lu.pivots);
-        cx.queue().copy(lu.factors.view(), a)?;
-        cx.queue().finish().map(|()| Some(lu))
+    pub(crate) fn factors(&self) -> Factors<'_, T> {
+        Factors { cx: &self.cx, slabs: self.stored.slabs().collect(), pivots: Some(&self.pivots) }
     }
 }
 
-fn factor_on_host<T: Scalar>(
+/// Factors `a` in place, and returns the pivots. If that went by way of a copy on the device, it returns the copy too.
+pub(crate) fn overwrite<T: Scalar>(
     cx: &Context,
-    a: MatMut<T>,
-    pivots: &mut [u32],
+    mut a: MatMut<T>,
     settings: &Settings,
-) -> Result<()> {
+) -> Result<(Option<Stored<T>>, Vec<u32>)> {
+    if !factors_on_device(cx, a.view(), settings, LEAST_DEVICE_ORDER)? {
+        return Ok((None, factor_on_host(cx, a, settings)?));
+    }
+    if a.is_on_device() && (a.is_row_major() || a.rows() == a.cols()) {
+        let pivots = DeviceLu::in_place(cx, a.view_mut(), settings)?;
+        if !a.is_row_major() {
+            transpose_in_place(cx.queue(), a)
+                .and_then(|()| cx.queue().finish())
+                .map_err(Error::after_writing)?;
+        }
+        return Ok((None, pivots));
+    }
+    let (copy, pivots) =
+        factor_copy_or_overwrite::<T, DeviceLu<T>>(cx, a.view_mut(), settings, &mut ColumnSums::unwanted())?;
+    if let Some(copy) = &copy {
+        Factors { cx, slabs: copy.slabs().collect(), pivots: None }
+            .copy_to(None, a)
+            .map_err(Error::after_writing)?;
+    }
+    Ok((copy, pivots))
+}
+
+fn factor_on_host<T: Scalar>(cx: &Context, a: MatMut<T>, settings: &Settings) -> Result<Vec<u32>> {
     ensure_shape!(
         a.is_empty() || u32::try_from(a.rows()).is_ok(),
         "the rows of {a:?} outnumber 32-bit pivots"
     );
+    let mut pivots = vec![0; a.rows().min(a.cols())];
     Progress::new(settings, a.shape()).on_host(|report| {
         if !a.is_empty() {
             let a = a.on_host()?;
-            cx.queue().traced("getrf", || tephrite_host::getrf(a, pivots, settings.backend, report));
+            cx.queue().traced("getrf", || tephrite_host::getrf(a, &mut pivots, settings.backend, report));
         }
-        Ok(())
+        Ok(pivots)
     })?
-}
-
-pub(crate) fn first_zero_pivot<T: Scalar>(cx: &Context, factors: MatRef<T>) -> Result<Option<usize>> {
-    Ok(host_copy(cx, factors.diagonal().as_column())?.as_slice().iter().position(|pivot| *pivot == T::ZERO))
-}
-
-pub(crate) fn solve<T: Scalar>(
-    cx: &Context,
-    op: Op,
-    factors: MatRef<T>,
-    pivots: &[u32],
-    b: MatMut<T>,
-) -> Result<()> {
-    let queue = cx.queue();
-    solve_together(cx, factors, b, |factors, mut b| {
-        let substitute = |triangle, diagonal, a, b: &mut MatMut<T>| {
-            trsm(queue, Side::Left, triangle, diagonal, T::ONE, a, b.view_mut())
-        };
-        if op == Op::None {
-            swap_rows(queue, &mut b, pivots, 0)?;
-            substitute(Triangle::Lower, Diagonal::Unit, factors, &mut b)?;
-            return substitute(Triangle::Upper, Diagonal::NonUnit, factors, &mut b);
-        }
-        let factors = if op == Op::Adjoint { factors.adjoint() } else { factors.t() };
-        substitute(Triangle::Lower, Diagonal::NonUnit, factors, &mut b)?;
-        substitute(Triangle::Upper, Diagonal::Unit, factors, &mut b)?;
-        unswap_rows(queue, &mut b, pivots, 0)
-    })
 }

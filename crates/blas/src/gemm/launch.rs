@@ -89,7 +89,9 @@ impl Engine<'_> {
         // Slicing is only for speed, so without room for the terms the product goes whole.
         let with_room = |slice| {
             let cols = product.depth().div_ceil(slice) * shape.1;
-            Some((slice, DeviceMatrix::aligned_scratch(self.queue, shape.0, cols, false).ok()?))
+            let is_modest = shape.0 * cols * size_of::<T>() <= self.gpu.most_optional_bytes();
+            let terms = is_modest.then(|| DeviceMatrix::aligned_scratch(self.queue, shape.0, cols, false))?;
+            Some((slice, terms.ok()?))
         };
         let Some((slice, mut terms)) = self.slice_for(&tiling, product).and_then(with_room) else {
             return self.plan(product, path, tiling, 0)?.run(self, product);

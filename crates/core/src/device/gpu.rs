@@ -105,6 +105,11 @@ impl Gpu {
         self.device.compute_capability().is_some()
     }
 
+    /// The largest temporary buffer that may be taken only for speed.
+    pub fn most_optional_bytes(&self) -> usize {
+        self.budget.share(32)
+    }
+
     /// `wanted` threads for a work-group, or the largest power of two below it that the device allows.
     pub fn group_size(&self, wanted: usize) -> usize {
         wanted.min(1 << self.device.max_group_size().ilog2())

@@ -1,0 +1,199 @@
+//! Folding the sizes of the entries in each row of a matrix into one.
+
+use tephrite_core::device::part_code;
+use tephrite_core::threads::pool;
+use tephrite_core::{DeviceMatrix, Float, Launch, MatRef, Queue, Real, Result, Scalar, Triangle};
+use tephrite_kernels::FOLD_LINES;
+
+use crate::Engine;
+
+/// The most entries that one thread folds alone.
+const SERIAL_ENTRIES: usize = 1 << 18;
+
+pub(crate) type Size<T> = <<T as Float>::Wide as Scalar>::Real;
+
+/// How two sizes become one, numbered as in `fold_lines.cl`. None of them drops a NaN.
+#[derive(Clone, Copy)]
+pub enum Fold {
+    /// The larger.
+    Largest,
+    /// The sum.
+    Sum,
+    /// The root of the sum of squares.
+    Euclidean,
+}
+
+/// Each row of `a`, or of a triangle of it, folded into one size. It waits for the result.
+///
+/// The size of an entry is its modulus, times the weight of its column if there are weights.
+pub fn fold_rows<T: Scalar>(
+    queue: &Queue,
+    fold: Fold,
+    part: Option<Triangle>,
+    a: MatRef<T>,
+    weights: Option<&[f64]>,
+) -> Result<Vec<f64>> {
+    assert!(weights.is_none_or(|weights| weights.len() == a.cols()), "{a:?} needs a weight for each column");
+    match Engine::for_operands(queue, &[a])? {
+        _ if a.is_empty() => Ok(vec![0.0; a.rows()]),
+        Some(engine) => {
+            let rounded = |weights: &[f64]| weights.iter().map(|&weight| T::from_f64(weight, 0.0)).collect();
+            let weights =
+                weights.map(rounded).map(|rounded: Vec<T>| engine.upload(&rounded[..])).transpose()?;
+            let folded = engine.fold_rows(fold, part, a, weights.as_ref().map(DeviceMatrix::view))?;
+            Ok(folded.to_host(queue)?.as_slice().iter().map(|&size| size.into()).collect())
+        }
+        None => Ok(fold_rows_on_host(fold, part, a.on_host()?, weights)),
+    }
+}
+
+impl Engine<'_> {
+    /// One column, with each row of `a` folded into one size.
+    pub(crate) fn fold_rows<T: Float>(
+        &self,
+        fold: Fold,
+        part: Option<Triangle>,
+        a: MatRef<T>,
+        weights: Option<MatRef<T>>,
+    ) -> Result<DeviceMatrix<Size<T>>> {
+        let mut folded = self.fold_stretches(fold, part, a, weights)?;
+        while folded.cols() > 1 {
+            folded = self.fold_stretches(fold, None, folded.view(), None)?;
+        }
+        Ok(folded)
+    }
+
+    fn fold_stretches<T: Float, R: Real>(
+        &self,
+        fold: Fold,
+        part: Option<Triangle>,
+        a: MatRef<T>,
+        weights: Option<MatRef<T>>,
+    ) -> Result<DeviceMatrix<R>> {
+        let (is_cpu, along_memory) = (self.gpu.is_cpu(), a.is_row_major() || a.rows() == 1);
+        let threads = self.gpu.group_size(if is_cpu { 64 } else { 256 });
+        let (most_folders, run) = match (is_cpu, along_memory) {
+            (true, true) => (1, 512),
+            // More lines than this, far apart, would drive each other out of the cache.
+            (true, false) => (1, 16),
+            (false, true) => (threads, 64),
+            (false, false) => (threads / a.rows().next_power_of_two().min(32).min(threads), 64),
+        };
+        let folders = most_folders.min(a.cols().div_ceil(8).next_power_of_two());
+        let stretches = a.cols().div_ceil(folders * run);
+        let defines =
+            [("THREADS", threads), ("SERIAL", is_cpu.into()), ("WEIGHTED", weights.is_some().into())];
+        let kernel = self.gpu.kernel::<T>(&FOLD_LINES, &defines)?;
+        let mut folded = DeviceMatrix::scratch(self.queue, a.rows(), stretches)?;
+        let launch = Launch::new(&kernel).reads(a).value(part_code(part)).reads(weights.unwrap_or(a));
+        let launch = launch.writes(&mut folded).value(fold as u32);
+        let launch = launch.value(folders as u32).value(run as u32).value(u32::from(along_memory));
+        // SAFETY: these are the arguments of `fold_lines`, which checks each entry against the shapes.
+        unsafe { launch.run(self.queue, (a.rows() * stretches * folders).div_ceil(threads), threads) }?;
+        Ok(folded)
+    }
+}
+
+impl Fold {
+    /// Two sizes as one.
+    #[inline]
+    pub fn two(self, x: f64, y: f64) -> f64 {
+        match self {
+            Self::Largest if !(x + y).is_nan() => x.max(y),
+            Self::Euclidean if !(x + y).is_nan() => x.hypot(y),
+            _ => x + y,
+        }
+    }
+
+    /// Any number of sizes as one. Halving keeps the rounding error from growing with their number.
+    pub fn all(self, sizes: &[f64]) -> f64 {
+        match sizes.split_at(sizes.len() / 2) {
+            (first, second) if first.len() > 4 => self.two(self.all(first), self.all(second)),
+            _ => sizes.iter().fold(0.0, |total, &size| self.two(total, size)),
+        }
+    }
+}
+
+pub(crate) fn fold_rows_on_host<T: Float>(
+    fold: Fold,
+    part: Option<Triangle>,
+    a: MatRef<T>,
+    weights: Option<&[f64]>,
+) -> Vec<f64> {
+    let mut totals = vec![0.0; if a.is_empty() { 0 } else { a.rows() }];
+    HostFold { fold, part, a, weights }.rows_from(0, &mut totals);
+    totals
+}
+
+struct HostFold<'a, T> {
+    fold: Fold,
+    part: Option<Triangle>,
+    a: MatRef<'a, T>,
+    weights: Option<&'a [f64]>,
+}
+
+impl<T: Float> HostFold<'_, T> {
+    fn rows_from(&self, top: usize, totals: &mut [f64]) {
+        // Across the storage, fewer rows than this would use only a part of each memory page.
+        let fewest = if self.a.is_row_major() { 1 } else { 512 };
+        if totals.len() > fewest && totals.len() * self.a.cols() > SERIAL_ENTRIES {
+            let (upper, lower) = totals.split_at_mut(totals.len() / 2);
+            let middle = top + upper.len();
+            pool().join(|| self.rows_from(top, upper), || self.rows_from(middle, lower));
+        } else {
+            self.block(top, 0..self.a.cols(), totals);
+        }
+    }
+
+    /// Folds these columns into `totals`, which are zeros.
+    fn block(&self, top: usize, cols: std::ops::Range<usize>, totals: &mut [f64]) {
+        if cols.len() > 32 && !self.a.is_row_major() {
+            let (middle, mut right) = (cols.start + cols.len() / 2, vec![0.0; totals.len()]);
+            self.block(top, cols.start..middle, totals);
+            self.block(top, middle..cols.end, &mut right);
+            return totals
+                .iter_mut()
+                .zip(right)
+                .for_each(|(total, size)| *total = self.fold.two(*total, size));
+        }
+        let stored = if self.a.is_conjugated() { self.a.conj() } else { self.a };
+        let weight = |col: usize| self.weights.map_or(1.0, |weights| weights[col]);
+        if self.a.is_row_major() {
+            let mut sizes = Vec::new();
+            for (row, total) in (top..).zip(totals) {
+                let within = span(self.part.map(Triangle::transposed), row, cols.clone());
+                let entries = stored.t().column_slice(row)[within.clone()].iter().zip(within);
+                sizes.clear();
+                sizes.extend(entries.map(|(&entry, col)| modulus(entry) * weight(col)));
+                *total = self.fold.all(&sizes);
+            }
+            return;
+        }
+        for col in cols {
+            let (within, weight) = (span(self.part, col, top..top + totals.len()), weight(col));
+            let entries = &stored.column_slice(col)[within.clone()];
+            for (total, &entry) in totals[within.start - top..].iter_mut().zip(entries) {
+                *total = self.fold.two(*total, modulus(entry) * weight);
+            }
+        }
+    }
+}
+
+/// Those of `rows` in which column `col` belongs to `part`.
+fn span(part: Option<Triangle>, col: usize, rows: std::ops::Range<usize>) -> std::ops::Range<usize> {
+    match part {
+        None => rows,
+        Some(Triangle::Lower) => col.clamp(rows.start, rows.end)..rows.end,
+        Some(Triangle::Upper) => rows.start..(col + 1).clamp(rows.start, rows.end),
+    }
+}
+
+#[inline]
+fn modulus<T: Float>(entry: T) -> f64 {
+    let (re, im): (f64, f64) = (entry.widened().re().abs().into(), entry.widened().im().abs().into());
+    match re * re + im * im {
+        _ if !T::Wide::PRECISION.is_complex() => re,
+        squared if (1e-290..1e290).contains(&squared) => squared.sqrt(),
+        _ => Fold::Euclidean.two(re, im),
+    }
+}

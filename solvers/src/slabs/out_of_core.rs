@@ -1,0 +1,275 @@
+//! Factoring a matrix that the device cannot hold.
+//!
+//! The device holds a window of slabs. The factored slabs to its left stream past it, and then the window is factored
+//! and stored. One thread loads, the caller's computes, and a third stores; a few buffers go round among them.
+
+use std::ops::Range;
+use std::sync::mpsc::{Receiver, Sender, channel};
+
+use tephrite_blas::ComplexProduct;
+use tephrite_core::{Context, DeviceMatrix, Error, Event, MatMut, MatRef, Queue, Result, Scalar, Triangle};
+
+use super::{Slab, SlabRef, Slabwise};
+use crate::column_sums::ColumnSums;
+use crate::options::Settings;
+
+/// The slabs that the memory is cut into. With more, the window takes more of it, but the products get shallower.
+const SLABS_IN_MEMORY: usize = 12;
+/// The buffers outside the window: one is in use while the other is filled.
+const STREAMING_BUFFERS: usize = 2;
+
+/// Factors `source`, or else `target` itself, into `target`.
+pub(super) fn out_of_core<T: Scalar, F: Slabwise<T>>(
+    cx: &Context,
+    source: Option<MatRef<T>>,
+    mut target: MatMut<T>,
+    settings: &Settings,
+    sums: &mut ColumnSums,
+) -> Result<F::Outcome> {
+    sums.clear();
+    let (mut factorization, buffers) = allocate::<T, F>(cx, target.shape(), settings)?;
+    let ((rows, cols), width) = (target.shape(), buffers[0].cols());
+    let plan = Plan::new(cols.div_ceil(width), rows.div_ceil(width), buffers.len() - STREAMING_BUFFERS);
+    tracing::debug!("out of core, in {} windows of slabs {width} wide", plan.windows.len());
+    let cuts = (width..cols).step_by(width);
+    let homes = Slab::whole(target.view_mut()).cut(cuts.clone());
+    let (loading, storing, mut has_written) = (cx.queue().sibling()?, cx.queue().sibling()?, false);
+
+    let streamed = std::thread::scope(|scope| {
+        let ((arrivals, arrived), (departures, departed), (returns, returned)) =
+            (channel(), channel(), channel());
+        let loader =
+            Loader { queue: loading, part: F::PART, source, free: buffers, stored: Vec::new(), returned };
+        let (plan, has_written) = (&plan, &mut has_written);
+        let loader = scope.spawn(move || loader.run(plan, homes, &arrivals));
+        let storer = scope.spawn(move || store(&storing, F::PART, departed, &returns, has_written));
+        let computed = compute(&mut factorization, plan, sums, arrived, departures);
+        let ends = [loader.join(), storer.join()]
+            .map(|end| end.unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        ends.into_iter().chain([computed]).try_for_each(|end| end.or_else(Stop::as_result))
+    });
+    let outcome = streamed.and_then(|()| {
+        Slab::whole(target).cut(cuts).into_iter().try_for_each(|done| factorization.complete(done))?;
+        factorization.finish()
+    });
+    outcome.map_err(|error| if has_written && source.is_none() { error.after_writing() } else { error })
+}
+
+/// The workspace and the buffers. Memory that other programs hold shows only when it is asked for.
+fn allocate<T: Scalar, F: Slabwise<T>>(
+    cx: &Context,
+    (rows, cols): (usize, usize),
+    settings: &Settings,
+) -> Result<(F, Vec<DeviceMatrix<T>>)> {
+    // The 3M product's workspace is better spent on the window.
+    let mut settings = settings.clone();
+    settings.complex_product = ComplexProduct::default();
+    let mut columns = (cx.plannable_device_bytes() / (rows * size_of::<T>()) as u64) as usize;
+    loop {
+        let width = (columns / SLABS_IN_MEMORY).clamp(1, cols.div_ceil(4));
+        let width = width - width % [128, 8, 1].into_iter().find(|&unit| unit <= width).unwrap_or(1);
+        // The workspace takes the room of one slab.
+        let in_window =
+            (columns / width).saturating_sub(1 + STREAMING_BUFFERS).clamp(1, cols.div_ceil(width));
+        let attempt = F::new(cx, (rows, cols), width, &settings).and_then(|factorization| {
+            let buffer = |_| DeviceMatrix::aligned_scratch(cx.queue(), rows, width, F::ROW_MAJOR);
+            Ok((factorization, (0..in_window + STREAMING_BUFFERS).map(buffer).collect::<Result<_>>()?))
+        });
+        match attempt {
+            Err(Error::OutOfMemory { .. }) if width > 1 => columns = columns.min(width * SLABS_IN_MEMORY) / 2,
+            other => return other,
+        }
+    }
+}
+
+/// The order of the work, in slabs.
+struct Plan {
+    windows: Vec<Range<usize>>,
+    /// The slabs that meet the diagonal. In a wide matrix, the others have nothing to eliminate.
+    with_diagonal: usize,
+}
+
+impl Plan {
+    /// The first window is the narrow one, since each later one has all before it streamed past.
+    fn new(slabs: usize, with_diagonal: usize, in_window: usize) -> Self {
+        let ends = (1..slabs + 1).rev().step_by(in_window).rev();
+        Self { windows: ends.map(|end| end.saturating_sub(in_window)..end).collect(), with_diagonal }
+    }
+
+    fn left_of(&self, window: &Range<usize>) -> Range<usize> {
+        0..window.start.min(self.with_diagonal)
+    }
+}
+
+/// Why one of the three threads ends early.
+enum Stop {
+    Failed(Error),
+    /// Another has ended, and tells why.
+    Deserted,
+}
+
+impl Stop {
+    fn as_result(self) -> Result<()> {
+        if let Self::Failed(error) = self { Err(error) } else { Ok(()) }
+    }
+}
+
+impl From<Error> for Stop {
+    fn from(error: Error) -> Self {
+        Self::Failed(error)
+    }
+}
+
+/// A slab in a buffer on the device.
+struct Loaded<'a, T> {
+    buffer: DeviceMatrix<T>,
+    cols: Range<usize>,
+    /// Where it is to be stored, if it is of the window.
+    home: Option<Slab<'a, T>>,
+}
+
+impl<T: Scalar> Loaded<'_, T> {
+    fn slab(&mut self) -> Slab<'_, T> {
+        let columns = self.buffer.view_mut().part(.., ..self.cols.len());
+        Slab { start: self.cols.start, columns, during_transfers: true }
+    }
+}
+
+/// A slab that the device is done with once these events have passed.
+type Departure<'a, T> = (Loaded<'a, T>, [Event; 2]);
+/// A free buffer, and the slab that has been stored from it.
+type Return<'a, T> = (DeviceMatrix<T>, Option<SlabRef<'a, T>>);
+
+fn compute<'a, T: Scalar, F: Slabwise<T>>(
+    factorization: &mut F,
+    plan: &Plan,
+    sums: &mut ColumnSums,
+    arrived: Receiver<Loaded<'a, T>>,
+    departures: Sender<Departure<'a, T>>,
+) -> Result<(), Stop> {
+    let receive = || arrived.recv().map_err(|_| Stop::Deserted);
+    let dismiss = |factorization: &F, loaded| {
+        departures.send((loaded, factorization.schedule().record()?)).map_err(|_| Stop::Deserted)
+    };
+    for window in &plan.windows {
+        // Each slab of the window is awaited only when it is first needed.
+        let mut slabs = Vec::new();
+        let mut await_slab = |factorization: &F, slabs: &mut Vec<Option<Loaded<'a, T>>>, nth: usize| {
+            if nth == slabs.len() {
+                let mut loaded = receive()?;
+                sums.add(factorization.schedule().critical_queue(), loaded.slab().view())?;
+                slabs.push(Some(loaded));
+            }
+            Ok::<_, Stop>(())
+        };
+        let streamed = plan.left_of(window).map(|_| None);
+        for own in streamed.chain((0..window.len()).map(Some)) {
+            let mut done = match own {
+                None => receive()?,
+                Some(nth) => {
+                    await_slab(factorization, &mut slabs, nth)?;
+                    let mut loaded = slabs[nth].take().expect("each slab is factored once");
+                    factorization.factor(&mut loaded.slab()).map(|()| loaded)?
+                }
+            };
+            for nth in own.map_or(0, |nth| nth + 1)..window.len() {
+                await_slab(factorization, &mut slabs, nth)?;
+                let later = slabs[nth].as_mut().expect("later slabs are not yet factored");
+                factorization.eliminate(done.slab().view(), &mut later.slab())?;
+            }
+            dismiss(factorization, done)?;
+        }
+        if window.end < plan.with_diagonal && factorization.has_failed()? {
+            break;
+        }
+    }
+    Ok(())
+}
+
+struct Loader<'a, 's, T> {
+    queue: Queue,
+    part: Option<Triangle>,
+    source: Option<MatRef<'s, T>>,
+    free: Vec<DeviceMatrix<T>>,
+    stored: Vec<SlabRef<'a, T>>,
+    returned: Receiver<Return<'a, T>>,
+}
+
+impl<'a, T: Scalar> Loader<'a, '_, T> {
+    /// For each window: the first slab to its left, so that work can start; its own; and the rest to its left.
+    fn run(
+        mut self,
+        plan: &Plan,
+        homes: Vec<Slab<'a, T>>,
+        arrivals: &Sender<Loaded<'a, T>>,
+    ) -> Result<(), Stop> {
+        let (width, mut homes) = (self.free[0].cols(), homes.into_iter());
+        let hand_over = |loaded| arrivals.send(loaded).map_err(|_| Stop::Deserted);
+        for window in &plan.windows {
+            let (mut left, top) = (plan.left_of(window), window.start * width);
+            if let Some(first) = left.next() {
+                hand_over(self.load_factored(first, top)?)?;
+            }
+            homes.by_ref().take(window.len()).try_for_each(|home| hand_over(self.load_fresh(home)?))?;
+            left.try_for_each(|nth| hand_over(self.load_factored(nth, top)?))?;
+        }
+        Ok(())
+    }
+
+    fn load_fresh(&mut self, home: Slab<'a, T>) -> Result<Loaded<'a, T>, Stop> {
+        let cols = home.view().cols();
+        let mut loaded = Loaded { buffer: self.free_buffer(0)?, cols: cols.clone(), home: None };
+        let from = self.source.map_or(home.view(), |source| SlabRef::of(source, cols));
+        from.copy_to(&self.queue, self.part, loaded.slab().columns)?;
+        self.queue.record()?;
+        Ok(Loaded { home: Some(home), ..loaded })
+    }
+
+    /// Loads the rows that a window needs, whose first column is `window_start`.
+    fn load_factored(&mut self, nth: usize, window_start: usize) -> Result<Loaded<'a, T>, Stop> {
+        let (buffer, from) = (self.free_buffer(nth + 1)?, self.stored[nth]);
+        let mut loaded = Loaded { buffer, cols: from.cols(), home: None };
+        let top = if self.part == Some(Triangle::Lower) { window_start } else { from.start };
+        self.queue.copy(from.columns.part(top.., ..), loaded.slab().columns.part(top.., ..))?;
+        self.queue.record()?;
+        Ok(loaded)
+    }
+
+    /// Waits for a buffer, and until this many slabs have been stored.
+    fn free_buffer(&mut self, stored: usize) -> Result<DeviceMatrix<T>, Stop> {
+        loop {
+            if let Some(buffer) = self.free.pop_if(|_| self.stored.len() >= stored) {
+                return Ok(buffer);
+            }
+            let (buffer, slab) = self.returned.recv().map_err(|_| Stop::Deserted)?;
+            self.free.push(buffer);
+            self.stored.extend(slab);
+        }
+    }
+}
+
+fn store<'a, T: Scalar>(
+    queue: &Queue,
+    part: Option<Triangle>,
+    departed: Receiver<Departure<'a, T>>,
+    returns: &Sender<Return<'a, T>>,
+    has_written: &mut bool,
+) -> Result<(), Stop> {
+    for (mut loaded, events) in departed {
+        // A transfer that waited on the device would hold up those behind it.
+        events.iter().try_for_each(Event::wait)?;
+        let mut home = loaded.home.take();
+        if let Some(home) = &mut home {
+            *has_written = true;
+            loaded
+                .slab()
+                .view()
+                .copy_to(queue, part, home.columns.view_mut())
+                .and_then(|()| queue.finish())?;
+        }
+        let stored = home.map(|home| SlabRef { start: home.start, columns: home.columns.into_view() });
+        // The loader has ended if it needs no more.
+        _ = returns.send((loaded.buffer, stored));
+    }
+    Ok(())
+}
