@@ -23,9 +23,9 @@ pub use tephrite_core::{
     VecRef, f16,
 };
 pub use tephrite_solvers::{
-    Cholesky, CholeskyOptions, Determinant, Lu, LuOptions, OwnedMatrix, Panel, PanelBackend,
+    Cholesky, CholeskyOptions, Determinant, Diagnosis, ErrorBounds, Fallback, Lu, LuOptions, MixedReport,
+    MixedRoute, MixedSolver, OwnedMatrix, Panel, PanelBackend, Qr, QrOptions, Scaling,
 };
-pub use tephrite_solvers::{Qr, QrOptions};
 
 /// Matrix routines that run in a [`Queue`].
 ///
@@ -61,7 +61,8 @@ pub mod blas {
 /// return when the work is done.
 pub mod lapack {
     pub use tephrite_solvers::lapack::{
-        gedet, gesv, getrf, getri, getrs, podet, posv, potrf, potri, potrs, trtri,
+        gecon, gedet, geequ, gerfs, gesv, gesv_mixed, gesvx, getrf, getri, getrs, lanhe, pocon, podet, poequ,
+        porfs, posv, posv_mixed, posvx, potrf, potri, potrs, trtri,
     };
     pub use tephrite_solvers::{gels, geqrf, ungqr, unmqr};
 }

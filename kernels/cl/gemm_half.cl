@@ -1,6 +1,9 @@
 // C = alpha A B + beta C for half precision on NVIDIA's tensor cores, summed in single precision. C is column-major,
 // in half or single precision. The lines of A and B start on 16-byte boundaries.
 //
+// With SPLIT, A and B hold bfloat16, each entry of C is REALS floats, and there is one product, whose tiles any number
+// of work-groups take in turn.
+//
 // Slices pass through a ring of STAGES places in local memory, in the order that they have in global memory. With
 // WARPGROUPS the tensor cores read them there; otherwise each warp loads its fragments. The instructions form the
 // transposed product, so that the two sums that a lane holds side by side are neighbours in C.
@@ -147,13 +150,8 @@ INLINE void multiply_slices(__local T *ring, Feed *a_feed, Feed *b_feed, int k, 
 }
 #endif
 
-KERNEL(THREADS) gemm_half(const float alpha, MATRICES(a), MATRICES(b), const float beta, MATRICES(c), const int tiles) {
-  __local uint4 chunks[STAGES * STAGE / PER_CHUNK] __attribute__((aligned(1024)));
-  __local T *ring = (__local T *)chunks;
-  const int member = get_group_id(0) / tiles;
-  OPEN_MEMBER(a, member); OPEN_MEMBER(b, member); OPEN(c);
-  const Tile tile = tile_of(get_group_id(0) % tiles, c, WHOLE);
-
+// Only the shape and the column stride of `c` are used; its entries are at `results`.
+INLINE void multiply_tile(Tile tile, __local T *ring, float alpha, Matrix a, Matrix b, float beta, Matrix c, __global Result *results) {
   Feed a_feed = start_feed(A_OPERAND, a, tile.row), b_feed = start_feed(B_OPERAND, transposed(b), tile.col);
   ROLLED for (int slice = 0; slice < AHEAD; slice++) copy_slice(ring + slice * STAGE, &a_feed, &b_feed, a.cols - slice * DEPTH);
   float sums[FRAGMENTS_N][FRAGMENTS_M][4];
@@ -163,7 +161,7 @@ KERNEL(THREADS) gemm_half(const float alpha, MATRICES(a), MATRICES(b), const flo
   multiply_slices(ring, &a_feed, &b_feed, a.cols, sums);
 
   const int row = tile.row + warp_row() + (uint)get_local_id(0) % 4 * 2, col = tile.col + warp_col() + (uint)get_local_id(0) % 32 / 4;
-  __global Result *corner = (__global Result *)c_buffer + c_shape.offset + member * c_stride + row + col * c.col_stride;
+  __global Result *corner = results + row + col * c.col_stride;
   UNROLL for (int across = 0; across < 2 * FRAGMENTS_N; across++) {
     __global Result *column = corner + 8 * across * c.col_stride;
     const int rows_left = col + 8 * across < c.cols ? c.rows - row : 0;
@@ -176,4 +174,24 @@ KERNEL(THREADS) gemm_half(const float alpha, MATRICES(a), MATRICES(b), const flo
     UNROLL for (int i = 0; i < 2 * FRAGMENTS_M; i++)
       if (ROW(i) < rows_left) WRITE(column + ROW(i), values[i]);
   }
+}
+
+KERNEL(THREADS) gemm_half(const float alpha, MATRICES(a), MATRICES(b), const float beta, MATRICES(c), const int tiles) {
+  __local uint4 chunks[STAGES * STAGE / PER_CHUNK] __attribute__((aligned(1024)));
+  __local T *ring = (__local T *)chunks;
+  const int member = get_group_id(0) / tiles;
+  OPEN_MEMBER(a, member); OPEN_MEMBER(b, member);
+  const Matrix c = {c_buffer, 1, REALS * c_shape.col_stride, REALS * c_shape.rows, c_shape.cols, false};
+  __global Result *results = (__global Result *)c_buffer + REALS * (c_shape.offset + member * c_stride);
+#if SPLIT
+  ROLLED for (int ticket = get_group_id(0); ticket < tiles; ticket += get_num_groups(0)) {
+    multiply_tile(tile_of(ticket, c, WHOLE), ring, alpha, a, b, beta, c, results);
+    // The copies that ran past the depth are still writing zeros to the ring.
+    commit_copies();
+    AWAIT_COPIES(0);
+    barrier(CLK_LOCAL_MEM_FENCE);
+  }
+#else
+  multiply_tile(tile_of(get_group_id(0) % tiles, c, WHOLE), ring, alpha, a, b, beta, c, results);
+#endif
 }

@@ -60,6 +60,12 @@ INLINE uint load_acquire(volatile __global uint *at) {
   return x;
 }
 
+#if SPLIT
+#define OPERAND_TYPES ".bf16.bf16"
+#else
+#define OPERAND_TYPES ".f16.f16"
+#endif
+
 #if WARPGROUPS
 // Source builds cannot target sm_90a. The host uncomments lines that start like this in the PTX, and builds it again.
 #define SM_90A "\n//sm_90a "
@@ -74,7 +80,7 @@ INLINE ulong describe_lines(__local const T *first) {
 
 // Four warps start adding a 64 x 16 by 16 x 256 product. Each holds 16 rows of the sum, as 32 fragments side by side.
 #define START_PRODUCT(a, b, a_across_depth, b_across_depth) \
-  __asm__ volatile(SM_90A "wgmma.mma_async.sync.aligned.m64n256k16.f32.f16.f16 {" \
+  __asm__ volatile(SM_90A "wgmma.mma_async.sync.aligned.m64n256k16.f32" OPERAND_TYPES " {" \
       "%0,%1,%2,%3,%4,%5,%6,%7,%8,%9,%10,%11,%12,%13,%14,%15," \
       "%16,%17,%18,%19,%20,%21,%22,%23,%24,%25,%26,%27,%28,%29,%30,%31," \
       "%32,%33,%34,%35,%36,%37,%38,%39,%40,%41,%42,%43,%44,%45,%46,%47," \
@@ -106,7 +112,7 @@ INLINE uint4 read_matrices(__local const T *line, bool transposing) {
 
 // One warp adds a 16 x 16 by 16 x 8 product. A lane's sums lie as they do for doubles, below.
 INLINE void multiply_fragments(float sum[4], uint4 a, uint2 b) {
-  __asm__ volatile("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
+  __asm__ volatile("mma.sync.aligned.m16n8k16.row.col.f32" OPERAND_TYPES ".f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
                    : "+f"(sum[0]), "+f"(sum[1]), "+f"(sum[2]), "+f"(sum[3])
                    : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "r"(b.x), "r"(b.y));
 }

@@ -40,6 +40,7 @@ sources! {
     ADD_TERMS = "add_terms" in ["entrywise"];
     MAKE_REAL = "make_real" in ["entrywise"];
     GEMM_HALF = "gemm_half" in ["ptx", "gemm_tiles", "gemm_half"];
+    SPLIT_FLOATS = "split_floats" in ["split_floats"];
     GEMM_TENSOR = "gemm_tensor" in ["ptx", "gemm_tiles", "gemm_tensor"];
     TRSM = "trsm" in ["triangular", "trsm"];
     TRSV = "trsv" in ["triangular", "ptx", "trsv"];

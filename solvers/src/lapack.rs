@@ -4,7 +4,12 @@ use tephrite_core::{Context, Diagonal, Error, MatMut, MatRef, Op, Result, Scalar
 
 use crate::factors::Factors;
 use crate::inverse::Inverting;
+pub use crate::mixed::{gesv_mixed, posv_mixed};
 use crate::route::{ensure_square, ensure_system};
+pub use crate::trust::condition::{gecon, lanhe, pocon};
+pub use crate::trust::drivers::{gesvx, posvx};
+pub use crate::trust::refine::{gerfs, porfs};
+pub use crate::trust::scaling::{geequ, poequ};
 use crate::{CholeskyOptions, Determinant, LuOptions, cholesky, lu};
 
 /// Overwrites a matrix of any shape with the `L` and `U` of `P A = L U`.
@@ -182,7 +187,7 @@ fn ensure_regular<T: Scalar>(cx: &Context, triangular: MatRef<T>) -> Result<()> 
 }
 
 /// The pivots of a square matrix, without any that follow them.
-fn checked_pivots<'p, T: Scalar>(factors: MatRef<T>, pivots: &'p [u32]) -> Result<&'p [u32]> {
+pub(crate) fn checked_pivots<'p, T: Scalar>(factors: MatRef<T>, pivots: &'p [u32]) -> Result<&'p [u32]> {
     let pivots = &pivots[..pivot_count(factors, pivots)?];
     match pivots.iter().find(|&&pivot| pivot as usize >= pivots.len()) {
         Some(pivot) => Err(Error::InvalidArgument(format!(
@@ -193,7 +198,7 @@ fn checked_pivots<'p, T: Scalar>(factors: MatRef<T>, pivots: &'p [u32]) -> Resul
     }
 }
 
-fn pivot_count<T: Scalar>(a: MatRef<T>, pivots: &[u32]) -> Result<usize> {
+pub(crate) fn pivot_count<T: Scalar>(a: MatRef<T>, pivots: &[u32]) -> Result<usize> {
     let count = a.rows().min(a.cols());
     ensure_shape!(pivots.len() >= count, "{a:?} has {count} pivots, but there is room for {}", pivots.len());
     Ok(count)

@@ -136,7 +136,7 @@ impl LookAhead {
         (critical, bulk): (Engine<'q>, Engine<'q>),
         panel: (usize, usize),
         least: usize,
-        update: &Product<T>,
+        (update, update_speed): (&Product<T>, f64),
     ) -> Sharing<'q> {
         let (all, (rows, width)) = (critical.units, (panel.0 as f64, panel.1 as f64));
         // A panel that needs nearly all of them takes its turn instead.
@@ -150,7 +150,7 @@ impl LookAhead {
         let latency = width * (self.character.latency)(rows, self.panels_on_device);
         // A panel's thin products run as if it were 200 columns wider.
         let panel_time = |units| latency + time(0.7 * rows * width * (width + 200.0), units);
-        let overlap = |units| panel_time(units) / time(update.multiplications(), all - units);
+        let overlap = |units| panel_time(units) / time(update.multiplications() / update_speed, all - units);
 
         // Multiprocessors that cannot join the update are lost to it.
         let most = if critical.gpu.overlaps_queues_within_buffers() { all * 7 / 8 } else { all / 8 };

@@ -42,6 +42,8 @@ pub(crate) struct Settings {
     pub progress: Option<Callback<dyn Fn(f64) + Send + Sync>>,
     pub cancel_when: Option<Callback<dyn Fn() -> bool + Send + Sync>>,
     pub block_size: Option<usize>,
+    /// Whether updates may lose a third of their digits, as refinement is to follow.
+    pub splits_products: bool,
 }
 
 impl Settings {

@@ -20,11 +20,14 @@ pub(crate) fn factors_on_device<T: Scalar>(
     Ok(a.is_on_device() || forced || engine.gpu.is_cpu() || a.rows().min(a.cols()) >= least_order)
 }
 
+/// Only NVIDIA's data-centre chips are known to run FP64 at half the FP32 rate. Its others run it at a 64th.
+pub(crate) fn has_fast_fp64(engine: &Engine) -> bool {
+    matches!(engine.gpu.device().compute_capability(), Some((8..=10, 0)))
+}
+
 /// Whether panels are to be factored on the device.
 pub(crate) fn panels_on_device<T: Scalar>(engine: &Engine, settings: &Settings) -> bool {
-    // Only NVIDIA's data-centre chips run FP64 at half the FP32 rate, and the others at a 64th.
-    let is_fast =
-        !T::PRECISION.is_double() || matches!(engine.gpu.device().compute_capability(), Some((8..=10, 0)));
+    let is_fast = !T::PRECISION.is_double() || has_fast_fp64(engine);
     match settings.panel {
         Panel::Auto => is_fast && NarrowLu::<T>::is_fast_on(engine),
         chosen => chosen == Panel::Gpu,

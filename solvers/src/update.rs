@@ -1,12 +1,17 @@
-//! The large products of a factorization, by four real products or by three.
+//! The large products of a factorization, each formed in the way that was asked for if it is large enough to gain.
 
-use tephrite_blas::{ComplexProduct, Engine, Product, ThreeM};
+use tephrite_blas::{ComplexProduct, Engine, Product, SplitProducts, ThreeM};
 use tephrite_core::{Result, Scalar};
 
 use crate::look_ahead::Sharing;
 use crate::options::Settings;
+use crate::slabs::if_room;
 
-pub(crate) struct Updates<T: Scalar>(Option<ThreeM<T>>);
+pub(crate) enum Updates<T: Scalar> {
+    Plain,
+    ThreeM(ThreeM<T>),
+    Split(SplitProducts),
+}
 
 impl<T: Scalar> Updates<T> {
     /// For a matrix of this shape, in blocks of up to `width`.
@@ -16,39 +21,72 @@ impl<T: Scalar> Updates<T> {
         width: usize,
         settings: &Settings,
     ) -> Result<Self> {
-        let is_wanted = settings.complex_product == ComplexProduct::ThreeM
+        if settings.splits_products
+            && SplitProducts::gain((rows, cols), width)
+            && let Some(Some(split)) = if_room(SplitProducts::new::<T>(engine, rows.max(cols), width))?
+        {
+            return Ok(Self::Split(split));
+        }
+        let wants_3m = settings.complex_product == ComplexProduct::ThreeM
             && ThreeM::<T>::gains(engine, (rows, cols), width);
-        is_wanted.then(|| ThreeM::new(engine, (rows, cols), width)).transpose().map(Self)
+        Ok(if wants_3m { Self::ThreeM(ThreeM::new(engine, (rows, cols), width)?) } else { Self::Plain })
+    }
+
+    /// How many times faster than a plain product this update is, as far as the schedule needs to know.
+    pub fn speed(&self, update: &Product<T>) -> f64 {
+        if matches!(self, Self::Split(_)) && is_worth_splitting(update) { 3.2 } else { 1.0 }
+    }
+
+    /// Enqueues the update of the next panel.
+    pub fn ahead(&mut self, engine: &Engine, update: Product<T>) -> Result<()> {
+        if matches!(self, Self::Split(_)) { self.alone(engine, update) } else { engine.multiply(update) }
     }
 
     /// Enqueues an update that has the device to itself.
     pub fn alone(&mut self, engine: &Engine, mut update: Product<T>) -> Result<()> {
-        match self.three_m_for(engine, &update) {
-            Some(three_m) => three_m.multiply(engine, &mut update, 0.0..1.0),
-            None => engine.multiply(update),
+        match self {
+            Self::ThreeM(three_m) if ThreeM::<T>::gains(engine, update.shape(), update.depth()) => {
+                three_m.multiply(engine, &mut update, 0.0..1.0)
+            }
+            Self::Split(split) if is_worth_splitting(&update) => split.multiply(engine, update),
+            _ => engine.multiply(update),
         }
     }
 
     /// Enqueues an update, and beside it the next panel, whose multiprocessors then go to the update.
+    ///
+    /// Only a plain product is one launch that another can join. Of the others, a share follows the panel instead.
     pub fn beside(
         &mut self,
         sharing: Sharing,
         mut update: Product<T>,
         panel: impl FnOnce(&Engine) -> Result<()>,
     ) -> Result<()> {
-        let Some(three_m) = self.three_m_for(&sharing.whole, &update) else {
-            let update = sharing.update.start_product(update)?;
-            panel(&sharing.panel)?;
-            return update.join(&sharing.panel);
-        };
-        // These are many launches, which cannot be joined: the later ones follow the panel instead.
-        three_m.multiply(&sharing.update, &mut update, 0.0..sharing.overlap)?;
-        sharing.update.queue.record()?;
-        panel(&sharing.panel)?;
-        three_m.multiply(&sharing.whole, &mut update, sharing.overlap..1.0)
+        let (early, late) = (0.0..sharing.overlap, sharing.overlap..1.0);
+        match self {
+            Self::ThreeM(three_m) if ThreeM::<T>::gains(&sharing.whole, update.shape(), update.depth()) => {
+                three_m.multiply(&sharing.update, &mut update, early)?;
+                sharing.update.queue.record()?;
+                panel(&sharing.panel)?;
+                three_m.multiply(&sharing.whole, &mut update, late)
+            }
+            Self::Split(split) if is_worth_splitting(&update) => {
+                let mut update = split.split(&sharing.whole, update)?;
+                sharing.whole.queue.record()?;
+                split.multiply_share(&sharing.update, &mut update, early)?;
+                sharing.update.queue.record()?;
+                panel(&sharing.panel)?;
+                split.multiply_share(&sharing.whole, &mut update, late)
+            }
+            _ => {
+                let update = sharing.update.start_product(update)?;
+                panel(&sharing.panel)?;
+                update.join(&sharing.panel)
+            }
+        }
     }
+}
 
-    fn three_m_for(&mut self, engine: &Engine, update: &Product<T>) -> Option<&mut ThreeM<T>> {
-        self.0.as_mut().filter(|_| ThreeM::<T>::gains(engine, update.shape(), update.depth()))
-    }
+fn is_worth_splitting<T: Scalar>(update: &Product<T>) -> bool {
+    SplitProducts::gain(update.shape(), update.depth())
 }

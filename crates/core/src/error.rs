@@ -81,6 +81,13 @@ impl Error {
         }
     }
 
+    /// The same failure, where what was partly overwritten was only a copy.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn in_a_copy(self) -> Self {
+        if let Self::PartlyOverwritten(cause) = self { *cause } else { self }
+    }
+
     pub(crate) fn out_of_host_memory(bytes: u128) -> Self {
         Self::OutOfMemory { bytes, place: "host memory".into() }
     }

@@ -73,6 +73,9 @@ pub trait Scalar:
 {
     /// The type of the real and imaginary parts.
     type Real: Real;
+    /// The type of the same kind in single precision.
+    #[doc(hidden)]
+    type Single: Scalar;
     /// This type as a value.
     const PRECISION: Precision;
     /// Zero.
@@ -163,6 +166,7 @@ macro_rules! scalars {
 
         impl Scalar for $real {
             type Real = Self;
+            type Single = f32;
             const PRECISION: Precision = Precision::$real_precision;
             const ZERO: Self = 0.0;
             const ONE: Self = 1.0;
@@ -203,6 +207,7 @@ macro_rules! scalars {
 
         impl Scalar for $complex {
             type Real = $real;
+            type Single = Complex32;
             const PRECISION: Precision = Precision::$complex_precision;
             const ZERO: Self = Self::new(0.0, 0.0);
             const ONE: Self = Self::new(1.0, 0.0);

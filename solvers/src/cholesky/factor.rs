@@ -106,7 +106,7 @@ impl<T: Scalar> Slabwise<T> for DeviceCholesky<T> {
             // The next panel goes ahead, while the rest is updated.
             let (mut next, rest) = a22.split_cols(step.next_width);
             let mut following = following.view_mut().part(..next.rows(), ..next.cols());
-            critical.multiply(Product::subtracting(l21, mirror_next, next.view_mut()).lower())?;
+            self.updates.ahead(&critical, Product::subtracting(l21, mirror_next, next.view_mut()).lower())?;
             critical.queue.copy(&next, &mut following)?;
             let (l_rest, rest) = (l21.part(step.next_width.., ..), rest.part(step.next_width.., ..));
             let update = Product::subtracting(l_rest, mirror_rest, rest).lower();
@@ -114,7 +114,12 @@ impl<T: Scalar> Slabwise<T> for DeviceCholesky<T> {
             let work =
                 update.multiplications() + next.rows() as f64 * width * (next.cols() as f64 + width / 2.0);
             let is_long = critical.gpu.is_cpu() || update.multiplications() > LONG_UPDATE;
-            let sharing = self.schedule.share_out((critical, bulk), next.shape(), 1, &update);
+            let sharing = self.schedule.share_out(
+                (critical, bulk),
+                next.shape(),
+                1,
+                (&update, self.updates.speed(&update)),
+            );
             self.updates.beside(sharing, update, |engine| {
                 if is_long {
                     self.panels.look_for_failure(&self.host_queue)?;

@@ -16,6 +16,8 @@ use crate::owned::{Stored, host_copy};
 use crate::progress::Progress;
 use crate::route::{ensure_square, factors_on_device};
 use crate::slabs::{SlabRef, factor_copy, factor_copy_or_overwrite};
+use crate::trust::condition::rcond;
+use crate::trust::refine::{ErrorBounds, Refinement};
 use crate::{CholeskyOptions, Determinant, OwnedMatrix};
 
 /// The order from which the H100 beats 16 cores on a real matrix in host memory.
@@ -68,7 +70,8 @@ impl<T: Scalar> Cholesky<T> {
         ensure_square(a.view())?;
         let used_device = factors_on_device(cx, a.view(), &options.0, LEAST_DEVICE_ORDER)?;
         let mut sums = ColumnSums::hermitian(a.view().rows());
-        let (copy, failure) = factor_lower(cx, as_lower(triangle, a.view_mut()), &options.0, &mut sums)?;
+        let (copy, failure) = factor_lower(cx, as_lower(triangle, a.view_mut()), &options.0, &mut sums)
+            .map_err(Error::in_a_copy)?;
         as_result(failure)?;
         let (stored, layout) = copy.map_or_else(|| (a.into(), to_lower(triangle)), |copy| (copy, Op::None));
         Ok(Self { cx: cx.clone(), stored, triangle, layout, norm: sums.norm(), used_device })
@@ -77,7 +80,7 @@ impl<T: Scalar> Cholesky<T> {
     /// The `X` of `A X = B`, in host memory.
     pub fn solve<'a>(&self, b: impl Into<MatRef<'a, T>>) -> Result<Matrix<T>> {
         let mut x = host_copy(&self.cx, b.into())?;
-        self.solve_in_place(&mut x).map(|()| x)
+        self.solve_in_place(&mut x).map(|()| x).map_err(Error::in_a_copy)
     }
 
     /// Overwrites `B`, in any memory, with the `X` of `A X = B`.
@@ -85,11 +88,29 @@ impl<T: Scalar> Cholesky<T> {
         self.factors().solve(Op::None, b.into())
     }
 
+    /// Estimates the reciprocal of the condition number of `A`, as [`Lu::rcond`](crate::Lu::rcond) does.
+    pub fn rcond(&self) -> Result<T::Real> {
+        rcond(&self.factors(), Op::None, self.norm)
+    }
+
+    /// Improves the `X` of `A X = B` in place, and returns the bounds of each column. All may be in any memory, and
+    /// of `A` only the triangle that was factored is used.
+    pub fn refine<'a>(
+        &self,
+        a: impl Into<MatRef<'a, T>>,
+        b: impl Into<MatRef<'a, T>>,
+        x: impl Into<MatMut<'a, T>>,
+    ) -> Result<Vec<ErrorBounds>> {
+        Refinement::hermitian(self.factors(), self.triangle, a.into()).improve(b.into(), x.into())
+    }
+
     /// Both triangles of the inverse of `A`, in host memory. To apply it to something, [`solve`](Self::solve) is
     /// faster and more accurate.
     pub fn inverse(&self) -> Result<Matrix<T>> {
         let mut x = self.l()?;
-        Inverting::Cholesky(Triangle::Lower).run(&self.cx, x.view_mut(), &Settings::default())?;
+        Inverting::Cholesky(Triangle::Lower)
+            .run(&self.cx, x.view_mut(), &Settings::default())
+            .map_err(Error::in_a_copy)?;
         mirror_lower(&self.cx, x.view_mut()).map(|()| x)
     }
 

@@ -132,11 +132,16 @@ impl<T: Scalar> Slabwise<T> for DeviceLu<T> {
             // The next panel goes ahead, while the rest is updated.
             let (mut next, rest) = a22.split_cols(step.next_width);
             let mut following = following.view_mut().part(.., ..step.next_width);
-            critical.multiply(Product::subtracting(l21, u_next, next.view_mut()))?;
+            self.updates.ahead(&critical, Product::subtracting(l21, u_next, next.view_mut()))?;
             critical.queue.copy(&next, following.part_mut(below.., ..))?;
             let update = Product::subtracting(l21, u_rest, rest);
             let least = self.panels.units_needed(next.rows());
-            let sharing = self.schedule.share_out((critical, bulk), next.shape(), least, &update);
+            let sharing = self.schedule.share_out(
+                (critical, bulk),
+                next.shape(),
+                least,
+                (&update, self.updates.speed(&update)),
+            );
             let next_pivots = later_pivots.part(..step.next_width, ..);
             self.updates.beside(sharing, update, |engine| {
                 self.panels.factor(engine, following, below, next_pivots)

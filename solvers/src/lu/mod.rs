@@ -16,6 +16,8 @@ use crate::owned::{Storage, Stored, host_copy};
 use crate::progress::Progress;
 use crate::route::{ensure_system_of, factors_on_device};
 use crate::slabs::{factor_copy, factor_copy_or_overwrite};
+use crate::trust::condition::rcond;
+use crate::trust::refine::{ErrorBounds, Refinement};
 use crate::{Determinant, LuOptions, OwnedMatrix};
 
 /// The order from which the H100 beats 16 cores on a real matrix in host memory.
@@ -61,7 +63,7 @@ impl<T: Scalar> Lu<T> {
         let (stored, pivots) = match a.0 {
             Storage::Device(mut a) if a.rows() == a.cols() => {
                 sums.add_whole(cx.queue(), a.view())?;
-                let pivots = DeviceLu::in_place(cx, a.view_mut(), settings)?;
+                let pivots = DeviceLu::in_place(cx, a.view_mut(), settings).map_err(Error::in_a_copy)?;
                 (
                     OwnedMatrix::from(if a.view().is_row_major() { a } else { a.into_transpose() }).into(),
                     pivots,
@@ -69,7 +71,8 @@ impl<T: Scalar> Lu<T> {
             }
             _ => {
                 let (copy, pivots) =
-                    factor_copy_or_overwrite::<T, DeviceLu<T>>(cx, a.view_mut(), settings, &mut sums)?;
+                    factor_copy_or_overwrite::<T, DeviceLu<T>>(cx, a.view_mut(), settings, &mut sums)
+                        .map_err(Error::in_a_copy)?;
                 (copy.unwrap_or_else(|| a.into()), pivots)
             }
         };
@@ -90,7 +93,7 @@ impl<T: Scalar> Lu<T> {
     /// The `X` of `A X = B`, in host memory. `A` must be square, and not singular.
     pub fn solve<'a>(&self, b: impl Into<MatRef<'a, T>>) -> Result<Matrix<T>> {
         let mut x = host_copy(&self.cx, b.into())?;
-        self.solve_in_place(Op::None, &mut x).map(|()| x)
+        self.solve_in_place(Op::None, &mut x).map(|()| x).map_err(Error::in_a_copy)
     }
 
     /// Overwrites `B`, in any memory, with the `X` of `op(A) X = B`.
@@ -101,11 +104,30 @@ impl<T: Scalar> Lu<T> {
         self.factors().solve(op, b)
     }
 
+    /// Estimates the reciprocal of the condition number of a square `A` in the 1-norm, at the cost of a few solves.
+    ///
+    /// It is never much too low, and seldom more than three times too high. A solution may lose about `-log10(rcond)`
+    /// digits: below the unit roundoff, `A` is singular to working precision. It is NaN if `A` has one.
+    pub fn rcond(&self) -> Result<T::Real> {
+        rcond(&self.factors(), Op::None, self.norm)
+    }
+
+    /// Improves the `X` of `op(A) X = B` in place, and returns the bounds of each column. All may be in any memory.
+    pub fn refine<'a>(
+        &self,
+        op: Op,
+        a: impl Into<MatRef<'a, T>>,
+        b: impl Into<MatRef<'a, T>>,
+        x: impl Into<MatMut<'a, T>>,
+    ) -> Result<Vec<ErrorBounds>> {
+        Refinement::general(self.factors(), op, a.into()).improve(b.into(), x.into())
+    }
+
     /// The inverse of `A`, in host memory. To apply it to something, [`solve`](Self::solve) is faster and more accurate.
     pub fn inverse(&self) -> Result<Matrix<T>> {
         let mut x = Matrix::zeros(self.shape().0, self.shape().0)?;
         (0..x.rows()).for_each(|i| x[(i, i)] = T::ONE);
-        self.solve_in_place(Op::None, &mut x).map(|()| x)
+        self.solve_in_place(Op::None, &mut x).map(|()| x).map_err(Error::in_a_copy)
     }
 
     /// The determinant of `A`, which must be square.

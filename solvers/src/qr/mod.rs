@@ -86,7 +86,7 @@ impl<T: Scalar> Qr<T> {
         );
         let (mut both, mut x) = (Matrix::zeros(rows.max(cols), b.cols())?, Matrix::zeros(cols, b.cols())?);
         self.cx.queue().copy(b, both.view_mut().part(..rows, ..))?;
-        self.solve_in_place(Op::None, &mut both).map_err(untouched)?;
+        self.solve_in_place(Op::None, &mut both).map_err(Error::in_a_copy)?;
         self.cx.queue().copy(both.view().part(..cols, ..), &mut x).map(|()| x)
     }
 
@@ -117,7 +117,7 @@ impl<T: Scalar> Qr<T> {
     pub fn q(&self) -> Result<Matrix<T>> {
         let reflectors = self.factors.view().part(.., ..self.tau.len());
         let mut q = Place::choose(&self.cx, &[reflectors], false)?.copy_of(reflectors)?;
-        ungqr(&self.cx, &mut q, &self.tau).map_err(untouched)?;
+        ungqr(&self.cx, &mut q, &self.tau).map_err(Error::in_a_copy)?;
         q.to_host(self.cx.queue())
     }
 
@@ -151,9 +151,4 @@ impl<T: Scalar> Qr<T> {
             place.changing(b, |b| multiplier.solve(factors, form, b))
         })
     }
-}
-
-/// The same failure, where what was partly overwritten was only a copy.
-fn untouched(error: Error) -> Error {
-    if let Error::PartlyOverwritten(cause) = error { *cause } else { error }
 }

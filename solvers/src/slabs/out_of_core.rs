@@ -61,9 +61,9 @@ fn allocate<T: Scalar, F: Slabwise<T>>(
     (rows, cols): (usize, usize),
     settings: &Settings,
 ) -> Result<(F, Vec<DeviceMatrix<T>>)> {
-    // The 3M product's workspace is better spent on the window.
+    // The workspaces of other products are better spent on the window.
     let mut settings = settings.clone();
-    settings.complex_product = ComplexProduct::default();
+    (settings.complex_product, settings.splits_products) = (ComplexProduct::Standard, false);
     let mut columns = (cx.plannable_device_bytes() / (rows * size_of::<T>()) as u64) as usize;
     loop {
         let width = (columns / SLABS_IN_MEMORY).clamp(1, cols.div_ceil(4));

@@ -35,7 +35,7 @@ pub fn gemm_f16<'a, C: Float<Wide = f32>>(
     let only_scales = alpha == 0.0 || a.first().is_empty() || b.first().is_empty();
     let tensor_cores = engine.half_tensor_cores().filter(|_| !only_scales);
     if let Some(instructions) = tensor_cores.filter(|_| a.is_aligned() && b.is_aligned()) {
-        return engine.launch_half(instructions, (alpha, a, b), (beta, c));
+        return engine.launch_half((instructions, Operands::Half), (alpha, a, b), (beta, c));
     }
     (0..c.len()).try_for_each(|member| {
         let (a, b, c) = (a.get(member), b.get(member), c.get_mut(member));
@@ -43,7 +43,7 @@ pub fn gemm_f16<'a, C: Float<Wide = f32>>(
         let (a_copy, b_copy) = (engine.aligned_copy(a)?, engine.aligned_copy(b)?);
         let (a, b) =
             (a_copy.as_ref().map_or(a, DeviceMatrix::view), b_copy.as_ref().map_or(b, DeviceMatrix::view));
-        engine.launch_half(instructions, (alpha, a.into(), b.into()), (beta, c.into()))
+        engine.launch_half((instructions, Operands::Half), (alpha, a.into(), b.into()), (beta, c.into()))
     })
 }
 
@@ -54,6 +54,16 @@ pub(super) enum Instructions {
     Warp,
     /// Four warps together, from local memory. Only compute capability 9.0 has these.
     WarpGroup,
+}
+
+/// What the 16 bits of an operand's entries are.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Operands {
+    Half,
+    /// The bfloat16 parts of floats. A complex result is taken as a real one of twice the rows.
+    Split {
+        is_complex: bool,
+    },
 }
 
 impl Engine<'_> {
@@ -81,7 +91,7 @@ impl Engine<'_> {
         );
         self.queue.copy(&Matrix::from_fn(order, order, |i, j| f16::from_f32(whole(i, j)))?, &mut a)?;
         self.launch_half::<f16>(
-            instructions,
+            (instructions, Operands::Half),
             (1.0, a.view().into(), a.view().into()),
             (0.0, found.view_mut().into()),
         )?;
@@ -98,9 +108,9 @@ impl Engine<'_> {
         self.queue.copy(matrix, &mut copy).map(|()| Some(copy))
     }
 
-    fn launch_half<C: Float>(
+    pub(super) fn launch_half<C: Float>(
         &self,
-        instructions: Instructions,
+        (instructions, operands): (Instructions, Operands),
         (alpha, a, b): (f32, BatchRef<f16>, BatchRef<f16>),
         (beta, c): (f32, BatchMut<C>),
     ) -> Result<()> {
@@ -121,14 +131,21 @@ impl Engine<'_> {
             ("BAND", BAND),
             ("WARPGROUPS", (instructions == Instructions::WarpGroup).into()),
         ];
-        let defines =
-            [&shape[..], &layouts, &[("SINGLE_C", (size_of::<C>() == 4).into()), ("PTX", 1)]].concat();
-        let kernel = self.gpu.kernel::<f16>(&GEMM_HALF, &defines)?;
-        let (tiles, count) = (c.shape().0.div_ceil(height) * c.shape().1.div_ceil(128), c.len());
+        let kinds = [
+            ("SINGLE_C", (size_of::<C>() >= 4).into()),
+            ("SPLIT", (operands != Operands::Half).into()),
+            ("REALS", if operands == (Operands::Split { is_complex: true }) { 2 } else { 1 }),
+        ];
+        let kernel =
+            self.gpu.kernel::<f16>(&GEMM_HALF, &[&shape[..], &layouts, &kinds, &[("PTX", 1)]].concat())?;
+        let tiles = a.shape().0.div_ceil(height) * c.shape().1.div_ceil(128);
+        // A work-group fills a multiprocessor, and only those of a split product take tiles in turn.
+        let is_confined = operands != Operands::Half && self.units < self.gpu.device().compute_units();
+        let groups = if is_confined { tiles.min(self.units) } else { tiles * c.len() };
         let launch =
             Launch::new(&kernel).value(alpha).reads_batch(a).reads_batch(b).value(beta).writes_batch(c);
         // SAFETY: these are the kernel's arguments, it was built for their layouts, and A and B are aligned.
-        unsafe { launch.value(tiles as u32).run(self.queue, tiles * count, height) }
+        unsafe { launch.value(tiles as u32).run(self.queue, groups, height) }
     }
 
     fn multiply_widened<C: Float<Wide = f32>>(

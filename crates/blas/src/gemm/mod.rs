@@ -5,6 +5,7 @@ mod launch;
 mod path;
 mod product;
 mod shape;
+mod split;
 mod three_m;
 mod tiling;
 
@@ -14,6 +15,7 @@ pub use self::half::gemm_f16;
 pub use self::launch::SharedProduct;
 pub use self::path::{KernelPath, kernel_path};
 pub use self::product::Product;
+pub use self::split::SplitProducts;
 pub use self::three_m::ThreeM;
 
 /// How complex matrices are multiplied.

@@ -1,5 +1,7 @@
 //! One product, or a batch of them, and the choice of how to form it.
 
+use std::ops::Range;
+
 use tephrite_core::{
     BatchMut, BatchRef, Element, MatMut, MatRef, Queue, Result, Scalar, Triangle, ensure_shape,
 };
@@ -60,6 +62,16 @@ impl<'a, T: Scalar> Product<'a, T> {
     /// The inner dimension.
     pub fn depth(&self) -> usize {
         self.a.shape().1
+    }
+
+    /// The columns, in multiples of `unit`, that hold these fractions of the work of a whole or a lower product.
+    pub(super) fn columns_with(&self, share: Range<f64>, unit: usize) -> Range<usize> {
+        let cols = self.shape().1;
+        let column_at = |fraction: f64| {
+            let across = if self.part.is_some() { 1.0 - (1.0 - fraction).sqrt() } else { fraction };
+            cols.min(((across * cols as f64).ceil() as usize).next_multiple_of(unit))
+        };
+        column_at(share.start)..column_at(share.end)
     }
 
     pub(super) fn only_scales(&self) -> bool {

@@ -51,13 +51,8 @@ impl<T: Scalar> ThreeM<T> {
 
     /// Enqueues part of a single product that is whole or lower: the columns that hold these fractions of the work.
     pub fn multiply(&mut self, engine: &Engine, product: &mut Product<T>, share: Range<f64>) -> Result<()> {
+        let cols = product.columns_with(share, 16);
         let Product { part, alpha, a, b, beta, c } = product;
-        let cols = c.shape().1;
-        let column_at = |fraction: f64| {
-            let across = if part.is_some() { 1.0 - (1.0 - fraction).sqrt() } else { fraction };
-            cols.min(((across * cols as f64).ceil() as usize).next_multiple_of(16))
-        };
-        let cols = column_at(share.start)..column_at(share.end);
         let top = if part.is_some() { cols.start } else { 0 };
         let (a, b, c) =
             (a.get(0).part(top.., ..), b.get(0).part(.., cols.clone()), c.get_mut(0).part(top.., cols));

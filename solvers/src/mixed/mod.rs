@@ -1,0 +1,223 @@
+//! Double-precision solutions from single-precision factors.
+
+mod gmres;
+mod iteration;
+mod single;
+
+use tephrite_core::{Context, Device, Error, MatMut, MatRef, Real, Result, Scalar, Triangle};
+
+use self::single::SingleFactors;
+use crate::factorization::{Factorization, Method};
+use crate::options::Settings;
+use crate::owned::host_copy;
+use crate::route::ensure_square;
+use crate::trust::refine::ensure_solution;
+use crate::{CholeskyOptions, LuOptions, lapack};
+
+/// How a mixed-precision solve came to its answer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum MixedRoute {
+    /// By plain refinement with the single-precision factors.
+    Refinement,
+    /// By GMRES with those factors as its preconditioner, as plain refinement was slow.
+    Gmres,
+    /// By a factorization in full precision, for this reason.
+    Fallback(Fallback),
+}
+
+/// Why a mixed-precision solve factored the matrix in full precision.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Fallback {
+    /// The matrix is not finite, or too large for single precision.
+    OutOfRange,
+    /// In single precision, it is singular or not positive definite.
+    FactorizationFailed,
+    /// The iteration would have taken longer than the factorization, or for ever.
+    SlowProgress,
+}
+
+/// What a mixed-precision solve did.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct MixedReport {
+    /// How it came to its answer.
+    pub route: MixedRoute,
+    /// The solves with the single-precision factors, after the first.
+    pub steps: usize,
+}
+
+/// Solves systems to full precision with factors in single precision, for as long as that is the faster way.
+///
+/// A solution is accepted by the criterion of LAPACK's `dsgesv`: in each column, the largest residual is at most
+/// `sqrt(n) u |A| |x|` in the infinity norm, with `u` the unit roundoff.
+pub struct MixedSolver<'a, T: Scalar> {
+    cx: &'a Context,
+    a: MatRef<'a, T>,
+    method: Method,
+    settings: Settings,
+    state: State<'a, T>,
+}
+
+enum State<'a, T: Scalar> {
+    Single(SingleFactors<'a, T>),
+    /// The factors are missing only if computing them has failed.
+    Full(Fallback, Option<Factorization<T>>),
+}
+
+impl<'a, T: Scalar> MixedSolver<'a, T> {
+    /// Factors a square matrix in any memory by LU, and leaves it as it is.
+    pub fn lu(cx: &'a Context, a: impl Into<MatRef<'a, T>>, options: &LuOptions) -> Result<Self> {
+        Self::new(cx, a.into(), Method::Lu, &options.0)
+    }
+
+    /// Factors a Hermitian positive definite matrix in any memory, of which only `triangle` is used.
+    pub fn cholesky(
+        cx: &'a Context,
+        triangle: Triangle,
+        a: impl Into<MatRef<'a, T>>,
+        options: &CholeskyOptions,
+    ) -> Result<Self> {
+        Self::new(cx, a.into(), Method::Cholesky(triangle), &options.0)
+    }
+
+    fn new(cx: &'a Context, a: MatRef<'a, T>, method: Method, settings: &Settings) -> Result<Self> {
+        ensure_square(a)?;
+        let state = match SingleFactors::new(cx, a, method, settings)? {
+            Ok(single) => State::Single(single),
+            Err(reason) => State::Full(reason, Some(method.factor(cx, a, settings)?)),
+        };
+        Ok(Self { cx, a, method, settings: settings.clone(), state })
+    }
+
+    /// Writes the `X` of `A X = B`. Both may be in any memory. After one fallback, later solves use its factors.
+    pub fn solve<'b>(
+        &mut self,
+        b: impl Into<MatRef<'b, T>>,
+        x: impl Into<MatMut<'b, T>>,
+    ) -> Result<MixedReport> {
+        let (b, mut x) = (b.into(), x.into());
+        ensure_solution(self.cx, self.a, b, x.view())?;
+        let mut steps = 0;
+        loop {
+            match &mut self.state {
+                State::Single(single) => match single.solve(b, x.view_mut())? {
+                    MixedReport { route: MixedRoute::Fallback(reason), steps: spent } => {
+                        (self.state, steps) = (State::Full(reason, None), spent);
+                    }
+                    report => return Ok(report),
+                },
+                State::Full(_, factors @ None) => {
+                    *factors = Some(self.method.factor(self.cx, self.a, &self.settings)?)
+                }
+                State::Full(reason, Some(factors)) => {
+                    let mut solution = host_copy(self.cx, b)?;
+                    factors.solve_in_place(solution.view_mut()).map_err(Error::in_a_copy)?;
+                    deliver(self.cx, solution.view(), x)?;
+                    return Ok(MixedReport { route: MixedRoute::Fallback(*reason), steps });
+                }
+            }
+        }
+    }
+
+    /// As [`Lu::rcond`](crate::Lu::rcond), from the factors that it now has. Single-precision factors cannot tell
+    /// values below about 1e-7 apart.
+    pub fn rcond(&self) -> Result<T::Real> {
+        match &self.state {
+            State::Single(single) => single.factors.rcond(),
+            State::Full(_, Some(factors)) => factors.rcond(),
+            State::Full(_, None) => self.method.factor(self.cx, self.a, &self.settings)?.rcond(),
+        }
+        .map(T::Real::round_from)
+    }
+
+    /// The device that computed the factors that it now has, or `None` if the CPU did.
+    pub fn device(&self) -> Option<&Device> {
+        match &self.state {
+            State::Single(single) => single.factors.device(),
+            State::Full(_, factors) => factors.as_ref().and_then(Factorization::device),
+        }
+    }
+}
+
+impl<T: Scalar> std::fmt::Debug for MixedSolver<'_, T> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("MixedSolver").field("a", &self.a).finish_non_exhaustive()
+    }
+}
+
+/// LAPACK's `dsgesv` and `zcgesv`: solves `A X = B` as [`MixedSolver`] does.
+///
+/// `A` stays as it is unless the route is a fallback, which leaves the factors in it as [`getrf`](lapack::getrf) does.
+/// `pivots` are those of the last factorization.
+pub fn gesv_mixed<'a, T: Scalar>(
+    cx: &Context,
+    a: impl Into<MatMut<'a, T>>,
+    pivots: &mut [u32],
+    b: impl Into<MatRef<'a, T>>,
+    x: impl Into<MatMut<'a, T>>,
+    options: &LuOptions,
+) -> Result<MixedReport> {
+    let (a, b, mut x) = (a.into(), b.into(), x.into());
+    ensure_solution(cx, a.view(), b, x.view())?;
+    let count = lapack::pivot_count(a.view(), pivots)?;
+    let report = solve_once(cx, a.view(), Method::Lu, &options.0, (b, x.view_mut()), &mut pivots[..count])?;
+    finish_in_full(cx, report, (b, x), |solution| lapack::gesv(cx, a, pivots, solution, options))
+}
+
+/// LAPACK's `dsposv` and `zcposv`: solves `A X = B` as [`MixedSolver`] does.
+///
+/// `A` stays as it is unless the route is a fallback, which leaves the factor in it as [`potrf`](lapack::potrf) does.
+pub fn posv_mixed<'a, T: Scalar>(
+    cx: &Context,
+    triangle: Triangle,
+    a: impl Into<MatMut<'a, T>>,
+    b: impl Into<MatRef<'a, T>>,
+    x: impl Into<MatMut<'a, T>>,
+    options: &CholeskyOptions,
+) -> Result<MixedReport> {
+    let (a, b, mut x) = (a.into(), b.into(), x.into());
+    ensure_solution(cx, a.view(), b, x.view())?;
+    let report =
+        solve_once(cx, a.view(), Method::Cholesky(triangle), &options.0, (b, x.view_mut()), &mut [])?;
+    finish_in_full(cx, report, (b, x), |solution| lapack::posv(cx, triangle, a, solution, options))
+}
+
+/// Writes `x` and the pivots, unless it reports that a fallback is needed.
+fn solve_once<T: Scalar>(
+    cx: &Context,
+    a: MatRef<T>,
+    method: Method,
+    settings: &Settings,
+    (b, x): (MatRef<T>, MatMut<T>),
+    pivots: &mut [u32],
+) -> Result<MixedReport> {
+    let single = match SingleFactors::new(cx, a, method, settings)? {
+        Ok(single) => single,
+        Err(reason) => return Ok(MixedReport { route: MixedRoute::Fallback(reason), steps: 0 }),
+    };
+    let report = single.solve(b, x)?;
+    if !matches!(report.route, MixedRoute::Fallback(_)) {
+        pivots.copy_from_slice(single.factors.pivots());
+    }
+    Ok(report)
+}
+
+fn finish_in_full<T: Scalar>(
+    cx: &Context,
+    report: MixedReport,
+    (b, x): (MatRef<T>, MatMut<T>),
+    solve: impl FnOnce(MatMut<T>) -> Result<()>,
+) -> Result<MixedReport> {
+    if matches!(report.route, MixedRoute::Fallback(_)) {
+        let mut solution = host_copy(cx, b)?;
+        solve(solution.view_mut())?;
+        deliver(cx, solution.view(), x)?;
+    }
+    Ok(report)
+}
+
+fn deliver<T: Scalar>(cx: &Context, solution: MatRef<T>, x: MatMut<T>) -> Result<()> {
+    cx.queue().copy(solution, x).and_then(|()| cx.queue().finish()).map_err(Error::after_writing)
+}

@@ -1,0 +1,105 @@
+//! The matrix of a linear system, as refinement uses it. Vectors are in host memory, wherever the matrix is.
+
+use tephrite_blas::level2::{gemv, hemv};
+use tephrite_blas::level3::hemm;
+use tephrite_blas::{Fold, fold_rows, gemm};
+use tephrite_core::Triangle::{Lower, Upper};
+use tephrite_core::{Context, DeviceMatrix, MatMut, MatRef, Matrix, Result, Scalar, Side, Triangle};
+
+use crate::owned::host_copy;
+
+#[derive(Clone, Copy)]
+pub(crate) struct System<'a, T> {
+    pub cx: &'a Context,
+    /// All of the matrix, or the lower triangle of a Hermitian one.
+    pub a: MatRef<'a, T>,
+    pub is_hermitian: bool,
+}
+
+impl<'a, T: Scalar> System<'a, T> {
+    pub fn general(cx: &'a Context, a: MatRef<'a, T>) -> Self {
+        Self { cx, a, is_hermitian: false }
+    }
+
+    pub fn hermitian(cx: &'a Context, triangle: Triangle, a: MatRef<'a, T>) -> Self {
+        Self { cx, a: if triangle == Lower { a } else { a.adjoint() }, is_hermitian: true }
+    }
+
+    pub fn part(&self) -> Option<Triangle> {
+        self.is_hermitian.then_some(Lower)
+    }
+
+    /// `B - A X`, for `X` in host memory.
+    pub fn residual(&self, b: MatRef<T>, x: MatRef<T>) -> Result<Matrix<T>> {
+        let (cx, queue) = (self.cx, self.cx.queue());
+        if !self.a.is_on_device() {
+            let mut r = host_copy(cx, b)?;
+            return self.subtract_on_host(x, r.view_mut()).map(|()| r);
+        }
+        let (x, mut r) = (DeviceMatrix::copy_of(cx, x)?, DeviceMatrix::copy_of(cx, b)?);
+        match (self.is_hermitian, x.cols() == 1) {
+            (false, true) => gemv(queue, -T::ONE, self.a, x.view().col(0), T::ONE, r.view_mut().col(0)),
+            (false, false) => gemm(queue, -T::ONE, self.a, &x, T::ONE, &mut r),
+            (true, true) => hemv(queue, Lower, -T::ONE, self.a, x.view().col(0), T::ONE, r.view_mut().col(0)),
+            (true, false) => hemm(queue, Side::Left, Lower, -T::ONE, self.a, &x, T::ONE, &mut r),
+        }?;
+        r.to_host(queue)
+    }
+
+    fn subtract_on_host(&self, x: MatRef<T>, r: MatMut<T>) -> Result<()> {
+        let (queue, order) = (self.cx.queue(), self.a.rows());
+        if !self.is_hermitian {
+            return gemm(queue, -T::ONE, self.a, x, T::ONE, r);
+        }
+        if order <= 64 {
+            let lower = self.a.on_host()?;
+            let whole = Matrix::from_fn(order, order, |row, col| match row.cmp(&col) {
+                std::cmp::Ordering::Less => lower.get(col, row).conj(),
+                std::cmp::Ordering::Equal => T::from_real(lower.get(row, col).re()),
+                std::cmp::Ordering::Greater => lower.get(row, col),
+            })?;
+            return gemm(queue, -T::ONE, &whole, x, T::ONE, r);
+        }
+        let half = order / 2;
+        let (a21, (x1, x2), (mut r1, mut r2)) =
+            (self.a.part(half.., ..half), x.split_rows(half), r.split_rows(half));
+        gemm(queue, -T::ONE, a21.adjoint(), x2, T::ONE, &mut r1)?;
+        gemm(queue, -T::ONE, a21, x1, T::ONE, &mut r2)?;
+        Self { a: self.a.part(..half, ..half), ..*self }.subtract_on_host(x1, r1)?;
+        Self { a: self.a.part(half.., half..), ..*self }.subtract_on_host(x2, r2)
+    }
+
+    /// The moduli in each row, times the weights of their columns if there are any, folded into one.
+    pub fn fold_rows(&self, fold: Fold, weights: Option<&[f64]>) -> Result<Vec<f64>> {
+        let queue = self.cx.queue();
+        if !self.is_hermitian || self.a.is_empty() {
+            return fold_rows(queue, fold, None, self.a, weights);
+        }
+        let diagonal = host_copy(self.cx, self.a.diagonal().as_column())?;
+        let size =
+            |(i, entry): (usize, &T)| entry.re().abs().into() * weights.map_or(1.0, |weights| weights[i]);
+        let mut totals: Vec<f64> = diagonal.as_slice().iter().enumerate().map(size).collect();
+        let below = self.a.part(1.., ..);
+        let left = fold_rows(queue, fold, Some(Lower), below, weights)?;
+        let right = fold_rows(queue, fold, Some(Upper), below.t(), weights.map(|weights| &weights[1..]))?;
+        for (first, sizes) in [(1, left), (0, right)] {
+            totals[first..].iter_mut().zip(sizes).for_each(|(total, size)| *total = fold.two(*total, size));
+        }
+        Ok(totals)
+    }
+
+    /// The largest sum of moduli in a row.
+    pub fn infinity_norm(&self) -> Result<f64> {
+        Ok(Fold::Largest.all(&self.fold_rows(Fold::Sum, None)?))
+    }
+}
+
+/// The moduli of one column of a host matrix.
+pub(crate) fn moduli<T: Scalar>(a: &Matrix<T>, col: usize) -> Vec<f64> {
+    a.view().column_slice(col).iter().map(|entry| entry.abs().into()).collect()
+}
+
+/// The largest modulus in one column of a host matrix, or NaN if there is one.
+pub(crate) fn largest<T: Scalar>(a: &Matrix<T>, col: usize) -> f64 {
+    Fold::Largest.all(&moduli(a, col))
+}

@@ -1,0 +1,204 @@
+//! Iterative refinement in working precision, with backward and forward error bounds.
+
+use tephrite_blas::{Fold, scale_lines};
+use tephrite_core::{
+    Context, Error, MatMut, MatRef, Matrix, Op, Real, Result, Scalar, Triangle, ensure_shape,
+};
+
+use super::estimate::estimate_norms;
+use super::scaling::Scaling;
+use crate::factors::{Factors, applied};
+use crate::lapack::checked_pivots;
+use crate::owned::host_copy;
+use crate::route::ensure_system;
+use crate::system::{System, largest, moduli};
+
+const MOST_STEPS: usize = 5;
+
+/// How wrong one refined solution can be. Both errors are NaN if it is not finite.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct ErrorBounds {
+    /// The least relative change, in each entry of `A` and `b`, that would make `x` exact: LAPACK's `berr`.
+    pub backward: f64,
+    /// An estimated bound on the largest error in `x` over its largest entry: LAPACK's `ferr`.
+    pub forward: f64,
+    /// The corrections that were added.
+    pub steps: usize,
+}
+
+/// Improves the `X` of `op(A) X = B`, given `A` and what [`getrf`](crate::lapack::getrf) made of a copy of it.
+///
+/// It returns the bounds of each column.
+pub fn gerfs<'a, T: Scalar>(
+    cx: &Context,
+    op: Op,
+    a: impl Into<MatRef<'a, T>>,
+    factors: impl Into<MatRef<'a, T>>,
+    pivots: &[u32],
+    b: impl Into<MatRef<'a, T>>,
+    x: impl Into<MatMut<'a, T>>,
+) -> Result<Vec<ErrorBounds>> {
+    let factors = factors.into();
+    let factors = Factors::of_lu(cx, factors, checked_pivots(factors, pivots)?);
+    Refinement::general(factors, op, a.into()).improve(b.into(), x.into())
+}
+
+/// Improves the `X` of `A X = B`, given a triangle of `A` and what [`potrf`](crate::lapack::potrf) made of a copy.
+///
+/// It returns the bounds of each column.
+pub fn porfs<'a, T: Scalar>(
+    cx: &Context,
+    triangle: Triangle,
+    a: impl Into<MatRef<'a, T>>,
+    factor: impl Into<MatRef<'a, T>>,
+    b: impl Into<MatRef<'a, T>>,
+    x: impl Into<MatMut<'a, T>>,
+) -> Result<Vec<ErrorBounds>> {
+    let factors = Factors::of_cholesky(cx, triangle, factor.into());
+    Refinement::hermitian(factors, triangle, a.into()).improve(b.into(), x.into())
+}
+
+pub(crate) struct Refinement<'a, T: Scalar> {
+    /// `op(A)`.
+    system: System<'a, T>,
+    op: Op,
+    factors: Factors<'a, T>,
+    /// What was applied to `A` before it was factored.
+    pub scaling: Option<&'a Scaling<T::Real>>,
+}
+
+impl<'a, T: Scalar> Refinement<'a, T> {
+    pub fn general(factors: Factors<'a, T>, op: Op, a: MatRef<'a, T>) -> Self {
+        Self { system: System::general(factors.cx, applied(op, a)), op, factors, scaling: None }
+    }
+
+    pub fn hermitian(factors: Factors<'a, T>, triangle: Triangle, a: MatRef<'a, T>) -> Self {
+        Self { system: System::hermitian(factors.cx, triangle, a), op: Op::None, factors, scaling: None }
+    }
+
+    /// Refines `X`, in any memory.
+    pub fn improve(&self, b: MatRef<T>, x: MatMut<T>) -> Result<Vec<ErrorBounds>> {
+        self.ensure_fitting(b, x.view())?;
+        self.refine_into(b, host_copy(self.system.cx, x.view())?, x)
+    }
+
+    /// Solves for `X`, in any memory, and refines it.
+    pub fn solve(&self, b: MatRef<T>, x: MatMut<T>) -> Result<Vec<ErrorBounds>> {
+        self.ensure_fitting(b, x.view())?;
+        let mut first = host_copy(self.system.cx, b)?;
+        self.divide(self.op, first.view_mut())?;
+        self.refine_into(b, first, x)
+    }
+
+    fn ensure_fitting(&self, b: MatRef<T>, x: MatRef<T>) -> Result<()> {
+        let (a, shape) = (self.system.a, self.factors.shape());
+        ensure_solution(self.system.cx, a, b, x)?;
+        ensure_shape!(a.shape() == shape, "factors of {} x {} are not those of {a:?}", shape.0, shape.1);
+        self.factors.ensure_regular()
+    }
+
+    /// Replaces host columns by their products with the inverse of `op(A)`.
+    fn divide(&self, op: Op, mut x: MatMut<T>) -> Result<()> {
+        let Some(Scaling { rows, cols }) = self.scaling else {
+            return self.factors.solve(op, x).map_err(Error::in_a_copy);
+        };
+        let (queue, ones) = (self.system.cx.queue(), vec![T::Real::ONE; x.cols()]);
+        let (before, after) = if op == Op::None { (rows, cols) } else { (cols, rows) };
+        scale_lines(queue, None, (before, &ones), x.view_mut())?;
+        self.factors.solve(op, x.view_mut()).map_err(Error::in_a_copy)?;
+        scale_lines(queue, None, (after, &ones), x)
+    }
+
+    fn refine_into(&self, b: MatRef<T>, mut x: Matrix<T>, result: MatMut<T>) -> Result<Vec<ErrorBounds>> {
+        let (cx, (order, count)) = (self.system.cx, b.shape());
+        let (b, roundoff): (_, f64) = (host_copy(cx, b)?, T::Real::UNIT_ROUNDOFF.into());
+        let mut bounds = vec![ErrorBounds { backward: f64::INFINITY, forward: 0.0, steps: 0 }; count];
+        // For each entry of each residual, how large it may really be.
+        let mut uncertainties = vec![Vec::new(); count];
+        let mut improving: Vec<usize> = (0..count).collect();
+        while !improving.is_empty() {
+            let r = self.system.residual(columns(&b, &improving)?.view(), columns(&x, &improving)?.view())?;
+            let mut kept = Vec::new();
+            for (nth, &col) in improving.iter().enumerate() {
+                let (residual, mut scale) =
+                    (moduli(&r, nth), self.system.fold_rows(Fold::Sum, Some(&moduli(&x, col)))?);
+                scale.iter_mut().zip(moduli(&b, col)).for_each(|(sum, size)| *sum += size);
+                let (backward, uncertainty) = judge::<T::Real>(&residual, &scale);
+                let previous = std::mem::replace(&mut bounds[col].backward, backward);
+                uncertainties[col] = uncertainty;
+                if backward > roundoff && 2.0 * backward <= previous && bounds[col].steps < MOST_STEPS {
+                    kept.push(nth);
+                }
+            }
+            let mut corrections = columns(&r, &kept)?;
+            self.divide(self.op, corrections.view_mut())?;
+            improving = kept.iter().map(|&nth| improving[nth]).collect();
+            for (nth, &col) in improving.iter().enumerate() {
+                (0..order).for_each(|row| x[(row, col)] += corrections[(row, nth)]);
+                bounds[col].steps += 1;
+            }
+        }
+        for (col, error) in self.largest_errors(order, &uncertainties)?.into_iter().enumerate() {
+            let size = largest(&x, col);
+            bounds[col].forward = if bounds[col].backward.is_nan() {
+                f64::NAN
+            } else if size == 0.0 {
+                error
+            } else {
+                error / size
+            };
+        }
+        cx.queue().copy(&x, result).and_then(|()| cx.queue().finish()).map_err(Error::after_writing)?;
+        Ok(bounds)
+    }
+
+    /// Estimates the largest entry of `|inverse of op(A)| w` for each `w`, as the 1-norm of `diag(w)` times the adjoint.
+    fn largest_errors(&self, order: usize, uncertainties: &[Vec<f64>]) -> Result<Vec<f64>> {
+        let weigh = |x: &mut MatMut<T>| {
+            for (col, weights) in (0..x.cols()).zip(uncertainties.iter().cycle()) {
+                x.column_slice_mut(col)
+                    .iter_mut()
+                    .zip(weights)
+                    .for_each(|(x, &weight)| *x *= T::from_f64(weight, 0.0));
+            }
+        };
+        // Conjugation changes no modulus, so the adjoint serves for the transpose.
+        let (same, flipped) =
+            if self.op == Op::None { (Op::None, Op::Adjoint) } else { (Op::Adjoint, Op::None) };
+        estimate_norms(order, uncertainties.len(), |asked, mut x| {
+            if asked == Op::None {
+                return self.divide(flipped, x.view_mut()).map(|()| weigh(&mut x));
+            }
+            weigh(&mut x);
+            self.divide(same, x)
+        })
+    }
+}
+
+/// The backward error of a residual, whose entries are sums of terms of total size `scale`, and its uncertainties.
+fn judge<R: Real>(residual: &[f64], scale: &[f64]) -> (f64, Vec<f64>) {
+    let (terms, roundoff): (_, f64) = (residual.len() as f64 + 1.0, R::UNIT_ROUNDOFF.into());
+    // What underflow can take from a sum.
+    let lost = terms * R::MIN_POSITIVE.into() * roundoff;
+    let relative = |(&size, &scale): (&f64, &f64)| if size == 0.0 { 0.0 } else { size / (scale + lost) };
+    let backward = Fold::Largest.all(&residual.iter().zip(scale).map(relative).collect::<Vec<_>>());
+    let uncertainty = |(size, scale): (&f64, &f64)| size + terms * roundoff * scale + lost;
+    (backward, residual.iter().zip(scale).map(uncertainty).collect())
+}
+
+pub(crate) fn columns<T: Scalar>(a: &Matrix<T>, which: &[usize]) -> Result<Matrix<T>> {
+    Matrix::from_fn(a.rows(), which.len(), |row, nth| a[(row, which[nth])])
+}
+
+/// Checks that `x` can take the solution of a system, before any work is spent on that.
+pub(crate) fn ensure_solution<T: Scalar>(
+    cx: &Context,
+    a: MatRef<T>,
+    b: MatRef<T>,
+    x: MatRef<T>,
+) -> Result<()> {
+    ensure_system(a, b)?;
+    ensure_shape!(x.shape() == b.shape(), "the solution for {b:?} does not fit {x:?}");
+    [a, b, x].into_iter().try_for_each(|operand| cx.queue().ensure_reachable(operand))
+}
