@@ -170,3 +170,14 @@ fn half_precision_products() {
     blas::gemm_f16(device().queue(), 2.0, &filled(9, 5), &filled(5, 7), 1.0, c.view_mut()).unwrap();
     assert_same(&c.read(), &matrix(9, 7, |_, _| 11.0));
 }
+
+#[test]
+fn scaling_and_weighted_norms() {
+    let (cx, values) = (device(), matrix(35, 35, |row, col| (1 + row.max(col)) as f32));
+    for row_major in [false, true] {
+        let mut a = there(&values, row_major);
+        assert_eq!(lapack::lanhe(cx, Triangle::Lower, a.view()), Ok(35.0 * 35.0));
+        lapack::geequ(cx, a.view()).unwrap().apply(cx, None, a.view_mut()).unwrap();
+        assert_same(&a.read(), &matrix(35, 35, |row, col| values[(row, col)] / 32.0));
+    }
+}

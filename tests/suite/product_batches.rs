@@ -138,7 +138,12 @@ fn a_batch_that_is_only_scaled_takes_one_launch() {
         cx.inject_failures("launch:2").unwrap();
         blas::gemm(cx.queue(), alpha, a, a.t(), 2.0, c.batch_mut(0, 2, 2, 2, 4, 50).unwrap()).unwrap();
         cx.inject_failures("").unwrap();
-        assert_eq!(c.to_vec(cx.queue()).unwrap(), [6.0; 200]);
+        let halves = Buffer::<f16>::zeros(&cx, 4).unwrap();
+        let a = halves.batch(0, 2, depth, 2, 0, 50).unwrap();
+        cx.inject_failures("launch:2").unwrap();
+        blas::gemm_f16(cx.queue(), alpha, a, a.t(), 2.0, c.batch_mut(0, 2, 2, 2, 4, 50).unwrap()).unwrap();
+        cx.inject_failures("").unwrap();
+        assert_eq!(c.to_vec(cx.queue()).unwrap(), [12.0; 200]);
     }
 }
 

@@ -9,7 +9,7 @@ use super::launch::BAND;
 use super::product::ensure_product;
 use super::{Product, blocks};
 use crate::Engine;
-use crate::matcopy::convert;
+use crate::matcopy::{convert, scale_batch};
 
 /// Without tensor cores, operands are widened in blocks of this size each way.
 const BLOCK: usize = 4096;
@@ -32,8 +32,10 @@ pub fn gemm_f16<'a, C: Float<Wide = f32>>(
     Engine::holding(queue, &[a.first(), b.first()])?;
     let engine = Engine::holding(queue, &[c.view().first()])?;
     let (a, b, mut c) = if c.view().first().is_row_major() { (b.t(), a.t(), c.t()) } else { (a, b, c) };
-    let only_scales = alpha == 0.0 || a.first().is_empty() || b.first().is_empty();
-    let tensor_cores = engine.half_tensor_cores().filter(|_| !only_scales);
+    if alpha == 0.0 || a.first().is_empty() || b.first().is_empty() {
+        return scale_batch(queue, beta, c);
+    }
+    let tensor_cores = engine.half_tensor_cores();
     if let Some(instructions) = tensor_cores.filter(|_| a.is_aligned() && b.is_aligned()) {
         return engine.launch_half((instructions, Operands::Half), (alpha, a, b), (beta, c));
     }
