@@ -132,8 +132,8 @@ static void check_product(cl_mem c, cl_event event, cl_command_queue reader) {
   OK(clReleaseMemObject(c) | clReleaseEvent(event));
 }
 
-static void a_queue_that_is_held_up_holds_up_no_other(void) {
-  cl_command_queue held[2] = {new_queue(context, 0), new_queue(context, 0)};
+static void a_queue_that_is_held_up_holds_up_no_other(cl_command_queue first) {
+  cl_command_queue held[2] = {first, new_queue(context, 0)};
   cl_event gate = clCreateUserEvent(context, NULL), late[2], early;
   cl_mem waiting = start_product(2, held, &gate, late);
   for (int round = 0; round < 20; round++) {
@@ -223,9 +223,15 @@ int main(void) {
   as_adda_calls_it();
   refusals_name_their_cause_and_leave_no_trace();
   empty_operands_still_give_results_and_events();
-  a_queue_that_is_held_up_holds_up_no_other();
+  a_queue_that_is_held_up_holds_up_no_other(new_queue(context, 0));
   threads_and_queues_come_and_go();
   a_buffer_over_unaligned_host_memory_works();
   untyped_transfers(clblasRowMajor);
   untyped_transfers(clblasColumnMajor);
+
+  tephrite_context *cx;
+  OK(tephrite_create(&cx, NULL, TEPHRITE_REQUIRE_OPENCL, 0));
+  context = tephrite_cl_context(cx);
+  queue = new_queue(context, 0);
+  a_queue_that_is_held_up_holds_up_no_other(tephrite_cl_queue(cx));
 }

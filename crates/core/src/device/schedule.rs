@@ -24,8 +24,9 @@ const KEPT_EVENTS: usize = 128;
 /// One OpenCL queue.
 struct Lane {
     raw: Arc<RawQueue>,
-    /// Whether it is a caller's, which may hold commands that wait for anything.
     is_adopted: bool,
+    /// Whether a caller has its handle, and so may have it wait for anything.
+    is_exposed: bool,
     is_out_of_order: bool,
     submitted: u64,
     finished: u64,
@@ -36,8 +37,8 @@ struct Lane {
 
 impl Lane {
     fn new(raw: Arc<RawQueue>) -> Self {
-        let (events, awaited) = Default::default();
-        Self { raw, is_adopted: false, is_out_of_order: false, submitted: 0, finished: 0, events, awaited }
+        let (is_adopted, is_exposed, is_out_of_order, events, awaited) = Default::default();
+        Self { raw, is_adopted, is_exposed, is_out_of_order, submitted: 0, finished: 0, events, awaited }
     }
 
     /// The queue, ready for a command that must follow all earlier ones.
@@ -162,12 +163,15 @@ impl Gpu {
             schedule.lanes.len() - 1
         });
         let state = &mut schedule.lanes[lane];
-        (state.raw, state.is_adopted, state.is_out_of_order) = (raw, true, queue.is_out_of_order);
+        (state.raw, state.is_out_of_order) = (raw, queue.is_out_of_order);
+        (state.is_adopted, state.is_exposed) = (true, true);
         lane
     }
 
     pub(crate) fn raw_queue(&self, lane: usize) -> cl_command_queue {
-        self.schedule().lanes[lane].raw.0
+        let state = &mut self.schedule().lanes[lane];
+        state.is_exposed = true;
+        state.raw.0
     }
 
     /// Has other lanes that use a caller's buffer wait for all that is in `lane` now, the caller's commands included.
@@ -187,7 +191,7 @@ impl Gpu {
     pub(super) fn is_at_callers_mercy(&self, lane: usize, log: &Mutex<Log>, access: Access) -> bool {
         let lanes = &self.schedule().lanes;
         lock(log).conflicts(access).any(|Command { lane: other, number }| {
-            other != lane && lanes[other].is_adopted && number > lanes[other].finished
+            other != lane && lanes[other].is_exposed && number > lanes[other].finished
         })
     }
 
