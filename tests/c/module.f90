@@ -79,6 +79,10 @@ program module_test
   call check(stat == tephrite_invalid_argument, 'a negative count')
 
   call random_number(large)
+  call tephrite_set_rank_tolerance(cx, 0.9_dp)
+  call tephrite_dgels(cx, 'N', 64, 8, 1, large, 64, large(:, 64), 64, stat)
+  call check(stat == tephrite_rank_deficient, 'the rank tolerance')
+
   latest = -1
   call tephrite_set_block_size(cx, 8)
   call tephrite_set_progress(cx, cancel, c_loc(latest))

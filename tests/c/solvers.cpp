@@ -105,7 +105,75 @@ template <class T> void determinants() {
   CHECK(std::abs(log_abs - std::log(36.0)) < 1e-5);
 }
 
-template <class T> void solvers() { lu<T>(), cholesky<T>('L'), cholesky<T>('U'), determinants<T>(); }
+#define WITH_Q(real, complex, ...) \
+  in_current_form(pick<T>(tephrite_s##real, tephrite_d##real, tephrite_c##complex, tephrite_z##complex), \
+                  pick<T>(tephrite_s##real##_device, tephrite_d##real##_device, tephrite_c##complex##_device, \
+                          tephrite_z##complex##_device), __VA_ARGS__)
+
+template <class T> void least_squares() {
+  constexpr size_t k = 4;
+  Matrix<T> square = general<T>(), a = Matrix<T>(n, k).with(square), factors = a;
+  T tau[k];
+  OK(CALL(geqrf, n, k, factors, +tau));
+  Matrix<T> r = a.with([&](auto i, auto j) { return i <= j ? factors(i, j) : T(0); }), rebuilt = r;
+  Matrix<T> q = square.with([&](auto i, auto j) { return j < k ? factors(i, j) : T(7); });
+  OK(WITH_Q(orgqr, ungqr, n, n, k, q, +tau));
+  CHECK(product('N', q, r, a).is(a, ROUNDINGS) && product('C', q, q, q).is(identity(q), ROUNDINGS));
+  OK(WITH_Q(ormqr, unmqr, 'L', 'N', n, k, k, factors, +tau, rebuilt));
+  CHECK(rebuilt.is(a, ROUNDINGS));
+  Matrix<T> top = Matrix<T>(2, n).with(q);
+  OK(WITH_Q(ormqr, unmqr, 'R', 'C', 2, n, k, factors, +tau, top));
+  CHECK(top.is(identity(top), ROUNDINGS));
+
+  // The residual is a column of Q that lies outside the range of A.
+  Matrix<T> x(k, nrhs), b = product('N', a, x, Matrix<T>(n, nrhs));
+  b = b.with([&](auto i, auto j) { return b(i, j) + q(i, k + j); });
+  OK(CALL(gels, 'N', n, k, nrhs, factors = a, b));
+  CHECK(x.with(b).is(x, ROUNDINGS));
+
+  // A solution in the range of A has the least norm.
+  Matrix<T> shortest = product('N', a, x, b), right = product('C', a, shortest, x);
+  b = b.with([&](auto i, auto j) { return i < k ? right(i, j) : T(7); });
+  OK(CALL(gels, 'C', n, k, nrhs, factors = a, b));
+  CHECK(b.is(shortest, ROUNDINGS));
+
+  factors = a.with([&](auto i, auto j) { return j == 2 ? T(0) : a(i, j); });
+  REFUSED(TEPHRITE_RANK_DEFICIENT, "column 3", CALL(gels, 'N', n, k, nrhs, factors, b));
+  CHECK(tephrite_last_info() == 3);
+}
+
+// Of three systems, the second has a zero column, and keeps its right-hand side.
+template <class T> void batch(bool is_definite) {
+  constexpr size_t count = 3;
+  const char trans = is_definite ? 'N' : 'C';
+  Matrix<T> a(n, n, count), b(n, nrhs, count), expected = b;
+  for (size_t member = 0; member < count; member++) {
+    Matrix<T> one = is_definite ? definite<T>() : general<T>(), x(n, nrhs);
+    for (size_t i = 0; member == 1 && i < n; i++) one(i, 4) = 0;
+    a = a.with(is_definite ? only('U', one) : one, member);
+    if (member != 1) expected = expected.with(x, member), b = b.with(product(trans, one, x, x), member);
+  }
+  Vector<int> pivots(n * count), info(count);
+  OK(is_definite ? CALL(potrf_batch, 'U', n, a, a.stride, info, count) : CALL(getrf_batch, n, a, a.stride, pivots, info, count));
+  CHECK(info[0] == 0 && info[1] == 5 && info[2] == 0 && info[3] == -7);
+  auto solve = [&] {
+    info = Vector<int>(count);
+    OK(is_definite ? CALL(potrs_batch, 'U', n, nrhs, a, a.stride, b, b.stride, info, count)
+                   : CALL(getrs_batch, trans, n, nrhs, a, a.stride, pivots, b, b.stride, info, count));
+  };
+  solve();
+  CHECK(b.is(expected, ROUNDINGS) && info[0] == 0 && info[1] == 5 && info[2] == 0);
+  if (is_definite) return;
+  for (size_t j = 0; j < n; j++) CHECK(pivots[2 * n + j] == int(std::min(j + 2, n)));
+  pivots[0] = 0;
+  solve();
+  CHECK(info[0] == -1 && info[2] == 0);
+}
+
+template <class T> void solvers() {
+  lu<T>(), cholesky<T>('L'), cholesky<T>('U'), determinants<T>();
+  least_squares<T>(), batch<T>(false), batch<T>(true);
+}
 
 int main() {
   in_every_form([] { IN_EACH_PRECISION(solvers); });

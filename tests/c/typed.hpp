@@ -29,6 +29,7 @@ template <class T> T conjugate(T value) { return number<T>(std::real(value), -st
 
 // Each part lies from 1 to 2 in size, so small triangular matrices are well conditioned.
 template <class T> std::vector<T> random_values(size_t count) {
+  if constexpr (std::is_integral_v<T>) return std::vector<T>(count, -7);
   static std::mt19937 source;
   auto part = [] { return (source() % 2 ? 1 : -1) * (1 + source() % 1000 / 1000.0); };
   std::vector<T> values(count);

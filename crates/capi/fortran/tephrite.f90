@@ -9,6 +9,7 @@ module tephrite
     enumerator :: tephrite_success = 0, tephrite_invalid_argument, tephrite_singular
     enumerator :: tephrite_not_positive_definite, tephrite_out_of_memory, tephrite_no_device, tephrite_unsupported
     enumerator :: tephrite_device_failure, tephrite_cancelled, tephrite_partly_overwritten, tephrite_internal_error
+    enumerator :: tephrite_rank_deficient
   end enum
 
   ! The C API's context, and its cl_command_queue.
@@ -128,6 +129,21 @@ contains
       end function
     end interface
     call report(in_c(cx%handle, int(width, c_size_t)), 'tephrite_set_block_size', stat)
+  end subroutine
+
+  ! A negative value restores the default.
+  subroutine tephrite_set_rank_tolerance(cx, tolerance, stat)
+    type(tephrite_context), intent(in) :: cx
+    real(c_double), intent(in) :: tolerance
+    integer, intent(out), optional :: stat
+    interface
+      integer(c_int) function in_c(handle, tolerance) bind(c, name='tephrite_set_rank_tolerance')
+        import
+        type(c_ptr), value :: handle
+        real(c_double), value :: tolerance
+      end function
+    end interface
+    call report(in_c(cx%handle, tolerance), 'tephrite_set_rank_tolerance', stat)
   end subroutine
 
   ! Without `progress`, removes the function that was set.

@@ -12,6 +12,8 @@
  *                       in tephrite_dgesv   in tephrite_dgesv_device
  * TEPHRITE_IN(a)        const double a[]    tephrite_memory a, size_t a_offset
  * TEPHRITE_INOUT(a)     double a[]          tephrite_memory a, size_t a_offset
+ * TEPHRITE_INTS_IN(p)   const int p[]       tephrite_memory p, size_t p_offset
+ * TEPHRITE_INTS_OUT(p)  int p[]             tephrite_memory p, size_t p_offset
  *
  * Offsets count elements. Any other array is in host memory in both. */
 
@@ -37,6 +39,8 @@
 #define TEPHRITE_R double
 #include "tephrite-memories.h"
 
+#define TEPHRITE_IS_COMPLEX
+
 #define TEPHRITE_LETTER(name) tephrite_c##name
 #define TEPHRITE_T tephrite_complex_float
 #define TEPHRITE_S tephrite_complex_float
@@ -48,6 +52,8 @@
 #define TEPHRITE_S tephrite_complex_double
 #define TEPHRITE_R double
 #include "tephrite-memories.h"
+
+#undef TEPHRITE_IS_COMPLEX
 
 /* B = op(A) in another precision, where A is m x n and the types are letters from above. Each part is rounded once, to
  * nearest. Complex does not convert to real. */

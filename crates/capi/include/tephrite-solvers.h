@@ -52,4 +52,50 @@ TEPHRITE_ROUTINE(gedet)
 TEPHRITE_ROUTINE(podet)
   (tephrite_context *cx, tephrite_order order, size_t n, TEPHRITE_IN(a), size_t lda, TEPHRITE_R *log_det);
 
+/* A = Q R, with R and the Householder vectors left in A, and their min(m, n) factors in tau. */
+TEPHRITE_ROUTINE(geqrf)
+  (tephrite_context *cx, tephrite_order order, size_t m, size_t n, TEPHRITE_INOUT(a), size_t lda, TEPHRITE_T tau[]);
+
+/* C = op(Q) C for the side 'L', or C op(Q) for 'R', where C is m x n, and Q is made of geqrf's first k reflectors. */
+#ifdef TEPHRITE_IS_COMPLEX
+TEPHRITE_ROUTINE(unmqr)
+#else
+TEPHRITE_ROUTINE(ormqr)
+#endif
+  (tephrite_context *cx, tephrite_order order, char side, char trans, size_t m, size_t n, size_t k,
+   TEPHRITE_IN(a), size_t lda, const TEPHRITE_T tau[], TEPHRITE_INOUT(c), size_t ldc);
+
+/* Overwrites those k reflectors with the first n columns of Q, where k <= n <= m. */
+#ifdef TEPHRITE_IS_COMPLEX
+TEPHRITE_ROUTINE(ungqr)
+#else
+TEPHRITE_ROUTINE(orgqr)
+#endif
+  (tephrite_context *cx, tephrite_order order, size_t m, size_t n, size_t k, TEPHRITE_INOUT(a), size_t lda,
+   const TEPHRITE_T tau[]);
+
+/* op(A) X = B, by least squares if op(A) is tall, and with the least norm if it is wide. A is m x n, and is overwritten
+ * with its factors. b has max(m, n) rows, and B and X start in the first. With TEPHRITE_RANK_DEFICIENT, B is as it was. */
+TEPHRITE_ROUTINE(gels)
+  (tephrite_context *cx, tephrite_order order, char trans, size_t m, size_t n, size_t nrhs,
+   TEPHRITE_INOUT(a), size_t lda, TEPHRITE_INOUT(b), size_t ldb);
+
+/* Batches of `count` small systems, whose matrices start a stride of elements apart. The work is done where they lie.
+ *
+ * Each has n consecutive pivots, and an entry in `info`: 0, or LAPACK's positive info, or -1 for a pivot outside its
+ * rows. A system that fails spoils no other, and keeps its B. The call still returns TEPHRITE_SUCCESS. */
+TEPHRITE_ROUTINE(getrf_batch)
+  (tephrite_context *cx, tephrite_order order, size_t n, TEPHRITE_INOUT(a), size_t lda, size_t stride_a,
+   TEPHRITE_INTS_OUT(pivots), TEPHRITE_INTS_OUT(info), size_t count);
+TEPHRITE_ROUTINE(getrs_batch)
+  (tephrite_context *cx, tephrite_order order, char trans, size_t n, size_t nrhs, TEPHRITE_IN(a), size_t lda,
+   size_t stride_a, TEPHRITE_INTS_IN(pivots), TEPHRITE_INOUT(b), size_t ldb, size_t stride_b,
+   TEPHRITE_INTS_OUT(info), size_t count);
+TEPHRITE_ROUTINE(potrf_batch)
+  (tephrite_context *cx, tephrite_order order, char uplo, size_t n, TEPHRITE_INOUT(a), size_t lda, size_t stride_a,
+   TEPHRITE_INTS_OUT(info), size_t count);
+TEPHRITE_ROUTINE(potrs_batch)
+  (tephrite_context *cx, tephrite_order order, char uplo, size_t n, size_t nrhs, TEPHRITE_IN(a), size_t lda,
+   size_t stride_a, TEPHRITE_INOUT(b), size_t ldb, size_t stride_b, TEPHRITE_INTS_OUT(info), size_t count);
+
 #endif

@@ -38,7 +38,8 @@ typedef enum {
   TEPHRITE_DEVICE_FAILURE = 7,
   TEPHRITE_CANCELLED = 8,             /* A matrix that was being factored holds arbitrary values. */
   TEPHRITE_PARTLY_OVERWRITTEN = 9,    /* The device or its memory failed after a solver had begun to write. */
-  TEPHRITE_INTERNAL_ERROR = 10
+  TEPHRITE_INTERNAL_ERROR = 10,
+  TEPHRITE_RANK_DEFICIENT = 11        /* tephrite_last_info is a column (a row, if A is wide) that depends on others. */
 } tephrite_status;
 
 /* The values are those of CBLAS and LAPACKE. */
@@ -103,6 +104,10 @@ tephrite_status tephrite_set_complex_product(tephrite_context *cx, tephrite_comp
 
 /* 0 leaves the choice to Tephrite. */
 tephrite_status tephrite_set_block_size(tephrite_context *cx, size_t width);
+
+/* gels refuses a matrix whose smallest singular value is at most this, with its columns scaled to length 1. With 0 it
+ * refuses only exact zeros, as LAPACK does. A negative value restores the default, the size of rounding errors. */
+tephrite_status tephrite_set_rank_tolerance(tephrite_context *cx, double tolerance);
 
 /* `report` is called now and then, on any thread, with the fraction that is done. If it returns anything but 0, the call
  * ends with TEPHRITE_CANCELLED. It must not throw or jump out. NULL removes it. */

@@ -3,7 +3,7 @@
 use std::ffi::{c_char, c_int};
 
 use tephrite::blas::Norm;
-use tephrite::{Complex32, Complex64, Diagonal, Op, Result, Triangle};
+use tephrite::{Complex32, Complex64, Diagonal, Op, Result, Side, Triangle};
 
 use super::status::invalid;
 pub use crate::order::Order;
@@ -68,6 +68,7 @@ letters! {
     Turn = "NTRC" [0, 1, 2, 3].map(|bits| Turn { transposes: bits & 1 != 0, conjugates: bits & 2 != 0 });
     Triangle = "UL" [Triangle::Upper, Triangle::Lower];
     Diagonal = "UN" [Diagonal::Unit, Diagonal::NonUnit];
+    Side = "LR" [Side::Left, Side::Right];
     Part = "ULA" [Some(Triangle::Upper), Some(Triangle::Lower), None];
     Norm = "1OIFEM" [Norm::One, Norm::One, Norm::Infinity, Norm::Frobenius, Norm::Frobenius, Norm::Max];
     ElementType = "HSDCZ" [Self::Half, Self::Single, Self::Double, Self::Complex, Self::DoubleComplex];

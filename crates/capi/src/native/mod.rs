@@ -4,9 +4,11 @@
 mod export;
 
 mod arrays;
+mod batches;
 mod context;
 mod flags;
 mod inverses;
+mod least_squares;
 mod matcopy;
 mod settings;
 mod solvers;

@@ -4,7 +4,7 @@ use std::ffi::{c_int, c_void};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use tephrite::{CholeskyOptions, ComplexProduct, LuOptions, Panel, Result};
+use tephrite::{CholeskyOptions, ComplexProduct, LuOptions, Panel, QrOptions, Result};
 
 use super::context::{Handle, given};
 use super::status::{self, invalid};
@@ -17,24 +17,39 @@ pub struct Settings {
     panel: Panel,
     block_size: usize,
     complex_product: ComplexProduct,
+    rank_tolerance: Option<f64>,
     /// With the address of its argument.
     progress: Option<(Report, usize)>,
 }
 
-/// Defines the method that makes one call's options of some type.
-macro_rules! options {
-    ($($method:ident: $type:ty),*) => {$(
-        pub fn $method(self) -> $type {
-            let options = <$type>::default().panel(self.panel).complex_product(self.complex_product);
-            let options = if self.block_size == 0 { options } else { options.block_size(self.block_size) };
-            let Some((report, should_stop)) = self.watchers() else { return options };
-            options.progress(report).cancel_when(should_stop)
+/// Applies the settings that options of every type have.
+macro_rules! with_common {
+    ($settings:ident, $options:expr) => {{
+        let options = match $settings.block_size {
+            0 => $options,
+            width => $options.block_size(width),
+        };
+        match $settings.watchers() {
+            Some((report, should_stop)) => options.progress(report).cancel_when(should_stop),
+            None => options,
         }
-    )*};
+    }};
 }
 
 impl Settings {
-    options!(lu: LuOptions, cholesky: CholeskyOptions);
+    pub fn lu(self) -> LuOptions {
+        with_common!(self, LuOptions::default()).panel(self.panel).complex_product(self.complex_product)
+    }
+
+    pub fn cholesky(self) -> CholeskyOptions {
+        with_common!(self, CholeskyOptions::default()).panel(self.panel).complex_product(self.complex_product)
+    }
+
+    pub fn qr(self) -> QrOptions {
+        self.rank_tolerance
+            .into_iter()
+            .fold(with_common!(self, QrOptions::default()), QrOptions::rank_tolerance)
+    }
 
     /// The one C function both hears of the progress and cancels.
     fn watchers(self) -> Option<(impl Fn(f64) + Send + Sync, impl Fn() -> bool + Send + Sync)> {
@@ -82,6 +97,17 @@ extern "C" fn tephrite_set_progress(
 ) -> c_int {
     change(handle, |settings| {
         settings.progress = report.map(|report| (report, user as usize));
+        Ok(())
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn tephrite_set_rank_tolerance(handle: Option<&Handle>, tolerance: f64) -> c_int {
+    change(handle, |settings| {
+        if tolerance.is_nan() {
+            return Err(invalid("the rank tolerance is NaN"));
+        }
+        settings.rank_tolerance = (tolerance >= 0.0).then_some(tolerance);
         Ok(())
     })
 }

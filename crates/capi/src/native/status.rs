@@ -17,6 +17,7 @@ enum Status {
     Cancelled,
     PartlyOverwritten,
     InternalError,
+    RankDeficient,
 }
 
 fn failure(error: Error) -> Failure {
@@ -24,6 +25,7 @@ fn failure(error: Error) -> Failure {
         Error::Shape(_) | Error::InvalidArgument(_) | Error::WrongMemory(_) => (Status::InvalidArgument, 0),
         Error::Singular { column } => (Status::Singular, column + 1),
         Error::NotPositiveDefinite { column } => (Status::NotPositiveDefinite, column + 1),
+        Error::RankDeficient { index, .. } => (Status::RankDeficient, index + 1),
         Error::OutOfMemory { .. } => (Status::OutOfMemory, 0),
         Error::NoSuchDevice(_) => (Status::NoDevice, 0),
         Error::Unsupported(_) => (Status::Unsupported, 0),
