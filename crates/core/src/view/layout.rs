@@ -16,6 +16,7 @@ pub(crate) struct Layout {
 
 impl Layout {
     /// A column-major layout with no padding.
+    #[inline]
     pub fn packed(rows: usize, cols: usize) -> Self {
         Self { offset: 0, rows, cols, ld: rows.max(1), row_major: false }
     }
@@ -41,6 +42,7 @@ impl Layout {
         self.offset + row * row_stride + col * col_stride
     }
 
+    #[inline]
     pub fn transposed(self) -> Self {
         Self { rows: self.cols, cols: self.rows, row_major: !self.row_major, ..self }
     }

@@ -1,0 +1,99 @@
+//! The device's life: opened by the first call that needs it, and left alone after a failure, a fork or `exit`.
+
+use std::ffi::c_int;
+use std::sync::OnceLock;
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::time::{Duration, Instant};
+
+use tephrite::{Context, ContextOptions, Error};
+
+use crate::cost::Work;
+use crate::dispatch::Refusal;
+use crate::process::{Offload, Settings, variable, warn_once};
+
+/// How long `exit` waits for other threads' calls. It cannot be for good: a signal handler may exit inside one.
+const PATIENCE_AT_EXIT: Duration = Duration::from_secs(10);
+
+static IS_CLOSED: AtomicBool = AtomicBool::new(false);
+static CALLS_UNDER_WAY: AtomicUsize = AtomicUsize::new(0);
+static WARNED: AtomicBool = AtomicBool::new(false);
+
+pub fn is_forced() -> bool {
+    Settings::get().offload == Offload::Always
+}
+
+/// Makes the attempt if there is a device, and it would gain or is forced.
+pub fn offer(work: Work, attempt: &mut dyn FnMut(&Context) -> Result<(), Refusal>) {
+    if IS_CLOSED.load(SeqCst) {
+        return;
+    }
+    CALLS_UNDER_WAY.fetch_add(1, SeqCst);
+    let outcome = without_traps(|| {
+        let Some(cx) = (!IS_CLOSED.load(SeqCst)).then(context).flatten() else { return Ok(()) };
+        let is_able = !work.precision.is_double() || cx.device_for::<f64>().is_some();
+        if is_able && (is_forced() || work.gains_on(cx)?) { attempt(cx) } else { Ok(()) }
+    });
+    CALLS_UNDER_WAY.fetch_sub(1, SeqCst);
+    if let Err(Refusal::Failed(error)) = outcome {
+        note_failure(&error);
+    }
+}
+
+/// Memory may come free again, but a device that has failed is not trusted with more.
+pub fn note_failure(error: &Error) {
+    warn_once(&WARNED, format_args!("{error}; the host takes over"));
+    if !matches!(error, Error::OutOfMemory { .. }) {
+        distrust();
+    }
+}
+
+pub fn distrust() {
+    IS_CLOSED.store(true, SeqCst);
+}
+
+fn context() -> Option<&'static Context> {
+    static CONTEXT: OnceLock<Option<Context>> = OnceLock::new();
+    let open = || {
+        let needs_any_device = is_forced() && variable("TEPHRITE_DEVICE") != "host";
+        let opened = Context::new(&ContextOptions::default().require_opencl(needs_any_device));
+        // SAFETY: the library is never unloaded. Registered after the driver's handlers, this one runs before them.
+        unsafe { libc::atexit(close) };
+        let cx = opened.inspect_err(note_failure).ok().filter(|cx| cx.device().is_some());
+        IS_CLOSED.fetch_or(cx.is_none(), SeqCst);
+        cx
+    };
+    CONTEXT.get_or_init(open).as_ref()
+}
+
+/// Drivers do not survive being torn down under a call.
+pub extern "C" fn close() {
+    IS_CLOSED.store(true, SeqCst);
+    let start = Instant::now();
+    while CALLS_UNDER_WAY.load(SeqCst) > 0 && start.elapsed() < PATIENCE_AT_EXIT {
+        std::thread::sleep(Duration::from_millis(1));
+    }
+}
+
+/// For a forked child, which has neither the driver's threads nor those that were making calls.
+pub fn forget() {
+    IS_CLOSED.store(true, SeqCst);
+    CALLS_UNDER_WAY.store(0, SeqCst);
+}
+
+/// Fortran programs may trap on floating-point exceptions, which drivers and their compilers raise freely.
+fn without_traps<R>(work: impl FnOnce() -> R) -> R {
+    /// Room for any processor's `fenv_t`.
+    type Environment = [u128; 4];
+    unsafe extern "C" {
+        fn feholdexcept(saved: *mut Environment) -> c_int;
+        fn fesetenv(saved: *const Environment) -> c_int;
+    }
+    let mut saved = Environment::default();
+    // SAFETY: there is room for the environment, and Rust code expects exceptions to be masked.
+    unsafe { feholdexcept(&mut saved) };
+    let result = work();
+    // SAFETY: this is the environment that the caller had.
+    unsafe { fesetenv(&saved) };
+    result
+}

@@ -1,0 +1,128 @@
+//! General matrices.
+
+use tephrite::{
+    Complex32 as C32, Complex64 as C64, Context, Error, LuOptions, MatMut, MatRef, Op, Scalar, blas, lapack,
+};
+
+use super::{driver, ensure_room, factoring, forced_width, solve_there, solving};
+use crate::arguments::Order::Columns;
+use crate::arguments::{Bad, Integers, op, size};
+use crate::cost::Work;
+use crate::dispatch::Refusal;
+
+routines! {
+    #[lapack(f32: sgetrf, f64: dgetrf, C32: cgetrf, C64: zgetrf)]
+    fn getrf<T: Scalar>(m: int, n: int, a: output, lda: int, ipiv: ints, info: ints) {
+        driver(info, || {
+            let (m, n) = (size(m, 1)?, size(n, 2)?);
+            let (mut a, steps) = (Columns.output((a, lda), (m, n), 4)?, m.min(n));
+            let (long, short) = (m.max(n) as f64, steps as f64);
+            let work = Work::new::<T>(short * short * (long - short / 3.0) / 2.0, 2.0 * long * short).factoring(steps);
+            Ok((work, move |cx: &Context| {
+                Pivots(ipiv, steps).found_by(|pivots| {
+                    let zero_pivot = lapack::getrf(cx, &mut a, pivots, &options(cx, steps))?;
+                    zero_pivot.map_or(Ok(()), |column| Err(Error::Singular { column }))
+                })
+            }))
+        })
+    }
+
+    #[lapack(f32: sgetrs, f64: dgetrs, C32: cgetrs, C64: zgetrs)]
+    fn getrs<T: Scalar>(
+        trans: letter, n: int, nrhs: int, a: input, lda: int, ipiv: ints, b: output, ldb: int, info: ints
+    ) {
+        driver(info, || {
+            let (op, n, nrhs) = (op(trans, 1)?, size(n, 2)?, size(nrhs, 3)?);
+            let (a, mut b) = (Columns.input(Op::None, (a, lda), (n, n), 5)?, Columns.output((b, ldb), (n, nrhs), 8)?);
+            Ok((solving::<T>(n, nrhs), move |cx: &Context| solve(cx, op, a, Pivots(ipiv, n), &mut b)))
+        })
+    }
+
+    #[lapack(f32: sgesv, f64: dgesv, C32: cgesv, C64: zgesv)]
+    fn gesv<T: Scalar>(n: int, nrhs: int, a: output, lda: int, ipiv: ints, b: output, ldb: int, info: ints) {
+        driver(info, || {
+            let (n, nrhs) = (size(n, 1)?, size(nrhs, 2)?);
+            let (mut a, mut b) = (Columns.output((a, lda), (n, n), 4)?, Columns.output((b, ldb), (n, nrhs), 7)?);
+            Ok((factoring::<T>(1.0 / 3.0, n, nrhs), move |cx: &Context| {
+                Pivots(ipiv, n).found_by(|pivots| lapack::gesv(cx, &mut a, pivots, &mut b, &options(cx, n)))
+            }))
+        })
+    }
+
+    #[lapack(f32: sgetri, f64: dgetri, C32: cgetri, C64: zgetri)]
+    fn getri<T: Scalar>(n: int, a: output, lda: int, ipiv: ints, work: output, lwork: int, info: ints) {
+        driver(info, || {
+            let (is_query, least_work, n) = (lwork == -1, n.max(1), size(n, 1)?);
+            let mut a = Columns.output((a, lda), (n, n), 3)?;
+            if lwork < least_work && !is_query {
+                return Err(Bad(6));
+            }
+            Ok((factoring::<T>(2.0 / 3.0, if is_query { 0 } else { n }, 0), move |cx: &Context| {
+                *work = T::from_f64(least_work as f64, 0.0);
+                match is_query {
+                    // We need no workspace, but the host's library may get the call that follows.
+                    true if cx.device().is_some() => Err(Refusal::Unsuited),
+                    true => Ok(()),
+                    false => {
+                        ensure_room::<T>(cx, n)?;
+                        Ok(lapack::getri(cx, &mut a, &Pivots(ipiv, n).read(cx)?, &options(cx, n))?)
+                    }
+                }
+            }))
+        })
+    }
+}
+
+pub(super) fn options(cx: &Context, order: usize) -> LuOptions {
+    forced_width(cx, order).into_iter().fold(LuOptions::default(), LuOptions::block_size)
+}
+
+fn solve<T: Scalar>(
+    cx: &Context,
+    op: Op,
+    a: MatRef<T>,
+    pivots: Pivots,
+    b: &mut MatMut<T>,
+) -> Result<(), Refusal> {
+    if b.is_empty() {
+        return Ok(());
+    }
+    let pivots = pivots.read(cx)?;
+    match solve_there(cx, a, b, |b| lapack::getrs(cx, op, a, &pivots, b)) {
+        // LAPACK does not look for a zero pivot, and divides by it.
+        Err(Error::Singular { .. }) if cx.device().is_some() => Err(Refusal::Unsuited),
+        Err(Error::Singular { .. }) => {
+            let nan = T::from_f64(f64::NAN, f64::NAN);
+            Ok(blas::laset(cx.queue(), None, nan, nan, b.view_mut())?)
+        }
+        outcome => Ok(outcome?),
+    }
+}
+
+/// The caller's `ipiv` and its length. Only the routines make one, of arguments that they were promised.
+#[derive(Clone, Copy)]
+pub(super) struct Pivots(pub Integers, pub usize);
+
+impl Pivots {
+    /// Counted from 0.
+    fn read(self, cx: &Context) -> Result<Vec<u32>, Refusal> {
+        // SAFETY: `ipiv` has this length.
+        let rows = (0..self.1).map(|i| unsafe { self.0.get(i) });
+        let pivots = rows.map(|row| (1..=self.1 as i64).contains(&row).then(|| row as u32 - 1));
+        pivots.collect::<Option<_>>().ok_or_else(|| match cx.device() {
+            Some(_) => Refusal::Unsuited,
+            None => Error::InvalidArgument("ipiv names a row outside the matrix".into()).into(),
+        })
+    }
+
+    /// Stores the pivots of a factorization that has run to its end.
+    pub fn found_by<R>(self, factor: impl FnOnce(&mut [u32]) -> tephrite::Result<R>) -> Result<R, Refusal> {
+        let mut pivots = vec![0; self.1];
+        let outcome = factor(&mut pivots);
+        if let Ok(_) | Err(Error::Singular { .. }) = outcome {
+            // SAFETY: `ipiv` has this length.
+            pivots.iter().enumerate().for_each(|(i, &pivot)| unsafe { self.0.set(i, i64::from(pivot) + 1) });
+        }
+        Ok(outcome?)
+    }
+}

@@ -1,0 +1,115 @@
+//! What holds for the whole process: its settings, warnings, and what happens at load, fork and exit.
+
+use std::fmt;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU8};
+
+use crate::{device, statistics};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Offload {
+    Auto = 1,
+    Always,
+    Never,
+}
+
+#[derive(Clone, Copy)]
+pub struct Settings {
+    pub offload: Offload,
+    pub keeps_statistics: bool,
+}
+
+/// An `Offload`, plus `STATISTICS`; zero until the first call. There is no lock, which a fork could leave held.
+static SETTINGS: AtomicU8 = AtomicU8::new(0);
+const STATISTICS: u8 = 4;
+
+impl Settings {
+    #[inline]
+    pub fn get() -> Self {
+        let bits = match SETTINGS.load(Relaxed) {
+            0 => read_settings(),
+            bits => bits,
+        };
+        let offload = match bits & !STATISTICS {
+            1 => Offload::Auto,
+            2 => Offload::Always,
+            _ => Offload::Never,
+        };
+        Self { offload, keeps_statistics: bits & STATISTICS != 0 }
+    }
+}
+
+#[cold]
+fn read_settings() -> u8 {
+    static WARNED: AtomicBool = AtomicBool::new(false);
+    let offload = match variable("TEPHRITE_OFFLOAD").as_str() {
+        "" | "auto" => Offload::Auto,
+        "always" => Offload::Always,
+        "never" => Offload::Never,
+        other => {
+            warn_once(
+                &WARNED,
+                format_args!("TEPHRITE_OFFLOAD={other:?} is not auto, always or never: using auto"),
+            );
+            Offload::Auto
+        }
+    };
+    let keeps_statistics = !["", "0", "no", "off", "false"].contains(&variable("TEPHRITE_STATS").as_str());
+    let bits = offload as u8 | if keeps_statistics { STATISTICS } else { 0 };
+    SETTINGS.store(bits, Relaxed);
+    bits
+}
+
+/// A variable of the environment, trimmed and in lower case. It is empty if it is not set.
+pub fn variable(name: &str) -> String {
+    std::env::var_os(name).unwrap_or_default().to_string_lossy().trim().to_lowercase()
+}
+
+/// Writes a line to standard error in one piece, so that those of MPI ranks do not mix.
+pub fn say(message: fmt::Arguments) {
+    let line = format!("tephrite: {message}\n");
+    // SAFETY: the bytes are those of `line`. Rust's `stderr` has a lock, which a fork could leave held.
+    unsafe { libc::write(libc::STDERR_FILENO, line.as_ptr().cast(), line.len()) };
+}
+
+pub fn warn_once(warned: &AtomicBool, message: fmt::Arguments) {
+    if !warned.swap(true, Relaxed) {
+        say(format_args!("warning: {message}"));
+    }
+}
+
+#[used]
+#[unsafe(link_section = ".init_array")]
+static ON_LOAD: extern "C" fn() = on_load;
+
+/// This runs after the program's own exit handlers, whose calls are thus counted.
+#[used]
+#[unsafe(link_section = ".fini_array")]
+static ON_UNLOAD: extern "C" fn() = statistics::print;
+
+extern "C" fn on_load() {
+    struct MainThread;
+
+    impl Drop for MainThread {
+        fn drop(&mut self) {
+            device::close();
+        }
+    }
+
+    // `exit` drops this before it runs any handler, even one that a driver registers later than ours.
+    thread_local!(static MAIN_THREAD: MainThread = const { MainThread });
+    // SAFETY: these only read identifiers, and register a handler that only stores to atomics.
+    let is_main_thread = unsafe {
+        libc::pthread_atfork(None, None, Some(in_child));
+        libc::gettid() == libc::getpid()
+    };
+    if is_main_thread {
+        MAIN_THREAD.with(|_| ());
+    }
+}
+
+extern "C" fn in_child() {
+    device::forget();
+    statistics::clear();
+    tephrite_core::threads::make_serial();
+}

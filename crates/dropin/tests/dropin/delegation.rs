@@ -1,0 +1,57 @@
+//! Which host library gets a call.
+
+use crate::support::{Built, NO_HOST_LIBRARY, Outcome, build, library, linked};
+
+fn host(name: &str) -> Built {
+    build("host.c", &["-shared", "-fPIC", &format!("-DNAME=\"{name}\"")])
+}
+
+/// Runs a module that is linked to a host library of its own.
+fn interpret(preloaded: &str, named_host: &str) -> Outcome {
+    let own = host("the module");
+    let module = build("module.c", &["-shared", "-fPIC", &own.path]);
+    build("interpreter.c", &[])
+        .run(&[&module.path], &[("LD_PRELOAD", preloaded), ("TEPHRITE_HOST_BLAS", named_host)])
+}
+
+fn served_by(name: &str) -> String {
+    format!("dscal of {name}\nx = 1\nxerbla of {name}: DGEMM  1\n").repeat(2)
+}
+
+#[test]
+fn a_privately_loaded_library_gets_calls_and_complaints() {
+    let outcome = interpret(&library(), "");
+    assert_eq!(outcome.out, served_by("the module"));
+    assert_eq!(outcome.errors, "tephrite: dscal device=0 host=2\n");
+}
+
+#[test]
+fn the_variable_names_another_library_or_none() {
+    let other = host("another");
+    assert_eq!(interpret(&library(), &format!("libm.so.6:{}", other.path)).out, served_by("another"));
+
+    let missing = interpret(&library(), "/no/such/libblas.so");
+    assert_eq!((missing.warnings(), missing.errors.contains("/no/such/libblas.so")), (1, true));
+    assert_eq!(missing.out, served_by("the module"));
+
+    let own = interpret(&library(), "none");
+    assert_eq!(own.out, "x = 2\nx = 2\n");
+    assert!(own.errors.starts_with("tephrite: parameter 1 of DGEMM has an illegal value\n"), "{own:?}");
+}
+
+#[test]
+fn two_copies_of_the_library_do_not_call_each_other_for_ever() {
+    let folder = tempfile::tempdir().unwrap();
+    let copy = folder.path().join("libblas.so.3").to_str().unwrap().to_owned();
+    std::fs::copy(library(), &copy).unwrap();
+    for named_host in ["", &library(), &copy] {
+        assert_eq!(interpret(&format!("{} {copy}", library()), named_host).out, served_by("the module"));
+    }
+}
+
+#[test]
+fn our_own_routines_serve_a_program_that_has_no_other() {
+    assert!(linked("edges.c").run(&[], &[]).errors.contains("tephrite: dgemm device=0 host=4\n"));
+    let outcome = linked("level3.c").run(&[], &[NO_HOST_LIBRARY, ("TEPHRITE_OFFLOAD", "never")]);
+    assert_eq!(outcome.errors.matches(" device=0 host=16\n").count(), 8, "{outcome:?}");
+}

@@ -1,0 +1,59 @@
+//! What goes to the device, and when.
+
+use crate::support::{ALWAYS, NO_HOST_LIBRARY, build, library, linked};
+
+#[test]
+fn only_calls_that_can_gain_are_offloaded() {
+    let (program, library) = (build("life.c", &["-lopenblas"]), library());
+    let device = std::env::var("TEPHRITE_DEVICE").unwrap_or("0".into());
+    let errors = |order, mode, device: &str| {
+        let settings =
+            [("TEPHRITE_OFFLOAD", mode), ("TEPHRITE_DEVICE", device), ("OPENBLAS_NUM_THREADS", "1")];
+        program.run(&[order], &[&settings[..], &[("LD_PRELOAD", &library)]].concat()).errors
+    };
+    let [on_device, on_host] = ["tephrite: dgemm device=1 host=0\n", "tephrite: dgemm device=0 host=1\n"];
+    assert_eq!(errors("700", "auto", &device), on_device);
+    assert_eq!(errors("8", " Always", &device), on_device);
+    assert_eq!(errors("700", "never", &device), on_host);
+    assert_eq!(errors("700", "always", "host"), on_host);
+    // A small call does not even look for the device.
+    assert_eq!(errors("100", "", "no such card"), on_host);
+    for (errors, cause) in
+        [(errors("700", "auto", "no such card"), "no such card"), (errors("8", "yes", ""), "\"yes\"")]
+    {
+        assert!(
+            errors.starts_with("tephrite: warning: ") && errors.contains(cause) && errors.ends_with(on_host)
+        );
+    }
+    assert_eq!(program.run(&["8"], &[("LD_PRELOAD", &library), ("TEPHRITE_STATS", "0")]).errors, "");
+}
+
+#[test]
+fn edge_cases_are_right_on_the_device() {
+    let outcome = linked("edges.c").run(&[], &[ALWAYS]);
+    assert_eq!(outcome.warnings(), 0, "{outcome:?}");
+    for counts in ["dgemm device=4 host=0", "zimatcopy device=1 host=0", "dgetrs device=0 host=1"] {
+        assert!(outcome.errors.contains(counts), "{outcome:?}");
+    }
+}
+
+#[test]
+fn operands_larger_than_the_device_are_streamed() {
+    // One operand alone takes more.
+    let outcome = linked("level3.c").run(&[], &[ALWAYS, ("TEPHRITE_DEVICE_MEMORY", "340KiB")]);
+    assert_eq!(
+        (outcome.errors.matches(" device=16 host=0\n").count(), outcome.warnings()),
+        (8, 0),
+        "{outcome:?}"
+    );
+}
+
+#[test]
+fn threads_children_and_exit_handlers_get_right_answers() {
+    let program = linked("life.c");
+    let errors = |point| program.run(&[point], &[ALWAYS, NO_HOST_LIBRARY]).errors;
+    assert_eq!(errors("threads"), "tephrite: dgemm device=80 host=0\n");
+    assert!(errors("fork").starts_with(&"tephrite: dgemm device=0 host=1\n".repeat(5)));
+    assert_eq!(errors("exit"), "tephrite: dgemm device=1 host=2\n");
+    assert_eq!(errors("traps"), "tephrite: dgemm device=1 host=0\n");
+}

@@ -1,0 +1,54 @@
+/* Calls at each point in a process's life. The argument names the point. */
+#define _GNU_SOURCE
+#include <fenv.h>
+#include <pthread.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "check.h"
+
+static void *ten_products(void *seed) {
+  for (int n = 30; n < 40; n++) check_product(n, (uintptr_t)seed);
+  return NULL;
+}
+
+static void *endless_products(void *seed) {
+  for (;;) ten_products(seed);
+  return NULL;
+}
+
+static void one_product(void) { check_product(40, 0); }
+
+int main(int count, char **arguments) {
+  CHECK(count == 2);
+  const char *point = arguments[1];
+  pthread_t threads[8];
+  if (!strcmp(point, "threads")) {
+    for (uintptr_t i = 0; i < 8; i++) CHECK(!pthread_create(threads + i, NULL, ten_products, (void *)i));
+    for (int i = 0; i < 8; i++) pthread_join(threads[i], NULL);
+  } else if (!strcmp(point, "fork")) {
+    one_product();
+    CHECK(!pthread_create(threads, NULL, endless_products, NULL));
+    for (int child = 0, status; child < 5; child++) {
+      if (fork() == 0) {
+        alarm(20);
+        check_product(300, child);
+        /* The child has started no thread. */
+        CHECK(system("test $(ls /proc/$PPID/task | wc -l) = 1") == 0);
+        exit(0);
+      }
+      CHECK(wait(&status) > 0 && status == 0);
+    }
+  } else if (!strcmp(point, "exit")) {
+    atexit(one_product);
+    one_product();
+    atexit(one_product);
+  } else if (!strcmp(point, "traps")) {
+    int traps = FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW;
+    int has_traps = feenableexcept(traps) != -1;
+    one_product();
+    CHECK(!has_traps || fegetexcept() == traps);
+  } else {
+    check_product(atoi(point), 0);
+  }
+}
