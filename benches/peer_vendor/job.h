@@ -44,6 +44,7 @@ Step keep, refill_a, refill_a_definite, refill_b;
 // timing.c
 double median_seconds(Job *job, Step *restore, Step *work);
 
-// blas.c and solvers.c
+// batched.c, blas.c and solvers.c
+double time_batched(Job *job);
 double time_blas(Job *job);
 double time_solver(Job *job);

@@ -29,7 +29,8 @@ static double serve(const char *request) {
   job.info = allocate(&job, sizeof(int));
   OK(cudaMemset(job.info, 0, sizeof(int)));
 
-  double seconds = strcmp(library, "cuBLAS") ? time_solver(&job) : time_blas(&job);
+  double (*timer)(Job *) = strcmp(library, "cuBLAS") ? time_solver : time_blas;
+  double seconds = strstr(job.name, "-batched") ? time_batched(&job) : timer(&job);
   int info;
   OK(cudaMemcpy(&info, job.info, sizeof info, cudaMemcpyDeviceToHost));
   check(info, "the routine's info");

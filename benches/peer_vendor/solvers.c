@@ -21,12 +21,21 @@ static void potrf(Job *job) {
                       job->device_work, job->device_work_bytes, job->host_work, job->host_work_bytes, job->info));
 }
 
+// Its tau is in c.
+static void geqrf(Job *job) {
+  OK(cusolverDnXgeqrf(solver, params, job->n, job->n, job->type, job->a, job->n, job->type, job->c, job->type,
+                      job->device_work, job->device_work_bytes, job->host_work, job->host_work_bytes, job->info));
+}
+
 static void allocate_workspace(Job *job, int for_cholesky) {
   size_t *on_device = &job->device_work_bytes, *on_host = &job->host_work_bytes;
   int n = job->n;
   if (for_cholesky)
     OK(cusolverDnXpotrf_bufferSize(solver, params, CUBLAS_FILL_MODE_LOWER, n, job->type, job->a, n, job->type,
                                    on_device, on_host));
+  else if (is_routine(job, "geqrf"))
+    OK(cusolverDnXgeqrf_bufferSize(solver, params, n, n, job->type, job->a, n, job->type,
+                                   job->c = allocate(job, n * job->entry_bytes), job->type, on_device, on_host));
   else
     OK(cusolverDnXgetrf_bufferSize(solver, params, n, n, job->type, job->a, n, job->type, on_device, on_host));
   job->device_work = allocate(job, *on_device);
@@ -44,6 +53,7 @@ double time_solver(Job *job) {
   allocate_workspace(job, is_routine(job, "potrf"));
   if (is_routine(job, "potrf")) return median_seconds(job, refill_a_definite, potrf);
   if (is_routine(job, "getrf")) return median_seconds(job, refill_a, getrf);
+  if (is_routine(job, "geqrf")) return median_seconds(job, refill_a, geqrf);
   check(!is_routine(job, "getrs"), "an unknown routine");
   getrf(job);
   job->b = random_matrix(job, job->k);

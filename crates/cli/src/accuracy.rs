@@ -45,8 +45,7 @@ pub fn solve_ratio<T: Scalar>(a: MatRef<'_, T>, x: &Matrix<T>, b: &Matrix<T>) ->
             .collect();
         let scaled = |matrix: &Matrix<T>| {
             Matrix::from_fn(matrix.rows(), shifts.len(), |row, col| {
-                let entry = widen(matrix[(row, first + col)]);
-                T::from_f64(libm::scalbn(entry.re, shifts[col]), libm::scalbn(entry.im, shifts[col]))
+                times_power_of_two(matrix[(row, first + col)], shifts[col])
             })
         };
         let (x, mut residual) = (scaled(x)?, scaled(b)?);
@@ -62,7 +61,11 @@ pub fn solve_ratio<T: Scalar>(a: MatRef<'_, T>, x: &Matrix<T>, b: &Matrix<T>) ->
     Ok(ratio)
 }
 
-fn exponent_of_largest<T: Scalar>(a: MatRef<'_, T>) -> i32 {
+pub fn times_power_of_two<T: Scalar>(value: T, exponent: i32) -> T {
+    T::from_f64(libm::scalbn(widen(value).re, exponent), libm::scalbn(widen(value).im, exponent))
+}
+
+pub fn exponent_of_largest<T: Scalar>(a: MatRef<'_, T>) -> i32 {
     // Zero counts as the smallest number, so that b is scaled up and shows when x has underflowed.
     const SMALLEST: f64 = f64::from_bits(1);
     let stored = if a.is_row_major() { a.t() } else { a };
@@ -75,7 +78,7 @@ fn exponent_of_largest<T: Scalar>(a: MatRef<'_, T>) -> i32 {
 }
 
 /// The 1-norm times `2^shift`, where `shift` takes the largest entry about half-way to 1.
-fn one_norm<T: Scalar>(a: MatRef<'_, T>, shift: i32) -> f64 {
+pub fn one_norm<T: Scalar>(a: MatRef<'_, T>, shift: i32) -> f64 {
     const BAND: usize = 512;
     let half = libm::scalbn(1.0, shift);
     // Near 1 the squares are safe, and much cheaper than hypot.
@@ -100,7 +103,7 @@ fn one_norm<T: Scalar>(a: MatRef<'_, T>, shift: i32) -> f64 {
     (0..a.cols()).into_par_iter().step_by(BAND).map(norm_of_band).reduce(|| 0.0, f64::max) / half
 }
 
-fn sum_of_moduli<T: Scalar>(entries: &[T], shift: i32) -> f64 {
+pub fn sum_of_moduli<T: Scalar>(entries: &[T], shift: i32) -> f64 {
     libm::scalbn(entries.iter().map(|&entry| widen(entry).norm()).sum(), shift)
 }
 

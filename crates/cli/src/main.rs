@@ -5,6 +5,7 @@ mod bench;
 mod console;
 mod devices;
 mod failure;
+mod fit;
 mod random;
 mod settings;
 mod solve;

@@ -78,6 +78,14 @@ impl ReadOptions {
         (fits_with != self.expected_shape.fits(without)).then_some(fits_with)
     }
 
+    /// Only the setting can make a header of plain numbers, and only if an expected shape agrees.
+    pub(crate) fn calls_numbers_a_header(&self, with: (usize, usize), without: (usize, usize)) -> bool {
+        let shape_agrees = self
+            .shape_wants_header(with, without)
+            .unwrap_or(matches!(self.expected_shape, ExpectedShape::Any));
+        self.header == Header::Yes && shape_agrees
+    }
+
     /// Weighs the expected shape against the explicit setting.
     pub(crate) fn wants_header(&self, with: (usize, usize), without: (usize, usize)) -> Option<bool> {
         let by_shape = self.shape_wants_header(with, without);

@@ -3,6 +3,11 @@
 use tephrite_blas::{Engine, Product};
 use tephrite_core::{Context, DeviceMatrix, Error, MatMut, MatRef, Queue, Result, Scalar};
 
+use super::block::runs;
+
+/// Columns of like entries, such as ones, lose digits in longer running sums, which would hide a dependence.
+const TERMS_PER_UNIT: usize = 2048;
+
 /// Where the work is done. Its operands must be there, and on the CPU ready for it.
 #[derive(Clone, Copy)]
 pub(super) struct Place<'q> {
@@ -84,11 +89,14 @@ impl<'q> Place<'q> {
     }
 
     /// `W = V' C`.
-    pub fn inner_products<T: Scalar>(self, v: MatRef<T>, c: MatRef<T>, w: MatMut<T>) -> Result<()> {
-        if self.engine.is_some() {
-            return self.multiply(T::ONE, v.adjoint(), c, T::ZERO, w);
-        }
-        tephrite_host::inner_products(v, c, w);
-        Ok(())
+    pub fn inner_products<T: Scalar>(self, v: MatRef<T>, c: MatRef<T>, mut w: MatMut<T>) -> Result<()> {
+        let Some(engine) = self.engine else {
+            tephrite_host::inner_products(v, c, w);
+            return Ok(());
+        };
+        runs(v.rows(), TERMS_PER_UNIT * engine.gpu.device().compute_units()).try_for_each(|rows| {
+            let beta = if rows.start == 0 { T::ZERO } else { T::ONE };
+            self.multiply(T::ONE, v.part(rows.clone(), ..).adjoint(), c.part(rows, ..), beta, w.view_mut())
+        })
     }
 }

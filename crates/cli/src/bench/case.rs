@@ -76,7 +76,7 @@ impl<'a> Case<'a> {
 
     /// How many matrices each operand has.
     pub fn members(self) -> usize {
-        self.arguments.batch.map_or(1, NonZeroUsize::get)
+        self.arguments.batch().map_or(1, NonZeroUsize::get)
     }
 
     /// `n` to a power.

@@ -1,11 +1,13 @@
 //! `tephrite bench`. A routine is a [`Workload`] and a line in [`Routine`].
 
+mod batched;
 mod case;
 mod copies;
 mod level1;
 mod level2;
 mod level3;
 mod matcopy;
+mod qr;
 mod routine;
 mod solvers;
 mod stack;
@@ -29,6 +31,7 @@ use routine::Routine;
 
 /// Short work is repeated until it has taken this long, or this often.
 const ENOUGH_SECONDS: f64 = 0.2;
+const USUAL_BATCH: &str = "10000";
 const RUNS: std::ops::Range<usize> = 3..51;
 
 #[derive(Args)]
@@ -39,7 +42,7 @@ pub struct Arguments {
     #[arg(short, required = true, value_delimiter = ',')]
     n: Vec<NonZeroUsize>,
     /// gemm, gemmt, syrk and the like: the inner dimension. Solves: the number of right-hand sides. symm, hemm, trmm,
-    /// gemv, ger, matcopy: the number of columns. Bands: the diagonals on each side
+    /// gemv, ger, matcopy, QR: the number of columns. Bands: the diagonals on each side
     #[arg(short)]
     k: Option<NonZeroUsize>,
     /// Level 3: 0 overwrites C, and 1 adds to it [default: 1 for gemm with -k, else 0]
@@ -50,7 +53,7 @@ pub struct Arguments {
     #[arg(short, long, value_parser = ElementType::parse)]
     precision: Option<ElementType>,
     /// Work on a strided batch of this many matrices [default count: 10000]
-    #[arg(long, value_name = "COUNT", num_args = 0..=1, default_missing_value = "10000")]
+    #[arg(long, value_name = "COUNT", num_args = 0..=1, default_missing_value = USUAL_BATCH)]
     batch: Option<NonZeroUsize>,
     /// N, T or C for each operand: two letters for gemm, one for getrs, trsm, gemv and the like
     #[arg(long, value_parser = parse_letters)]
@@ -83,6 +86,10 @@ impl Arguments {
         // A product with a short inner dimension stands for a factorization's update.
         let is_update = self.routine == Routine::GEMM && self.k.is_some();
         self.beta.unwrap_or(is_update.into()).into()
+    }
+
+    fn batch(&self) -> Option<NonZeroUsize> {
+        self.batch.or(USUAL_BATCH.parse().ok().filter(|_| matches!(self.routine, Routine::Batched(_))))
     }
 
     /// What `--trans` says of an operand.
@@ -159,7 +166,7 @@ fn measure<T: Scalar>(case: Case<'_>) -> Result<Measurement> {
         n,
         k: arguments.k,
         beta: arguments.beta,
-        batch: arguments.batch,
+        batch: arguments.batch(),
         trans: arguments.trans.clone(),
         pinned: arguments.pinned,
         in_place: arguments.in_place,

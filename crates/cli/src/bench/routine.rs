@@ -11,7 +11,7 @@ use super::case::{Case, Prepared};
 use super::copies::{Memory, TransposeInPlace, TransposingCopy};
 use super::solvers::{Gesv, Getrf, Getrs, Potrf};
 use super::trsm::Trsm;
-use super::{Arguments, level1, level2, level3, matcopy};
+use super::{Arguments, batched, level1, level2, level3, matcopy, qr};
 use crate::failure::{Failure, Result};
 
 #[derive(Clone, Copy, PartialEq, Serialize, ValueEnum)]
@@ -45,6 +45,12 @@ pub enum Routine {
     #[value(skip)]
     #[serde(untagged)]
     Matcopy(matcopy::Routine),
+    #[value(skip)]
+    #[serde(untagged)]
+    Qr(qr::Routine),
+    #[value(skip)]
+    #[serde(untagged)]
+    Batched(batched::Routine),
 }
 
 impl Routine {
@@ -57,7 +63,10 @@ impl Routine {
             let level2 = level2::Routine::value_variants().iter().copied().map(Self::Level2);
             let level3 = level3::Routine::value_variants().iter().copied().map(Self::Level3);
             let matcopy = matcopy::Routine::value_variants().iter().copied().map(Self::Matcopy);
-            Self::value_variants().iter().copied().chain(level1).chain(level2).chain(level3).chain(matcopy)
+            let qr = qr::Routine::value_variants().iter().copied().map(Self::Qr);
+            let batched = batched::Routine::value_variants().iter().copied().map(Self::Batched);
+            let solvers = Self::value_variants().iter().copied().chain(qr).chain(batched);
+            solvers.chain(level1).chain(level2).chain(level3).chain(matcopy)
         };
         PossibleValuesParser::new(all().map(Self::described))
             .map(move |name| all().find(|routine| routine.to_string() == name).expect("the name was listed"))
@@ -69,6 +78,8 @@ impl Routine {
             Self::Level2(routine) => routine.to_possible_value(),
             Self::Level3(routine) => routine.to_possible_value(),
             Self::Matcopy(routine) => routine.to_possible_value(),
+            Self::Qr(routine) => routine.to_possible_value(),
+            Self::Batched(routine) => routine.to_possible_value(),
             _ => self.to_possible_value(),
         };
         described.expect("no routine is hidden")
@@ -90,6 +101,8 @@ impl Routine {
             Self::Level2(routine) => routine.prepare::<T>(case)?,
             Self::Level3(routine) => routine.prepare::<T>(case)?,
             Self::Matcopy(routine) => routine.prepare::<T>(case)?,
+            Self::Qr(routine) => routine.prepare::<T>(case)?,
+            Self::Batched(routine) => routine.prepare::<T>(case)?,
         })
     }
 
@@ -119,7 +132,7 @@ impl Routine {
     pub fn check_flags(self, arguments: &Arguments) -> Result<()> {
         let transposable_operands = match self {
             Self::Level3(routine) => routine.transposable_operands(),
-            Self::Trsm | Self::Getrs => 1,
+            Self::Trsm | Self::Getrs | Self::Batched(batched::Routine::Getrs) => 1,
             Self::Level2(routine) => routine.takes_trans().into(),
             Self::Matcopy(routine) => routine.transposable_operands(),
             _ => 0,
@@ -130,6 +143,8 @@ impl Routine {
                 "-k",
                 arguments.k.is_some(),
                 level2_takes_k
+                    || matches!(self, Self::Qr(_))
+                    || matches!(self, Self::Batched(routine) if routine.solves())
                     || matches!(
                         self,
                         Self::Level3(_) | Self::Trsm | Self::Getrs | Self::Gesv | Self::Matcopy(_)
@@ -138,7 +153,8 @@ impl Routine {
             (
                 "--batch",
                 arguments.batch.is_some(),
-                self == Self::GEMM || matches!(self, Self::Matcopy(routine) if routine.takes_batch()),
+                matches!(self, Self::GEMM | Self::Batched(_))
+                    || matches!(self, Self::Matcopy(routine) if routine.takes_batch()),
             ),
             (
                 "--beta",

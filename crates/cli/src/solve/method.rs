@@ -24,6 +24,8 @@ pub enum Method {
     Lu,
     /// Cholesky, for a Hermitian positive definite matrix
     Cholesky,
+    /// Householder QR, for any shape: least squares if A is tall, and the least norm if it is wide
+    Qr,
 }
 
 pub struct Solution<T> {
@@ -41,6 +43,9 @@ impl Method {
         b: &Matrix<T>,
         settings: &Settings,
     ) -> Result<Solution<T>> {
+        if self == Self::Qr {
+            return super::least_squares::solve(cx, a, b);
+        }
         if let Some(cholesky) = self.cholesky(cx, a, settings)? {
             let device = device_name(cholesky.device());
             return Ok(Solution { x: cholesky.solve(b)?, method: Self::Cholesky, device });
@@ -76,7 +81,7 @@ impl Method {
                 Err(error) => Err(error.into()),
                 Ok(cholesky) => Ok((!is_numerically_singular(a, &cholesky)?).then_some(cholesky)),
             },
-            Self::Auto | Self::Lu => Ok(None),
+            Self::Auto | Self::Lu | Self::Qr => Ok(None),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! `tephrite solve`.
 
+mod least_squares;
 mod method;
 mod report;
 mod symmetry;
@@ -12,6 +13,7 @@ use tephrite::{Context, Matrix, Scalar, blas};
 use tephrite_io::{AnyMatrix, ExpectedShape, Header, ReadOptions, Reader};
 
 use crate::failure::{Cause, Failure, Result};
+use crate::fit::Fit;
 use crate::settings::{Settings, is_gpu};
 use crate::{accuracy, console, in_precision};
 use method::{Method, Solution};
@@ -19,7 +21,7 @@ use report::Summary;
 
 #[derive(Args)]
 pub struct Arguments {
-    /// The square matrix: .mtx, .npy, .csv, .tsv, .txt or .dat, with or without .gz
+    /// The matrix: .mtx, .npy, .csv, .tsv, .txt or .dat, with or without .gz
     a: PathBuf,
     /// The right-hand sides, one in each column [default: A times a vector of ones]
     b: Option<PathBuf>,
@@ -53,18 +55,23 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     // A stays for the residual, so its factors need room too unless they lie on a GPU.
     let copies = if is_gpu(cx.device()) { 1 } else { 2 };
     let mut reader = Reader::default();
-    let a = read_a(&mut reader, &arguments.a, options.clone().room_for_copies(copies))?;
+    let a = read_a(&mut reader, &arguments.a, arguments.method, options.clone().room_for_copies(copies))?;
     let b = arguments.b.as_ref().map(|path| read_b(&mut reader, path, a.shape().0, options)).transpose()?;
     let precision = b.as_ref().map_or(a.precision(), |b| a.common_precision(b));
     in_precision!(precision, solve(&cx, a, b, arguments))
 }
 
-fn read_a(reader: &mut Reader, path: &Path, options: ReadOptions) -> Result<AnyMatrix> {
+fn read_a(reader: &mut Reader, path: &Path, method: Method, options: ReadOptions) -> Result<AnyMatrix> {
+    if method == Method::Qr {
+        return Ok(reader.read(path, &options)?);
+    }
     let a = reader.read(path, &options.expected_shape(ExpectedShape::Square))?;
     match a.shape() {
         (rows, cols) if rows == cols => Ok(a),
         (rows, cols) => {
-            Err(Failure::bad_input(format_args!("A must be square, but is {rows} x {cols}")).in_file(path))
+            let cause =
+                format!("A must be square, but is {rows} x {cols}; for least squares, use --method qr");
+            Err(Failure::bad_input(cause).in_file(path))
         }
     }
 }
@@ -94,11 +101,15 @@ fn solve<T: Scalar>(cx: &Context, a: AnyMatrix, b: Option<AnyMatrix>, arguments:
     let solution = arguments.method.solve(cx, &a, &b, settings).map_err(|failure| failure.in_file(path))?;
     let seconds = start.elapsed().as_secs_f64();
     let timeline = settings.take_trace(cx)?;
-    let residual = judge(&a, &solution, &b).map_err(|failure| failure.in_file(path))?;
+    let fit = (a.rows() > a.cols()).then(|| Fit::of(a.view(), &solution.x, &b)).transpose()?;
+    let residual = judge(&a, &solution, &b, fit.as_ref()).map_err(|failure| failure.in_file(path))?;
 
     settings.write_trace(timeline)?;
     output.as_ref().map(|path| tephrite_io::write(path, &solution.x)).transpose()?;
-    console::print(&Summary::new(solution, seconds, residual, output.as_deref()), settings.json)
+    console::print(
+        &Summary::new(solution, seconds, residual, output.as_deref()).of_rows(a.rows(), fit),
+        settings.json,
+    )
 }
 
 fn row_sums<T: Scalar>(a: &Matrix<T>) -> Result<Matrix<T>> {
@@ -111,14 +122,19 @@ fn row_sums<T: Scalar>(a: &Matrix<T>) -> Result<Matrix<T>> {
 }
 
 /// The scaled residual of a solution that can be used.
-fn judge<T: Scalar>(a: &Matrix<T>, Solution { x, .. }: &Solution<T>, b: &Matrix<T>) -> Result<f64> {
-    let residual = accuracy::solve_ratio(a.view(), x, b)?;
+fn judge<T: Scalar>(
+    a: &Matrix<T>,
+    Solution { x, .. }: &Solution<T>,
+    b: &Matrix<T>,
+    fit: Option<&Fit>,
+) -> Result<f64> {
+    let residual = fit.map_or_else(|| accuracy::solve_ratio(a.view(), x, b), |fit| Ok(fit.ratio))?;
     if !residual.is_finite() {
         let cause = "the solution or the factors leave the range of this precision: \
                      the matrix is nearly singular, or the system needs scaling";
         return Err(Failure::new(Cause::Unsolvable, cause));
     }
-    let limit = accuracy::solve_ratio_limit(a.rows());
+    let limit = accuracy::solve_ratio_limit(a.cols());
     if residual >= limit {
         tracing::warn!(
             "the scaled residual {residual:.1e} is not below {limit:.0}: the solution is inaccurate"

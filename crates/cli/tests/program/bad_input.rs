@@ -81,7 +81,7 @@ fn bad_flags_are_refused_before_the_matrix_is_read() {
 fn wrong_usage_exits_with_2() {
     let folder = Folder::with(FILES);
     for arguments in
-        ["", "solve", "solve good.csv --method qr", "bench gemm", "bench gemm -n 0", "bench gemm -n 4 -p q"]
+        ["", "solve", "solve good.csv --method svd", "bench gemm", "bench gemm -n 0", "bench gemm -n 4 -p q"]
     {
         assert_eq!(folder.run(arguments).code, Some(2), "{arguments}");
     }

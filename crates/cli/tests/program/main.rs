@@ -3,6 +3,7 @@
 mod bad_input;
 mod bench;
 mod devices;
+mod least_squares;
 mod solve;
 mod support;
 mod tune;

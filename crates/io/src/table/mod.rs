@@ -15,7 +15,7 @@ use tephrite::{MatRef, Scalar};
 
 use crate::error::quote;
 use crate::lines::Lines;
-use crate::{AnyMatrix, Error, ErrorKind, Header, ReadOptions, Result, memory, number};
+use crate::{AnyMatrix, Error, ErrorKind, ReadOptions, Result, memory, number};
 use content::{Content, Line};
 use heading::{Doubt, Heading};
 use layout::Layout;
@@ -69,9 +69,7 @@ fn settle(doubt: Doubt, head: &[Line], values: &mut Values, options: &ReadOption
     let row_is_header = match doubt {
         _ if rows == 1 => false,
         Doubt::ColumnNumbers(at) => decide(&head[at], shorter, "pandas' header or a row of data")?,
-        Doubt::NoNames => {
-            options.header == Header::Yes && options.shape_wants_header(shorter, whole) == Some(true)
-        }
+        Doubt::NoNames => options.calls_numbers_a_header(shorter, whole),
         _ => false,
     };
     let column_is_labels = match doubt {
