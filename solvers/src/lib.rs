@@ -1,4 +1,4 @@
-//! The LU and Cholesky drivers. Internal to Tephrite: depend on `tephrite` instead.
+//! The LU, Cholesky and QR drivers. Internal to Tephrite: depend on `tephrite` instead.
 
 #![forbid(unsafe_code)]
 
