@@ -115,6 +115,19 @@ static void a_solver_keeps_its_place_in_the_callers_queue(cl_command_queue_prope
   check_solution(x);
 }
 
+static void a_host_matrix_may_exceed_the_cap(void) {
+  enum { LARGE = 600, CAP = 2 << 20 };
+  static double a[LARGE * LARGE], b[LARGE];
+  int pivots[LARGE];
+  for (int i = 0; i < LARGE * LARGE; i++) b[i % LARGE] += a[i] = sin((double)i * i) + (i % (LARGE + 1) ? 0 : LARGE);
+  tephrite_context *cx;
+  OK(tephrite_create(&cx, NULL, TEPHRITE_REQUIRE_OPENCL, CAP));
+  OK(tephrite_dgesv(cx, BY_COLUMNS, LARGE, 1, a, LARGE, pivots, b, LARGE));
+  for (int i = 0; i < LARGE; i++) CHECK(fabs(b[i] - 1) < 1e-13);
+  CHECK(tephrite_peak_device_bytes(cx) > CAP / 4 && tephrite_peak_device_bytes(cx) <= CAP);
+  OK(tephrite_destroy(cx));
+}
+
 struct watch {
   double latest, limit;
   int calls;
@@ -156,6 +169,7 @@ int main(int argc, char **argv) {
   CHECK(argc == 2 && !strcmp(tephrite_version(), argv[1]));
   the_cpu_alone_has_no_device_memory();
   the_cap_counts_allocations();
+  a_host_matrix_may_exceed_the_cap();
   a_solver_keeps_its_place_in_the_callers_queue(0);
   a_solver_keeps_its_place_in_the_callers_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
 

@@ -25,7 +25,7 @@ program module_test
   complex(c_float_complex) :: single(2, n)
   real(dp) :: norm(1), value, large(64, 64)
   real(dp), target :: latest
-  integer(c_int) :: pivots(64)
+  integer(c_int) :: pivots(64), route, steps
   integer :: i, j, stat
 
   call tephrite_create(cx, require_opencl=.true., memory_cap=2_c_int64_t**30)
@@ -67,6 +67,9 @@ program module_test
   call check(abs(value - maxval(sum(abs(a), dim=1))) < 1e-12_dp, 'zlange')
   call tephrite_zgedet(cx, 1, a, n, [1_c_int], sign, value)
   call check(abs(sign * exp(value) - a(1, 1)) < 1e-12_dp, 'zgedet')
+
+  call tephrite_zgesv_mixed(cx, n, 2, a, n, pivots, matmul(a, x), n, b, n, route, steps)
+  call check(maxval(abs(b - x)) < 1e-9_dp .and. route == tephrite_route_refinement .and. steps > 0, 'zgesv_mixed')
 
   a(:, 3) = 0
   call tephrite_zgesv(cx, n, 2, a, n, pivots, b, n, stat)

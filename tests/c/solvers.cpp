@@ -105,6 +105,83 @@ template <class T> void determinants() {
   CHECK(std::abs(log_abs - std::log(36.0)) < 1e-5);
 }
 
+template <class T> void condition_and_scaling() {
+  using R = Real<T>;
+  // It is its own factor L, and its inverse is {{1, 0, 0}, {-2, 1, 0}, {-2, 0, 1}}.
+  Matrix<T> a(3, 3), lower = a.with([](auto i, auto j) { return T(i == j ? 1 : j == 0 ? 2 : 0); });
+  R norm, rcond, r[3], c[3];
+  OK(CALL(gecon, '1', 3, lower, 5, &rcond));
+  CHECK(std::abs(rcond - 1.0 / 25) < 1e-6);
+  OK(CALL(gecon, 'I', 3, lower, 3, &rcond));
+  CHECK(std::abs(rcond - 1.0 / 9) < 1e-6);
+  // L L^H is {{1, 2, 2}, {2, 5, 4}, {2, 4, 5}}, whose inverse has the norm 13.
+  a = only('L', a.with([](auto i, auto j) { return T(j == 0 ? 1 + (i > 0) : 4 + (i == j)); }));
+  OK(CALL(lanhe, 'L', 3, a, &norm));
+  OK(CALL(pocon, 'L', 3, lower, norm, &rcond));
+  CHECK(norm == 11 && std::abs(rcond - 1.0 / 143) < 1e-6);
+
+  OK(CALL(poequ, 3, a, +r));
+  CHECK(r[0] == 1 && r[1] == 0.5 && r[2] == 0.5);
+  a = a.with([](auto i, auto j) { return T((1 << 3 * i) * (j == 1 ? 0.25 : 1)); });
+  OK(CALL(geequ, 2, 3, a, +r, +c));
+  CHECK(r[0] == 1 && r[1] == 0.125 && r[2] == 0.5 && c[0] == 1 && c[1] == 4 && c[2] == 1);
+  Matrix<T> expected = a.with([&](auto i, auto j) { return i < 2 ? T(1) : a(i, j); });
+  OK(CALL(laqge, 'A', 2, 3, a, +r, +c));
+  CHECK(a.is(expected));
+}
+
+template <class T> void refinement() {
+  using R = Real<T>;
+  constexpr R EPSILON = std::numeric_limits<R>::epsilon();
+  Matrix<T> a = general<T>(), p = definite<T>(), upper = only('U', p), factors = a, exact(n, nrhs), x = exact;
+  Matrix<T> b = product('C', a, exact, exact), c = product('N', p, exact, exact);
+  R rcond, growth, ferr[nrhs], berr[nrhs];
+  int pivots[n];
+  auto check_and_spoil = [&] {
+    CHECK(x.is(exact, ROUNDINGS));
+    CHECK(berr[1] >= 0 && berr[1] < 4 * EPSILON && ferr[1] > 4 * EPSILON && ferr[1] < ROUNDINGS * EPSILON);
+    x = x.with([&](auto i, auto j) { return exact(i, j) + T(0.01); }), ferr[1] = berr[1] = -1;
+  };
+  x = x.with([](auto, auto) { return T(0); });
+  OK(CALL(gesvx, 'C', n, nrhs, a, b, x, &rcond, +ferr, +berr, &growth));
+  check_and_spoil();
+  CHECK(rcond > 0.1 && rcond < 0.9 && growth > 0.9 && growth < 1.2);
+  OK(CALL(posvx, 'U', n, nrhs, upper, c, x, &(rcond = 0), +ferr, +berr));
+  check_and_spoil();
+  CHECK(rcond > 0.1 && rcond < 0.9);
+  OK(CALL(getrf, n, n, factors, +pivots));
+  OK(CALL(gerfs, 'C', n, nrhs, a, factors, +pivots, b, x, +ferr, +berr));
+  check_and_spoil();
+  OK(CALL(potrf, 'U', n, factors = upper));
+  OK(CALL(porfs, 'U', n, nrhs, upper, factors, c, x, +ferr, +berr));
+  check_and_spoil();
+
+  a(0, 0) = a(0, 1) = a(1, 0) = b(0, 0) = b(1, 0) = 1, a(1, 1) = 1 + EPSILON;
+  REFUSED(TEPHRITE_ILL_CONDITIONED, "working precision", CALL(gesvx, 'N', 2, 1, a, b, x, &rcond, +ferr, +berr, &growth));
+  CHECK(tephrite_last_info() == 3 && rcond < EPSILON / 2 && x(0, 0) == T(1) && x(1, 0) == T(0));
+}
+
+#define MIXED(name, ...) \
+  in_current_form(pick<T>(0, tephrite_d##name, 0, tephrite_z##name), \
+                  pick<T>(0, tephrite_d##name##_device, 0, tephrite_z##name##_device), __VA_ARGS__)
+
+template <class T> void mixed_precision() {
+  for (double size : {1.0, 1e60}) {
+    auto sized = [&](Matrix<T> a) { return a.with([&](auto i, auto j) { return size * a(i, j); }); };
+    Matrix<T> a = sized(general<T>()), p = sized(definite<T>()), exact(n, nrhs);
+    for (bool is_definite : {false, true}) {
+      Matrix<T> given = is_definite ? only('U', p) : a, before = given;
+      Matrix<T> b = product('N', is_definite ? p : a, exact, exact), x = b;
+      tephrite_route route;
+      int pivots[n], steps;
+      OK(is_definite ? MIXED(posv_mixed, 'U', n, nrhs, given, b, x, &route, &steps)
+                     : MIXED(gesv_mixed, n, nrhs, given, +pivots, b, x, &route, &steps));
+      CHECK(x.is(exact, ROUNDINGS) && given.is(before) == (size == 1) && (is_definite || pivots[0] == 2));
+      CHECK(size == 1 ? route == TEPHRITE_ROUTE_REFINEMENT && steps > 0 : route == TEPHRITE_ROUTE_OUT_OF_RANGE);
+    }
+  }
+}
+
 #define WITH_Q(real, complex, ...) \
   in_current_form(pick<T>(tephrite_s##real, tephrite_d##real, tephrite_c##complex, tephrite_z##complex), \
                   pick<T>(tephrite_s##real##_device, tephrite_d##real##_device, tephrite_c##complex##_device, \
@@ -172,6 +249,8 @@ template <class T> void batch(bool is_definite) {
 
 template <class T> void solvers() {
   lu<T>(), cholesky<T>('L'), cholesky<T>('U'), determinants<T>();
+  condition_and_scaling<T>(), refinement<T>();
+  if constexpr (std::is_same_v<Real<T>, double>) mixed_precision<T>();
   least_squares<T>(), batch<T>(false), batch<T>(true);
 }
 

@@ -104,7 +104,7 @@ fn fortran_type(in_c: &str) -> &'static str {
         "tephrite_complex_float" | "FloatComplex" => "complex(c_float_complex)",
         "tephrite_complex_double" | "DoubleComplex" => "complex(c_double_complex)",
         "tephrite_half" => "integer(c_int16_t)",
-        "int" => C_INT,
+        "int" | "tephrite_route" => C_INT,
         "void" => "type(*)",
         _ => panic!("{in_c} has no Fortran type"),
     }

@@ -9,7 +9,12 @@ module tephrite
     enumerator :: tephrite_success = 0, tephrite_invalid_argument, tephrite_singular
     enumerator :: tephrite_not_positive_definite, tephrite_out_of_memory, tephrite_no_device, tephrite_unsupported
     enumerator :: tephrite_device_failure, tephrite_cancelled, tephrite_partly_overwritten, tephrite_internal_error
-    enumerator :: tephrite_rank_deficient
+    enumerator :: tephrite_rank_deficient, tephrite_ill_conditioned
+  end enum
+
+  enum, bind(c)
+    enumerator :: tephrite_route_slow_progress = -3, tephrite_route_factorization_failed, tephrite_route_out_of_range
+    enumerator :: tephrite_route_refinement, tephrite_route_gmres
   end enum
 
   ! The C API's context, and its cl_command_queue.

@@ -37,7 +37,9 @@
 #define TEPHRITE_T double
 #define TEPHRITE_S double
 #define TEPHRITE_R double
+#define TEPHRITE_IS_DOUBLE
 #include "tephrite-memories.h"
+#undef TEPHRITE_IS_DOUBLE
 
 #define TEPHRITE_IS_COMPLEX
 
@@ -51,7 +53,9 @@
 #define TEPHRITE_T tephrite_complex_double
 #define TEPHRITE_S tephrite_complex_double
 #define TEPHRITE_R double
+#define TEPHRITE_IS_DOUBLE
 #include "tephrite-memories.h"
+#undef TEPHRITE_IS_DOUBLE
 
 #undef TEPHRITE_IS_COMPLEX
 

@@ -1,8 +1,8 @@
 /* The solvers, such as tephrite_dgesv and tephrite_dgesv_device. tephrite-precisions.h explains the macros. Include
  * tephrite.h instead.
  *
- * They take LAPACKE's arguments, leave LAPACK's factors, and return when the work is done. Pivots count from 1. `trans` is
- * 'N', 'T' or 'C', and `uplo` is 'U' or 'L'. B is n x nrhs, and is overwritten with X. */
+ * Their arguments follow LAPACKE's. They leave LAPACK's factors, and return when the work is done. Pivots count from 1.
+ * `trans` is 'N', 'T' or 'C', and `uplo` is 'U' or 'L'. B is n x nrhs, and is overwritten with X unless there is an x. */
 
 #ifndef TEPHRITE_IS_HALF
 
@@ -51,6 +51,63 @@ TEPHRITE_ROUTINE(gedet)
 /* log det A, from potrf's factor. */
 TEPHRITE_ROUTINE(podet)
   (tephrite_context *cx, tephrite_order order, size_t n, TEPHRITE_IN(a), size_t lda, TEPHRITE_R *log_det);
+
+/* The 1-norm of a Hermitian matrix, from one triangle. */
+TEPHRITE_ROUTINE(lanhe)
+  (tephrite_context *cx, tephrite_order order, char uplo, size_t n, TEPHRITE_IN(a), size_t lda, TEPHRITE_R *value);
+
+/* Estimate the reciprocal condition number, from the factors and the norm of A itself. `norm` is '1', 'O' or 'I'. */
+TEPHRITE_ROUTINE(gecon)
+  (tephrite_context *cx, tephrite_order order, char norm, size_t n, TEPHRITE_IN(a), size_t lda, TEPHRITE_R anorm,
+   TEPHRITE_R *rcond);
+TEPHRITE_ROUTINE(pocon)
+  (tephrite_context *cx, tephrite_order order, char uplo, size_t n, TEPHRITE_IN(a), size_t lda, TEPHRITE_R anorm,
+   TEPHRITE_R *rcond);
+
+/* Powers of two that bring the largest modulus of each row and column to between 1 and 2, or the diagonal of a positive
+ * definite matrix to between 1 and 4. A line that cannot be brought there has the factor 1. */
+TEPHRITE_ROUTINE(geequ)
+  (tephrite_context *cx, tephrite_order order, size_t m, size_t n, TEPHRITE_IN(a), size_t lda, TEPHRITE_R r[],
+   TEPHRITE_R c[]);
+TEPHRITE_ROUTINE(poequ)
+  (tephrite_context *cx, tephrite_order order, size_t n, TEPHRITE_IN(a), size_t lda, TEPHRITE_R s[]);
+
+/* A = diag(r) A diag(c), in the triangle 'U' or 'L', or in all of it for 'A'. */
+TEPHRITE_ROUTINE(laqge)
+  (tephrite_context *cx, tephrite_order order, char uplo, size_t m, size_t n, TEPHRITE_INOUT(a), size_t lda,
+   const TEPHRITE_R r[], const TEPHRITE_R c[]);
+
+/* Improve X, given A and its factors af. Each column gets a bound on its relative error in ferr, and its componentwise
+ * backward error in berr. */
+TEPHRITE_ROUTINE(gerfs)
+  (tephrite_context *cx, tephrite_order order, char trans, size_t n, size_t nrhs, TEPHRITE_IN(a), size_t lda,
+   TEPHRITE_IN(af), size_t ldaf, const int pivots[], TEPHRITE_IN(b), size_t ldb, TEPHRITE_INOUT(x), size_t ldx,
+   TEPHRITE_R ferr[], TEPHRITE_R berr[]);
+TEPHRITE_ROUTINE(porfs)
+  (tephrite_context *cx, tephrite_order order, char uplo, size_t n, size_t nrhs, TEPHRITE_IN(a), size_t lda,
+   TEPHRITE_IN(af), size_t ldaf, TEPHRITE_IN(b), size_t ldb, TEPHRITE_INOUT(x), size_t ldx,
+   TEPHRITE_R ferr[], TEPHRITE_R berr[]);
+
+/* Equilibrate, factor, estimate rcond, solve and refine, and leave A and B as they are. `growth` is the largest modulus
+ * in U over that in the scaled A. The status is TEPHRITE_ILL_CONDITIONED if rcond is NaN or below the unit roundoff. */
+TEPHRITE_ROUTINE(gesvx)
+  (tephrite_context *cx, tephrite_order order, char trans, size_t n, size_t nrhs, TEPHRITE_IN(a), size_t lda,
+   TEPHRITE_IN(b), size_t ldb, TEPHRITE_INOUT(x), size_t ldx, TEPHRITE_R *rcond, TEPHRITE_R ferr[], TEPHRITE_R berr[],
+   TEPHRITE_R *growth);
+TEPHRITE_ROUTINE(posvx)
+  (tephrite_context *cx, tephrite_order order, char uplo, size_t n, size_t nrhs, TEPHRITE_IN(a), size_t lda,
+   TEPHRITE_IN(b), size_t ldb, TEPHRITE_INOUT(x), size_t ldx, TEPHRITE_R *rcond, TEPHRITE_R ferr[], TEPHRITE_R berr[]);
+
+#ifdef TEPHRITE_IS_DOUBLE
+/* A X = B to double precision, with factors in single. A stays as it is, unless a negative route leaves its factors there.
+ * `steps` counts the solves with the single-precision factors, after the first. */
+TEPHRITE_ROUTINE(gesv_mixed)
+  (tephrite_context *cx, tephrite_order order, size_t n, size_t nrhs, TEPHRITE_INOUT(a), size_t lda, int pivots[],
+   TEPHRITE_IN(b), size_t ldb, TEPHRITE_INOUT(x), size_t ldx, tephrite_route *route, int *steps);
+TEPHRITE_ROUTINE(posv_mixed)
+  (tephrite_context *cx, tephrite_order order, char uplo, size_t n, size_t nrhs, TEPHRITE_INOUT(a), size_t lda,
+   TEPHRITE_IN(b), size_t ldb, TEPHRITE_INOUT(x), size_t ldx, tephrite_route *route, int *steps);
+#endif
 
 /* A = Q R, with R and the Householder vectors left in A, and their min(m, n) factors in tau. */
 TEPHRITE_ROUTINE(geqrf)

@@ -39,11 +39,21 @@ typedef enum {
   TEPHRITE_CANCELLED = 8,             /* A matrix that was being factored holds arbitrary values. */
   TEPHRITE_PARTLY_OVERWRITTEN = 9,    /* The device or its memory failed after a solver had begun to write. */
   TEPHRITE_INTERNAL_ERROR = 10,
-  TEPHRITE_RANK_DEFICIENT = 11        /* tephrite_last_info is a column (a row, if A is wide) that depends on others. */
+  TEPHRITE_RANK_DEFICIENT = 11,       /* tephrite_last_info is a column (a row, if A is wide) that depends on others. */
+  TEPHRITE_ILL_CONDITIONED = 12       /* A warning: all results are there, but rcond is below the unit roundoff. */
 } tephrite_status;
 
 /* The values are those of CBLAS and LAPACKE. */
 typedef enum { TEPHRITE_ROW_MAJOR = 101, TEPHRITE_COLUMN_MAJOR = 102 } tephrite_order;
+
+/* How a mixed-precision solve came to its answer. A negative route is the reason for factoring in double precision. */
+typedef enum {
+  TEPHRITE_ROUTE_REFINEMENT = 0,
+  TEPHRITE_ROUTE_GMRES = 1,
+  TEPHRITE_ROUTE_OUT_OF_RANGE = -1,
+  TEPHRITE_ROUTE_FACTORIZATION_FAILED = -2,
+  TEPHRITE_ROUTE_SLOW_PROGRESS = -3
+} tephrite_route;
 
 /* The cause of this thread's latest failure, here or in clBLAS.h. The text is valid until its next one. */
 const char *tephrite_last_error(void);

@@ -53,6 +53,11 @@ pub(crate) fn reciprocal_power<R: Real>(size: f64) -> f64 {
 }
 
 impl<R: Real> Scaling<R> {
+    /// Factors of your own, to [`apply`](Self::apply). Unless they are powers of two, that rounds.
+    pub fn new(rows: Vec<R>, cols: Vec<R>) -> Self {
+        Self { rows, cols }
+    }
+
     fn rounded(rows: &[f64], cols: &[f64]) -> Self {
         let rounded = |factors: &[f64]| factors.iter().map(|&factor| R::round_from(factor)).collect();
         Self { rows: rounded(rows), cols: rounded(cols) }

@@ -13,6 +13,7 @@ use super::context::{Handle, given};
 use super::flags::{Order, size};
 use super::settings::Settings;
 use super::status::{self, invalid};
+use crate::failure::Failure;
 use crate::lock;
 
 pub struct Call {
@@ -25,8 +26,8 @@ pub struct Call {
 /// # Safety
 /// Each array that `body` names must be NULL or live, and in host memory have all the elements that `body` asks for.
 /// Those that are written must not be used in any other way meanwhile.
-pub unsafe fn perform(handle: Option<&Handle>, body: &dyn Fn(&Call) -> Result<()>) -> c_int {
-    status::of(|| {
+pub unsafe fn perform(handle: Option<&Handle>, body: &dyn Fn(&Call) -> Result<(), Failure>) -> c_int {
+    status::of_routine(|| {
         let handle = given("cx", handle)?;
         let settings = *lock(&handle.settings);
         body(&Call { cx: handle.cx.clone(), settings, buffers: Arena::with_capacity(4) })

@@ -70,7 +70,8 @@ macro_rules! routine {
         unsafe extern "C" fn exported(handle: Option<&super::context::Handle>, $($in_c)*) -> std::ffi::c_int {
             let body = |$call: &super::arrays::Call| {
                 $($decode)*
-                $body
+                let outcome: tephrite::Result<()> = $body;
+                Ok(outcome?)
             };
             // SAFETY: the header asks for live buffers, and for pointers to arrays of the sizes given.
             unsafe { super::arrays::perform(handle, &body) }

@@ -186,7 +186,7 @@ routine! {
     |call, order: Order, m: usize, n: usize, a: Array, lda: usize, k1: usize, k2: usize, pivots: Host,
      direction: c_int| {
         if k1 == 0 || k2 > m || direction.unsigned_abs() != 1 {
-            return Err(invalid("k1 and k2 must lie from 1 to m, and direction be 1 or -1"));
+            return Err(invalid("k1 and k2 must lie from 1 to m, and direction be 1 or -1").into());
         }
         let (a, first) = (a.matrix_mut(order, (m, n), lda)?, k2.min(k1 - 1));
         let pivots = pivots_from_zero(&pivots.of().slice(k2)?[first..], m)?;
