@@ -149,7 +149,8 @@ template <class T> void level_1() {
       on.compare("dot", pick<T>(clblasSdot, clblasDdot), returning(pick<T>(cblas_sdot, cblas_ddot)), n, result, x, y, scratch);
       on.compare(REAL(rotm), n, x, y, on.at(2, 70));
       auto rotmg = [](T *d1, T *d2, T *x1, T *y1, T *param) { pick<T>(cblas_srotmg, cblas_drotmg)(d1, d2, x1, *y1, param); };
-      on.compare("rotmg", pick<T>(clblasSrotmg, clblasDrotmg), rotmg, on.at(0, 0), on.at(1, 0), on.at(0, 4), on.at(1, 4), on.at(2, 6));
+      on.compare("rotmg", pick<T>(clblasSrotmg, clblasDrotmg), rotmg,
+                 on.at(0, 0), on.at(1, 0), on.at(0, 4), on.at(1, 4), on.at(2, 6));
     }
   }
 }

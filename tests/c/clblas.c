@@ -105,7 +105,8 @@ static void empty_operands_still_give_results_and_events(void) {
   OK(clblasSaxpy(0, 1, NULL, 0, 1, NULL, 0, 1, 1, &queue, 0, NULL, &event));
   OK(clWaitForEvents(1, &event));
   OK(clblasSdot(0, v, 0, v, 0, 1, v, 0, 1, NULL, IN_QUEUE));
-  OK(clblasiSamax(0, v, 1, v, 0, 1, NULL, IN_QUEUE));
+  /* A negative increment leaves a routine of one vector nothing to work on. */
+  OK(clblasiSamax(2, v, 1, v, 0, -1, NULL, IN_QUEUE));
   read_back(v, sizeof values, values);
   CHECK(values[0] == 0 && values[1] == 0);
 }
@@ -223,12 +224,13 @@ int main(void) {
   as_adda_calls_it();
   refusals_name_their_cause_and_leave_no_trace();
   empty_operands_still_give_results_and_events();
-  a_queue_that_is_held_up_holds_up_no_other(new_queue(context, 0));
   threads_and_queues_come_and_go();
   a_buffer_over_unaligned_host_memory_works();
   untyped_transfers(clblasRowMajor);
   untyped_transfers(clblasColumnMajor);
 
+  fputs("clblas: holding queues up\n", stderr);
+  a_queue_that_is_held_up_holds_up_no_other(new_queue(context, 0));
   tephrite_context *cx;
   OK(tephrite_create(&cx, NULL, TEPHRITE_REQUIRE_OPENCL, 0));
   context = tephrite_cl_context(cx);

@@ -1,5 +1,7 @@
 /* tephrite.h's contexts, memory, options and errors. */
 
+#define _POSIX_C_SOURCE 200112L
+
 #include "check.h"
 
 #include <complex.h>
@@ -165,6 +167,20 @@ static void progress_is_reported_and_can_cancel(tephrite_context *cx) {
   CHECK(watch.calls == 0);
 }
 
+static void without_fp64_only_the_host_forms_work_in_double(void) {
+  tephrite_context *cx;
+  cl_mem memory;
+  double a = 4;
+  OK(setenv("TEPHRITE_TEST_HIDE_FP64", "1", 1));
+  OK(tephrite_create(&cx, NULL, TEPHRITE_REQUIRE_OPENCL, 0) || tephrite_alloc(cx, sizeof a, &memory));
+  OK(tephrite_dpotrf(cx, BY_COLUMNS, 'L', 1, &a, 1));
+  CHECK(a == 2);
+  REFUSED(TEPHRITE_UNSUPPORTED, "no double precision", tephrite_dpotrf_device(cx, BY_COLUMNS, 'L', 1, memory, 0, 1));
+  cl_command_queue queue = tephrite_cl_queue(cx);
+  EXPECT(clblasInvalidDevice, clblasDscal(1, 2, memory, 0, 1, 1, &queue, 0, NULL, NULL));
+  OK(tephrite_destroy(cx));
+}
+
 int main(int argc, char **argv) {
   CHECK(argc == 2 && !strcmp(tephrite_version(), argv[1]));
   the_cpu_alone_has_no_device_memory();
@@ -179,4 +195,5 @@ int main(int argc, char **argv) {
   complex_factors_pass_by_value(cx);
   progress_is_reported_and_can_cancel(cx);
   OK(tephrite_destroy(cx));
+  without_fp64_only_the_host_forms_work_in_double();
 }

@@ -39,7 +39,9 @@ template <class T> void copies(char trans) {
 
   // Every second element of a line goes to every third.
   const bool by_rows = order == TEPHRITE_ROW_MAJOR;
-  auto widened = [&](auto &like, int step) { return Matrix<T>(like.rows * (by_rows ? 1 : step), like.cols * (by_rows ? step : 1)); };
+  auto widened = [&](auto &like, int step) {
+    return Matrix<T>(like.rows * (by_rows ? 1 : step), like.cols * (by_rows ? step : 1));
+  };
   auto entry = [&](auto &wide, int step, size_t i, size_t j) -> T & { return by_rows ? wide(i, j * step) : wide(i * step, j); };
   Matrix<T> from = widened(a, 2), to = widened(b, 3), spread = to;
   Matrix<T> picked = a.with([&](auto i, auto j) { return entry(from, 2, i, j); });
