@@ -54,6 +54,7 @@ impl Failure {
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
+        let error = error.in_a_copy();
         let cause = match error {
             Error::Singular { .. } | Error::NotPositiveDefinite { .. } | Error::RankDeficient { .. } => {
                 Cause::Unsolvable

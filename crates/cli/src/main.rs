@@ -7,6 +7,7 @@ mod devices;
 mod failure;
 mod fit;
 mod random;
+mod route;
 mod settings;
 mod solve;
 mod tune;
@@ -33,6 +34,10 @@ const EXIT_CODES: &str = "Exit codes: 1 singular or not positive definite, 2 bad
 enum Command {
     /// Solve A X = B
     Solve(solve::Arguments),
+    /// Invert a matrix
+    Invert(solve::invert::Arguments),
+    /// Find the determinant of a matrix, as its sign and logarithm
+    Det(solve::det::Arguments),
     /// List the devices that --device can name
     Devices(devices::Arguments),
     /// Time a routine on random data, and check its result
@@ -48,6 +53,8 @@ fn main() -> ExitCode {
     console::show_notices(verbose);
     let outcome = match command {
         Command::Solve(arguments) => solve::run(&arguments),
+        Command::Invert(arguments) => solve::invert::run(&arguments),
+        Command::Det(arguments) => solve::det::run(&arguments),
         Command::Devices(arguments) => devices::run(&arguments),
         Command::Bench(arguments) => bench::run(&arguments),
         Command::Tune(arguments) => return tune::run(&arguments).unwrap_or_else(failure::Failure::report),

@@ -17,6 +17,9 @@ pub struct Target {
     /// `host`, an index from `tephrite devices`, or part of a name [default: the best GPU, else host]
     #[arg(long, value_name = "SELECTOR", env = "TEPHRITE_DEVICE")]
     device: Option<String>,
+    /// The most device memory to use, such as 2GiB. A larger matrix is factored out of core
+    #[arg(long, value_name = "SIZE", value_parser = parse_size)]
+    device_memory: Option<u64>,
     /// Which GEMM kernels to use
     #[arg(long, value_enum, default_value_t)]
     kernels: KernelChoice,
@@ -113,6 +116,7 @@ impl Target {
     fn open(&self, needs_device: bool, trace: bool) -> Result<Context> {
         let options =
             ContextOptions::default().portable_kernels(self.kernels == KernelChoice::Portable).trace(trace);
+        let options = self.device_memory.into_iter().fold(options, ContextOptions::device_memory);
         let selector = self.device.as_deref().filter(|selector| !selector.trim().is_empty());
         let opened = Context::new(&match selector {
             Some(selector) => options.device(selector),
@@ -158,6 +162,10 @@ impl Settings {
         fs::write(path, timeline)
             .map_err(|error| Failure::bad_input(format_args!("cannot be written: {error}")).in_file(path))
     }
+}
+
+fn parse_size(text: &str) -> Result<u64, &'static str> {
+    text.trim().parse().map(|bytesize::ByteSize(bytes)| bytes).map_err(|_| "use a size such as 64MiB or 2GiB")
 }
 
 /// Catches a mistyped folder before the work, not after it.

@@ -9,6 +9,7 @@ use super::Arguments;
 use crate::accuracy;
 use crate::failure::Result;
 use crate::random::Random;
+use crate::route::Route;
 use crate::settings::is_gpu;
 
 pub const A: Random = Random(1);
@@ -32,6 +33,11 @@ pub trait Workload {
     /// Whether the library passed over the device, as it does for a small system in host memory.
     fn went_to_host(&self) -> bool {
         false
+    }
+
+    /// How the last run went, if it was in mixed precision.
+    fn route(&self) -> Option<Route> {
+        None
     }
 }
 

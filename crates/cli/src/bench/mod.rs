@@ -3,6 +3,7 @@
 mod batched;
 mod case;
 mod copies;
+mod drivers;
 mod level1;
 mod level2;
 mod level3;
@@ -25,12 +26,15 @@ use tephrite::{Context, Op, Precision, Scalar, blas, f16};
 use crate::console::{self, Report};
 use crate::failure::{Cause, Failure, Result};
 use crate::in_precision;
+use crate::route::Route;
 use crate::settings::{ElementType, PanelChoice, ProductChoice, Settings, device_name};
 use case::{Case, Check, Work, Workload};
 use routine::Routine;
 
 /// Short work is repeated until it has taken this long, or this often.
 const ENOUGH_SECONDS: f64 = 0.2;
+/// A first run this long counts, since a warm-up would change little.
+const LONG_SECONDS: f64 = 15.0;
 const USUAL_BATCH: &str = "10000";
 const RUNS: std::ops::Range<usize> = 3..51;
 
@@ -61,7 +65,13 @@ pub struct Arguments {
     /// upload, download: use pinned host memory
     #[arg(long)]
     pinned: bool,
-    /// transpose: overwrite the matrix
+    /// gesv: also estimate the condition number
+    #[arg(long, conflicts_with = "in_place")]
+    rcond: bool,
+    /// gesvx, gesv-mixed and their kin: make A with this condition number, from random unitary matrices
+    #[arg(long, value_name = "NUMBER", value_parser = parse_condition)]
+    condition: Option<f64>,
+    /// transpose, gesv: overwrite the matrix
     #[arg(long)]
     in_place: bool,
     /// How many runs to time after the warm-up [default: 3, and more of short work]
@@ -74,6 +84,10 @@ pub struct Arguments {
 fn parse_letters(text: &str) -> Result<String, &'static str> {
     let letters = text.to_ascii_uppercase();
     letters.chars().all(|letter| "NTC".contains(letter)).then_some(letters).ok_or("use N, T and C")
+}
+
+fn parse_condition(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|number| (1.0..f64::INFINITY).contains(number)).ok_or("use a number from 1 on")
 }
 
 impl Arguments {
@@ -113,6 +127,8 @@ struct Measurement {
     trans: Option<String>,
     pinned: bool,
     in_place: bool,
+    rcond: bool,
+    condition: Option<f64>,
     panel: PanelChoice,
     complex_product: ProductChoice,
     device: String,
@@ -123,6 +139,9 @@ struct Measurement {
     rate_unit: &'static str,
     residual: f64,
     passed: bool,
+    peak_device_bytes: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    mixed: Option<Route>,
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
@@ -170,6 +189,8 @@ fn measure<T: Scalar>(case: Case<'_>) -> Result<Measurement> {
         trans: arguments.trans.clone(),
         pinned: arguments.pinned,
         in_place: arguments.in_place,
+        rcond: arguments.rcond,
+        condition: arguments.condition,
         panel: settings.panel,
         complex_product: settings.complex_product,
         device: device_name(worker.device_for::<T>()),
@@ -180,6 +201,8 @@ fn measure<T: Scalar>(case: Case<'_>) -> Result<Measurement> {
         rate_unit,
         residual,
         passed,
+        peak_device_bytes: cx.peak_device_bytes(),
+        mixed: workload.route(),
     })
 }
 
@@ -200,8 +223,7 @@ fn time(workload: &mut dyn Workload, Case { cx, arguments, .. }: Case<'_>) -> Re
             runs.len() < RUNS.start || (runs.len() < RUNS.end && runs.iter().sum::<f64>() < ENOUGH_SECONDS)
         }
     };
-    run_once()?;
-    let mut runs = Vec::new();
+    let mut runs = Vec::from_iter(Some(run_once()?).filter(|&seconds| seconds > LONG_SECONDS));
     while wants_more(&runs) {
         runs.push(run_once()?);
     }
@@ -230,6 +252,7 @@ impl fmt::Display for Measurement {
         self.trans.as_ref().map_or(Ok(()), |letters| write!(f, " {letters}"))?;
         let verdict = if self.passed { "" } else { " (WRONG)" };
         write!(f, ": {seconds:.6} s, {rate:.1} {rate_unit}, residual {residual:.2}{verdict}")?;
+        self.mixed.map_or(Ok(()), |route| write!(f, ", {route}"))?;
         write!(f, ", on {device} ({kernels} kernels)")
     }
 }

@@ -11,7 +11,7 @@ use super::case::{Case, Prepared};
 use super::copies::{Memory, TransposeInPlace, TransposingCopy};
 use super::solvers::{Gesv, Getrf, Getrs, Potrf};
 use super::trsm::Trsm;
-use super::{Arguments, batched, level1, level2, level3, matcopy, qr};
+use super::{Arguments, batched, drivers, level1, level2, level3, matcopy, qr};
 use crate::failure::{Failure, Result};
 
 #[derive(Clone, Copy, PartialEq, Serialize, ValueEnum)]
@@ -47,6 +47,9 @@ pub enum Routine {
     Matcopy(matcopy::Routine),
     #[value(skip)]
     #[serde(untagged)]
+    Driver(drivers::Routine),
+    #[value(skip)]
+    #[serde(untagged)]
     Qr(qr::Routine),
     #[value(skip)]
     #[serde(untagged)]
@@ -63,9 +66,10 @@ impl Routine {
             let level2 = level2::Routine::value_variants().iter().copied().map(Self::Level2);
             let level3 = level3::Routine::value_variants().iter().copied().map(Self::Level3);
             let matcopy = matcopy::Routine::value_variants().iter().copied().map(Self::Matcopy);
+            let drivers = drivers::Routine::value_variants().iter().copied().map(Self::Driver);
             let qr = qr::Routine::value_variants().iter().copied().map(Self::Qr);
             let batched = batched::Routine::value_variants().iter().copied().map(Self::Batched);
-            let solvers = Self::value_variants().iter().copied().chain(qr).chain(batched);
+            let solvers = Self::value_variants().iter().copied().chain(drivers).chain(qr).chain(batched);
             solvers.chain(level1).chain(level2).chain(level3).chain(matcopy)
         };
         PossibleValuesParser::new(all().map(Self::described))
@@ -78,6 +82,7 @@ impl Routine {
             Self::Level2(routine) => routine.to_possible_value(),
             Self::Level3(routine) => routine.to_possible_value(),
             Self::Matcopy(routine) => routine.to_possible_value(),
+            Self::Driver(routine) => routine.to_possible_value(),
             Self::Qr(routine) => routine.to_possible_value(),
             Self::Batched(routine) => routine.to_possible_value(),
             _ => self.to_possible_value(),
@@ -96,11 +101,13 @@ impl Routine {
             Self::Potrf => Box::new(Potrf::<T>::new(case)?),
             Self::Upload => Box::new(TransposingCopy::<T>::new(case, host, Memory::Device)?),
             Self::Download => Box::new(TransposingCopy::<T>::new(case, Memory::Device, host)?),
+            Self::Gesv if case.arguments.in_place => Box::new(drivers::GesvInPlace::<T>::new(case)?),
             Self::Gesv => Box::new(Gesv::<T>::new(case)?),
             Self::Level1(routine) => routine.prepare::<T>(case)?,
             Self::Level2(routine) => routine.prepare::<T>(case)?,
             Self::Level3(routine) => routine.prepare::<T>(case)?,
             Self::Matcopy(routine) => routine.prepare::<T>(case)?,
+            Self::Driver(routine) => routine.prepare::<T>(case)?,
             Self::Qr(routine) => routine.prepare::<T>(case)?,
             Self::Batched(routine) => routine.prepare::<T>(case)?,
         })
@@ -138,11 +145,13 @@ impl Routine {
             _ => 0,
         };
         let level2_takes_k = matches!(self, Self::Level2(routine) if routine.takes_k());
+        let driver_solves = matches!(self, Self::Driver(routine) if routine.solves());
         let given_and_taken = [
             (
                 "-k",
                 arguments.k.is_some(),
                 level2_takes_k
+                    || driver_solves
                     || matches!(self, Self::Qr(_))
                     || matches!(self, Self::Batched(routine) if routine.solves())
                     || matches!(
@@ -163,7 +172,9 @@ impl Routine {
             ),
             ("--trans", arguments.trans.is_some(), transposable_operands > 0),
             ("--pinned", arguments.pinned, matches!(self, Self::Upload | Self::Download)),
-            ("--in-place", arguments.in_place, self == Self::Transpose),
+            ("--in-place", arguments.in_place, matches!(self, Self::Transpose | Self::Gesv)),
+            ("--rcond", arguments.rcond, self == Self::Gesv),
+            ("--condition", arguments.condition.is_some(), driver_solves),
         ];
         if let Some((flag, ..)) = given_and_taken.iter().find(|(_, given, taken)| *given && !taken) {
             return Err(Failure::bad_input(format_args!("{flag} does not apply to {self}")));

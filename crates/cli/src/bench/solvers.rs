@@ -151,6 +151,7 @@ impl<T: Scalar> Workload for Gesv<'_, T> {
 
     fn run(&mut self) -> Result<()> {
         let lu = Lu::factor(self.case.cx, &self.a, &self.case.arguments.settings.lu_options())?;
+        self.case.arguments.rcond.then(|| lu.rcond()).transpose()?;
         self.x = self.lu.insert(lu).solve(&self.b)?;
         Ok(())
     }

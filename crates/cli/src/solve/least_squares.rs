@@ -18,5 +18,5 @@ pub fn solve<T: Scalar>(cx: &Context, a: &Matrix<T>, b: &Matrix<T>) -> Result<So
     } else {
         qr.solve(b)?
     };
-    Ok(Solution { x, method: Method::Qr, device: device_name(qr.device()) })
+    Ok(Solution { x, method: Method::Qr, device: device_name(qr.device()), trust: Default::default() })
 }

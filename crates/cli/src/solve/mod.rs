@@ -1,28 +1,34 @@
-//! `tephrite solve`.
+//! `tephrite solve`, and its kin `invert` and `det`.
 
+pub mod det;
+mod input;
+pub mod invert;
 mod least_squares;
 mod method;
 mod report;
 mod symmetry;
+mod task;
 
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use clap::{Args, ValueEnum};
+use clap::Args;
 use tephrite::{Context, Matrix, Scalar, blas};
-use tephrite_io::{AnyMatrix, ExpectedShape, Header, ReadOptions, Reader};
+use tephrite_io::{AnyMatrix, ExpectedShape, ReadOptions, Reader};
 
 use crate::failure::{Cause, Failure, Result};
 use crate::fit::Fit;
 use crate::settings::{Settings, is_gpu};
 use crate::{accuracy, console, in_precision};
+use input::Input;
 use method::{Method, Solution};
-use report::Summary;
+use report::{Effort, Shown, Summary};
+use task::Task;
 
 #[derive(Args)]
 pub struct Arguments {
-    /// The matrix: .mtx, .npy, .csv, .tsv, .txt or .dat, with or without .gz
-    a: PathBuf,
+    #[command(flatten)]
+    input: Input,
     /// The right-hand sides, one in each column [default: A times a vector of ones]
     b: Option<PathBuf>,
     /// Write the solution here, in the format that the extension names
@@ -31,49 +37,37 @@ pub struct Arguments {
     /// The factorization
     #[arg(long, value_enum, default_value_t)]
     method: Method,
-    /// Whether a first row that could be data, such as 0,1,2, is a header
-    #[arg(long, value_enum)]
-    header: Option<Answer>,
+    /// Scale the matrix if it needs that, refine the solution, and bound its errors
+    #[arg(long)]
+    refine: bool,
+    /// Factor in single precision, and refine the solution to full precision
+    #[arg(long, conflicts_with = "refine")]
+    mixed: bool,
     #[command(flatten)]
     settings: Settings,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum Answer {
-    Yes,
-    No,
-}
-
 pub fn run(arguments: &Arguments) -> Result<()> {
+    let Arguments { input, method, .. } = arguments;
+    if *method == Method::Qr && (arguments.refine || arguments.mixed) {
+        return Err(Failure::bad_input("--refine and --mixed do not apply to --method qr"));
+    }
     arguments.output.as_ref().map(tephrite_io::check_output).transpose()?;
     let cx = arguments.settings.open(false)?;
-    let options = ReadOptions::default().header(match arguments.header {
-        None => Header::Auto,
-        Some(Answer::Yes) => Header::Yes,
-        Some(Answer::No) => Header::No,
-    });
     // A stays for the residual, so its factors need room too unless they lie on a GPU.
     let copies = if is_gpu(cx.device()) { 1 } else { 2 };
     let mut reader = Reader::default();
-    let a = read_a(&mut reader, &arguments.a, arguments.method, options.clone().room_for_copies(copies))?;
-    let b = arguments.b.as_ref().map(|path| read_b(&mut reader, path, a.shape().0, options)).transpose()?;
+    let a = match method {
+        Method::Qr => reader.read(&input.a, &input.options().room_for_copies(copies))?,
+        _ => input.read_square(&mut reader, copies, "; for least squares, use --method qr")?,
+    };
+    let b = arguments
+        .b
+        .as_ref()
+        .map(|path| read_b(&mut reader, path, a.shape().0, input.options()))
+        .transpose()?;
     let precision = b.as_ref().map_or(a.precision(), |b| a.common_precision(b));
     in_precision!(precision, solve(&cx, a, b, arguments))
-}
-
-fn read_a(reader: &mut Reader, path: &Path, method: Method, options: ReadOptions) -> Result<AnyMatrix> {
-    if method == Method::Qr {
-        return Ok(reader.read(path, &options)?);
-    }
-    let a = reader.read(path, &options.expected_shape(ExpectedShape::Square))?;
-    match a.shape() {
-        (rows, cols) if rows == cols => Ok(a),
-        (rows, cols) => {
-            let cause =
-                format!("A must be square, but is {rows} x {cols}; for least squares, use --method qr");
-            Err(Failure::bad_input(cause).in_file(path))
-        }
-    }
 }
 
 fn read_b(reader: &mut Reader, path: &Path, n: usize, options: ReadOptions) -> Result<AnyMatrix> {
@@ -87,29 +81,42 @@ fn read_b(reader: &mut Reader, path: &Path, n: usize, options: ReadOptions) -> R
 }
 
 fn solve<T: Scalar>(cx: &Context, a: AnyMatrix, b: Option<AnyMatrix>, arguments: &Arguments) -> Result<()> {
-    let Arguments { a: path, output, settings, .. } = arguments;
-    let a: Matrix<T> = a.into_matrix().map_err(|error| error.in_file(path))?;
+    let Arguments { input, output, settings, .. } = arguments;
+    let a: Matrix<T> = a.into_matrix().map_err(|error| error.in_file(&input.a))?;
     let b = match b {
         Some(b) => b.into_matrix()?,
-        None => row_sums(&a).map_err(|failure| failure.in_file(path))?,
+        None => row_sums(&a).map_err(|failure| input.blame(failure))?,
     };
-    let factor_bytes = if is_gpu(cx.device_for::<T>()) { 0 } else { size_of_val(a.as_slice()) };
-    tephrite_io::ensure_memory(factor_bytes as u128 + size_of_val(b.as_slice()) as u128)
-        .map_err(|error| error.in_file(path))?;
+    input.ensure_room(cx, &a, size_of_val(b.as_slice()))?;
+    let task = match arguments {
+        Arguments { refine: true, .. } => Task::Refine(&b),
+        Arguments { mixed: true, .. } => Task::Mixed(&b),
+        _ => Task::Solve(&b),
+    };
 
     let start = Instant::now();
-    let solution = arguments.method.solve(cx, &a, &b, settings).map_err(|failure| failure.in_file(path))?;
-    let seconds = start.elapsed().as_secs_f64();
-    let timeline = settings.take_trace(cx)?;
-    let fit = (a.rows() > a.cols()).then(|| Fit::of(a.view(), &solution.x, &b)).transpose()?;
-    let residual = judge(&a, &solution, &b, fit.as_ref()).map_err(|failure| failure.in_file(path))?;
+    let Solution { x, method, device, trust } =
+        arguments.method.carry_out(task, cx, &a, settings).map_err(|failure| input.blame(failure))?;
+    let (effort, timeline) = (Effort::since(start, cx, device), settings.take_trace(cx)?);
+    let fit = (a.rows() > a.cols()).then(|| Fit::of(a.view(), &x, &b)).transpose()?;
+    let residual = judge(&a, &x, &b, fit.as_ref()).map_err(|failure| input.blame(failure))?;
+    trust.warn_if_singular::<T>("solution");
 
     settings.write_trace(timeline)?;
-    output.as_ref().map(|path| tephrite_io::write(path, &solution.x)).transpose()?;
-    console::print(
-        &Summary::new(solution, seconds, residual, output.as_deref()).of_rows(a.rows(), fit),
-        settings.json,
-    )
+    output.as_ref().map(|path| tephrite_io::write(path, &x)).transpose()?;
+    let summary = Summary {
+        m: a.rows(),
+        n: a.cols(),
+        right_hand_sides: b.cols(),
+        precision: T::PRECISION.letter(),
+        method,
+        effort,
+        residual,
+        residual_norms: fit.map(|fit| fit.residual_norms).unwrap_or_default(),
+        trust,
+        solution: Shown { matrix: x, output: output.as_deref() },
+    };
+    console::print(&summary, settings.json)
 }
 
 fn row_sums<T: Scalar>(a: &Matrix<T>) -> Result<Matrix<T>> {
@@ -122,12 +129,7 @@ fn row_sums<T: Scalar>(a: &Matrix<T>) -> Result<Matrix<T>> {
 }
 
 /// The scaled residual of a solution that can be used.
-fn judge<T: Scalar>(
-    a: &Matrix<T>,
-    Solution { x, .. }: &Solution<T>,
-    b: &Matrix<T>,
-    fit: Option<&Fit>,
-) -> Result<f64> {
+fn judge<T: Scalar>(a: &Matrix<T>, x: &Matrix<T>, b: &Matrix<T>, fit: Option<&Fit>) -> Result<f64> {
     let residual = fit.map_or_else(|| accuracy::solve_ratio(a.view(), x, b), |fit| Ok(fit.ratio))?;
     if !residual.is_finite() {
         let cause = "the solution or the factors leave the range of this precision: \

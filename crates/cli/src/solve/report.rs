@@ -1,15 +1,16 @@
-//! What `solve` prints.
+//! What `solve` prints, and the parts that `invert` and `det` share.
 
 use std::fmt;
 use std::path::Path;
+use std::time::Instant;
 
 use serde::Serialize;
-use tephrite::{Matrix, Scalar};
+use tephrite::{Context, Matrix, Scalar};
 
-use super::method::{Method, Solution};
-use crate::accuracy::{solve_ratio_limit, widen};
+use super::method::Method;
+use super::task::{Refinement, Trust};
+use crate::accuracy::{solve_ratio_limit, widen, worse};
 use crate::console::Report;
-use crate::fit::Fit;
 
 const SHOWN_ROWS: usize = 12;
 const SHOWN_COLUMNS: usize = 4;
@@ -17,68 +18,67 @@ const SHOWN_COLUMNS: usize = 4;
 #[derive(Serialize)]
 #[serde(bound = "")]
 pub struct Summary<'a, T> {
-    m: usize,
-    n: usize,
-    right_hand_sides: usize,
-    precision: char,
-    method: Method,
-    device: String,
-    seconds: f64,
-    residual: f64,
+    pub m: usize,
+    pub n: usize,
+    pub right_hand_sides: usize,
+    pub precision: char,
+    pub method: Method,
+    #[serde(flatten)]
+    pub effort: Effort,
+    pub residual: f64,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    residual_norms: Vec<f64>,
+    pub residual_norms: Vec<f64>,
+    #[serde(flatten)]
+    pub trust: Trust,
     #[serde(skip)]
-    x: Matrix<T>,
-    #[serde(skip)]
-    output: Option<&'a Path>,
+    pub solution: Shown<'a, T>,
 }
 
-impl<'a, T: Scalar> Summary<'a, T> {
-    pub fn new(solution: Solution<T>, seconds: f64, residual: f64, output: Option<&'a Path>) -> Self {
-        let Solution { x, method, device } = solution;
-        let (n, right_hand_sides) = x.shape();
-        Self {
-            m: n,
-            n,
-            right_hand_sides,
-            precision: T::PRECISION.letter(),
-            method,
-            device,
-            seconds,
-            residual,
-            residual_norms: Vec::new(),
-            x,
-            output,
+/// Who did the work, and what it took.
+#[derive(Serialize)]
+pub struct Effort {
+    device: String,
+    seconds: f64,
+    peak_device_bytes: u64,
+}
+
+/// A result: the file that holds it, or else its first entries.
+pub struct Shown<'a, T> {
+    pub matrix: Matrix<T>,
+    pub output: Option<&'a Path>,
+}
+
+impl Effort {
+    pub fn since(start: Instant, cx: &Context, device: String) -> Self {
+        Self { device, seconds: start.elapsed().as_secs_f64(), peak_device_bytes: cx.peak_device_bytes() }
+    }
+
+    pub fn show(&self, f: &mut fmt::Formatter<'_>, method: &str) -> fmt::Result {
+        writeln!(f, "device    {}\nmethod    {method}\ntime      {:.6} s", self.device, self.seconds)
+    }
+}
+
+pub fn describe<T: Scalar>(rows: usize, cols: usize) -> String {
+    let field = if T::PRECISION.is_complex() { "complex" } else { "real" };
+    let width = if T::PRECISION.is_double() { "double" } else { "single" };
+    format!("{rows} x {cols}, {field}, {width} precision")
+}
+
+impl<T: Scalar> fmt::Display for Shown<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(path) = self.output {
+            return write!(f, "{}", path.display());
         }
-    }
-
-    /// For a matrix that need not be square.
-    pub fn of_rows(self, m: usize, fit: Option<Fit>) -> Self {
-        Self { m, residual_norms: fit.map(|fit| fit.residual_norms).unwrap_or_default(), ..self }
-    }
-
-    fn method_name(&self) -> &'static str {
-        match self.method {
-            Method::Cholesky => "Cholesky",
-            Method::Qr if self.m > self.n => "QR, least squares",
-            Method::Qr if self.m < self.n => "QR, least norm",
-            Method::Qr => "QR",
-            Method::Auto | Method::Lu => "LU",
-        }
-    }
-
-    fn show_first_entries(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (rows, cols) = (self.n.min(SHOWN_ROWS), self.right_hand_sides.min(SHOWN_COLUMNS));
-        let is_whole = (rows, cols) == self.x.shape();
+        let (rows, cols) = (self.matrix.rows().min(SHOWN_ROWS), self.matrix.cols().min(SHOWN_COLUMNS));
         write!(
             f,
-            "solution  {}",
-            if is_whole { "(rounded; -o FILE saves it)" } else { "(in part; -o FILE saves it)" }
+            "({}; -o FILE saves it)",
+            if (rows, cols) == self.matrix.shape() { "rounded" } else { "in part" }
         )?;
         for row in 0..rows {
             writeln!(f)?;
             for col in 0..cols {
-                match widen(self.x[(row, col)]) {
+                match widen(self.matrix[(row, col)]) {
                     z if T::PRECISION.is_complex() => {
                         write!(f, "{:>30}", format!("{:.6e}{:+.6e}i", z.re, z.im))?
                     }
@@ -90,6 +90,18 @@ impl<'a, T: Scalar> Summary<'a, T> {
     }
 }
 
+impl<T: Scalar> Summary<'_, T> {
+    fn method_name(&self) -> &'static str {
+        match self.method {
+            Method::Cholesky => "Cholesky",
+            Method::Qr if self.m > self.n => "QR, least squares",
+            Method::Qr if self.m < self.n => "QR, least norm",
+            Method::Qr => "QR",
+            Method::Auto | Method::Lu => "LU",
+        }
+    }
+}
+
 impl<T: Scalar> Report for Summary<'_, T> {
     const FORMAT: &'static str = "tephrite-solve";
     const VERSION: u32 = 1;
@@ -97,28 +109,32 @@ impl<T: Scalar> Report for Summary<'_, T> {
 
 impl<T: Scalar> fmt::Display for Summary<'_, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { m, n, right_hand_sides, device, seconds, residual, .. } = self;
-        let field = if T::PRECISION.is_complex() { "complex" } else { "real" };
-        let width = if T::PRECISION.is_double() { "double" } else { "single" };
-        let plural = if *right_hand_sides == 1 { "" } else { "s" };
-        writeln!(
-            f,
-            "system    {m} x {n}, {field}, {width} precision, {right_hand_sides} right-hand side{plural}"
-        )?;
-        writeln!(f, "device    {device}")?;
-        writeln!(f, "method    {}", self.method_name())?;
-        writeln!(f, "time      {seconds:.6} s")?;
+        let Self { m, n, right_hand_sides, residual, trust, .. } = self;
+        let (plural, largest) = if *right_hand_sides == 1 { ("", "") } else { ("s", "largest ") };
+        writeln!(f, "system    {}, {right_hand_sides} right-hand side{plural}", describe::<T>(*m, *n))?;
+        self.effort.show(f, self.method_name())?;
+        trust.mixed.map_or(Ok(()), |route| writeln!(f, "mixed     {route}"))?;
         writeln!(f, "residual  {residual:.2} (scaled; below {:.0} is good)", solve_ratio_limit(*n))?;
-        if let Some(largest) = self.residual_norms.iter().copied().reduce(f64::max) {
-            writeln!(
-                f,
-                "misfit    {largest:.6e} (the {}norm of b - A x)",
-                if plural.is_empty() { "" } else { "largest " }
-            )?;
+        if let Some(misfit) = self.residual_norms.iter().copied().reduce(f64::max) {
+            writeln!(f, "misfit    {misfit:.6e} (the {largest}norm of b - A x)")?;
         }
-        match self.output {
-            Some(path) => write!(f, "solution  {}", path.display()),
-            None => self.show_first_entries(f),
-        }
+        trust.rcond.map_or(Ok(()), |rcond| writeln!(f, "rcond     {rcond:.1e}"))?;
+        trust.refinement.as_ref().map_or(Ok(()), |refinement| write!(f, "{refinement}"))?;
+        write!(f, "solution  {}", self.solution)
+    }
+}
+
+impl fmt::Display for Refinement {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let scaled = match (self.scaled_rows, self.scaled_columns) {
+            (true, true) => "rows and columns",
+            (true, false) => "rows",
+            (false, true) => "columns",
+            (false, false) => "nothing",
+        };
+        let [backward, forward] = [&self.backward_errors, &self.forward_errors]
+            .map(|errors| errors.iter().copied().fold(0.0, worse));
+        writeln!(f, "scaled    {scaled}")?;
+        writeln!(f, "errors    backward {backward:.1e}, forward at most about {forward:.1e} (relative)")
     }
 }

@@ -6,5 +6,6 @@ mod devices;
 mod least_squares;
 mod solve;
 mod support;
+mod trust;
 mod tune;
 mod tuning_file;

@@ -1,0 +1,105 @@
+//! `tephrite det`.
+
+use std::fmt;
+
+use clap::Args;
+use serde::{Serialize, Serializer};
+use tephrite::{Complex64, Context, Lu, Matrix, Real, Scalar};
+use tephrite_io::{AnyMatrix, Reader};
+
+use super::input::Input;
+use super::report::{Effort, describe};
+use super::task::Trust;
+use crate::accuracy::widen;
+use crate::console::{self, Progress, Report};
+use crate::failure::{Cause, Failure, Result};
+use crate::in_precision;
+use crate::settings::{Settings, device_name};
+
+#[derive(Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    input: Input,
+    #[command(flatten)]
+    settings: Settings,
+}
+
+#[derive(Serialize)]
+#[serde(bound = "")]
+struct Summary<T: Scalar> {
+    n: usize,
+    precision: char,
+    #[serde(flatten)]
+    effort: Effort,
+    rcond: f64,
+    sign: Number<T>,
+    /// JSON has no minus infinity, so that of a singular matrix is null.
+    log_abs_det: f64,
+    /// `None` outside the range of the precision.
+    det: Option<Number<T>>,
+}
+
+/// In JSON, a complex one is a pair.
+struct Number<T>(T);
+
+pub fn run(arguments: &Arguments) -> Result<()> {
+    let cx = arguments.settings.open(false)?;
+    let a = arguments.input.read_square(&mut Reader::default(), 1, "")?;
+    in_precision!(a.precision(), determinant(&cx, a, arguments))
+}
+
+fn determinant<T: Scalar>(
+    cx: &Context,
+    a: AnyMatrix,
+    Arguments { input, settings }: &Arguments,
+) -> Result<()> {
+    let a: Matrix<T> = a.into_matrix().map_err(|error| error.in_file(&input.a))?;
+    let (start, progress) = (std::time::Instant::now(), Progress::new("LU"));
+    let lu = Lu::factor_owned(cx, a, &settings.lu_options().progress(progress.callback()))
+        .map_err(|error| input.blame(error))?;
+    drop(progress);
+    let (found, rcond) = (lu.determinant()?, lu.rcond()?.into());
+    let effort = Effort::since(start, cx, device_name(lu.device()));
+    let (sign, value, log_abs_det) = (found.sign(), found.value(), found.log_abs().into());
+    if !widen(sign).is_finite() {
+        let cause = "the factors leave the range of this precision: the matrix needs scaling";
+        return Err(input.blame(Failure::new(Cause::Unsolvable, cause)));
+    }
+    if sign != T::ZERO {
+        Trust::of(rcond).warn_if_singular::<T>("determinant");
+    }
+    settings.write_trace(settings.take_trace(cx)?)?;
+    let is_in_range = sign == T::ZERO || widen(value).is_finite() && value.abs() >= T::Real::MIN_POSITIVE;
+    let (n, precision, det) = (lu.shape().0, T::PRECISION.letter(), is_in_range.then_some(Number(value)));
+    console::print(
+        &Summary { n, precision, effort, rcond, sign: Number(sign), log_abs_det, det },
+        settings.json,
+    )
+}
+
+impl<T: Scalar> Serialize for Number<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+        let Complex64 { re, im } = widen(self.0);
+        if T::PRECISION.is_complex() { [re, im].serialize(serializer) } else { re.serialize(serializer) }
+    }
+}
+
+impl<T: Scalar> Report for Summary<T> {
+    const FORMAT: &'static str = "tephrite-det";
+    const VERSION: u32 = 1;
+}
+
+impl<T: Scalar> fmt::Display for Summary<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "matrix    {}", describe::<T>(self.n, self.n))?;
+        self.effort.show(f, "LU")?;
+        writeln!(f, "rcond     {:.1e}", self.rcond)?;
+        writeln!(f, "sign      {}", self.sign.0)?;
+        writeln!(f, "log|det|  {}", self.log_abs_det)?;
+        match self.det {
+            Some(Number(z)) if T::PRECISION.is_complex() => write!(f, "det       {:e}{:+e}i", z.re(), z.im()),
+            Some(Number(x)) => write!(f, "det       {:e}", x.re()),
+            None => write!(f, "det       sign x 10^{:.6}", self.log_abs_det / std::f64::consts::LN_10),
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! `tephrite invert`.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use clap::Args;
+use serde::Serialize;
+use tephrite::{Context, Matrix, Scalar};
+use tephrite_io::{AnyMatrix, Reader};
+
+use super::input::Input;
+use super::method::{Method, Solution};
+use super::report::{Effort, Shown, describe};
+use super::task::Task;
+use crate::console::{self, Report};
+use crate::failure::{Cause, Failure, Result};
+use crate::settings::Settings;
+use crate::{accuracy, in_precision};
+
+#[derive(Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    input: Input,
+    /// Write the inverse here, in the format that the extension names
+    #[arg(short, long, value_name = "X")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    settings: Settings,
+}
+
+#[derive(Serialize)]
+#[serde(bound = "")]
+struct Summary<'a, T> {
+    n: usize,
+    precision: char,
+    method: Method,
+    #[serde(flatten)]
+    effort: Effort,
+    rcond: Option<f64>,
+    #[serde(skip)]
+    inverse: Shown<'a, T>,
+}
+
+pub fn run(arguments: &Arguments) -> Result<()> {
+    arguments.output.as_ref().map(tephrite_io::check_output).transpose()?;
+    let cx = arguments.settings.open(false)?;
+    let a = arguments.input.read_square(&mut Reader::default(), 2, "")?;
+    in_precision!(a.precision(), invert(&cx, a, arguments))
+}
+
+fn invert<T: Scalar>(
+    cx: &Context,
+    a: AnyMatrix,
+    Arguments { input, output, settings }: &Arguments,
+) -> Result<()> {
+    let a: Matrix<T> = a.into_matrix().map_err(|error| error.in_file(&input.a))?;
+    input.ensure_room(cx, &a, size_of_val(a.as_slice()))?;
+    let start = std::time::Instant::now();
+    let Solution { x, method, device, trust } =
+        Method::Auto.carry_out(Task::Invert, cx, &a, settings).map_err(|failure| input.blame(failure))?;
+    let effort = Effort::since(start, cx, device);
+    if !accuracy::is_finite(&x) {
+        return Err(
+            input.blame(Failure::new(Cause::Unsolvable, "the inverse leaves the range of this precision"))
+        );
+    }
+    trust.warn_if_singular::<T>("inverse");
+    settings.write_trace(settings.take_trace(cx)?)?;
+    output.as_ref().map(|path| tephrite_io::write(path, &x)).transpose()?;
+    let inverse = Shown { matrix: x, output: output.as_deref() };
+    let summary = Summary {
+        n: a.rows(),
+        precision: T::PRECISION.letter(),
+        method,
+        effort,
+        rcond: trust.rcond,
+        inverse,
+    };
+    console::print(&summary, settings.json)
+}
+
+impl<T: Scalar> Report for Summary<'_, T> {
+    const FORMAT: &'static str = "tephrite-invert";
+    const VERSION: u32 = 1;
+}
+
+impl<T: Scalar> fmt::Display for Summary<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "matrix    {}", describe::<T>(self.n, self.n))?;
+        self.effort.show(f, if self.method == Method::Cholesky { "Cholesky" } else { "LU" })?;
+        self.rcond.map_or(Ok(()), |rcond| writeln!(f, "rcond     {rcond:.1e}"))?;
+        write!(f, "inverse   {}", self.inverse)
+    }
+}
