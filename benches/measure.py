@@ -15,7 +15,7 @@ import system
 from jobs import RESIDUAL_METHODS, Job, Measurement
 
 HERE = Path(__file__).resolve().parent
-OUR_TIME_LIMIT = 60
+OUR_TIME_LIMIT = 150
 PEER_TIME_LIMIT = 150
 
 Outcomes = Iterator[tuple[Job, Measurement]]
@@ -82,6 +82,8 @@ class Tephrite:
         if finished.error:
             return Measurement(error=finished.error)
         reply = finished.replies[0]
+        if "mixed" in reply:
+            print(reply["mixed"], file=sys.stderr)
         return Measurement(reply["seconds"], reply["residual"], reply["device"], reply.get("kernels"))
 
 

@@ -12,6 +12,7 @@ class Score(Enum):
     """How a row's figure is formed. More is better in all."""
 
     SPEEDUP = "the time of the fastest other job over ours"
+    OVER_SUM = "the time of the other jobs together over ours"
     RATE = "our rate"
     RELATIVE_RATE = "our rate over the mean rate of the other jobs"
     RESIDUAL = "the peer's residual over ours"
@@ -46,6 +47,12 @@ def versus_neighbours(name: str) -> Row:
 def versus_forced_panels(ours: Job) -> Row:
     forced = tuple(replace(ours, flags=f"--panel {place}") for place in ("cpu", "gpu"))
     return Row(ours, Score.SPEEDUP, forced, "the better forced panel", 0.9)
+
+
+def mixed_versus(runner: Runner, condition: str, floor: float, aim: float) -> Row:
+    in_double = tuple(Job(name, 32768, runner=runner) for name in ("dgetrf", "dgetrs"))
+    ours = Job("dgesv-mixed", 32768, flags=f"--condition {condition}")
+    return Row(ours, Score.OVER_SUM, in_double, f"{runner}'s dgetrf and dgetrs", floor, aim)
 
 
 def residual_versus_peer(name: str) -> Row:
@@ -111,6 +118,18 @@ GPU_ROWS = (
     versus("cuBLAS", Job("dgetrs-batched", 32, batch=10000)),
     *(versus("cuSOLVER", Job(name, 32, batch=10000)) for name in ("dpotrf-batched", "dpotrs-batched")),
     *(versus("PyTorch", Job("dgesv", n), 2.0, 3) for n in (16384, 32768)),
+    mixed_versus("cuSOLVER", "1e3", 1.4, 3),
+    mixed_versus("Tephrite", "1e12", 0.55, 0.7),
+    Row(Job("dgesv", 16384, flags="--rcond"), Score.SPEEDUP, (Job("dgesv", 16384),), "no estimate", 0.8),
+    Row(
+        Job("dgesv", 32768, flags="--in-place --device-memory 2GiB"),
+        Score.SPEEDUP,
+        (Job("dgesv", 32768, flags="--in-place"),),
+        "no cap",
+        0.33,
+        0.6,
+    ),
+    Row(Job("dgesv", 108000, flags="--in-place --repeats 1"), Score.RATE, floor=20, aim=40),
     *(versus("MAGMA", Job("dgetrf", n, flags="--panel cpu"), 2.0, 3) for n in (16384, 32768)),
     *(versus_neighbours(name) for name in ("dgetrf", "dpotrf")),
     *(versus_forced_panels(Job(name, n)) for name in ("dgetrf", "dpotrf") for n in (2048, 16384)),

@@ -27,7 +27,7 @@ def figures(row: Row, results: Results) -> list[float | None]:
     found = [results.measurements[job] for job in row.jobs]
     if row.score is Score.RESIDUAL:
         return [measurement.residual for measurement in found]
-    if row.score is Score.SPEEDUP:
+    if row.score in (Score.SPEEDUP, Score.OVER_SUM):
         return [measurement.seconds for measurement in found]
     return [rate[0] if (rate := results.rate(job)) else None for job in row.jobs]
 
@@ -39,6 +39,8 @@ def score(row: Row, results: Results) -> float | None:
     ours, *others = known
     if row.score is Score.RATE:
         return ours
+    if row.score is Score.OVER_SUM:
+        return sum(others) / ours
     return ours / statistics.mean(others) if row.score is Score.RELATIVE_RATE else min(others) / ours
 
 

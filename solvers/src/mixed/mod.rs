@@ -61,7 +61,7 @@ pub struct MixedSolver<'a, T: Scalar> {
 }
 
 enum State<'a, T: Scalar> {
-    Single(SingleFactors<'a, T>),
+    Single(Box<SingleFactors<'a, T>>),
     /// The factors are missing only if computing them has failed.
     Full(Fallback, Option<Factorization<T>>),
 }
@@ -85,7 +85,7 @@ impl<'a, T: Scalar> MixedSolver<'a, T> {
     fn new(cx: &'a Context, a: MatRef<'a, T>, method: Method, settings: &Settings) -> Result<Self> {
         ensure_square(a)?;
         let state = match SingleFactors::new(cx, a, method, settings)? {
-            Ok(single) => State::Single(single),
+            Ok(single) => State::Single(Box::new(single)),
             Err(reason) => State::Full(reason, Some(method.factor(cx, a, settings)?)),
         };
         Ok(Self { cx, a, method, settings: settings.clone(), state })

@@ -46,7 +46,7 @@ pub(super) fn out_of_core<T: Scalar, F: Slabwise<T>>(
         let computed = compute(&mut factorization, plan, sums, arrived, departures);
         let ends = [loader.join(), storer.join()]
             .map(|end| end.unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-        ends.into_iter().chain([computed]).try_for_each(|end| end.or_else(Stop::as_result))
+        ends.into_iter().chain([computed]).try_for_each(|end| end.or_else(Stop::into_result))
     });
     let outcome = streamed.and_then(|()| {
         Slab::whole(target).cut(cuts).into_iter().try_for_each(|done| factorization.complete(done))?;
@@ -109,7 +109,7 @@ enum Stop {
 }
 
 impl Stop {
-    fn as_result(self) -> Result<()> {
+    fn into_result(self) -> Result<()> {
         if let Self::Failed(error) = self { Err(error) } else { Ok(()) }
     }
 }

@@ -89,7 +89,7 @@ impl<'a, T: Scalar> Invert<'a, T> {
         let (mut factors, mut pivots, settings) = (a.clone(), vec![0; case.n], &case.arguments.settings);
         match routine {
             Routine::Getri => {
-                drop(lapack::getrf(case.cx, &mut factors, &mut pivots, &settings.lu_options())?)
+                _ = lapack::getrf(case.cx, &mut factors, &mut pivots, &settings.lu_options())?;
             }
             Routine::Potri => {
                 lapack::potrf(case.cx, Triangle::Lower, &mut factors, &settings.cholesky_options())?
