@@ -5,7 +5,7 @@ use tephrite_core::{Matrix, Result, Scalar};
 
 use super::gmres::Gmres;
 use super::{Fallback, MixedReport, MixedRoute};
-use crate::system::System;
+use crate::system::{System, largest};
 use crate::trust::refine::columns;
 
 /// Plain refinement goes on while each step shrinks the residual at least this many times.
@@ -103,9 +103,4 @@ impl<T: Scalar> Iteration<'_, T> {
         }
         gmres.solution().map(Some)
     }
-}
-
-/// The largest `|re| + |im|` in a column, by which LAPACK's criterion measures it, or NaN if there is one.
-fn largest<T: Scalar>(a: &Matrix<T>, col: usize) -> f64 {
-    Fold::Largest.all(&a.view().column_slice(col).iter().map(|entry| entry.abs1().into()).collect::<Vec<_>>())
 }

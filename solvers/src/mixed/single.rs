@@ -74,7 +74,7 @@ impl<'a, T: Scalar> SingleFactors<'a, T> {
                 ..self.given
             },
             precondition: &|r| self.precondition(r),
-            tolerance: self.norm * allowed_roundoffs(order) * T::Real::UNIT_ROUNDOFF.into(),
+            tolerance: self.norm * (order as f64).sqrt() * T::Real::UNIT_ROUNDOFF.into(),
             budget: self.steps_for_a_factorization(b.cols()),
         };
         let (solution, report) = iteration.run(&host_copy(cx, b)?)?;
@@ -107,12 +107,6 @@ impl<'a, T: Scalar> SingleFactors<'a, T> {
             if T::PRECISION.is_complex() { 4 } else { 2 } / if self.given.is_hermitian { 2 } else { 1 };
         (self.given.a.rows() * work / 2 / rows_for_a_step / columns.div_ceil(8).max(1)).max(FEWEST_STEPS)
     }
-}
-
-/// LAPACK's `sqrt(n)`, less room for rounding: the criterion should also hold for a residual that the caller computes.
-fn allowed_roundoffs(order: usize) -> f64 {
-    let limit = (order as f64).sqrt();
-    (limit - 2.0).max(limit / 2.0)
 }
 
 /// The matrix in single precision: on the device if it is there and there is room, and else in host memory.
