@@ -9,6 +9,19 @@ use std::sync::Arc;
 pub enum Solver {
     /// LU of the whole matrix, once for all orientations.
     Dense,
+    /// An iteration for each wave, with FFTs for the products. It needs an OpenCL device.
+    Fft,
+}
+
+/// The FFT solver's iteration.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Iteration {
+    /// QMR for complex symmetric matrices, with one product a step.
+    #[default]
+    Qmr,
+    /// BiCGStab, with two.
+    BiCgStab,
 }
 
 type Report = dyn Fn(&str, f64) + Send + Sync;
@@ -17,6 +30,7 @@ type Report = dyn Fn(&str, f64) + Send + Sync;
 #[derive(Clone)]
 pub struct Options {
     pub(crate) solver: Option<Solver>,
+    pub(crate) iteration: Iteration,
     pub(crate) tolerance: f64,
     pub(crate) max_iterations: Option<usize>,
     pub(crate) keeps_internal_field: bool,
@@ -27,6 +41,7 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             solver: None,
+            iteration: Iteration::default(),
             tolerance: 1e-5,
             max_iterations: None,
             keeps_internal_field: false,
@@ -41,6 +56,12 @@ impl Options {
     #[must_use]
     pub fn solver(self, solver: Solver) -> Self {
         Self { solver: Some(solver), ..self }
+    }
+
+    /// Chooses the FFT solver's iteration.
+    #[must_use]
+    pub fn iteration(self, iteration: Iteration) -> Self {
+        Self { iteration, ..self }
     }
 
     /// The relative residual to reach, in ADDA's norm. The default is 1e-5.
@@ -76,6 +97,7 @@ impl fmt::Debug for Options {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Options")
             .field("solver", &self.solver)
+            .field("iteration", &self.iteration)
             .field("tolerance", &self.tolerance)
             .field("max_iterations", &self.max_iterations)
             .finish_non_exhaustive()

@@ -1,56 +1,155 @@
 //! Choosing a solver by its memory and its predicted time.
 
+use std::f64::consts::PI;
+
 use bytesize::ByteSize;
-use tephrite::{Context, DeviceKind};
+use tephrite::{Context, Device, DeviceKind};
 
 use crate::dense::{BLOCK_WAVES, PANEL_DIPOLES};
 use crate::far_field::Layout;
+use crate::fft::{FftPlan, Tiling, VECTORS};
 use crate::solve::Survey;
-use crate::{Error, Options, Problem, Result, Solver, work};
+use crate::{Error, Iteration, Options, Problem, Result, Solver, work};
+
+const NO_DEVICE: &str = "needs an OpenCL device with double precision: choose one, or install your GPU's OpenCL \
+                         driver, or PoCL for the CPU (pocl-opencl-icd on Debian and Ubuntu)";
+
+/// No iteration is given up for being slow before this.
+const LEAST_PATIENCE: usize = 100;
 
 pub(crate) struct Plan {
-    pub solver: Solver,
+    /// Present if the work starts with the FFT solver.
+    pub fft: Option<FftPlan>,
+    /// The dense solver's predicted time, if it may take over.
+    pub dense_seconds: Option<f64>,
 }
 
-/// The bytes that a solver takes.
-struct Needs {
-    device: f64,
-    host: f64,
+/// The sizes that costs depend on.
+struct Job {
+    order: f64,
+    waves: f64,
+    far_field_bytes: f64,
+}
+
+/// Rough rates, which need only rank the solvers.
+struct Rates {
+    flops: f64,
+    seconds_per_lu_column: f64,
+    seconds_per_iteration: f64,
+    iteration_seconds_per_cell: f64,
 }
 
 impl Plan {
     pub fn new(
         cx: &Context,
-        _problem: &Problem,
+        problem: &Problem,
         options: &Options,
         survey: &Survey,
         grid: [usize; 3],
         dipoles: usize,
     ) -> Result<Self> {
-        let (order, waves) = (3.0 * dipoles as f64, (2 * survey.frames.len()).min(BLOCK_WAVES) as f64);
-        let far_field = Layout::new(grid, dipoles, survey.thetas.len() * survey.turns.len()).bytes();
-        let panels = (0.15 * order).max(order.min(3.0 * PANEL_DIPOLES as f64));
-        let needs = Needs {
-            device: 16.0 * order * (order + panels + 2.0 * waves) + far_field,
-            host: 16.0 * order * (7.0 * waves + 1.0),
+        let job = Job {
+            order: 3.0 * dipoles as f64,
+            waves: (2 * survey.frames.len() - usize::from(survey.uses_quarter_turn)) as f64,
+            far_field_bytes: Layout::new(grid, dipoles, survey.thetas.len() * survey.turns.len()).bytes(),
         };
-        needs.check(cx).map_err(|cause| Error::TooLarge(format!("the dense solver {cause}")))?;
-        Ok(Self { solver: options.solver.unwrap_or(Solver::Dense) })
+        let dense = job.dense_seconds(cx).map_err(|cause| format!("the dense solver {cause}"));
+        let fft = job.fft(cx, options, grid).map_err(|cause| format!("the FFT solver {cause}"));
+        let iterations = likely_iterations(problem, options, problem.spacing(grid[0], dipoles), dipoles);
+        let alone = |fft| Self { fft, dense_seconds: None };
+        match (options.solver, dense, fft) {
+            (Some(Solver::Dense), dense, _) => dense.map(|_| alone(None)).map_err(Error::TooLarge),
+            (Some(Solver::Fft), _, fft) => fft.map(Some).map(alone).map_err(Error::TooLarge),
+            (None, Err(dense), Err(fft)) => Err(Error::TooLarge(format!("{dense}; {fft}"))),
+            (None, Err(_), Ok(fft)) => Ok(alone(Some(fft))),
+            (None, Ok(seconds), Ok(fft)) if job.waves * iterations * fft.iteration_seconds < seconds => {
+                // Giving up when the dense solver would have finished at most doubles the time.
+                let patience =
+                    ((seconds / fft.iteration_seconds / job.waves.min(2.0)) as usize).max(LEAST_PATIENCE);
+                let fft = FftPlan { max_iterations: fft.max_iterations.min(patience), ..fft };
+                Ok(Self { fft: Some(fft), dense_seconds: Some(seconds) })
+            }
+            (None, Ok(_), _) => Ok(alone(None)),
+        }
     }
 }
 
-impl Needs {
-    /// The error completes a sentence about the solver.
-    fn check(&self, cx: &Context) -> Result<(), String> {
-        let (device, available) = (work::device(cx), cx.available_device_bytes());
-        if let Some(device) = device.filter(|_| self.device > available as f64) {
-            let (needed, name) = (amount(self.device), device.name());
-            return Err(format!("needs {needed} on {name}, which has {}", amount(available as f64)));
-        }
-        let has_own_memory = device.is_some_and(|device| device.kind() == DeviceKind::Gpu);
-        let bytes = self.host + if has_own_memory { 0.0 } else { self.device };
-        tephrite_io::ensure_memory(bytes as u128).map_err(|error| format!("does not fit: {error}"))
+/// Errors complete a sentence about the solver.
+impl Job {
+    fn dense_seconds(&self, cx: &Context) -> Result<f64, String> {
+        let (n, block) = (self.order, self.waves.clamp(2.0, BLOCK_WAVES as f64));
+        let panels = (0.15 * n).max(n.min(3.0 * PANEL_DIPOLES as f64));
+        ensure_room(
+            cx,
+            16.0 * n * (n + panels + 2.0 * block) + self.far_field_bytes,
+            16.0 * n * (7.0 * block + 1.0),
+        )?;
+        let rates = Rates::of(work::device(cx));
+        Ok(n * n * (8.0 / 3.0 * n + 16.0 * self.waves) / rates.flops + n * rates.seconds_per_lu_column)
     }
+
+    fn fft(&self, cx: &Context, options: &Options, grid: [usize; 3]) -> Result<FftPlan, String> {
+        let device = work::device(cx).ok_or(NO_DEVICE)?;
+        let (tiling, rates, vector) = (Tiling::new(device, grid), Rates::of(Some(device)), 16.0 * self.order);
+        // The far field takes two more vectors, and the voxels a third of one.
+        let bytes = tiling.bytes() + (VECTORS as f64 + 2.4) * vector + self.far_field_bytes;
+        let host_vectors = if options.keeps_internal_field { 5.0 } else { 3.5 };
+        ensure_room(cx, bytes, host_vectors * vector + 8.0 * tiling.cells())?;
+        tiling.check(device)?;
+        let products = if options.iteration == Iteration::BiCgStab { 2.0 } else { 1.0 };
+        Ok(FftPlan {
+            max_iterations: options.max_iterations.unwrap_or(3 * tiling.cells() as usize),
+            iteration_seconds: products
+                * (rates.seconds_per_iteration + tiling.cells() * rates.iteration_seconds_per_cell),
+            tiling,
+        })
+    }
+}
+
+impl Rates {
+    fn of(device: Option<&Device>) -> Self {
+        let units = device.map_or(1, Device::compute_units) as f64;
+        let gpu = |flops_per_unit: f64, cell_seconds: f64| Self {
+            flops: flops_per_unit * units,
+            seconds_per_lu_column: 3e-6,
+            seconds_per_iteration: 1.5e-4,
+            iteration_seconds_per_cell: cell_seconds / units,
+        };
+        match device.map(|device| (device.kind(), device.compute_capability())) {
+            Some((DeviceKind::Gpu, Some((9, 0)))) => gpu(3.5e11, 2e-7),
+            Some((DeviceKind::Gpu, Some((8..=10, 0)))) => gpu(7e10, 3e-7),
+            // Most other cards are slow in double precision.
+            Some((DeviceKind::Gpu, _)) => gpu(7e9, 6e-7),
+            _ => gpu(1e10, 1e-6),
+        }
+    }
+}
+
+/// A guess. Convergence slows with the contrast, and with the phase that light gains across the particle.
+fn likely_iterations(problem: &Problem, options: &Options, spacing: f64, dipoles: usize) -> f64 {
+    let size_parameter = 2.0 * PI * spacing / problem.wavelength * (3.0 * dipoles as f64 / (4.0 * PI)).cbrt();
+    let per_digit = |index: &tephrite::Complex64| {
+        let contrast = (index - 1.0).norm();
+        1.0 + 3.0 * contrast + (size_parameter * contrast).powi(2) / (1.0 + size_parameter * index.im.abs())
+    };
+    -options.tolerance.log10() * problem.indices.iter().map(per_digit).fold(1.0, f64::max)
+}
+
+fn ensure_room(cx: &Context, device_bytes: f64, host_bytes: f64) -> Result<(), String> {
+    // The library's own workspaces.
+    let device_bytes = device_bytes + (device_bytes / 8.0).clamp(1e6, 3e8);
+    let (device, available) = (work::device(cx), cx.available_device_bytes() as f64);
+    if let Some(device) = device.filter(|_| device_bytes > available) {
+        return Err(format!(
+            "needs {} on {}, which has {}",
+            amount(device_bytes),
+            device.name(),
+            amount(available)
+        ));
+    }
+    let has_own_memory = device.is_some_and(|device| device.kind() == DeviceKind::Gpu);
+    let bytes = host_bytes + if has_own_memory { 0.0 } else { device_bytes };
+    tephrite_io::ensure_memory(bytes as u128).map_err(|error| format!("does not fit: {error}"))
 }
 
 fn amount(bytes: f64) -> String {

@@ -14,6 +14,9 @@ use crate::solver::Solvers;
 use crate::system::System;
 use crate::{CrossSections, InternalField, Options, Orientation, Problem, Result, Scattering, Symmetry};
 
+/// A box of more cells than this is judged before it is filled, which could take long or exhaust the memory.
+const QUICKLY_VOXELISED: usize = 1 << 23;
+
 /// Solves on the context's device. Without one, only the dense solver is at hand, on the CPU.
 ///
 /// Look at [`Scattering::converged`] before using the results.
@@ -27,8 +30,9 @@ pub fn solve(cx: &Context, problem: &Problem, options: &Options) -> Result<Scatt
         "an average over orientations has no internal field"
     );
     let plan = |dipoles| Plan::new(cx, problem, options, &survey, grid, dipoles);
-    // Voxelising a huge grid would take long, or fill the memory.
-    plan(problem.shape.fewest_voxels(grid[0]))?;
+    if grid.into_iter().fold(1, usize::saturating_mul) > QUICKLY_VOXELISED {
+        plan(problem.shape.fewest_voxels(grid[0]))?;
+    }
     let system = System::new(problem, grid)?;
     let plan = plan(system.lattice.dipoles)?;
     let images = survey.uses_quarter_turn.then(|| system.voxels.quarter_turn()).flatten();
@@ -63,7 +67,7 @@ pub fn solve(cx: &Context, problem: &Problem, options: &Options) -> Result<Scatt
     let disc = PI * system.lattice.equivalent_radius.powi(2);
     let sections =
         |[c_ext, c_abs]: [f64; 2]| CrossSections { c_ext, q_ext: c_ext / disc, c_abs, q_abs: c_abs / disc };
-    let tally = solvers.tally;
+    let (solver, tally) = (solvers.in_use(), solvers.tally);
     Ok(Scattering {
         lattice: system.lattice,
         polarizability: system.polarizability,
@@ -73,7 +77,7 @@ pub fn solve(cx: &Context, problem: &Problem, options: &Options) -> Result<Scatt
         internal_field,
         converged: tally.residual <= tolerance,
         residual: tally.residual,
-        solver: tally.solver,
+        solver,
         solutions: tally.solutions,
         iterations: tally.iterations,
         timings: crate::Timings { far_field: far_field_time, ..tally.timings },

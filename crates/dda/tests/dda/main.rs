@@ -1,5 +1,6 @@
 //! The library as a client uses it. The program's tests compare whole cases with ADDA's results.
 
+mod fft;
 mod geometry;
 mod physics;
 mod refusals;

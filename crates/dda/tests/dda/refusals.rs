@@ -52,5 +52,26 @@ fn too_large_a_problem_is_refused_before_anything_is_allocated() {
             "{error}"
         );
     }
+    for options in [Options::default(), exactly(Solver::Fft)] {
+        let error = solve(&cx, &Problem::new(Shape::Sphere).grid(100_000), &options).unwrap_err().to_string();
+        assert!(error.contains("the FFT solver needs") && error.contains("PiB"), "{error}");
+    }
     assert_eq!(cx.peak_device_bytes(), 0);
+}
+
+#[test]
+fn without_a_device_the_message_says_what_to_install() {
+    for (grid, options) in [(500, Options::default()), (4, exactly(Solver::Fft))] {
+        let error = solve(&Context::host(), &Problem::new(Shape::Sphere).grid(grid), &options).unwrap_err();
+        assert!(error.to_string().contains("install your GPU's OpenCL driver, or PoCL"), "{error}");
+    }
+}
+
+#[test]
+fn a_needle_too_long_for_local_memory_is_refused_by_the_fft_solver_alone() {
+    let ends = tephrite_dda::Voxels::new([([0; 3], 0), ([6000, 0, 0], 0)]).unwrap();
+    let needle = Problem::new(Shape::Voxels(ends));
+    let error = solve(device(), &needle, &exactly(Solver::Fft)).unwrap_err();
+    assert!(error.to_string().contains("cells along x"), "{error}");
+    assert_eq!(converged(device(), &needle, &Options::default()).solver, Solver::Dense);
 }
