@@ -34,7 +34,8 @@ KERNEL(THREADS) vector_map(VECTOR(x), VECTOR(y), int steps, const int share, con
   if (rotation.len == 2) {
     h.yx = item(rotation, 0);
     h.yy = item(rotation, 1);
-    steps = (is_zero(h.yx) ? 0 : READS_X) | (is_zero(h.yy) ? 0 : READS_Y);
+    // With `is_zero` the compiler compares vectors here, which Oclgrind gets wrong.
+    steps = (abs1(h.yx) == 0 ? 0 : READS_X) | (abs1(h.yy) == 0 ? 0 : READS_Y);
   }
 #if !COMPLEX
   if (rotation.len == 5) {

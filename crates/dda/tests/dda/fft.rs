@@ -16,9 +16,10 @@ fn assert_agrees_with_dense(problem: &Problem, options: Options) {
 #[test]
 fn every_kernel_runs() {
     let problem = tripod([3, 2, 4]).theta_steps(2);
+    let expected = converged(&Context::host(), &problem, &Options::default()).mueller[1].s[0][0];
     for solver in [Solver::Fft, Solver::Dense] {
-        let light = converged(device(), &problem, &Options::default().solver(solver).tolerance(0.1));
-        assert!(light.mueller[0].s[0][0] > 0.0);
+        let light = converged(device(), &problem, &Options::default().solver(solver).tolerance(0.01));
+        assert_near(light.mueller[1].s[0][0], expected, 0.05 * expected);
     }
 }
 
