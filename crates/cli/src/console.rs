@@ -99,6 +99,17 @@ impl Progress {
         self.0.suspend(print)
     }
 
+    /// Like `callback`, for work that goes through several tasks.
+    pub fn task_callback(&self) -> impl Fn(&str, f64) + Send + Sync + 'static {
+        let (bar, advance) = (self.0.downgrade(), self.callback());
+        move |task, fraction| {
+            if let Some(bar) = bar.upgrade().filter(|bar| bar.message() != task) {
+                bar.set_message(task.to_owned());
+            }
+            advance(fraction);
+        }
+    }
+
     /// Takes the fraction done. It does not keep the bar alive.
     pub fn callback(&self) -> impl Fn(f64) + Send + Sync + 'static {
         let bar = self.0.downgrade();

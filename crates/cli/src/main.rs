@@ -3,6 +3,7 @@
 mod accuracy;
 mod bench;
 mod console;
+mod dda;
 mod devices;
 mod failure;
 mod fit;
@@ -28,7 +29,8 @@ struct Arguments {
     verbose: bool,
 }
 
-const EXIT_CODES: &str = "Exit codes: 1 singular or not positive definite, 2 bad input, 3 device failure.";
+const EXIT_CODES: &str =
+    "Exit codes: 1 singular, not positive definite or not converged, 2 bad input, 3 device failure.";
 
 #[derive(Subcommand)]
 enum Command {
@@ -38,6 +40,8 @@ enum Command {
     Invert(solve::invert::Arguments),
     /// Find the determinant of a matrix, as its sign and logarithm
     Det(solve::det::Arguments),
+    /// Compute light scattering by the discrete dipole approximation, with ADDA's options
+    Dda(dda::Arguments),
     /// List the devices that --device can name
     Devices(devices::Arguments),
     /// Time a routine on random data, and check its result
@@ -49,12 +53,13 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let Arguments { command, verbose } = Arguments::parse();
+    let Arguments { command, verbose } = Arguments::parse_from(dda::set_apart(std::env::args_os()));
     console::show_notices(verbose);
     let outcome = match command {
         Command::Solve(arguments) => solve::run(&arguments),
         Command::Invert(arguments) => solve::invert::run(&arguments),
         Command::Det(arguments) => solve::det::run(&arguments),
+        Command::Dda(arguments) => dda::run(&arguments),
         Command::Devices(arguments) => devices::run(&arguments),
         Command::Bench(arguments) => bench::run(&arguments),
         Command::Tune(arguments) => return tune::run(&arguments).unwrap_or_else(failure::Failure::report),

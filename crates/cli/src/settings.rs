@@ -129,6 +129,12 @@ impl Target {
         Ok(opened?)
     }
 
+    /// For work that a CPU does better as an OpenCL device, but can do without being one.
+    pub fn open_preferring_opencl(&self) -> Result<Context> {
+        let is_named = self.device.as_ref().is_some_and(|selector| !selector.trim().is_empty());
+        self.open(!is_named && Device::all()?.iter().any(|device| device.kind() == DeviceKind::Cpu), false)
+    }
+
     /// For a command that has nothing to do on the CPU alone.
     pub fn open_device(&self, command: &str) -> Result<Context> {
         let cx = self.open(true, false)?;
@@ -140,7 +146,7 @@ impl Target {
 impl Settings {
     /// Without a GPU or a selector, work that `needs_device` takes a CPU OpenCL device.
     pub fn open(&self, needs_device: bool) -> Result<Context> {
-        self.trace.as_deref().map_or(Ok(()), check_trace_path)?;
+        self.trace.as_deref().map_or(Ok(()), check_folder_of)?;
         self.target.open(needs_device, self.trace.is_some())
     }
 
@@ -169,7 +175,7 @@ fn parse_size(text: &str) -> Result<u64, &'static str> {
 }
 
 /// Catches a mistyped folder before the work, not after it.
-fn check_trace_path(path: &Path) -> Result<()> {
+pub fn check_folder_of(path: &Path) -> Result<()> {
     match path.parent().filter(|folder| !folder.as_os_str().is_empty() && !folder.is_dir()) {
         Some(folder) => {
             let cause = format!("cannot be written: there is no folder {}", folder.display());

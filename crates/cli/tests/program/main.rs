@@ -2,6 +2,8 @@
 
 mod bad_input;
 mod bench;
+mod dda;
+mod dda_cases;
 mod devices;
 mod least_squares;
 mod solve;

@@ -1,0 +1,100 @@
+//! `tephrite dda`.
+
+mod files;
+mod plot;
+mod printf;
+mod report;
+mod words;
+
+use std::fmt::Write;
+use std::path::PathBuf;
+use std::time::Instant;
+
+use clap::{Args, ValueEnum};
+use tephrite_dda::{Error, Solver};
+
+use self::files::Folder;
+use self::report::Summary;
+pub use self::words::set_apart;
+use crate::console::{self, Progress};
+use crate::failure::{Cause, Failure, Result};
+use crate::settings::Target;
+
+#[derive(Args)]
+#[command(override_usage = "tephrite dda [ADDA'S OPTIONS] [OPTIONS]", after_help = addas_options())]
+pub struct Arguments {
+    /// How the dipoles are solved for
+    #[arg(long, value_enum, default_value_t)]
+    solver: SolverChoice,
+    #[command(flatten)]
+    target: Target,
+    /// Print the result as one line of JSON
+    #[arg(long)]
+    json: bool,
+    /// Draw the phase function and the polarisation
+    #[arg(long, value_name = "FILE.svg")]
+    plot: Option<PathBuf>,
+    #[arg(last = true, hide = true)]
+    words: Vec<String>,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+enum SolverChoice {
+    /// The one with the lower predicted cost; dense takes over from an iteration that stalls
+    #[default]
+    Auto,
+    /// LU of the whole matrix, once for all orientations
+    Dense,
+    /// An iteration with FFTs, on an OpenCL device
+    Fft,
+}
+
+fn addas_options() -> String {
+    let mut text = String::from("ADDA's options:\n");
+    for [name, usage, meaning] in words::OPTIONS {
+        writeln!(text, "  {name} {usage}\n          {meaning}").expect("a string takes any text");
+    }
+    text + "\nExit codes: 1 not converged, 2 bad input or too large, 3 device failure."
+}
+
+pub fn run(arguments: &Arguments) -> Result<()> {
+    let start = Instant::now();
+    let request = words::parse(&arguments.words)?;
+    let folder = Folder::prepare(request.folder.as_deref())?;
+    arguments.plot.as_deref().map_or(Ok(()), plot::check_path)?;
+    let cx = arguments.target.open_preferring_opencl()?;
+
+    let progress = Progress::new("voxelising");
+    let options = request.options.clone().progress(progress.task_callback());
+    let options = match arguments.solver {
+        SolverChoice::Auto => options,
+        SolverChoice::Dense => options.solver(Solver::Dense),
+        SolverChoice::Fft => options.solver(Solver::Fft),
+    };
+    let light = tephrite_dda::solve(&cx, &request.problem, &options)?;
+    drop(progress);
+    light.notes.iter().for_each(|note| tracing::warn!("{note}"));
+
+    let folder = folder.keep(&request, &light)?;
+    let summary = Summary::new(&cx, &request, &light, &folder, start.elapsed());
+    files::write_results(&folder, &light, &summary.log(&arguments.words))?;
+    console::print(&summary, arguments.json)?;
+    arguments.plot.as_deref().map_or(Ok(()), |path| plot::draw(path, &light))?;
+    if light.converged {
+        return Ok(());
+    }
+    let (residual, tolerance) = (light.residual, request.tolerance);
+    let cause = format!(
+        "not converged: the residual is {residual:.1e}, above {tolerance:.1e}, so the results are unreliable"
+    );
+    Err(Failure::new(Cause::Unsolvable, cause))
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Tephrite(error) => error.into(),
+            other => Self::bad_input(other),
+        }
+    }
+}
