@@ -22,6 +22,7 @@ pub(crate) struct Plan {
     pub fft: Option<FftPlan>,
     /// The dense solver's predicted time, if it may take over.
     pub dense_seconds: Option<f64>,
+    pub dense_context: Context,
 }
 
 /// The sizes that costs depend on.
@@ -53,10 +54,13 @@ impl Plan {
             waves: (2 * survey.frames.len() - usize::from(survey.uses_quarter_turn)) as f64,
             far_field_bytes: Layout::new(grid, dipoles, survey.thetas.len() * survey.turns.len()).bytes(),
         };
-        let dense = job.dense_seconds(cx).map_err(|cause| format!("the dense solver {cause}"));
+        // A CPU factors several times faster with the host's routines than as an OpenCL device.
+        let is_cpu = cx.device().is_some_and(|device| device.kind() == DeviceKind::Cpu);
+        let dense_context = if is_cpu && options.solver.is_none() { Context::host() } else { cx.clone() };
+        let dense = job.dense_seconds(&dense_context).map_err(|cause| format!("the dense solver {cause}"));
         let fft = job.fft(cx, options, grid).map_err(|cause| format!("the FFT solver {cause}"));
         let iterations = likely_iterations(problem, options, problem.spacing(grid[0], dipoles), dipoles);
-        let alone = |fft| Self { fft, dense_seconds: None };
+        let alone = |fft| Self { fft, dense_seconds: None, dense_context: dense_context.clone() };
         match (options.solver, dense, fft) {
             (Some(Solver::Dense), dense, _) => dense.map(|_| alone(None)).map_err(Error::TooLarge),
             (Some(Solver::Fft), _, fft) => fft.map(Some).map(alone).map_err(Error::TooLarge),
@@ -67,7 +71,7 @@ impl Plan {
                 let patience =
                     ((seconds / fft.iteration_seconds / job.waves.min(2.0)) as usize).max(LEAST_PATIENCE);
                 let fft = FftPlan { max_iterations: fft.max_iterations.min(patience), ..fft };
-                Ok(Self { fft: Some(fft), dense_seconds: Some(seconds) })
+                Ok(Self { fft: Some(fft), dense_seconds: Some(seconds), dense_context })
             }
             (None, Ok(_), _) => Ok(alone(None)),
         }
@@ -108,19 +112,20 @@ impl Job {
 
 impl Rates {
     fn of(device: Option<&Device>) -> Self {
-        let units = device.map_or(1, Device::compute_units) as f64;
-        let gpu = |flops_per_unit: f64, cell_seconds: f64| Self {
+        let units = device.map_or_else(rayon::current_num_threads, Device::compute_units) as f64;
+        let rates = |flops_per_unit: f64, cell_seconds: f64| Self {
             flops: flops_per_unit * units,
             seconds_per_lu_column: 3e-6,
             seconds_per_iteration: 1.5e-4,
             iteration_seconds_per_cell: cell_seconds / units,
         };
         match device.map(|device| (device.kind(), device.compute_capability())) {
-            Some((DeviceKind::Gpu, Some((9, 0)))) => gpu(3.5e11, 2e-7),
-            Some((DeviceKind::Gpu, Some((8..=10, 0)))) => gpu(7e10, 3e-7),
+            Some((DeviceKind::Gpu, Some((9, 0)))) => rates(3.5e11, 2e-7),
+            Some((DeviceKind::Gpu, Some((8..=10, 0)))) => rates(7e10, 3e-7),
             // Most other cards are slow in double precision.
-            Some((DeviceKind::Gpu, _)) => gpu(7e9, 6e-7),
-            _ => gpu(1e10, 1e-6),
+            Some((DeviceKind::Gpu, _)) => rates(7e9, 6e-7),
+            Some(_) => rates(5e9, 1.5e-6),
+            None => rates(2e10, f64::INFINITY),
         }
     }
 }

@@ -12,7 +12,6 @@ use crate::system::{Solved, System, worse};
 use crate::{Options, Result, Solver, Timings};
 
 pub(crate) struct Solvers<'a> {
-    cx: &'a Context,
     system: &'a System,
     options: &'a Options,
     plan: &'a Plan,
@@ -43,7 +42,7 @@ impl<'a> Solvers<'a> {
         let (start, mut tally) = (Instant::now(), Tally::default());
         let fft = plan.fft.as_ref().map(|plan| Fft::new(cx, system, options, plan)).transpose()?;
         tally.timings.preparation = start.elapsed();
-        Ok(Self { cx, system, options, plan, waves, fft, dense: None, tally })
+        Ok(Self { system, options, plan, waves, fft, dense: None, tally })
     }
 
     pub fn in_use(&self) -> Solver {
@@ -96,7 +95,9 @@ impl<'a> Solvers<'a> {
         let (remaining, start) = (&self.waves[self.tally.solutions..], Instant::now());
         let dense = match &mut self.dense {
             Some(dense) => dense,
-            absent => absent.insert(Dense::new(self.cx, self.system, self.options, remaining)?),
+            absent => {
+                absent.insert(Dense::new(&self.plan.dense_context, self.system, self.options, remaining)?)
+            }
         };
         let factored = Instant::now();
         let solved = dense.solve(&remaining[..remaining.len().min(BLOCK_WAVES)])?;

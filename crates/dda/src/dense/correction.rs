@@ -10,7 +10,8 @@ use super::Factors;
 use crate::system::{Diagonal, System};
 use crate::{Options, Result};
 
-const MOST_ITERATIONS: usize = 1000;
+/// A solve takes as long for fewer columns as for this many, as it must read the factors all the same.
+const COLUMNS_AT_FULL_RATE: usize = 32;
 
 struct Iteration<'a> {
     diagonal: &'a Diagonal,
@@ -46,7 +47,10 @@ pub(super) fn correct(
         .collect();
 
     let (mut block, mut iterations) = (Matrix::zeros(order, active.len())?, 0);
-    for _ in 0..options.max_iterations.unwrap_or(MOST_ITERATIONS).min(MOST_ITERATIONS) {
+    // Beyond this, a factorization for each wave would have been cheaper.
+    let patience =
+        (order / 3 * active.len().min(COLUMNS_AT_FULL_RATE) / COLUMNS_AT_FULL_RATE).clamp(200, 1000);
+    for _ in 0..options.max_iterations.unwrap_or(patience).min(patience) {
         if active.is_empty() {
             break;
         }

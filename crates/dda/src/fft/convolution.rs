@@ -130,9 +130,10 @@ fn occupants(system: &System) -> Vec<[u32; 2]> {
     cells.par_chunks_mut(nx * ny).enumerate().for_each(|(z, layer)| {
         layer.fill([u32::MAX; 2]);
         let start_of = |z| voxels.partition_point(|voxel| (voxel.cell[2] as usize) < z);
-        for dipole in start_of(z)..start_of(z + 1) {
-            let [x, y, _] = voxels[dipole].cell.map(|index| index as usize);
-            layer[x + nx * y] = [dipole as u32, voxels[dipole].domain];
+        let dipoles = start_of(z)..start_of(z + 1);
+        for (dipole, voxel) in dipoles.clone().zip(&voxels[dipoles]) {
+            let [x, y, _] = voxel.cell.map(|index| index as usize);
+            layer[x + nx * y] = [dipole as u32, voxel.domain];
         }
     });
     cells

@@ -4,8 +4,8 @@ use tephrite::{Device, DeviceKind};
 
 use super::axis::Axis;
 
-/// The elements in 32 KiB, with which several work-groups share a multiprocessor, and in 48 KiB.
-const TILES: [usize; 2] = [2048, 3072];
+/// The elements in 32 KiB, with which several work-groups share a multiprocessor, and in nearly 48 KiB.
+const TILES: [usize; 2] = [2048, 3040];
 /// The kernels' division is exact up to here.
 const LARGEST_TILE: usize = 1 << 15;
 /// What a static array may take on compute capability 9.0, whose driver reports less.
@@ -26,10 +26,10 @@ impl Tiling {
         let across = axes[1].length().max(axes[2].length());
         let least = across.max(3 * axes[0].length());
         // Fewer than four lanes would waste much of each access to memory.
-        let usual =
-            if least.max(4 * across) <= TILES[0] { TILES[0] } else { TILES[1].min(largest_tile(device)) };
+        let usual = TILES[usize::from(least.max(4 * across) > TILES[0])];
+        let wanted = if least <= usual { usual } else { least.next_multiple_of(1024) };
         let threads = if device.kind() == DeviceKind::Cpu { 1 } else { device.max_group_size().min(128) };
-        Self { axes, tile: usual.max(least.next_multiple_of(1024)), threads }
+        Self { axes, tile: wanted.min(largest_tile(device)).max(least), threads }
     }
 
     /// The error completes a sentence about the solver.
@@ -74,7 +74,11 @@ impl Tiling {
 }
 
 fn largest_tile(device: &Device) -> usize {
-    let bytes =
-        if device.compute_capability() == Some((9, 0)) { HOPPER_LOCAL_MEMORY } else { device.local_memory() };
-    (bytes / 16 / 1024 * 1024).min(LARGEST_TILE)
+    let bytes = match device.compute_capability() {
+        Some((9, 0)) => HOPPER_LOCAL_MEMORY,
+        // NVIDIA's driver needs a little of what it reports.
+        Some(_) => device.local_memory().saturating_sub(512),
+        None => device.local_memory(),
+    };
+    (bytes / 16).min(LARGEST_TILE)
 }

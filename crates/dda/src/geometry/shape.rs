@@ -79,9 +79,10 @@ impl Shape {
         if let Self::Voxels(voxels) = self {
             return voxels.count();
         }
-        // The voxels cover a shape that is one cell smaller on every side.
+        // The voxels cover a shape that is one cell smaller on every side, and half of one that is thinner than that.
         let cells = cells_along_x as f64;
-        let shrunk: f64 = self.extents().iter().map(|extent| (cells - 2.0 / extent).max(0.0)).product();
+        let shrunk: f64 =
+            self.extents().iter().map(|extent| (cells - 2.0 / extent).max(cells / 2.0)).product();
         ((self.volume() * shrunk) as usize).max(1)
     }
 

@@ -11,6 +11,9 @@ use crate::{Error, Result};
 /// The most cells along an axis.
 pub(crate) const LONGEST_SIDE: usize = 1 << 24;
 
+/// The most cells that are tested against a shape.
+const LARGEST_BOX: usize = 1 << 30;
+
 /// A `uint4` to the kernels.
 #[derive(Clone, Copy, Debug, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
@@ -105,6 +108,10 @@ impl Voxels {
         domain_at: impl Fn([f64; 3]) -> Option<u32> + Sync,
     ) -> Result<Self> {
         let [nx, ny, nz] = grid.map(|side| side as u32);
+        ensure!(
+            grid.into_iter().fold(1, usize::saturating_mul) <= LARGEST_BOX,
+            "a grid of {nx} x {ny} x {nz} has more than {LARGEST_BOX} cells"
+        );
         let voxel = |cell| Some(Voxel { cell, domain: domain_at(offset(grid, cell))? });
         let layer = |z| (0..ny).flat_map(move |y| (0..nx).filter_map(move |x| voxel([x, y, z])));
         let list: Vec<_> = (0..nz).into_par_iter().flat_map_iter(layer).collect();

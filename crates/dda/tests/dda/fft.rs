@@ -27,7 +27,7 @@ fn every_kernel_runs() {
 fn every_radix_serves_on_every_axis() {
     // Lengths of one stage and of several, with padding (11, 13, 19, 61) and without, and an axis of one cell.
     let sides =
-        [[1, 2, 3], [4, 5, 7], [8, 11, 1], [16, 2, 13], [19, 3, 9], [2, 49, 6], [3, 61, 2], [210, 2, 1]];
+        [[1, 2, 3], [4, 5, 7], [8, 11, 1], [16, 2, 13], [19, 3, 9], [2, 49, 6], [3, 61, 2], [315, 2, 1]];
     for (mut arms, turns) in sides.into_iter().flat_map(|arms| (0..3).map(move |turns| (arms, turns))) {
         arms.rotate_left(turns);
         assert_agrees_with_dense(&tripod(arms), Options::default());

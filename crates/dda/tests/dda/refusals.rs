@@ -18,6 +18,7 @@ fn contradictions_and_wild_values_are_named() {
         (sphere().wavelength(-1.0), "the wavelength must be"),
         (sphere().grid(0), "each side must be from 1"),
         (sphere().grid_box([4, 3, 4]), "at least 4 x 4 x 4"),
+        (sphere().grid_box([4, 1 << 20, 1 << 20]), "more than 1073741824 cells"),
         (sphere().theta_steps(0), "from 1 to 100000 steps"),
         (sphere().refractive_indices([Complex64::ONE]), "is the medium's"),
         (sphere().refractive_indices([Complex64::new(f64::NAN, 0.0)]), "out of range"),
@@ -56,6 +57,8 @@ fn too_large_a_problem_is_refused_before_anything_is_allocated() {
         let error = solve(&cx, &Problem::new(Shape::Sphere).grid(100_000), &options).unwrap_err().to_string();
         assert!(error.contains("the FFT solver needs") && error.contains("PiB"), "{error}");
     }
+    let foil = Problem::new(Shape::Box { y: 1.0, z: 1e-4 }).grid(10_000);
+    assert!(matches!(solve(&cx, &foil, &Options::default()), Err(Error::TooLarge(_))));
     assert_eq!(cx.peak_device_bytes(), 0);
 }
 
