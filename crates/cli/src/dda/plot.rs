@@ -2,14 +2,15 @@
 
 use std::error::Error;
 use std::fs;
+use std::ops::Range;
 use std::path::Path;
 
 use plotters::coord::Shift;
-use plotters::coord::ranged1d::{AsRangedCoord, ValueFormatter};
 use plotters::prelude::*;
 use tephrite_dda::{Mueller, Scattering};
 
 use super::files::unwritable;
+use super::printf::general;
 use crate::failure::{Failure, Result};
 use crate::settings::check_folder_of;
 
@@ -41,31 +42,47 @@ pub fn draw(path: &Path, light: &Scattering) -> Result<()> {
 fn draw_page(page: &DrawingArea<SVGBackend, Shift>, light: &Scattering) -> Drawn {
     page.fill(&WHITE)?;
     let (dipoles, warning) = (light.lattice.dipoles, if light.converged { "" } else { " (not converged)" });
-    let title = format!("{dipoles} dipoles, Qext = {:.4e}{warning}", light.unpolarized.q_ext);
+    let title = format!("{dipoles} dipoles, Qext = {}{warning}", general(light.unpolarized.q_ext));
     let (upper, lower) = page.titled(&title, ("sans-serif", 22))?.split_vertically(350);
     let curve = |value: &dyn Fn(&Mueller) -> f64| {
         light.mueller.iter().map(|row| (row.theta, value(row))).collect::<Vec<_>>()
     };
 
     let peak = light.mueller.iter().map(|row| row.s[0][0]).fold(1e-250, f64::max);
-    let intensity = curve(&|row| row.s[0][0].max(LEAST_SHARE_OF_PEAK * peak));
-    let least = intensity.iter().map(|point| point.1).fold(peak, f64::min);
-    let decades = 10f64.powf((0.99 * least).log10().floor())..10f64.powf(peak.log10().ceil());
-    draw_panel(&upper, "Phase function S11", decades.log_scale(), &|y| format!("{y:.0e}"), intensity)?;
+    let logarithms = curve(&|row| row.s[0][0].max(LEAST_SHARE_OF_PEAK * peak).log10());
+    let top = peak.log10().ceil();
+    let bottom = logarithms.iter().map(|point| point.1.floor()).fold(top - 1.0, f64::min);
+    draw_panel(
+        &upper,
+        "Phase function S11",
+        bottom..top,
+        1.0,
+        &|y| format!("1e{}", y.round() as i32),
+        logarithms,
+    )?;
 
     let polarization = curve(&|row| if row.s[0][0] > 0.0 { -row.s[0][1] / row.s[0][0] } else { 0.0 });
-    draw_panel(&lower, "Linear polarisation -S12 / S11", -1.0..1.0, &|y| format!("{y:.1}"), polarization)?;
+    draw_panel(
+        &lower,
+        "Linear polarisation -S12 / S11",
+        -1.0..1.0,
+        0.5,
+        &|y| format!("{y:.1}"),
+        polarization,
+    )?;
     Ok(page.present()?)
 }
 
-fn draw_panel<Y: AsRangedCoord<Value = f64, CoordDescType: ValueFormatter<f64>>>(
+fn draw_panel(
     area: &DrawingArea<SVGBackend, Shift>,
     name: &str,
-    range: Y,
+    range: Range<f64>,
+    least_step: f64,
     label: &dyn Fn(&f64) -> String,
     points: Vec<(f64, f64)>,
 ) -> Drawn {
     let end = if points.iter().any(|point| point.0 > 180.0) { 360.0 } else { 180.0 };
+    let labels = ((range.end - range.start) / least_step) as usize + 1;
     let mut chart = ChartBuilder::on(area)
         .margin(18)
         .x_label_area_size(45)
@@ -78,6 +95,7 @@ fn draw_panel<Y: AsRangedCoord<Value = f64, CoordDescType: ValueFormatter<f64>>>
         .x_desc("Scattering angle, degrees")
         .x_label_formatter(&|theta| format!("{theta:.0}"))
         .y_desc(name)
+        .y_labels(labels)
         .y_label_formatter(label)
         .draw()?;
     chart.draw_series(LineSeries::new(points, INK.stroke_width(2)))?;

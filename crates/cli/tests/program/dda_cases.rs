@@ -73,4 +73,6 @@ fn an_index_at_which_adda_stalls_converges() {
     let command = "dda -shape ellipsoid 1.5 2 -grid 8 -pol rrc -eq_rad 1 -m 10 0.01 -orient 30 40 60 --json";
     let summary = Folder::with(&[]).env("TEPHRITE_DEVICE", POCL).run(command).json();
     assert!(summary["converged"] == true && summary["residual"].as_f64().unwrap() <= 1e-5, "{summary}");
+    // From a dense solution in NumPy.
+    assert!((summary["x"]["q_ext"].as_f64().unwrap() - 2.165_826_49).abs() < 1e-3, "{summary}");
 }
