@@ -5,7 +5,7 @@ use tephrite_core::{Matrix, Result, Scalar};
 
 use super::gmres::Gmres;
 use super::{Fallback, MixedReport, MixedRoute};
-use crate::system::{System, largest};
+use crate::system::System;
 use crate::trust::refine::columns;
 
 /// Plain refinement goes on while each step shrinks the residual at least this many times.
@@ -13,6 +13,8 @@ const BRISK: f64 = 4.0;
 /// GMRES often needs a few steps before it gets going. Its pace is judged by the last half of these.
 const PATIENCE: usize = 6;
 const LONGEST_CYCLE: usize = 50;
+/// About how far two ways of computing a residual differ, where the criterion allows `sqrt(n)`.
+const RESIDUAL_ROUNDOFFS: f64 = 2.0;
 
 pub(super) struct Iteration<'a, T> {
     pub system: System<'a, T>,
@@ -28,14 +30,13 @@ impl<T: Scalar> Iteration<'_, T> {
     pub fn run(&self, b: &Matrix<T>) -> Result<(Matrix<T>, MixedReport)> {
         let mut x = (self.precondition)(b)?;
         let (mut route, mut steps, mut last_excess) = (MixedRoute::Refinement, 0, f64::INFINITY);
-        let mut open: Vec<usize> = (0..b.cols()).collect();
+        let (mut open, mut final_excesses): (Vec<usize>, _) = ((0..b.cols()).collect(), vec![0.0; b.cols()]);
         loop {
-            let current = columns(&x, &open)?;
-            let r = self.system.residual(columns(b, &open)?.view(), current.view())?;
-            let excesses: Vec<f64> =
-                (0..open.len()).map(|nth| self.excess(largest(&r, nth), largest(&current, nth))).collect();
+            let (r, excesses) = self.judge(&columns(b, &open)?, &columns(&x, &open)?)?;
+            open.iter().zip(&excesses).for_each(|(&col, &excess)| final_excesses[col] = excess);
             let excess = Fold::Largest.all(&excesses);
             if excess <= 1.0 {
+                steps += usize::from(self.polish(b, &mut x, &final_excesses)?);
                 return Ok((x, MixedReport { route, steps }));
             }
             let has_stalled = route == MixedRoute::Gmres && excess >= last_excess;
@@ -63,6 +64,32 @@ impl<T: Scalar> Iteration<'_, T> {
             }
         }
         Ok((x, MixedReport { route: MixedRoute::Fallback(Fallback::SlowProgress), steps }))
+    }
+
+    /// The residuals, and the excess of each.
+    fn judge(&self, b: &Matrix<T>, x: &Matrix<T>) -> Result<(Matrix<T>, Vec<f64>)> {
+        let r = self.system.residual(b.view(), x.view())?;
+        let excesses = (0..x.cols()).map(|col| self.excess(largest(&r, col), largest(x, col))).collect();
+        Ok((r, excesses))
+    }
+
+    /// Tries one more step on the columns that pass so narrowly that a residual with other rounding, such as the
+    /// caller's, might not. It tells whether there were any.
+    fn polish(&self, b: &Matrix<T>, x: &mut Matrix<T>, excesses: &[f64]) -> Result<bool> {
+        let safe = (1.0 - RESIDUAL_ROUNDOFFS / (x.rows() as f64).sqrt()).max(0.25);
+        let narrow: Vec<usize> = (0..x.cols()).filter(|&col| excesses[col] > safe).collect();
+        if narrow.is_empty() {
+            return Ok(false);
+        }
+        let (b, before) = (columns(b, &narrow)?, columns(x, &narrow)?);
+        let step = (self.precondition)(&self.system.residual(b.view(), before.view())?)?;
+        let after = Matrix::from_fn(b.rows(), b.cols(), |row, nth| before[(row, nth)] + step[(row, nth)])?;
+        for (nth, excess) in self.judge(&b, &after)?.1.into_iter().enumerate() {
+            if excess < excesses[narrow[nth]] {
+                (0..x.rows()).for_each(|row| x[(row, narrow[nth])] = after[(row, nth)]);
+            }
+        }
+        Ok(true)
     }
 
     /// How many times too large a residual is: NaN, unless it and the solution are finite.
@@ -103,4 +130,9 @@ impl<T: Scalar> Iteration<'_, T> {
         }
         gmres.solution().map(Some)
     }
+}
+
+/// The largest `|re| + |im|` in a column, by which LAPACK's criterion measures it, or NaN if there is one.
+fn largest<T: Scalar>(a: &Matrix<T>, col: usize) -> f64 {
+    Fold::Largest.all(&a.view().column_slice(col).iter().map(|entry| entry.abs1().into()).collect::<Vec<_>>())
 }
