@@ -31,19 +31,30 @@ impl<'a, T: Scalar> System<'a, T> {
 
     /// `B - A X`, for `X` in host memory.
     pub fn residual(&self, b: MatRef<T>, x: MatRef<T>) -> Result<Matrix<T>> {
-        let (cx, queue) = (self.cx, self.cx.queue());
+        let mut r = host_copy(self.cx, b)?;
         if !self.a.is_on_device() {
-            let mut r = host_copy(cx, b)?;
             return self.subtract_on_host(x, r.view_mut()).map(|()| r);
         }
-        let (x, mut r) = (DeviceMatrix::copy_of(cx, x)?, DeviceMatrix::copy_of(cx, b)?);
+        // X and R each take a quarter of the room, which leaves some for the product itself.
+        let column_bytes = (b.rows() * size_of::<T>()).max(1);
+        let width = (self.cx.plannable_device_bytes() as usize / 4 / column_bytes).max(1);
+        for start in (0..b.cols()).step_by(width) {
+            let cols = start..b.cols().min(start + width);
+            self.subtract_on_device(x.part(.., cols.clone()), r.view_mut().part(.., cols))?;
+        }
+        Ok(r)
+    }
+
+    fn subtract_on_device(&self, x: MatRef<T>, on_host: MatMut<T>) -> Result<()> {
+        let (cx, queue) = (self.cx, self.cx.queue());
+        let (x, mut r) = (DeviceMatrix::copy_of(cx, x)?, DeviceMatrix::copy_of(cx, &on_host)?);
         match (self.is_hermitian, x.cols() == 1) {
             (false, true) => gemv(queue, -T::ONE, self.a, x.view().col(0), T::ONE, r.view_mut().col(0)),
             (false, false) => gemm(queue, -T::ONE, self.a, &x, T::ONE, &mut r),
             (true, true) => hemv(queue, Lower, -T::ONE, self.a, x.view().col(0), T::ONE, r.view_mut().col(0)),
             (true, false) => hemm(queue, Side::Left, Lower, -T::ONE, self.a, &x, T::ONE, &mut r),
         }?;
-        r.to_host(queue)
+        queue.copy(&r, on_host)
     }
 
     fn subtract_on_host(&self, x: MatRef<T>, r: MatMut<T>) -> Result<()> {

@@ -1,6 +1,9 @@
 //! Solutions in full precision from factors in single.
 
-use tephrite::{Complex64, Error, Fallback, Matrix, MixedRoute, MixedSolver, Scalar, Triangle, lapack};
+use tephrite::{
+    Complex64, Context, DeviceMatrix, Error, Fallback, Matrix, MixedRoute, MixedSolver, Panel, Scalar,
+    Triangle, lapack,
+};
 use tephrite_testing::{assert_cholesky, assert_lu, eps, in_each_precision, nan, norm, same_bits, widen};
 
 use crate::support::*;
@@ -65,12 +68,10 @@ fn nan_is_never_taken_for_convergence<T: Scalar>() {
             hermitian::<T>(20),
             matrix(20, 20, |row, col| if (row, col) == (3, 1) { nan() } else { real(f64::from(row == col)) }),
         );
-        for (a, b, reason) in
-            [(&finite, &invalid, Fallback::SlowProgress), (&invalid, &finite, Fallback::OutOfRange)]
-        {
+        for (a, b) in [(&finite, &invalid), (&invalid, &finite)] {
             let mut x = filled(20, 20, T::ZERO);
             let report = MixedSolver::lu(cx, a, &Default::default()).unwrap().solve(b, &mut x).unwrap();
-            assert_eq!(report.route, MixedRoute::Fallback(reason));
+            assert_eq!(report.route, MixedRoute::Fallback(Fallback::OutOfRange));
             assert!(widen(x[(3, 1)]).is_nan());
         }
     }
@@ -152,4 +153,19 @@ fn cholesky_falls_back_where_single_precision_is_indefinite() {
         let refusal = lapack::gesv_mixed(cx, &mut singular, &mut [0; 11], &b, &mut x, &Default::default());
         assert!(refusal == Err(Error::Singular { column: 1 }) && same_bits(x.as_slice(), b.as_slice()));
     }
+}
+
+#[test]
+fn the_factors_take_half_a_copy_and_right_hand_sides_go_in_turns() {
+    let (order, options) = (1000, Route::new(device(), Panel::Auto).blocked(32).lu());
+    let cap = order as u64 * order as u64 * 8 * 7 / 4;
+    let cx = Context::new(&device_options().device_memory(cap)).unwrap();
+    let (values, b) = (hermitian::<f64>(order), random_matrix(order, 150, 2));
+    let (a, mut x) = (DeviceMatrix::copy_of(&cx, &values).unwrap(), b.clone());
+    let available = cx.available_device_bytes();
+    let mut solver = MixedSolver::lu(&cx, &a, &options).unwrap();
+    let held = (available - cx.available_device_bytes()) as f64 / (order * order * 8) as f64;
+    assert!((0.5..0.53).contains(&held), "{held}");
+    assert_eq!(solver.solve(&b, &mut x).unwrap().route, MixedRoute::Refinement);
+    assert_converged(&values, &x, &b);
 }

@@ -3,6 +3,8 @@
 use rayon::prelude::*;
 use tephrite::{Complex64, Context, MatRef, Matrix, Real, Result, Scalar, blas};
 
+use crate::random::Random;
+
 /// A ratio passes below this.
 pub const RATIO_LIMIT: f64 = 30.0;
 
@@ -63,6 +65,17 @@ pub fn solve_ratio<T: Scalar>(a: MatRef<'_, T>, x: &Matrix<T>, b: &Matrix<T>) ->
 
 pub fn times_power_of_two<T: Scalar>(value: T, exponent: i32) -> T {
     T::from_f64(libm::scalbn(widen(value).re, exponent), libm::scalbn(widen(value).im, exponent))
+}
+
+/// The [`solve_ratio`] of a product with the inverse, over the order: LAPACK's testers allow an inverse that much more.
+pub fn inverse_ratio<T: Scalar>(a: MatRef<'_, T>, inverse: MatRef<'_, T>) -> Result<f64> {
+    let order = a.rows().max(1) as f64;
+    // So small a vector cannot make the product overflow.
+    let b =
+        Matrix::from_fn(a.rows(), 1, |row, _| Random(2).entry::<T>(row, 0) * T::from_f64(0.5 / order, 0.0))?;
+    let mut x = Matrix::zeros(a.rows(), 1)?;
+    blas::gemm(Context::host().queue(), T::ONE, inverse, &b, T::ZERO, &mut x)?;
+    Ok(solve_ratio(a, &x, &b)? / order)
 }
 
 pub fn exponent_of_largest<T: Scalar>(a: MatRef<'_, T>) -> i32 {

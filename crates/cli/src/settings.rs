@@ -17,7 +17,7 @@ pub struct Target {
     /// `host`, an index from `tephrite devices`, or part of a name [default: the best GPU, else host]
     #[arg(long, value_name = "SELECTOR", env = "TEPHRITE_DEVICE")]
     device: Option<String>,
-    /// The most device memory to use, such as 2GiB. A larger matrix is factored out of core
+    /// The most device memory to use, such as 2GiB. LU and Cholesky take a larger matrix out of core
     #[arg(long, value_name = "SIZE", value_parser = parse_size)]
     device_memory: Option<u64>,
     /// Which GEMM kernels to use

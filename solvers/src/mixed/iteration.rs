@@ -39,6 +39,9 @@ impl<T: Scalar> Iteration<'_, T> {
                 steps += usize::from(self.polish(b, &mut x, &final_excesses)?);
                 return Ok((x, MixedReport { route, steps }));
             }
+            if excess.is_nan() && steps == 0 {
+                return Ok((x, MixedReport { route: MixedRoute::Fallback(Fallback::OutOfRange), steps }));
+            }
             let has_stalled = route == MixedRoute::Gmres && excess >= last_excess;
             if !excess.is_finite() || has_stalled || steps >= 2 * self.budget {
                 break;

@@ -30,7 +30,7 @@ pub enum MixedRoute {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Fallback {
-    /// The matrix is not finite, or too large for single precision.
+    /// The system is not finite, or it or its factors leave the range of single precision.
     OutOfRange,
     /// In single precision, it is singular or not positive definite.
     FactorizationFailed,
@@ -122,7 +122,7 @@ impl<'a, T: Scalar> MixedSolver<'a, T> {
     }
 
     /// As [`Lu::rcond`](crate::Lu::rcond), from the factors that it now has. Single-precision factors cannot tell
-    /// values below about 1e-7 apart.
+    /// values below about 1e-7 apart, or 1e-6 if tensor cores computed them.
     pub fn rcond(&self) -> Result<T::Real> {
         match &self.state {
             State::Single(single) => single.factors.rcond(),

@@ -6,11 +6,11 @@ use clap::ValueEnum;
 use rayon::prelude::*;
 use serde::Serialize;
 use tephrite::{
-    DeviceMatrix, Diagonal, Matrix, MixedReport, Op, Qr, QrOptions, Scalar, Side, Triangle, blas, lapack,
+    DeviceMatrix, Diagonal, Matrix, MixedReport, Op, Qr, QrOptions, Scalar, Side, Triangle, lapack,
 };
 
 use super::case::{A, B, C, Case, Check, Overwritten, Prepared, Work, Workload, generate, random};
-use crate::accuracy::{RATIO_LIMIT, solve_ratio};
+use crate::accuracy::{RATIO_LIMIT, inverse_ratio};
 use crate::failure::Result;
 use crate::route::Route;
 
@@ -123,10 +123,7 @@ impl<T: Scalar> Workload for Invert<'_, T> {
             Routine::Getri => (self.a.view().t(), inverse.view().t()),
             _ => (self.a.view(), inverse.view()),
         };
-        let (b, mut x) = (random(B, (n, 1))?, Matrix::zeros(n, 1)?);
-        blas::gemm(tephrite::Context::host().queue(), T::ONE, inverse, &b, T::ZERO, &mut x)?;
-        // LAPACK's testers allow an inverse a factor of the order more than a solve.
-        Ok(Check::below(RATIO_LIMIT, solve_ratio(a, &x, &b)? / n as f64))
+        Ok(Check::below(RATIO_LIMIT, inverse_ratio(a, inverse)?))
     }
 
     fn work(&self) -> Work {

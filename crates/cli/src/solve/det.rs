@@ -66,7 +66,7 @@ fn determinant<T: Scalar>(
         return Err(input.blame(Failure::new(Cause::Unsolvable, cause)));
     }
     if sign != T::ZERO {
-        Trust::of(rcond).warn_if_singular::<T>("determinant");
+        Trust::of(rcond).warn_if_doubtful::<T>("determinant");
     }
     settings.write_trace(settings.take_trace(cx)?)?;
     let is_in_range = sign == T::ZERO || widen(value).is_finite() && value.abs() >= T::Real::MIN_POSITIVE;

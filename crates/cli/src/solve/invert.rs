@@ -12,6 +12,7 @@ use super::input::Input;
 use super::method::{Method, Solution};
 use super::report::{Effort, Shown, describe};
 use super::task::Task;
+use super::warn_if_inaccurate;
 use crate::console::{self, Report};
 use crate::failure::{Cause, Failure, Result};
 use crate::settings::Settings;
@@ -64,7 +65,8 @@ fn invert<T: Scalar>(
             input.blame(Failure::new(Cause::Unsolvable, "the inverse leaves the range of this precision"))
         );
     }
-    trust.warn_if_singular::<T>("inverse");
+    warn_if_inaccurate("inverse", accuracy::inverse_ratio(a.view(), x.view())?, a.rows());
+    trust.warn_if_doubtful::<T>("inverse");
     settings.write_trace(settings.take_trace(cx)?)?;
     output.as_ref().map(|path| tephrite_io::write(path, &x)).transpose()?;
     let inverse = Shown { matrix: x, output: output.as_deref() };

@@ -100,7 +100,10 @@ fn solve<T: Scalar>(cx: &Context, a: AnyMatrix, b: Option<AnyMatrix>, arguments:
     let (effort, timeline) = (Effort::since(start, cx, device), settings.take_trace(cx)?);
     let fit = (a.rows() > a.cols()).then(|| Fit::of(a.view(), &x, &b)).transpose()?;
     let residual = judge(&a, &x, &b, fit.as_ref()).map_err(|failure| input.blame(failure))?;
-    trust.warn_if_singular::<T>("solution");
+    if !trust.has_converged() {
+        warn_if_inaccurate("solution", residual, a.cols());
+    }
+    trust.warn_if_doubtful::<T>("solution");
 
     settings.write_trace(timeline)?;
     output.as_ref().map(|path| tephrite_io::write(path, &x)).transpose()?;
@@ -136,11 +139,14 @@ fn judge<T: Scalar>(a: &Matrix<T>, x: &Matrix<T>, b: &Matrix<T>, fit: Option<&Fi
                      the matrix is nearly singular, or the system needs scaling";
         return Err(Failure::new(Cause::Unsolvable, cause));
     }
-    let limit = accuracy::solve_ratio_limit(a.cols());
+    Ok(residual)
+}
+
+fn warn_if_inaccurate(result: &str, residual: f64, order: usize) {
+    let limit = accuracy::solve_ratio_limit(order);
     if residual >= limit {
         tracing::warn!(
-            "the scaled residual {residual:.1e} is not below {limit:.0}: the solution is inaccurate"
+            "the scaled residual {residual:.1e} is not below {limit:.0}: the {result} is inaccurate"
         );
     }
-    Ok(residual)
 }

@@ -114,7 +114,15 @@ impl<T: Scalar> fmt::Display for Summary<'_, T> {
         writeln!(f, "system    {}, {right_hand_sides} right-hand side{plural}", describe::<T>(*m, *n))?;
         self.effort.show(f, self.method_name())?;
         trust.mixed.map_or(Ok(()), |route| writeln!(f, "mixed     {route}"))?;
-        writeln!(f, "residual  {residual:.2} (scaled; below {:.0} is good)", solve_ratio_limit(*n))?;
+        match trust.has_converged() {
+            true => writeln!(
+                f,
+                "residual  {residual:.2} (scaled; it meets LAPACK's criterion for mixed precision)"
+            ),
+            false => {
+                writeln!(f, "residual  {residual:.2} (scaled; below {:.0} is good)", solve_ratio_limit(*n))
+            }
+        }?;
         if let Some(misfit) = self.residual_norms.iter().copied().reduce(f64::max) {
             writeln!(f, "misfit    {misfit:.6e} (the {largest}norm of b - A x)")?;
         }

@@ -13,6 +13,9 @@ use crate::settings::{Settings, device_name};
 /// With a condition number within this factor of the reciprocal roundoff, Cholesky may have passed a zero pivot.
 const MARGIN: f64 = 64.0;
 
+/// The factors of a singular matrix in mixed precision can give an estimate of nearly this.
+const LEAST_ROUGH_RCOND: f64 = 1e-6;
+
 /// Each holds the right-hand sides.
 #[derive(Clone, Copy)]
 pub enum Task<'a, T> {
@@ -119,17 +122,26 @@ impl Trust {
         self.rcond.is_some_and(|rcond| rcond < MARGIN * unit_roundoff::<T>())
     }
 
-    pub fn warn_if_singular<T: Scalar>(&self, result: &str) {
+    /// Whether the solution met the criterion of mixed precision, which stands in for that of the scaled residual.
+    pub fn has_converged(&self) -> bool {
+        self.mixed.is_some_and(|route| route.kept_single_factors())
+    }
+
+    pub fn warn_if_doubtful<T: Scalar>(&self, result: &str) {
         let Some(rcond) = self.rcond else { return };
+        let forward =
+            self.refinement.iter().flat_map(|found| &found.forward_errors).copied().fold(0.0, worse);
         if rcond < unit_roundoff::<T>() {
             tracing::warn!(
                 "the matrix is singular to working precision (rcond {rcond:.1e}): the {result} may have no correct digit"
             );
-        } else if self.mixed.is_some_and(|route| route.kept_single_factors())
-            && rcond < unit_roundoff::<f32>()
-        {
+        } else if self.has_converged() && rcond < LEAST_ROUGH_RCOND {
             tracing::warn!(
-                "rcond {rcond:.1e} is beyond what single-precision factors can tell: without --mixed it may be far lower"
+                "the matrix may be singular to working precision: the factors of --mixed cannot tell rcond {rcond:.1e} from 0"
+            );
+        } else if forward >= 1.0 {
+            tracing::warn!(
+                "the bound on the forward error is {forward:.1e}: the {result} may have no correct digit"
             );
         }
     }

@@ -171,3 +171,35 @@ fn bench_times_the_drivers() {
     }
     folder.run("bench getri -n 8 --condition 10").assert_fails(2, "--condition does not apply to getri");
 }
+
+#[test]
+fn doubtful_results_get_a_notice_and_converged_ones_none() {
+    let scattered = |row: usize, col: usize| ((row * row + 3 * col * col * col + row * col) as f64).sin();
+    let growing = table(60, |row, col| match col {
+        59 => 0.5 + row as f64 / 118.0,
+        _ => f64::from(row == col) - f64::from(row > col),
+    });
+    let lopsided = table(60, |row, col| scattered(row, col) * 10f64.powf(col as f64 / 2.0 - 15.0));
+    let files = [
+        ("growing.csv", &*growing),
+        ("lopsided.csv", &lopsided),
+        ("twos.csv", "2,2\n2,2\n"),
+        ("a.csv", &table(200, scattered)),
+    ];
+    let folder = Folder::with(&files).env("TEPHRITE_DEVICE", "host");
+    for (command, notice) in [
+        ("invert growing.csv", "the inverse is inaccurate"),
+        ("solve lopsided.csv --refine", "the bound on the forward error"),
+        ("solve twos.csv --mixed", "may be singular to working precision"),
+        ("solve a.csv a.csv --mixed", ""),
+        ("invert a.csv", ""),
+    ] {
+        let run = folder.run(command);
+        run.output();
+        assert!(
+            run.stderr.contains(notice) && run.stderr.is_empty() == notice.is_empty(),
+            "{command}: {}",
+            run.stderr
+        );
+    }
+}

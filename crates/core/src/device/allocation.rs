@@ -21,7 +21,8 @@ use crate::{Error, Queue, Result};
 
 /// The most bytes of freed device memory, and likewise of pinned memory, that are kept.
 const SPARE_BYTES: usize = 320 << 20;
-const SPARE_COUNT: usize = 64;
+/// Out of core, two transfers at a time each take 32 blocks, in a few sizes.
+const SPARE_COUNT: usize = 256;
 
 struct Block {
     memory: RawMemory,
