@@ -88,6 +88,15 @@ impl<'a, T: Scalar> Factors<'a, T> {
         self.cx.queue().finish()
     }
 
+    /// [`copy_to`](Self::copy_to) a caller's matrix.
+    pub fn overwrite(&self, part: Option<Triangle>, to: MatMut<T>) -> Result<()> {
+        self.copy_to(part, to).map_err(if self.slabs.len() == 1 {
+            during_a_copy
+        } else {
+            Error::after_writing
+        })
+    }
+
     /// A triangle of the leading rows and columns, in host memory.
     pub fn triangle(&self, triangle: Triangle, (rows, cols): (usize, usize)) -> Result<Matrix<T>> {
         let mut copy = Matrix::zeros(rows, cols)?;
@@ -125,10 +134,11 @@ impl<'a, T: Scalar> Factors<'a, T> {
         while start < b.cols() {
             let mut part = b.part_mut(.., start..b.cols().min(start + width));
             let solved = DeviceMatrix::copy_of(self.cx, &part).and_then(|mut x| {
-                self.substitute(op, x.view_mut(), &mut stream).and_then(|()| queue.finish()).map(|()| x)
+                self.substitute(op, x.view_mut(), &mut stream).and_then(|()| queue.finish())?;
+                queue.copy(&x, &mut part).map_err(during_a_copy)
             });
             match solved {
-                Ok(x) => queue.copy(&x, &mut part).map_err(Error::after_writing)?,
+                Ok(()) => {}
                 Err(Error::OutOfMemory { .. }) if !self.is_on_device() => {
                     self.substitute(op, part, &mut None)?
                 }
@@ -219,6 +229,11 @@ impl Sweep {
         gemm(queue, -T::ONE, applied(op, beside), others.view(), T::ONE, &mut here)?;
         trsm(queue, Side::Left, triangle.transposed(), diagonal, T::ONE, applied(op, block), here)
     }
+}
+
+/// A copy takes its buffers before it writes anything.
+pub(crate) fn during_a_copy(error: Error) -> Error {
+    if matches!(error, Error::OutOfMemory { .. }) { error } else { error.after_writing() }
 }
 
 pub(crate) fn applied<T: Scalar>(op: Op, a: MatRef<T>) -> MatRef<T> {

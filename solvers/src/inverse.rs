@@ -10,6 +10,7 @@ use tephrite_core::{
 };
 
 use crate::OwnedMatrix;
+use crate::factors::during_a_copy;
 use crate::options::Settings;
 use crate::owned::host_copy;
 use crate::progress::Progress;
@@ -37,7 +38,7 @@ impl Inverting<'_> {
                     Inversion::new(queue, copy.view_mut(), self, settings)?.run().map(|()| copy)
                 });
             match by_copy {
-                Ok(copy) => return lacpy(queue, self.part(), &copy, a).map_err(Error::after_writing),
+                Ok(copy) => return lacpy(queue, self.part(), &copy, a).map_err(during_a_copy),
                 Err(Error::OutOfMemory { .. }) => {}
                 Err(error) => return Err(error),
             }

@@ -22,7 +22,10 @@ pub fn getrf<'a, T: Scalar>(
     pivots: &mut [u32],
     options: &LuOptions,
 ) -> Result<Option<usize>> {
-    with_lu(cx, a.into(), pivots, options, |factors| factors.first_zero_pivot())
+    let mut a = a.into();
+    let count = pivot_count(a.view(), pivots)?;
+    pivots[..count].copy_from_slice(&lu::overwrite(cx, a.view_mut(), &options.0)?.1);
+    Factors::of_lu(cx, a.view(), &[]).first_zero_pivot().map_err(Error::after_writing)
 }
 
 /// Overwrites `B` with the `X` of `op(A) X = B`, given what [`getrf`] made of `A`.
@@ -65,30 +68,32 @@ pub fn gesv<'a, T: Scalar>(
     b: impl Into<MatMut<'a, T>>,
     options: &LuOptions,
 ) -> Result<()> {
-    let (a, b) = (a.into(), b.into());
+    let (mut a, b) = (a.into(), b.into());
     ensure_system(a.view(), b.view())?;
     cx.queue().ensure_reachable(b.view())?;
-    with_lu(cx, a, pivots, options, |factors| {
-        factors.ensure_regular().and_then(|()| factors.solve(Op::None, b))
-    })
-}
-
-/// Factors `a` in place, and lends the factors from the device if it still holds them.
-fn with_lu<T: Scalar, R>(
-    cx: &Context,
-    mut a: MatMut<T>,
-    pivots: &mut [u32],
-    options: &LuOptions,
-    then: impl FnOnce(Factors<T>) -> Result<R>,
-) -> Result<R> {
     let count = pivot_count(a.view(), pivots)?;
     let (copy, found) = lu::overwrite(cx, a.view_mut(), &options.0)?;
     pivots[..count].copy_from_slice(&found);
-    let factors = match &copy {
-        Some(copy) => Factors { cx, slabs: copy.slabs().collect(), pivots: Some(&found) },
-        None => Factors::of_lu(cx, a.view(), &found),
-    };
-    then(factors).map_err(Error::after_writing)
+    let in_place = Factors::of_lu(cx, a.view(), &found);
+    in_place.ensure_regular().map_err(Error::after_writing)?;
+    solve_with_either(
+        copy.as_ref().map(|copy| Factors { slabs: copy.slabs().collect(), ..in_place }),
+        &in_place,
+        b,
+    )
+}
+
+/// Solves with the copy of the factors that is still on the device, unless that leaves no room for `b`.
+fn solve_with_either<T: Scalar>(
+    copy: Option<Factors<T>>,
+    in_place: &Factors<T>,
+    mut b: MatMut<T>,
+) -> Result<()> {
+    match copy.map(|copy| copy.solve(Op::None, b.view_mut())) {
+        None | Some(Err(Error::OutOfMemory { .. })) => in_place.solve(Op::None, b),
+        Some(outcome) => outcome,
+    }
+    .map_err(Error::after_writing)
 }
 
 /// Overwrites the lower triangle with the `L` of `A = L L^H`, or the upper one with the `U` of `A = U^H U`.
@@ -126,11 +131,8 @@ pub fn posv<'a, T: Scalar>(
     ensure_system(a.view(), b.view())?;
     cx.queue().ensure_reachable(b.view())?;
     let copy = cholesky::overwrite(cx, triangle, a.view_mut(), &options.0)?;
-    let factors = match &copy {
-        Some(copy) => cholesky::factors_in(cx, copy, triangle, Op::None),
-        None => Factors::of_cholesky(cx, triangle, a.view()),
-    };
-    factors.solve(Op::None, b).map_err(Error::after_writing)
+    let copy = copy.as_ref().map(|copy| cholesky::factors_in(cx, copy, triangle, Op::None));
+    solve_with_either(copy, &Factors::of_cholesky(cx, triangle, a.view()), b)
 }
 
 /// Overwrites what [`potrf`] made of `A` with the same triangle of the inverse of `A`.

@@ -67,7 +67,10 @@ fn assert_every_failure_is_clean(solvers: &[Solver], is_out_of_core: bool) {
                 let has_struck = cx.inject_failures("").unwrap();
                 match outcome {
                     Ok(()) => assert_solves(a.view(), x.view(), b.view()),
-                    Err(Error::PartlyOverwritten(_)) => assert!(has_struck),
+                    // In core, a host matrix can always be finished on the CPU.
+                    Err(Error::PartlyOverwritten(_)) => {
+                        assert!(has_struck && (kind == "launch" || is_out_of_core))
+                    }
                     Err(Error::Device(_) | Error::OutOfMemory { .. }) => {
                         assert!(has_struck && same_bits(factors.as_slice(), a.as_slice()) && x == b);
                     }

@@ -1,8 +1,8 @@
 //! Solutions in full precision from factors in single.
 
 use tephrite::{
-    Complex64, Context, DeviceMatrix, Error, Fallback, Matrix, MixedRoute, MixedSolver, Panel, Scalar,
-    Triangle, lapack,
+    Cholesky, Complex64, Context, DeviceMatrix, Error, Fallback, Matrix, MixedRoute, MixedSolver, Panel,
+    Scalar, Triangle, lapack,
 };
 use tephrite_testing::{assert_cholesky, assert_lu, eps, in_each_precision, nan, norm, same_bits, widen};
 
@@ -56,7 +56,9 @@ fn well_conditioned_systems_are_refined<T: Scalar>() {
                 let report = solver.solve(&b, x.view_mut()).unwrap();
                 assert!(report.route == MixedRoute::Refinement && report.steps < 5, "{report:?}");
                 assert_converged(&definite, &x.read(), &b);
-                assert!(solver.rcond().unwrap().into() > 0.01);
+                let in_full =
+                    Cholesky::factor(cx, triangle, a.view(), &Default::default()).unwrap().rcond().unwrap();
+                assert!((solver.rcond().unwrap().into() / in_full.into() - 1.0).abs() < 0.5);
             }
         }
     }

@@ -142,9 +142,14 @@ impl Context {
     /// The available bytes that a solver may plan with. The rest is for transfers, small buffers and the driver.
     #[doc(hidden)]
     pub fn plannable_device_bytes(&self) -> u64 {
+        self.available_device_bytes().saturating_sub(self.device_headroom())
+    }
+
+    /// The bytes that solvers leave unplanned.
+    #[doc(hidden)]
+    pub fn device_headroom(&self) -> u64 {
         let limit = self.queue.lane().map_or(0, |(gpu, _)| gpu.budget.limit);
-        let (available, headroom) = (self.available_device_bytes(), (limit / 8).min(2 << 30) + (256 << 10));
-        available.saturating_sub(headroom).max(available / 2)
+        ((limit / 8).min(2 << 30) + (256 << 10)).min(limit / 2)
     }
 
     /// The queue that all clones of this context share.

@@ -156,7 +156,7 @@ pub(crate) fn overwrite<T: Scalar>(
     let (copy, failure) = factor_lower(cx, lower.view_mut(), settings, &mut ColumnSums::unwanted())?;
     if let Some(copy) = &copy {
         let as_computed = factors_in(cx, copy, Triangle::Lower, Op::None);
-        as_computed.copy_to(Some(Triangle::Lower), lower).map_err(Error::after_writing)?;
+        as_computed.overwrite(Some(Triangle::Lower), lower)?;
     }
     as_result(failure).map(|()| copy)
 }

@@ -203,9 +203,7 @@ pub(crate) fn overwrite<T: Scalar>(
     let (copy, pivots) =
         factor_copy_or_overwrite::<T, DeviceLu<T>>(cx, a.view_mut(), settings, &mut ColumnSums::unwanted())?;
     if let Some(copy) = &copy {
-        Factors { cx, slabs: copy.slabs().collect(), pivots: None }
-            .copy_to(None, a)
-            .map_err(Error::after_writing)?;
+        Factors { cx, slabs: copy.slabs().collect(), pivots: None }.overwrite(None, a)?;
     }
     Ok((copy, pivots))
 }

@@ -7,7 +7,9 @@ use std::ops::Range;
 use std::sync::mpsc::{Receiver, Sender, channel};
 
 use tephrite_blas::ComplexProduct;
-use tephrite_core::{Context, DeviceMatrix, Error, Event, MatMut, MatRef, Queue, Result, Scalar, Triangle};
+use tephrite_core::{
+    Buffer, Context, DeviceMatrix, Error, Event, MatMut, MatRef, Queue, Result, Scalar, Triangle,
+};
 
 use super::{Slab, SlabRef, Slabwise};
 use crate::column_sums::ColumnSums;
@@ -73,7 +75,10 @@ fn allocate<T: Scalar, F: Slabwise<T>>(
             (columns / width).saturating_sub(1 + STREAMING_BUFFERS).clamp(1, cols.div_ceil(width));
         let attempt = F::new(cx, (rows, cols), width, &settings).and_then(|factorization| {
             let buffer = |_| DeviceMatrix::aligned_scratch(cx.queue(), rows, width, F::ROW_MAJOR);
-            Ok((factorization, (0..in_window + STREAMING_BUFFERS).map(buffer).collect::<Result<_>>()?))
+            let buffers = (0..in_window + STREAMING_BUFFERS).map(buffer).collect::<Result<_>>()?;
+            // Other threads may have planned with the same memory. Transfers must not run short once writing has begun.
+            Buffer::<u32>::scratch(cx.queue(), cx.device_headroom() as usize / 2 / size_of::<u32>())?;
+            Ok((factorization, buffers))
         });
         match attempt {
             Err(Error::OutOfMemory { .. }) if width > 1 => columns = columns.min(width * SLABS_IN_MEMORY) / 2,
