@@ -6,6 +6,9 @@ use std::path::Path;
 
 use crate::{Error, Result};
 
+/// What parts the columns of a table. Unlike spaces, two in a row leave a column empty.
+const DELIMITERS: [char; 3] = [',', ';', '|'];
+
 pub(crate) struct TextFile<'a> {
     path: &'a Path,
     text: String,
@@ -29,7 +32,8 @@ impl<'a> TextFile<'a> {
         if text.contains('\0') {
             return Err(empty.error(None, "a zero byte shows that this is not text: save it as UTF-8"));
         }
-        Ok(Self { path, text })
+        // Typeset text has a minus sign of its own.
+        Ok(Self { path, text: text.replace('\u{2212}', "-") })
     }
 
     pub fn lines(&self) -> impl Iterator<Item = Line<'_>> + Clone {
@@ -46,8 +50,25 @@ impl<'a> TextFile<'a> {
 
 impl<'a> Line<'a> {
     pub fn fields(self) -> impl Iterator<Item = &'a str> {
-        let separates = |c: char| c.is_whitespace() || matches!(c, ',' | ';' | '=' | '"' | '|');
+        let separates = |c: char| c.is_whitespace() || DELIMITERS.contains(&c) || matches!(c, '=' | '"');
         self.text.split(separates).filter(|field| !field.is_empty())
+    }
+
+    /// The empty columns before the first field. It is an error if the fields are not the columns from there on.
+    pub fn margin(self) -> Result<usize, &'static str> {
+        let Some(delimiter) = self.text.chars().find(|c| DELIMITERS.contains(c)) else { return Ok(0) };
+        let mut columns = self.text.split(delimiter);
+        let widths: Vec<_> = columns.clone().map(|text| Self { text, ..self }.fields().count()).collect();
+        let margin = widths.iter().take_while(|&&width| width == 0).count();
+        let end = widths.iter().rposition(|&width| width > 0).map_or(margin, |last| last + 1);
+        let splits_quotes = columns.any(|text| text.matches('"').count() % 2 == 1);
+        match &widths[margin..end] {
+            filled if filled.contains(&0) => Err("has an empty column"),
+            filled if splits_quotes || filled.len() > 1 && filled.iter().any(|&width| width > 1) => {
+                Err("mixes separators, or has a comma within a number")
+            }
+            _ => Ok(margin),
+        }
     }
 
     pub fn leading_numbers(self) -> impl Iterator<Item = f64> {

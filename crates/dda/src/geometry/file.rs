@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::heading::{is_title, misplaces_axes};
 use super::voxels::{Flaw, LONGEST_SIDE, Voxels};
 use crate::Result;
 use crate::text::{Line, TextFile, number};
@@ -20,7 +21,8 @@ pub(super) fn read(path: &Path) -> Result<Voxels> {
         None => adda_header(&file)?,
     };
     let rows = file.lines().skip(header_lines);
-    let cell = |line: Line| format.cell(line).map_err(|cause| file.error(Some(line.number), cause));
+    let margin = rows.clone().next().and_then(|line| line.margin().ok()).unwrap_or(0);
+    let cell = |line: Line| format.cell(line, margin).map_err(|cause| file.error(Some(line.number), cause));
     let cells = rows.clone().map(cell).collect::<Result<Vec<_>>>()?;
     if let Format::Ddscat { count, count_line } = format
         && count != cells.len() as f64
@@ -52,37 +54,63 @@ fn ddscat_header(file: &TextFile) -> Result<Option<(Format, usize)>> {
         [1, 3, 3, 3, 7, ..] => Some((start, start + 4)),
         _ => None,
     };
-    let Some((start, end)) = (0..widths.len()).find_map(header_at) else { return Ok(None) };
+    // Without its rows, this may be a title that starts with a number, above ADDA's voxels.
+    let has_rows = |&(_, end): &(usize, usize)| widths[end..].iter().any(|&width| width > 4);
+    let Some((start, end)) = (0..widths.len()).filter_map(header_at).find(has_rows) else { return Ok(None) };
     let spacings = &numbers[start + 3];
     if spacings.iter().any(|&spacing| spacing != spacings[0]) {
         return Err(
             file.error(Some(lines[start + 3].number), "the spacings differ, but voxels must be cubes")
         );
     }
-    Ok(Some((Format::Ddscat { count: numbers[start][0], count_line: lines[start].number }, end)))
+    let format = Format::Ddscat { count: numbers[start][0], count_line: lines[start].number };
+    if widths[end - 1] == 0 {
+        format.check_names(file, lines[end - 1])?;
+    }
+    Ok(Some((format, end)))
 }
 
 fn adda_header(file: &TextFile) -> Result<(Format, usize)> {
-    // A damaged first voxel must not pass for a title.
-    let is_heading = |line: &Line| {
-        line.leading_numbers().next().is_none() && line.fields().take(3).filter_map(number).count() < 2
-    };
     let (mut format, mut header_lines) = (Format::OneDomain, 0);
-    for line in file.lines().take_while(is_heading) {
-        header_lines += 1;
-        if let [name, rest @ ..] = &line.fields().collect::<Vec<_>>()[..]
-            && name.eq_ignore_ascii_case("nmat")
-        {
-            let domains = rest.first().and_then(|count| count.parse().ok()).filter(|&count| count > 0);
+    for line in file.lines() {
+        let mut fields = line.fields();
+        if fields.next().is_some_and(|name| name.eq_ignore_ascii_case("nmat")) {
+            let domains = fields.next().and_then(|count| count.parse().ok()).filter(|&count| count > 0);
             let refusal = || file.error(Some(line.number), "Nmat must be a whole number from 1 to 65535");
             format = Format::Domains(domains.ok_or_else(refusal)?);
+        } else if line.fields().all(|field| number(field).is_some()) {
+            break;
+        } else if !is_title(line, format.width()) {
+            let cause = format!(
+                "{} is not a voxel of whole numbers; if it is a title, start it with #",
+                line.quoted()
+            );
+            return Err(file.error(Some(line.number), cause));
         }
+        header_lines += 1;
     }
+    file.lines().take(header_lines).try_for_each(|line| format.check_names(file, line))?;
     Ok((format, header_lines))
 }
 
 impl Format {
-    fn cell(self, line: Line) -> Result<([i32; 3], u16), String> {
+    fn check_names(self, file: &TextFile, line: Line) -> Result<()> {
+        if misplaces_axes(line, usize::from(matches!(self, Self::Ddscat { .. })), self.width()) {
+            let cause = format!(
+                "{} has the columns in another order, but a voxel is {}",
+                line.quoted(),
+                self.columns()
+            );
+            return Err(file.error(Some(line.number), cause));
+        }
+        Ok(())
+    }
+
+    /// `margin` is the first row's.
+    fn cell(self, line: Line, margin: usize) -> Result<([i32; 3], u16), String> {
+        if line.margin().map_err(|cause| format!("{} {cause}", line.quoted()))? != margin {
+            return Err(format!("{} starts in another column than the first voxel", line.quoted()));
+        }
         let (mut values, mut count) = ([0; 7], 0);
         for field in line.fields() {
             let value = number(field).filter(|&value| f64::from(value as i32) == value);
@@ -111,6 +139,14 @@ impl Format {
         match u16::try_from(domain) {
             Ok(domain) if (1..=domains).contains(&domain) => Ok((cell, domain - 1)),
             _ => Err(format!("the domain must be from 1 to {domains}, not {domain}")),
+        }
+    }
+
+    fn width(self) -> usize {
+        match self {
+            Self::OneDomain => 3,
+            Self::Domains(_) => 4,
+            Self::Ddscat { .. } => 7,
         }
     }
 

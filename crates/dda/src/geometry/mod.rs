@@ -1,6 +1,7 @@
 //! Particles as voxels on a cubic lattice.
 
 mod file;
+mod heading;
 mod shape;
 mod voxels;
 

@@ -20,6 +20,8 @@ fn every_format_gives_the_same_voxels() {
         "\u{feff}NMAT = 3\r\n1\t5\t8\t2\r\n-1\t5\t7\t1",
         "Two cubes\rnmat=2;;;\rx;y;z;domain\r-1;5;7;1\r;;;\r1;5;8;2 # the last\r",
         "Nmat=2\n-1.0e+00,5.0,7.0,1.0\n\"1\",\"5\",\"8\",\"2\"\n",
+        "Nmat=2\n\u{2212}1 5 7 1\n1 5 8 2\n",
+        "Nmat=2\n,x (d),y (d),z (d),domain\n,-1, 5, 7, 1,,\n,1, 5, 8, 2,,\n",
         &format!("{DDSCAT_HEADER}{DDSCAT_ROWS}"),
         &format!("{DDSCAT_HEADER}0.5 0.5 0.5 = origin\n{DDSCAT_ROWS}"),
     ] {
@@ -28,6 +30,36 @@ fn every_format_gives_the_same_voxels() {
     let utf16: Vec<_> =
         "\u{feff}Nmat=2\n-1 5 7 1\n1 5 8 2".encode_utf16().flat_map(u16::to_le_bytes).collect();
     assert_eq!(read(utf16), Ok(expected));
+}
+
+#[test]
+fn titles_may_hold_numbers() {
+    let expected = Voxels::new([([0, 0, 0], 0), ([1, 0, 0], 0)]).unwrap();
+    for title in ["2024 soot aggregate", "grid 16 16 16", "2 cubes", "V1,V2,V3", "ix iy iz", "-----", "Oil 3"]
+    {
+        assert_eq!(read(format!("{title}\n0 0 0\n1 0 0\n")).as_ref(), Ok(&expected), "{title}");
+    }
+}
+
+#[test]
+fn a_damaged_first_voxel_is_no_title() {
+    for first in [
+        "1O 0",
+        "1:2:0",
+        "\u{2013}1 \u{2013}1 0",
+        "l O O",
+        "NaN NaN NaN",
+        "1 two 0",
+        "1 2 0 top",
+        "(1,2,0)",
+        "1x2x0",
+    ] {
+        let message = read(format!("Soot\n{first}\n5 5 5\n")).unwrap_err();
+        assert!(
+            message.contains("line 2: ") && message.contains("if it is a title, start it with #"),
+            "{message}"
+        );
+    }
 }
 
 #[test]
@@ -45,6 +77,16 @@ fn bad_geometry_names_its_line() {
         ("Nmat=0\n0 0 0 1\n", "line 1: Nmat must be"),
         ("Nmat=2\n0 0 0 1\n1 0 0 3\n", "line 3: the domain must be from 1 to 2, not 3"),
         ("0 0 0\n\0", "not text"),
+        ("1,,0,2\n", "line 1: \"1,,0,2\" has an empty column"),
+        ("Nmat=2\n0,,0,1,1\n", "line 2: \"0,,0,1,1\" has an empty column"),
+        ("0;0;0\n;1;0;2\n", "line 2: \";1;0;2\" starts in another column"),
+        ("0 0 0\n1,5 2\n", "line 2: \"1,5 2\" mixes separators"),
+        ("0,0,0\n\"1,5\",2\n", "a comma within a number"),
+        ("z,y,x\n0,1,2\n", "line 1: \"z,y,x\" has the columns in another order"),
+        ("Y [d]\tX [d]\tZ [d]\n0\t1\t2\n", "in another order"),
+        ("Nmat=2\ndomain x y z\n1 1 1 2\n", "line 2: \"domain x y z\" has the columns"),
+        ("2024 soot\n0 0 0\n1 0 0\n2 0 0\nl 0 0\n", "line 5: \"l 0 0\" must hold only"),
+        (&ddscat.replace("IX IY IZ", "IZ IY IX"), "line 6: "),
         (&ddscat.replace("2 = NAT", "3 = NAT"), "line 2: 3 dipoles are announced, but 2 follow"),
         (&ddscat.replace("1. 1. 1.", "1 1 2"), "line 5: the spacings differ"),
         (&ddscat.replace("2 2 2", "2 2 1"), "line 8: the three materials differ"),
