@@ -99,15 +99,12 @@ impl Progress {
         self.0.suspend(print)
     }
 
-    /// Like `callback`, for work that goes through several tasks.
-    pub fn task_callback(&self) -> impl Fn(&str, f64) + Send + Sync + 'static {
-        let (bar, advance) = (self.0.downgrade(), self.callback());
-        move |task, fraction| {
-            if let Some(bar) = bar.upgrade().filter(|bar| bar.message() != task) {
-                bar.set_message(task.to_owned());
-            }
-            advance(fraction);
-        }
+    pub fn is_hidden(&self) -> bool {
+        self.0.is_hidden()
+    }
+
+    pub fn set_fraction(&self, fraction: f64) {
+        self.0.set_position((fraction * Self::STEPS as f64) as u64);
     }
 
     /// Takes the fraction done. It does not keep the bar alive.

@@ -32,6 +32,12 @@ pub enum Error {
     Tephrite(#[from] tephrite::Error),
 }
 
+impl Error {
+    pub(crate) fn is_out_of_memory(&self) -> bool {
+        matches!(self, Self::Tephrite(tephrite::Error::OutOfMemory { .. }))
+    }
+}
+
 /// Returns [`Error::Invalid`] with a formatted message unless the condition holds.
 macro_rules! ensure {
     ($holds:expr, $($message:tt)+) => {

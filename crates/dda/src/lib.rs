@@ -40,7 +40,7 @@ pub use averaging::Averaging;
 pub use error::{Error, Result};
 pub use geometry::{Shape, Voxels};
 pub use green::Interaction;
-pub use options::{Iteration, Options, Solver};
+pub use options::{Event, Iteration, Options, Solver};
 pub use orientation::Orientation;
 pub use polarizability::Polarizability;
 pub use problem::{Problem, Size, Symmetry};

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
+use crate::{Lattice, Polarizability};
+
 /// The way to solve for the dipoles.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -24,7 +26,34 @@ pub enum Iteration {
     BiCgStab,
 }
 
+/// What can be known before the results are, for a log.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Event<'a> {
+    /// The problem is accepted, and the work begins. This comes first, and once.
+    #[non_exhaustive]
+    Started {
+        /// The dipoles that stand for the particle.
+        lattice: Lattice,
+        /// The prescription that is used.
+        polarizability: Polarizability,
+    },
+    /// The FFT solver has looked at its residual, as it does after each iteration or, if they are quick, each few.
+    #[non_exhaustive]
+    Iterated {
+        /// The incident wave, counted from 0.
+        wave: usize,
+        /// The iterations for that wave so far.
+        iterations: usize,
+        /// The relative residual, as the recurrence has it.
+        residual: f64,
+    },
+    /// One of [`Scattering::notes`](crate::Scattering::notes).
+    Note(&'a str),
+}
+
 type Report = dyn Fn(&str, f64) + Send + Sync;
+type Listener = dyn Fn(Event) + Send + Sync;
 
 /// Options for [`solve`](crate::solve()). The defaults suit most uses.
 #[derive(Clone)]
@@ -35,6 +64,7 @@ pub struct Options {
     pub(crate) max_iterations: Option<usize>,
     pub(crate) keeps_internal_field: bool,
     progress: Option<Arc<Report>>,
+    listener: Option<Arc<Listener>>,
 }
 
 impl Default for Options {
@@ -46,13 +76,14 @@ impl Default for Options {
             max_iterations: None,
             keeps_internal_field: false,
             progress: None,
+            listener: None,
         }
     }
 }
 
 impl Options {
     /// Forces a solver. By default the one with the lower predicted cost starts, and the dense one takes over from
-    /// an iteration that stalls, if the matrix fits.
+    /// an iteration that stalls. If the matrix does not get its memory, the iteration does the work.
     #[must_use]
     pub fn solver(self, solver: Solver) -> Self {
         Self { solver: Some(solver), ..self }
@@ -70,7 +101,8 @@ impl Options {
         Self { tolerance, ..self }
     }
 
-    /// The most iterations for each incident wave. The default is three for each cell of the box.
+    /// The most iterations for each incident wave. A wave that reaches it is left unconverged, by either solver.
+    /// The default is three for each cell of the box.
     #[must_use]
     pub fn max_iterations(self, count: usize) -> Self {
         Self { max_iterations: Some(count), ..self }
@@ -86,6 +118,21 @@ impl Options {
     #[must_use]
     pub fn progress(self, report: impl Fn(&str, f64) + Send + Sync + 'static) -> Self {
         Self { progress: Some(Arc::new(report)), ..self }
+    }
+
+    /// Has `listener` called at each event. The device is idle meanwhile, so it should be quick.
+    #[must_use]
+    pub fn on_event(self, listener: impl Fn(Event) + Send + Sync + 'static) -> Self {
+        Self { listener: Some(Arc::new(listener)), ..self }
+    }
+
+    pub(crate) fn announce(&self, event: Event) {
+        self.listener.iter().for_each(|listener| listener(event));
+    }
+
+    /// Whether a limit of iterations is the caller's own, which no other means may get round.
+    pub(crate) fn is_callers_limit(&self, limit: usize) -> bool {
+        self.max_iterations == Some(limit)
     }
 
     pub(crate) fn report(&self, task: &str, fraction: f64) {

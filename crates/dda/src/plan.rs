@@ -18,9 +18,11 @@ const NO_DEVICE: &str = "needs an OpenCL device with double precision: choose on
 const LEAST_PATIENCE: usize = 100;
 
 pub(crate) struct Plan {
-    /// Present if the work starts with the FFT solver.
+    pub first: Solver,
+    /// Present if the FFT solver may be used.
     pub fft: Option<FftPlan>,
-    /// The dense solver's predicted time, if it may take over.
+    /// The dense solver's predicted time, if it may be used. A driver can still refuse its matrix: the largest
+    /// buffer that one reports binds on some and not on others, so only asking tells.
     pub dense_seconds: Option<f64>,
     pub dense_context: Context,
 }
@@ -60,21 +62,30 @@ impl Plan {
         let dense = job.dense_seconds(&dense_context).map_err(|cause| format!("the dense solver {cause}"));
         let fft = job.fft(cx, options, grid).map_err(|cause| format!("the FFT solver {cause}"));
         let iterations = likely_iterations(problem, options, problem.spacing(grid[0], dipoles), dipoles);
-        let alone = |fft| Self { fft, dense_seconds: None, dense_context: dense_context.clone() };
-        match (options.solver, dense, fft) {
-            (Some(Solver::Dense), dense, _) => dense.map(|_| alone(None)).map_err(Error::TooLarge),
-            (Some(Solver::Fft), _, fft) => fft.map(Some).map(alone).map_err(Error::TooLarge),
-            (None, Err(dense), Err(fft)) => Err(Error::TooLarge(format!("{dense}; {fft}"))),
-            (None, Err(_), Ok(fft)) => Ok(alone(Some(fft))),
-            (None, Ok(seconds), Ok(fft)) if job.waves * iterations * fft.iteration_seconds < seconds => {
-                // Giving up when the dense solver would have finished at most doubles the time.
-                let patience =
-                    ((seconds / fft.iteration_seconds / job.waves.min(2.0)) as usize).max(LEAST_PATIENCE);
-                let fft = FftPlan { max_iterations: fft.max_iterations.min(patience), ..fft };
-                Ok(Self { fft: Some(fft), dense_seconds: Some(seconds), dense_context })
+        let (first, dense_seconds, fft) = match (options.solver, dense, fft) {
+            (Some(Solver::Dense), Err(cause), _) | (Some(Solver::Fft), _, Err(cause)) => {
+                return Err(Error::TooLarge(cause));
             }
-            (None, Ok(_), _) => Ok(alone(None)),
-        }
+            (None, Err(dense), Err(fft)) => return Err(Error::TooLarge(format!("{dense}; {fft}"))),
+            (Some(Solver::Dense), Ok(seconds), _) | (None, Ok(seconds), Err(_)) => {
+                (Solver::Dense, Some(seconds), None)
+            }
+            (Some(Solver::Fft), _, Ok(fft)) | (None, Err(_), Ok(fft)) => (Solver::Fft, None, Some(fft)),
+            (None, Ok(seconds), Ok(fft)) => {
+                let iterates = job.waves * iterations * fft.iteration_seconds < seconds;
+                (if iterates { Solver::Fft } else { Solver::Dense }, Some(seconds), Some(fft))
+            }
+        };
+        Ok(Self { first, fft, dense_seconds, dense_context })
+    }
+}
+
+impl FftPlan {
+    /// The iterations for each wave, of `waves` together, after which the dense solver would have finished. Giving up
+    /// then at most doubles the time.
+    pub fn patience(&self, dense_seconds: f64, waves: usize) -> usize {
+        let patience = (dense_seconds / self.iteration_seconds) as usize / waves;
+        patience.max(LEAST_PATIENCE).min(self.max_iterations)
     }
 }
 

@@ -184,9 +184,16 @@ impl Problem {
     pub(crate) fn sides(&self) -> Result<[usize; 3]> {
         if let Shape::Voxels(voxels) = &self.shape {
             let [x, y, z] = voxels.grid();
-            let agrees = self.cells_along_x.is_none_or(|cells| cells == x)
-                && self.cells_across.is_none_or(|cells| cells == [y, z]);
-            ensure!(agrees, "the voxels have a grid of their own, {x} x {y} x {z}");
+            let given = self.given_grid([x, y, z]);
+            ensure!(
+                given[0] >= x && given[1] >= y && given[2] >= z,
+                "the voxels need a grid of at least {x} x {y} x {z}"
+            );
+            ensure!(
+                given[0] == x || !matches!(self.size, Some(Size::Extent(_))),
+                "the size could span the voxels' {x} cells along x or the grid's {}: leave out the grid",
+                given[0]
+            );
             return Ok([x, y, z]);
         }
         let resolved = |extent: f64| (extent * self.resolution() / self.wavelength).ceil();
@@ -207,6 +214,12 @@ impl Problem {
             "the grid would be {x} x {y} x {z}, but each side must be from 1 to {LONGEST_SIDE}"
         );
         Ok([x, y, z])
+    }
+
+    /// The sides that were asked for, and `others` for the rest.
+    pub(crate) fn given_grid(&self, others: [usize; 3]) -> [usize; 3] {
+        let [y, z] = self.cells_across.unwrap_or([others[1], others[2]]);
+        [self.cells_along_x.unwrap_or(others[0]), y, z]
     }
 
     /// The distance between neighbouring dipoles.

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use tephrite::Complex64;
+use tephrite::{Complex64, Device};
 
 use crate::{Polarizability, Solver};
 
@@ -28,6 +28,8 @@ pub struct Scattering {
     pub residual: f64,
     /// The solver that finished the work.
     pub solver: Solver,
+    /// Where it did so, unless that was the host.
+    pub device: Option<Device>,
     /// The number of incident waves that were solved for. It is 1 where symmetry gave X from Y.
     pub solutions: usize,
     /// The iterations for all of them together.

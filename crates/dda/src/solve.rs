@@ -10,9 +10,11 @@ use crate::error::ensure;
 use crate::far_field::FarField;
 use crate::orientation::{Frame, Wave};
 use crate::plan::Plan;
-use crate::solver::Solvers;
+use crate::solver::{Solvers, Tally};
 use crate::system::System;
-use crate::{CrossSections, InternalField, Options, Orientation, Problem, Result, Scattering, Symmetry};
+use crate::{
+    CrossSections, Event, InternalField, Options, Orientation, Problem, Result, Scattering, Shape, Symmetry,
+};
 
 /// A box of more cells than this is judged before it is filled, which could take long or exhaust the memory.
 const QUICKLY_VOXELISED: usize = 1 << 23;
@@ -41,8 +43,13 @@ pub fn solve(cx: &Context, problem: &Problem, options: &Options) -> Result<Scatt
         "the symmetry cannot be enforced: a quarter turn about z changes the voxels"
     );
 
+    options.announce(Event::Started { lattice: system.lattice, polarizability: system.polarizability });
+    let mut tally = Tally::default();
+    notes(problem, &system).into_iter().for_each(|note| tally.note(options, note));
+
     let waves: Vec<_> = survey.frames.iter().flat_map(|(frame, _)| frame.waves()).collect();
-    let mut solvers = Solvers::new(cx, &system, options, &plan, &waves[usize::from(images.is_some())..])?;
+    let mut solvers =
+        Solvers::new(cx, &system, options, &plan, &waves[usize::from(images.is_some())..], tally)?;
     let mut far_field = FarField::new(cx, &system, &survey.thetas, &survey.turns)?;
     let (mut areas, mut internal_field, mut remaining) = ([[0.0; 2]; 2], None, &survey.frames[..]);
     let mut far_field_time = Default::default();
@@ -67,7 +74,7 @@ pub fn solve(cx: &Context, problem: &Problem, options: &Options) -> Result<Scatt
     let disc = PI * system.lattice.equivalent_radius.powi(2);
     let sections =
         |[c_ext, c_abs]: [f64; 2]| CrossSections { c_ext, q_ext: c_ext / disc, c_abs, q_abs: c_abs / disc };
-    let (solver, tally) = (solvers.in_use(), solvers.tally);
+    let (solver, device, tally) = (solvers.in_use, solvers.device(), solvers.tally);
     Ok(Scattering {
         lattice: system.lattice,
         polarizability: system.polarizability,
@@ -78,10 +85,11 @@ pub fn solve(cx: &Context, problem: &Problem, options: &Options) -> Result<Scatt
         converged: tally.residual <= tolerance,
         residual: tally.residual,
         solver,
+        device,
         solutions: tally.solutions,
         iterations: tally.iterations,
         timings: crate::Timings { far_field: far_field_time, ..tally.timings },
-        notes: [notes(problem, &system), tally.notes].concat(),
+        notes: tally.notes,
     })
 }
 
@@ -158,6 +166,11 @@ fn notes(problem: &Problem, system: &System) -> Vec<String> {
     let (given, used) = (problem.indices.len(), system.voxels.domains());
     if given > used {
         notes.push(format!("{given} refractive indices are given, but the shape uses {used}"));
+    }
+    if let (Shape::Voxels(_), [x, y, z]) = (&problem.shape, system.lattice.grid)
+        && problem.given_grid([x, y, z]) != [x, y, z]
+    {
+        notes.push(format!("the grid's empty cells are left out: the voxels span {x} x {y} x {z}"));
     }
     if problem.indices.iter().any(|index| (index * index).im < 0.0) {
         notes.push("a refractive index amplifies light: absorption takes a positive imaginary part".into());

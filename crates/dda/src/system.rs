@@ -32,6 +32,8 @@ pub(crate) struct Solved {
     /// The largest among the columns.
     pub residual: f64,
     pub iterations: usize,
+    /// Whether the limit of iterations stopped a wave short of the tolerance.
+    pub is_cut_off: bool,
 }
 
 impl System {

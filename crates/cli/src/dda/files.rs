@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 use tephrite::Complex64;
-use tephrite_dda::{CrossSections, Mueller, Scattering};
+use tephrite_dda::{CrossSections, Lattice, Mueller, Scattering};
 
 use super::printf::{general, scientific};
 use super::words::Request;
@@ -15,7 +15,7 @@ use crate::failure::{Failure, Result};
 /// The files that only some runs write.
 const OPTIONAL: [&str; 5] = ["CrossSec", "CrossSec-X", "CrossSec-Y", "IntField-X", "IntField-Y"];
 
-/// Where the results will go. A folder that was made for them goes again if the work fails.
+/// Where the results will go. A folder that was made for them goes again if the work never starts.
 pub struct Folder {
     named: Option<PathBuf>,
     is_new: bool,
@@ -31,7 +31,7 @@ impl Folder {
     }
 
     /// Without a name, it makes the next of a numbered series, as ADDA does.
-    pub fn keep(mut self, request: &Request, light: &Scattering) -> Result<PathBuf> {
+    pub fn keep(mut self, request: &Request, lattice: Lattice) -> Result<PathBuf> {
         if let Some(named) = self.named.take() {
             return Ok(named);
         }
@@ -40,7 +40,7 @@ impl Folder {
         };
         let entries = fs::read_dir(".").map_err(unwritable(Path::new(".")))?;
         let mut number = entries.flatten().filter_map(number_of).max().map_or(0, |last| u64::from(last) + 1);
-        let (shape, grid) = (&request.shape_name, light.lattice.grid[0]);
+        let (shape, grid) = (&request.shape_name, lattice.grid[0]);
         let index = general((request.indices[0].re * 1e3).round() / 1e3);
         loop {
             let path = PathBuf::from(format!("run{number:03}_{shape}_g{grid}_m{index}"));
@@ -65,7 +65,7 @@ pub fn unwritable(path: &Path) -> impl Fn(io::Error) -> Failure {
     move |error| Failure::bad_input(format_args!("cannot be written: {error}")).in_file(path)
 }
 
-pub fn write_results(folder: &Path, light: &Scattering, log: &str) -> Result<()> {
+pub fn write_results(folder: &Path, light: &Scattering) -> Result<()> {
     let mut written = Vec::new();
     let mut write = |name: &str, contents: &dyn Fn(&mut dyn Write) -> io::Result<()>| {
         written.push(name.to_owned());
@@ -73,7 +73,6 @@ pub fn write_results(folder: &Path, light: &Scattering, log: &str) -> Result<()>
         let mut file = BufWriter::new(File::create(&path).map_err(unwritable(&path))?);
         contents(&mut file).and_then(|()| file.flush()).map_err(unwritable(&path))
     };
-    write("log", &|file| file.write_all(log.as_bytes()))?;
     write("mueller", &|file| write_mueller(file, &light.mueller))?;
     match light.polarized {
         None => write("CrossSec", &|file| write_cross_sections(file, light.unpolarized))?,

@@ -1,27 +1,37 @@
 //! `tephrite dda`.
 
 mod files;
+mod log;
 mod plot;
 mod printf;
 mod report;
 mod words;
 
 use std::fmt::Write;
+use std::io::Write as _;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Instant;
 
 use clap::{Args, ValueEnum};
 use tephrite_dda::{Error, Solver};
 
 use self::files::Folder;
+use self::log::Log;
 use self::report::Summary;
 pub use self::words::set_apart;
-use crate::console::{self, Progress};
+use crate::console;
 use crate::failure::{Cause, Failure, Result};
 use crate::settings::Target;
 
+const DEVICE: &str = "`host`, an index from `tephrite devices`, or part of a name [default: the best GPU, else a CPU \
+                      OpenCL device, else host]";
+const DEVICE_MEMORY: &str =
+    "The most device memory to use, such as 2GiB. A solver that needs more is not taken";
+
 #[derive(Args)]
 #[command(override_usage = "tephrite dda [ADDA'S OPTIONS] [OPTIONS]", after_help = addas_options())]
+#[command(mut_arg("device", |flag| flag.help(DEVICE)), mut_arg("device_memory", |flag| flag.help(DEVICE_MEMORY)))]
 pub struct Arguments {
     /// How the dipoles are solved for
     #[arg(long, value_enum, default_value_t)]
@@ -59,25 +69,23 @@ fn addas_options() -> String {
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     let start = Instant::now();
-    let request = words::parse(&arguments.words)?;
+    let request = Arc::new(words::parse(&arguments.words)?);
     let folder = Folder::prepare(request.folder.as_deref())?;
     arguments.plot.as_deref().map_or(Ok(()), plot::check_path)?;
     let cx = arguments.target.open_preferring_opencl()?;
 
-    let progress = Progress::new("voxelising");
-    let options = request.options.clone().progress(progress.task_callback());
+    let log = Log::new(request.clone(), &arguments.words, folder, start);
+    let options = log.watch(request.options.clone());
     let options = match arguments.solver {
         SolverChoice::Auto => options,
         SolverChoice::Dense => options.solver(Solver::Dense),
         SolverChoice::Fft => options.solver(Solver::Fft),
     };
-    let light = tephrite_dda::solve(&cx, &request.problem, &options)?;
-    drop(progress);
-    light.notes.iter().for_each(|note| tracing::warn!("{note}"));
+    let (light, folder, mut log) = log.end(tephrite_dda::solve(&cx, &request.problem, &options))?;
 
-    let folder = folder.keep(&request, &light)?;
-    let summary = Summary::new(&cx, &request, &light, &folder, start.elapsed());
-    files::write_results(&folder, &light, &summary.log(&arguments.words))?;
+    let summary = Summary::new(&cx, &light, &folder, start.elapsed());
+    files::write_results(&folder, &light)?;
+    writeln!(log, "{}", summary.log_tail()).map_err(files::unwritable(&folder.join("log")))?;
     console::print(&summary, arguments.json)?;
     arguments.plot.as_deref().map_or(Ok(()), |path| plot::draw(path, &light))?;
     if light.converged {

@@ -135,5 +135,12 @@ fn what_cannot_be_honoured_is_refused_by_name() {
         folder.run(&format!("dda {words}")).assert_fails(2, cause);
     }
     assert_eq!(names_in(&folder, "."), ["twice.geom"]);
-    assert!(folder.run("dda -h").output().contains("-store_int_field"));
+}
+
+#[test]
+fn the_help_is_ddas_own() {
+    let run = Folder::with(&[]).run("dda -h");
+    let help = run.output();
+    assert!(help.contains("-store_int_field") && help.contains("else a CPU OpenCL device"), "{help}");
+    assert!(!help.contains("out of core"), "{help}");
 }

@@ -4,6 +4,7 @@ mod bad_input;
 mod bench;
 mod dda;
 mod dda_cases;
+mod dda_solvers;
 mod devices;
 mod least_squares;
 mod solve;

@@ -108,7 +108,11 @@ impl Run {
     /// The program must have stopped with this code, and said why in one line.
     #[track_caller]
     pub fn assert_fails(&self, code: i32, cause: &str) {
-        let lines: Vec<_> = self.stderr.lines().filter(|line| !line.starts_with("notice: ")).collect();
+        let lines: Vec<_> = self
+            .stderr
+            .lines()
+            .filter(|line| !line.starts_with("notice: ") && !line.starts_with("progress: "))
+            .collect();
         assert!(matches!(lines[..], [line] if line.contains(cause)), "{:?} lacks {cause:?}", self.stderr);
         assert_eq!((self.code, self.stdout.as_str()), (Some(code), ""), "{}", self.stderr);
     }

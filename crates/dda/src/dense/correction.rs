@@ -25,7 +25,8 @@ struct Iteration<'a> {
     rho: Complex64,
 }
 
-/// Takes solutions with the factors to those with the waves' own diagonals, and returns the number of iterations.
+/// Takes solutions with the factors to those with the waves' own diagonals, and returns the number of iterations,
+/// and whether the caller's limit cut them off.
 pub(super) fn correct(
     system: &System,
     factors: &Factors,
@@ -33,7 +34,7 @@ pub(super) fn correct(
     incident: &Matrix<Complex64>,
     moments: &mut Matrix<Complex64>,
     options: &Options,
-) -> Result<usize> {
+) -> Result<(usize, bool)> {
     let order = system.order();
     let columns = moments.as_mut_slice().par_chunks_mut(order).zip(incident.as_slice().par_chunks(order));
     let mut active: Vec<_> = (columns.zip(diagonals))
@@ -50,7 +51,8 @@ pub(super) fn correct(
     // Beyond this, a factorization for each wave would have been cheaper.
     let patience =
         (order / 3 * active.len().min(COLUMNS_AT_FULL_RATE) / COLUMNS_AT_FULL_RATE).clamp(200, 1000);
-    for _ in 0..options.max_iterations.unwrap_or(patience).min(patience) {
+    let limit = options.max_iterations.unwrap_or(patience).min(patience);
+    for _ in 0..limit {
         if active.is_empty() {
             break;
         }
@@ -64,7 +66,7 @@ pub(super) fn correct(
             .filter(|iteration| iteration.goes_on(system))
             .collect();
     }
-    Ok(iterations)
+    Ok((iterations, !active.is_empty() && options.is_callers_limit(limit)))
 }
 
 impl<'a> Iteration<'a> {

@@ -40,18 +40,27 @@ impl<'a> Dense<'a> {
         Ok(dense)
     }
 
-    pub fn solve(&mut self, waves: &[Wave]) -> Result<Solved> {
+    /// `note` is told before any further factorization.
+    pub fn solve(&mut self, waves: &[Wave], note: impl FnOnce(String)) -> Result<Solved> {
         self.options.report("solving", 0.0);
         let diagonals: Vec<_> = waves.iter().map(|&wave| self.system.diagonal(wave)).collect();
         let incident = self.system.incident(waves)?;
         let factors = self.factors.as_ref().expect("a failure to factor ends the work");
         let mut moments = factors.lu.solve(&incident)?;
-        let iterations =
+        let (iterations, is_cut_off) =
             correction::correct(self.system, factors, &diagonals, &incident, &mut moments, self.options)?;
         let mut residuals = self.residuals(&diagonals, &incident, &moments)?;
 
         let is_good = |&residual: &f64| residual <= self.options.tolerance.max(ROUNDING);
-        let failed: Vec<_> = (0..waves.len()).filter(|&wave| !is_good(&residuals[wave])).collect();
+        let failed: Vec<_> =
+            (0..waves.len()).filter(|&wave| !is_cut_off && !is_good(&residuals[wave])).collect();
+        let others = failed.iter().filter(|&&wave| diagonals[wave] != factors.diagonal).count();
+        if others > 0 {
+            note(format!(
+                "the shared factorization did not serve {others} of {} waves, so the matrix is factored again for them",
+                waves.len()
+            ));
+        }
         for &wave in &failed {
             let mut column = moments.view_mut().part(.., wave..=wave);
             self.cx.queue().copy(incident.view().part(.., wave..=wave), &mut column)?;
@@ -60,7 +69,7 @@ impl<'a> Dense<'a> {
         if !failed.is_empty() {
             residuals = self.residuals(&diagonals, &incident, &moments)?;
         }
-        Ok(Solved { moments, residual: residuals.into_iter().fold(0.0, worse), iterations })
+        Ok(Solved { moments, residual: residuals.into_iter().fold(0.0, worse), iterations, is_cut_off })
     }
 
     fn factor(&mut self, diagonal: Diagonal) -> Result<&Lu<Complex64>> {

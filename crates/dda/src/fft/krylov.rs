@@ -57,16 +57,26 @@ impl<'a> Krylov<'a> {
         })
     }
 
-    /// Overwrites b with x, and returns the true relative residual and the number of iterations. `report` gets the
-    /// residual on the way.
+    /// Overwrites b with x, and returns the true relative residual and the number of iterations. `report` gets both
+    /// on the way.
     ///
     /// After a breakdown, or when the recurrence has drifted from the true residual, it starts again from the latter.
-    pub fn solve(&mut self, b: &mut [Complex64], goal: &Goal, report: impl Fn(f64)) -> Result<(f64, usize)> {
+    pub fn solve(
+        &mut self,
+        b: &mut [Complex64],
+        guess: Option<&[Complex64]>,
+        goal: &Goal,
+        report: impl Fn(f64, usize),
+    ) -> Result<(f64, usize)> {
         self.queue.copy(&*b, column_mut(&mut self.b))?;
         blas::copy(self.queue, &self.b, &mut self.r)?;
         blas::axpby(self.queue, Complex64::ZERO, &self.b, Complex64::ZERO, &mut self.x)?;
         let b_norm = self.residual_norm()?;
         let (target, mut norm, mut iterations, mut fruitless) = (goal.tolerance * b_norm, b_norm, 0, 0);
+        if let Some(guess) = guess {
+            self.queue.copy(guess, column_mut(&mut self.x))?;
+            norm = self.renew_residual()?;
+        }
 
         while norm > target && iterations < goal.max_iterations && fruitless < MOST_FRUITLESS_STARTS {
             let (before, mut goes_on) = (iterations, self.start(norm, target)?);
@@ -75,16 +85,21 @@ impl<'a> Krylov<'a> {
                 let status = self.scalars.status()?;
                 iterations = before + status.iterations;
                 goes_on = !status.has_stopped && iterations < goal.max_iterations;
-                report(status.norm / b_norm);
+                report(status.norm / b_norm, iterations);
             }
-            // SAFETY: the vectors have the matrix's order.
-            unsafe { self.matrix.apply(&self.x, &mut self.r) }?;
-            blas::axpby(self.queue, Complex64::ONE, &self.b, -Complex64::ONE, &mut self.r)?;
-            let previous = std::mem::replace(&mut norm, self.residual_norm()?);
+            let previous = std::mem::replace(&mut norm, self.renew_residual()?);
             fruitless = if norm < previous / 2.0 { 0 } else { fruitless + 1 };
         }
         self.queue.copy(VecRef::from(&self.x).as_column(), b)?;
         Ok((norm / b_norm, iterations))
+    }
+
+    /// Makes r the true residual, and returns its norm.
+    fn renew_residual(&mut self) -> Result<f64> {
+        // SAFETY: the vectors have the matrix's order.
+        unsafe { self.matrix.apply(&self.x, &mut self.r) }?;
+        blas::axpby(self.queue, Complex64::ONE, &self.b, -Complex64::ONE, &mut self.r)?;
+        self.residual_norm()
     }
 
     fn residual_norm(&self) -> Result<f64> {

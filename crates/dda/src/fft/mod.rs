@@ -11,7 +11,7 @@ mod spectrum;
 mod tiling;
 
 use rayon::prelude::*;
-use tephrite::{Complex64, Context};
+use tephrite::{Complex64, Context, Matrix};
 
 use self::convolution::Convolution;
 pub(crate) use self::krylov::VECTORS;
@@ -25,7 +25,8 @@ use crate::{Options, Result, work};
 pub(crate) struct Fft<'a> {
     system: &'a System,
     krylov: Krylov<'a>,
-    goal: Goal,
+    tolerance: f64,
+    burst: usize,
 }
 
 /// How the iteration is to run.
@@ -50,29 +51,39 @@ impl<'a> Fft<'a> {
         cx.queue().finish()?;
         // A wait for each millisecond costs little, and so do the iterations that run past the end.
         let burst = ((1e-3 / plan.iteration_seconds) as usize).clamp(1, 8);
-        Ok(Self {
-            system,
-            krylov,
-            goal: Goal { tolerance: options.tolerance, max_iterations: plan.max_iterations, burst },
-        })
+        Ok(Self { system, krylov, tolerance: options.tolerance, burst })
     }
 
-    /// Solves for one wave after another. `report` gets the number of those that are done, with its fraction.
-    pub fn solve(&mut self, waves: &[Wave], report: impl Fn(f64)) -> Result<Solved> {
-        let mut solved = Solved { moments: self.system.incident(waves)?, residual: 0.0, iterations: 0 };
+    /// Solves for one wave after another, from zero or from guesses at the moments. `report` gets the wave's index,
+    /// its residual and its iterations.
+    pub fn solve(
+        &mut self,
+        waves: &[Wave],
+        guesses: Option<&Matrix<Complex64>>,
+        max_iterations: usize,
+        report: impl Fn(usize, f64, usize),
+    ) -> Result<Solved> {
+        let goal = Goal { tolerance: self.tolerance, max_iterations, burst: self.burst };
+        let mut solved =
+            Solved { moments: self.system.incident(waves)?, residual: 0.0, iterations: 0, is_cut_off: false };
         for (index, column) in solved.moments.as_mut_slice().chunks_mut(self.system.order()).enumerate() {
             let diagonal = self.system.diagonal(waves[index]);
             let scales: Vec<_> =
                 diagonal.iter().map(|domain| domain.map(|inverse| inverse.inv().sqrt())).collect();
             self.krylov.matrix.set_scales(&scales)?;
             scale(self.system, &scales, column);
-            let fraction = |residual: f64| residual.log(self.goal.tolerance).clamp(0.0, 1.0);
-            let (residual, iterations) = self
-                .krylov
-                .solve(column, &self.goal, |residual| report(index as f64 + fraction(residual)))?;
+            let guess: Option<Vec<_>> = guesses.map(|guesses| {
+                let moments = guesses.view().column_slice(index);
+                self.system.spread(&scales).zip(moments).map(|(scale, moment)| moment / scale).collect()
+            });
+            let (residual, iterations) =
+                self.krylov.solve(column, guess.as_deref(), &goal, |residual, steps| {
+                    report(index, residual, steps)
+                })?;
             scale(self.system, &scales, column);
-            (solved.residual, solved.iterations) =
-                (worse(solved.residual, residual), solved.iterations + iterations);
+            solved.residual = worse(solved.residual, residual);
+            solved.iterations += iterations;
+            solved.is_cut_off |= iterations >= max_iterations && residual > goal.tolerance;
         }
         Ok(solved)
     }

@@ -76,9 +76,14 @@ fn the_choice_goes_by_cost_and_falls_back_on_dense() {
     let iterated = converged(device(), &sphere, &Options::default());
     assert_eq!((iterated.solver, iterated.notes.len()), (Solver::Fft, 0));
 
-    let rescued = converged(device(), &sphere, &Options::default().max_iterations(2));
-    assert!(rescued.solver == Solver::Dense && rescued.notes[0].contains("the dense solver took over"));
-    assert_near(rescued.unpolarized.q_ext / iterated.unpolarized.q_ext, 1.0, 1e-4);
+    let cut_off = solve(device(), &sphere, &Options::default().max_iterations(2)).unwrap();
+    assert_eq!((cut_off.solver, cut_off.iterations, cut_off.converged), (Solver::Fft, 2, false));
+    assert!(cut_off.notes.is_empty());
+
+    // No iteration gets there.
+    let stalled = solve(device(), &sphere, &Options::default().tolerance(1e-17)).unwrap();
+    assert!(stalled.solver == Solver::Dense && stalled.notes[0].contains("the dense solver takes over"));
+    assert_near(stalled.unpolarized.q_ext / iterated.unpolarized.q_ext, 1.0, 1e-4);
 
     let many_waves =
         metal_grain(Complex64::new(6.0, 2.9)).orientation(average([(0, 360, 1), (0, 180, 2), (0, 360, 2)]));
@@ -88,6 +93,16 @@ fn the_choice_goes_by_cost_and_falls_back_on_dense() {
         &Options::default(),
     );
     assert_eq!((factored.solver, factored.iterations), (Solver::Dense, 0));
+}
+
+#[test]
+fn a_rod_takes_memory_by_the_square_of_its_length() {
+    let cx = Context::new(&ContextOptions::default().require_opencl(true)).unwrap();
+    let (length, directions) = (1400, 91);
+    let rod = Problem::new(Shape::Box { y: 1.0, z: length as f64 }).grid(1).theta_steps(directions - 1);
+    solve(&cx, &rod, &Options::default().solver(Solver::Fft).max_iterations(1)).unwrap();
+    let bound = 1500 * length + 40 * length * length + 32_000_000 + 310 * directions;
+    assert!((32 * length * length..bound).contains(&(cx.peak_device_bytes() as usize)));
 }
 
 #[test]

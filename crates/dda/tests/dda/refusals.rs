@@ -29,7 +29,8 @@ fn contradictions_and_wild_values_are_named() {
         (Problem::new(Shape::Coated { core: 0.5, centre: [0.0; 3] }), "needs 2 refractive indices"),
         (Problem::new(Shape::Coated { core: 0.5, centre: [0.3, 0.0, 0.0] }), "inside the sphere"),
         (Problem::new(Shape::Cylinder { height: 0.0 }), "aspect ratio"),
-        (tripod([3, 3, 3]).grid(5), "a grid of their own, 3 x 3 x 3"),
+        (tripod([3, 3, 3]).grid_box([5, 2, 5]), "a grid of at least 3 x 3 x 3"),
+        (tripod([3, 3, 3]).grid(5).size(Size::Extent(1.0)), "3 cells along x or the grid's 5"),
         (averaged().symmetry(Symmetry::Require), "unless the wave runs along z"),
         (
             tripod([3, 3, 3]).orientation(Orientation::Fixed([0.0; 3])).symmetry(Symmetry::Require),

@@ -31,11 +31,20 @@ fn one_factorization_serves_different_diagonals_of_a_metal() {
         let (options, factorizations) = counting("assembling", exactly(Solver::Dense));
         let corrected = converged(device(), &grain, &options);
         assert!(corrected.iterations > 0 && factorizations() == 1);
+        assert_same_light(&corrected, &converged(device(), &grain, &exactly(Solver::Fft)));
 
         let (options, factorizations) = counting("assembling", exactly(Solver::Dense).max_iterations(1));
-        assert_same_light(&corrected, &converged(device(), &grain, &options));
-        assert!(factorizations() > 1);
+        assert!(!solve(device(), &grain, &options).unwrap().converged);
+        assert_eq!(factorizations(), 1);
     }
+}
+
+#[test]
+fn a_grid_larger_than_the_voxels_changes_nothing() {
+    let light = |problem| converged(&Context::host(), &problem, &exactly(Solver::Dense));
+    let padded = light(tripod([3, 4, 5]).grid(8));
+    assert_same_light(&padded, &light(tripod([3, 4, 5])));
+    assert!(padded.notes[0].contains("the voxels span 3 x 4 x 5"));
 }
 
 #[test]

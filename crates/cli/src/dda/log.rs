@@ -1,0 +1,129 @@
+//! What is told while the work goes on: the log, the notices and the progress.
+
+use std::fmt::Display;
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use tephrite_dda::{Event, Lattice, Options, Polarizability};
+
+use super::files::{Folder, unwritable};
+use super::printf::scientific;
+use super::report::log_head;
+use super::words::Request;
+use crate::console::Progress;
+use crate::failure::Result;
+
+/// Between two lines of progress on one task.
+const INTERVAL: Duration = Duration::from_secs(5);
+
+/// Each line is written at once, so that a job that is killed leaves them all.
+#[derive(Clone)]
+pub struct Log(Arc<Mutex<State>>);
+
+struct State {
+    request: Arc<Request>,
+    words: Vec<String>,
+    /// Until the work starts, and shows that the folder is needed.
+    folder: Option<Folder>,
+    /// The folder and the log in it, from then on.
+    opened: Option<Result<(PathBuf, File)>>,
+    bar: Option<Progress>,
+    start: Instant,
+    last_progress: Instant,
+    task: String,
+    wave: Option<usize>,
+}
+
+impl Log {
+    pub fn new(request: Arc<Request>, words: &[String], folder: Folder, start: Instant) -> Self {
+        Self(Arc::new(Mutex::new(State {
+            request,
+            words: words.to_vec(),
+            folder: Some(folder),
+            opened: None,
+            bar: Some(Progress::new("voxelising")),
+            start,
+            last_progress: start,
+            task: String::new(),
+            wave: None,
+        })))
+    }
+
+    pub fn watch(&self, options: Options) -> Options {
+        let (on_progress, on_event) = (self.clone(), self.clone());
+        options
+            .progress(move |task, fraction| on_progress.state().advance(task, fraction))
+            .on_event(move |event| on_event.state().record(event))
+    }
+
+    /// Wipes the bar, and hands over the folder and the log. An error that ended the work goes into the log.
+    pub fn end<T>(self, outcome: tephrite_dda::Result<T>) -> Result<(T, PathBuf, File)> {
+        let mut state = self.state();
+        state.bar = None;
+        let value = outcome.inspect_err(|error| state.write(format_args!("Error: {error}")))?;
+        let (folder, file) = state.opened.take().expect("work that ended well has started")?;
+        Ok((value, folder, file))
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl State {
+    fn record(&mut self, event: Event) {
+        match event {
+            Event::Started { lattice, polarizability, .. } => self.open(lattice, polarizability),
+            Event::Iterated { wave, iterations, residual, .. } => {
+                if self.wave.replace(wave) != Some(wave) {
+                    self.write(format_args!("Incident wave: {}", wave + 1));
+                }
+                self.write(format_args!("RE_{iterations:03} = {}", scientific(residual)));
+            }
+            Event::Note(note) => {
+                self.write(format_args!("Note: {note}"));
+                self.bar.iter().for_each(|bar| bar.pause(|| tracing::warn!("{note}")));
+            }
+            _ => {}
+        }
+    }
+
+    fn open(&mut self, lattice: Lattice, polarizability: Polarizability) {
+        self.opened = self.folder.take().map(|folder| {
+            let folder = folder.keep(&self.request, lattice)?;
+            let path = folder.join("log");
+            Ok((folder, File::create(&path).map_err(unwritable(&path))?))
+        });
+        self.write(log_head(&self.request, &self.words, lattice, polarizability));
+    }
+
+    fn advance(&mut self, task: &str, fraction: f64) {
+        let Some(bar) = &self.bar else { return };
+        let (is_new, is_due) = (task != self.task, self.last_progress.elapsed() >= INTERVAL);
+        bar.set_fraction(fraction);
+        if is_new {
+            bar.rename(task.to_owned());
+            task.clone_into(&mut self.task);
+        } else if !is_due {
+            return;
+        }
+        let line = format!("{task}, {:.0}% at {:.1} s", 100.0 * fraction, self.start.elapsed().as_secs_f64());
+        if is_due {
+            self.last_progress = Instant::now();
+            if bar.is_hidden() {
+                writeln!(io::stderr(), "progress: {line}").ok();
+            }
+        }
+        self.write(format_args!("Progress: {line}"));
+    }
+
+    /// A line that cannot be written is not worth the results. If the fault lasts, the last lines meet it.
+    fn write(&mut self, line: impl Display) {
+        if let Some(Ok((_, file))) = &mut self.opened {
+            file.write_all(format!("{line}\n").as_bytes()).ok();
+        }
+    }
+}
