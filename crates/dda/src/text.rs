@@ -9,6 +9,9 @@ use crate::{Error, Result};
 /// What parts the columns of a table. Unlike spaces, two in a row leave a column empty.
 const DELIMITERS: [char; 3] = [',', ';', '|'];
 
+/// What a spreadsheet writes after `#` in place of a number.
+const CELL_ERRORS: [&str; 7] = ["N/A", "DIV/0!", "VALUE!", "REF!", "NUM!", "NAME?", "NULL!"];
+
 pub(crate) struct TextFile<'a> {
     path: &'a Path,
     text: String,
@@ -39,7 +42,7 @@ impl<'a> TextFile<'a> {
     pub fn lines(&self) -> impl Iterator<Item = Line<'_>> + Clone {
         let lines = self.text.split(['\n', '\r']).zip(1..);
         lines
-            .map(|(text, number)| Line { number, text: text.split_once('#').map_or(text, |(data, _)| data) })
+            .map(|(text, number)| Line { number, text: without_comment(text) })
             .filter(|line| line.fields().next().is_some())
     }
 
@@ -71,6 +74,11 @@ impl<'a> Line<'a> {
         }
     }
 
+    /// What stands between delimiters, if it is not blank.
+    pub fn columns(self) -> impl Iterator<Item = &'a str> {
+        self.text.split(DELIMITERS).map(|text| text.trim().trim_matches('"')).filter(|text| !text.is_empty())
+    }
+
     pub fn leading_numbers(self) -> impl Iterator<Item = f64> {
         self.fields().map_while(number)
     }
@@ -78,6 +86,13 @@ impl<'a> Line<'a> {
     /// The line's beginning, for a message.
     pub fn quoted(self) -> String {
         format!("{:?}", self.text.trim().chars().take(60).collect::<String>())
+    }
+}
+
+fn without_comment(text: &str) -> &str {
+    match text.split_once('#') {
+        Some((data, rest)) if !CELL_ERRORS.iter().any(|error| rest.starts_with(error)) => data,
+        _ => text,
     }
 }
 

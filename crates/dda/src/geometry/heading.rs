@@ -11,9 +11,13 @@ const LOOKALIKES: [char; 4] = ['O', 'o', 'l', 'I'];
 /// Whether the line cannot be a voxel of `width` numbers, not even a damaged one.
 pub(super) fn is_title(line: Line, width: usize) -> bool {
     let fields: Vec<_> = line.fields().collect();
-    let numbers = fields.iter().copied().filter_map(number).count();
+    let lacks_one_number = |parts: &[&str]| {
+        parts.len() == width && parts.iter().copied().filter_map(number).count() + 1 == width
+    };
     if fields.iter().any(|field| is_word(field)) {
-        line.leading_numbers().count() < 3 && !(fields.len() == width && numbers + 1 == width)
+        line.leading_numbers().count() < 3
+            && !lacks_one_number(&fields)
+            && !lacks_one_number(&line.columns().collect::<Vec<_>>())
     } else {
         !fields.into_iter().any(resembles_number)
     }
@@ -27,6 +31,7 @@ fn resembles_number(field: &str) -> bool {
     let bare = field.trim_start_matches(|c: char| !c.is_alphanumeric());
     let rest = bare.trim_start_matches(LOOKALIKES);
     rest.starts_with(char::is_numeric)
+        || field.starts_with('#')
         || rest.is_empty() && !bare.is_empty()
         || MISSING.iter().any(|mark| mark.eq_ignore_ascii_case(field.trim_start_matches(['-', '+'])))
 }

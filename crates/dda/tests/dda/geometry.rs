@@ -53,6 +53,8 @@ fn a_damaged_first_voxel_is_no_title() {
         "1 2 0 top",
         "(1,2,0)",
         "1x2x0",
+        "about 1,2,0",
+        "#REF!,#REF!,#REF!",
     ] {
         let message = read(format!("Soot\n{first}\n5 5 5\n")).unwrap_err();
         assert!(
@@ -77,6 +79,7 @@ fn bad_geometry_names_its_line() {
         ("Nmat=0\n0 0 0 1\n", "line 1: Nmat must be"),
         ("Nmat=2\n0 0 0 1\n1 0 0 3\n", "line 3: the domain must be from 1 to 2, not 3"),
         ("0 0 0\n\0", "not text"),
+        ("0,0,0\n#N/A,0,1\n", "line 2: \"#N/A,0,1\" must hold only"),
         ("1,,0,2\n", "line 1: \"1,,0,2\" has an empty column"),
         ("Nmat=2\n0,,0,1,1\n", "line 2: \"0,,0,1,1\" has an empty column"),
         ("0;0;0\n;1;0;2\n", "line 2: \";1;0;2\" starts in another column"),
