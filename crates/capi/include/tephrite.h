@@ -10,7 +10,9 @@
 #include <stdint.h>
 
 #ifdef __cplusplus
+extern "C++" { /* The includer may have opened an extern "C". */
 #include <complex>
+}
 typedef std::complex<float> tephrite_complex_float;
 typedef std::complex<double> tephrite_complex_double;
 extern "C" {
