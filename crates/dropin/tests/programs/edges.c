@@ -4,7 +4,7 @@
 #include "check.h"
 
 void dgemm_64_(), scipy_dgemm_(), scipy_dgesv_64_(), dgetrf_(), dgetrs_(), dgetri_(), dpotrf_(), zgesv_(), dgemmtr_();
-void domatcopy_(), zimatcopy_(), zrotg_(), drotg_(), dsgesv_();
+void domatcopy_(), zimatcopy_(), zrotg_(), drotg_(), dsgesv_(), dsposv_(), zcgesv_(), zcposv_();
 void scipy_cblas_dgemm64_(int, int, int, int64_t, int64_t, int64_t, double, double *, int64_t, double *, int64_t,
                           double, double *, int64_t);
 double complex zdotu_(), zdotc_();
@@ -94,17 +94,35 @@ static void factorizations(void) {
   CHECK(info == 0);
 }
 
+/* Solves by the driver, where A is the identity of order n but for a symmetric corner, and returns iter. */
+static int mixed_solve(char driver, int n, double first, double beside, double second, int is_factored) {
+  double a[64] = {0}, b[8] = {first, beside}, x[8];
+  int pivots[8], iter = -9, info = -9;
+  for (int i = 0; i < n; i++) a[i + i * n] = 1;
+  a[0] = first, a[1] = a[n] = beside, a[n + 1] = second;
+  if (driver == 'G') dsgesv_(&n, I32(1), a, &n, pivots, b, &n, x, &n, NULL, NULL, &iter, &info);
+  else dsposv_("L", &n, I32(1), a, &n, b, &n, x, &n, NULL, NULL, &iter, &info);
+  CHECK(info == 0 && fabs(x[0] - 1) + fabs(x[1]) < 1e-14 && b[0] == first);
+  CHECK((a[n + 1] != second) == is_factored && (driver != 'G' || pivots[1] == 2));
+  return iter;
+}
+
 static void mixed_precision(void) {
-  double a[] = {1, 3, 2, 4}, x[2], huge = 1e300, nearly_singular[] = {1, 1, 1, 1 + 0x1p-40};
-  int pivots[2], iter = -9, info = -9;
-  dsgesv_(I32(2), I32(1), a, I32(2), pivots, (double[]){0.5, 1.1}, I32(2), x, I32(2), NULL, NULL, &iter, &info);
-  CHECK(info == 0 && iter > 0 && fabs(x[0] - 0.1) + fabs(x[1] - 0.2) < 1e-14);
-  EQUAL(a, 1, 3, 2, 4);
-  EQUAL(pivots, 2, 2);
-  dsgesv_(I32(1), I32(1), &huge, I32(1), pivots, AT(double, 2e300), I32(1), x, I32(1), NULL, NULL, &iter, &info);
-  CHECK(info == 0 && iter == -2 && x[0] == 2);
-  dsgesv_(I32(2), I32(1), nearly_singular, I32(2), pivots, (double[]){1, 1}, I32(2), x, I32(2), NULL, NULL, &iter, &info);
-  CHECK(info == 0 && iter == -3 && x[0] == 1 && x[1] == 0 && nearly_singular[3] == 0x1p-40);
+  for (const char *driver = "GP"; *driver; driver++) {
+    CHECK(mixed_solve(*driver, 2, 3.1, 1.3, 2.7, 1) == -1 && mixed_solve(*driver, 7, 3.1, 1.3, 2.7, 1) == -1);
+    CHECK(mixed_solve(*driver, 8, 3.1, 1.3, 2.7, 0) > 0);
+    CHECK(mixed_solve(*driver, 8, 1e300, 1e299, 1e300, 1) == -2);
+    CHECK(mixed_solve(*driver, 8, 1, 1, 1 + 0x1p-40, 1) == -3);
+  }
+  double complex x;
+  int pivot, iter[2], info[2];
+  zcgesv_(I32(1), I32(1), AT(double complex, 2), I32(1), &pivot, AT(double complex, 6 * I), I32(1), &x, I32(1), NULL, NULL,
+          NULL, iter, info);
+  NEAR(x, 3 * I);
+  zcposv_("U", I32(1), I32(1), AT(double complex, 4), I32(1), AT(double complex, 8 * I), I32(1), &x, I32(1), NULL, NULL,
+          NULL, iter + 1, info + 1);
+  NEAR(x, 2 * I);
+  EQUAL(iter, -1, -1), EQUAL(info, 0, 0);
 }
 
 static void bad_arguments(void) {
