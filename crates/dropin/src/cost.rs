@@ -24,7 +24,8 @@ const COLUMN_LATENCY: f64 = 2.5e-6;
 pub struct Work {
     pub precision: Precision,
     flops: f64,
-    bytes: f64,
+    /// What is moved up and down, which is at least the size of the operands.
+    pub bytes: f64,
     /// How many columns are factored, one after the other.
     columns: f64,
 }

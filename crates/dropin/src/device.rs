@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use tephrite::{Context, ContextOptions, Error};
 
+use crate::admission::Admission;
 use crate::cost::Work;
 use crate::dispatch::Refusal;
 use crate::process::{Offload, Settings, variable, warn_once};
@@ -30,9 +31,12 @@ pub fn offer(work: Work, attempt: &mut dyn FnMut(&Context) -> Result<(), Refusal
     }
     CALLS_UNDER_WAY.fetch_add(1, SeqCst);
     let outcome = without_traps(|| {
-        let Some(cx) = (!IS_CLOSED.load(SeqCst)).then(context).flatten() else { return Ok(()) };
+        let Some((cx, admission)) = (!IS_CLOSED.load(SeqCst)).then(context).flatten() else { return Ok(()) };
         let is_able = !work.precision.is_double() || cx.device_for::<f64>().is_some();
-        if is_able && (is_forced() || work.gains_on(cx)?) { attempt(cx) } else { Ok(()) }
+        if !is_able || !(is_forced() || work.gains_on(cx)?) {
+            return Ok(());
+        }
+        admission.with_room(work.bytes as u64, || if IS_CLOSED.load(SeqCst) { Ok(()) } else { attempt(cx) })
     });
     CALLS_UNDER_WAY.fetch_sub(1, SeqCst);
     if let Err(Refusal::Failed(error)) = outcome {
@@ -40,20 +44,22 @@ pub fn offer(work: Work, attempt: &mut dyn FnMut(&Context) -> Result<(), Refusal
     }
 }
 
-/// Memory may come free again, but a device that has failed is not trusted with more.
 pub fn note_failure(error: &Error) {
     warn_once(&WARNED, format_args!("{error}; the host takes over"));
-    if !matches!(error, Error::OutOfMemory { .. }) {
-        distrust();
+    distrust_after(error);
+}
+
+/// Memory may come free again, but a device that has failed is not trusted with more.
+pub fn distrust_after(error: &Error) {
+    match error {
+        Error::OutOfMemory { .. } => {}
+        Error::PartlyOverwritten(cause) => distrust_after(cause),
+        _ => IS_CLOSED.store(true, SeqCst),
     }
 }
 
-pub fn distrust() {
-    IS_CLOSED.store(true, SeqCst);
-}
-
-fn context() -> Option<&'static Context> {
-    static CONTEXT: OnceLock<Option<Context>> = OnceLock::new();
+fn context() -> Option<&'static (Context, Admission)> {
+    static CONTEXT: OnceLock<Option<(Context, Admission)>> = OnceLock::new();
     let open = || {
         let needs_any_device = is_forced() && variable("TEPHRITE_DEVICE") != "host";
         let opened = Context::new(&ContextOptions::default().require_opencl(needs_any_device));
@@ -61,7 +67,8 @@ fn context() -> Option<&'static Context> {
         unsafe { libc::atexit(close) };
         let cx = opened.inspect_err(note_failure).ok().filter(|cx| cx.device().is_some());
         IS_CLOSED.fetch_or(cx.is_none(), SeqCst);
-        cx
+        let admission = Admission::new(cx.as_ref()?.available_device_bytes());
+        Some((cx?, admission))
     };
     CONTEXT.get_or_init(open).as_ref()
 }

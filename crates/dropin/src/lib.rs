@@ -9,6 +9,7 @@
 #[macro_use]
 mod export;
 
+mod admission;
 mod arguments;
 mod cost;
 mod device;

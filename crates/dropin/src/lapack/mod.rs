@@ -47,7 +47,9 @@ impl<F: FnMut(&Context) -> Result<(), Refusal>> Driver<F> {
                 if cx.device().is_none() || matches!(error, Error::PartlyOverwritten(_)) =>
             {
                 say(format_args!("error: {error}; info is {FAILED}"));
-                device::distrust();
+                if cx.device().is_some() {
+                    device::distrust_after(&error);
+                }
                 FAILED
             }
             Err(refusal) => return Err(refusal),

@@ -9,7 +9,10 @@ fn with_failures(program: &Built, arguments: &[&str], kind: &str, setting: (&str
         let fault = format!("{kind}:{number}");
         program.run(arguments, &[ALWAYS, NO_HOST_LIBRARY, setting, ("TEPHRITE_TEST_FAIL", &fault)])
     };
-    numbers.map(run).take_while(|outcome| outcome.errors.lines().count() > 1).collect()
+    numbers
+        .map(run)
+        .take_while(|outcome| outcome.errors.lines().any(|line| !line.contains(" device=")))
+        .collect()
 }
 
 #[test]
@@ -33,6 +36,8 @@ fn a_solver_starts_again_on_the_host_or_says_that_it_cannot() {
         let outcomes = with_failures(&program, &[driver, "40"], kind, ("TEPHRITE_BLOCK_SIZE", "16"));
         assert_eq!(outcomes[0].out, "solved\n");
         for outcome in outcomes {
+            let is_still_used = outcome.errors.contains("dgemm device=1");
+            assert_eq!(is_still_used, kind == "allocation", "{outcome:?}");
             match outcome.out.as_str() {
                 "solved\n" => assert_eq!(outcome.warnings(), 1, "{outcome:?}"),
                 _ => assert!(outcome.errors.contains("partly overwritten; info is -1000"), "{outcome:?}"),

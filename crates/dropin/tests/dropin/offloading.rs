@@ -57,3 +57,9 @@ fn threads_children_and_exit_handlers_get_right_answers() {
     assert_eq!(errors("exit"), "tephrite: dgemm device=1 host=2\n");
     assert_eq!(errors("traps"), "tephrite: dgemm device=1 host=0\n");
 }
+
+#[test]
+fn threads_take_turns_on_a_device_that_holds_only_one_of_their_matrices() {
+    let outcome = linked("life.c").run(&["crowd"], &[ALWAYS, ("TEPHRITE_DEVICE_MEMORY", "3MiB")]);
+    assert_eq!(outcome.errors, "tephrite: dgesv device=18 host=0\n");
+}

@@ -21,7 +21,8 @@ static inline double uniform(unsigned *seed) { return 2.0 * rand_r(seed) / RAND_
 static inline void check_product(int n, unsigned seed) {
   double *a = malloc(3 * n * n * sizeof *a), *b = a + n * n, *c = b + n * n;
   for (int i = 0; i < 2 * n * n; i++) a[i] = uniform(&seed);
-  dgemm_("N", "n", &n, &n, &n, AT(double, 1), a, &n, b, &n, AT(double, 0), c, &n);
+  int ld = n ? n : 1;
+  dgemm_("N", "n", &n, &n, &n, AT(double, 1), a, &ld, b, &ld, AT(double, 0), c, &ld);
   for (int col = 0; col < n; col++) {
     double sum = 0;
     for (int k = 0; k < n; k++) sum += a[n - 1 + k * n] * b[k + col * n];

@@ -17,6 +17,19 @@ static void *endless_products(void *seed) {
   return NULL;
 }
 
+static void *three_solves(void *first_seed) {
+  int n = 400, pivots[n], info;
+  unsigned seed = (uintptr_t)first_seed;
+  for (int round = 0; round < 3; round++) {
+    double *a = malloc(n * n * sizeof *a), *b = calloc(n, sizeof *b);
+    for (int i = 0; i < n * n; i++) b[i % n] += a[i] = uniform(&seed);
+    dgesv_(&n, I32(1), a, &n, pivots, b, &n, &info);
+    for (int i = 0; i < n; i++) CHECK(info == 0 && fabs(b[i] - 1) < 1e-8);
+    free(a), free(b);
+  }
+  return NULL;
+}
+
 static void one_product(void) { check_product(40, 0); }
 
 int main(int count, char **arguments) {
@@ -26,6 +39,9 @@ int main(int count, char **arguments) {
   if (!strcmp(point, "threads")) {
     for (uintptr_t i = 0; i < 8; i++) CHECK(!pthread_create(threads + i, NULL, ten_products, (void *)i));
     for (int i = 0; i < 8; i++) pthread_join(threads[i], NULL);
+  } else if (!strcmp(point, "crowd")) {
+    for (uintptr_t i = 0; i < 6; i++) CHECK(!pthread_create(threads + i, NULL, three_solves, (void *)i));
+    for (int i = 0; i < 6; i++) pthread_join(threads[i], NULL);
   } else if (!strcmp(point, "fork")) {
     one_product();
     CHECK(!pthread_create(threads, NULL, endless_products, NULL));

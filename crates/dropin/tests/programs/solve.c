@@ -19,4 +19,6 @@ int main(int count, char **arguments) {
   CHECK(info == 0 || info == -1000);
   for (int row = 0; info == 0 && row < n; row++) CHECK(fabs(b[row] - row) < 1e-9);
   puts(info == 0 ? "solved" : "failed");
+  /* This needs no memory, so it counts as the device's unless that has been given up. */
+  check_product(0, 0);
 }
