@@ -88,14 +88,15 @@ impl Symbol {
         if Settings::get().keeps_statistics { self.counts.while_delegating(call) } else { call() }
     }
 
-    /// Returns the host's function if that is to report the bad argument instead.
+    /// Returns the host's function if that is to judge the bad argument instead.
     #[cold]
     fn refuse(&self, Bad(position): Bad) -> Option<Address> {
         let (name, routine) = (self.host.name, self.counts.routine);
+        // Libraries accept more than the reference, whose strictness only a program with its own handler can expect.
         // Only the plain Fortran names have one way of reporting that all libraries share.
         let is_plain = name.strip_suffix('_') == Some(routine);
         match self.host.address() {
-            Some(address) if !is_plain => return Some(address),
+            Some(address) if !(is_plain && xerbla::is_the_programs_own()) => return Some(address),
             _ if self.language == Language::C => xerbla::report_from_c(routine, position + self.shift),
             _ => xerbla::report(routine, position),
         }

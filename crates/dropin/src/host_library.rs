@@ -84,8 +84,12 @@ fn in_named_library(file: &CStr, name: &CStr) -> Option<Address> {
         warn_once(&WARNED, format_args!("TEPHRITE_HOST_BLAS is ignored: {cause}"));
         return None;
     }
-    let address = look_up(library, name)?;
-    defined_by(&file_of(address)?, MARK_NAME).is_none().then_some(address)
+    look_up(library, name).filter(|&address| !is_ours(address))
+}
+
+/// Whether the address is in a copy of this library.
+pub fn is_ours(address: Address) -> bool {
+    file_of(address).is_some_and(|file| defined_by(&file, MARK_NAME).is_some())
 }
 
 /// The symbol in a loaded library itself, and not in those that it depends on.

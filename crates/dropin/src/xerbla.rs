@@ -7,11 +7,16 @@ use std::mem::transmute;
 
 use tephrite::{Complex32, Complex64, Scalar};
 
-use crate::host_library::{Address, HostFunction, first_definition};
+use crate::host_library::{Address, HostFunction, first_definition, is_ours};
 use crate::process::say;
 
 type Handler = unsafe extern "C-unwind" fn(*const u8, *const c_int, usize);
 type CHandler = unsafe extern "C-unwind" fn(c_int, *const c_char, *const c_char, ...);
+
+/// Whether another `xerbla_` comes before ours.
+pub fn is_the_programs_own() -> bool {
+    first_definition(c"xerbla_").is_some_and(|handler| !is_ours(handler))
+}
 
 /// Calls the program's `xerbla_`. The name is on the stack, as some handlers never return.
 pub fn report(routine: &str, position: usize) {

@@ -1,6 +1,6 @@
 //! Which host library gets a call.
 
-use crate::support::{Built, NO_HOST_LIBRARY, Outcome, build, library, linked};
+use crate::support::{ALWAYS, Built, NO_HOST_LIBRARY, Outcome, build, library, linked};
 
 fn host(name: &str) -> Built {
     build("host.c", &["-shared", "-fPIC", &format!("-DNAME=\"{name}\"")])
@@ -54,4 +54,12 @@ fn our_own_routines_serve_a_program_that_has_no_other() {
     assert!(linked("edges.c").run(&[], &[]).errors.contains("tephrite: dgemm device=0 host=4\n"));
     let outcome = linked("level3.c").run(&[], &[NO_HOST_LIBRARY, ("TEPHRITE_OFFLOAD", "never")]);
     assert_eq!(outcome.errors.matches(" device=0 host=16\n").count(), 8, "{outcome:?}");
+}
+
+#[test]
+fn the_host_judges_the_arguments_of_a_program_that_has_no_handler() {
+    let program = build("lenient.c", &["-lopenblas"]);
+    let without_us = program.run(&[], &[]).out;
+    assert!(without_us.contains("0 1 -1\n"), "{without_us}");
+    assert_eq!(program.run(&[], &[("LD_PRELOAD", &library()), ALWAYS]).out, without_us);
 }
