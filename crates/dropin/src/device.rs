@@ -62,7 +62,8 @@ fn context() -> Option<&'static (Context, Admission)> {
     static CONTEXT: OnceLock<Option<(Context, Admission)>> = OnceLock::new();
     let open = || {
         let needs_any_device = is_forced() && variable("TEPHRITE_DEVICE") != "host";
-        let opened = Context::new(&ContextOptions::default().require_opencl(needs_any_device));
+        let options = ContextOptions::default().require_opencl(needs_any_device);
+        let opened = keeping_signal_handlers(|| Context::new(&options));
         // SAFETY: the library is never unloaded. Registered after the driver's handlers, this one runs before them.
         unsafe { libc::atexit(close) };
         let cx = opened.inspect_err(note_failure).ok().filter(|cx| cx.device().is_some());
@@ -102,5 +103,24 @@ fn without_traps<R>(work: impl FnOnce() -> R) -> R {
     let result = work();
     // SAFETY: this is the environment that the caller had.
     unsafe { fesetenv(&saved) };
+    result
+}
+
+/// Merely listing the devices makes PoCL and its LLVM replace the program's handlers.
+fn keeping_signal_handlers<R>(work: impl FnOnce() -> R) -> R {
+    // SAFETY: zeros are a valid `sigaction`, and this only reads the current one.
+    let action_of = |signal| unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &mut action);
+        action
+    };
+    let saved: Vec<_> = (1..=libc::SIGRTMAX()).map(|signal| (signal, action_of(signal))).collect();
+    let result = work();
+    for (signal, action) in saved {
+        if action_of(signal).sa_sigaction != action.sa_sigaction {
+            // SAFETY: this is the action that the program had.
+            unsafe { libc::sigaction(signal, &action, std::ptr::null_mut()) };
+        }
+    }
     result
 }

@@ -63,3 +63,10 @@ fn threads_take_turns_on_a_device_that_holds_only_one_of_their_matrices() {
     let outcome = linked("life.c").run(&["crowd"], &[ALWAYS, ("TEPHRITE_DEVICE_MEMORY", "3MiB")]);
     assert_eq!(outcome.errors, "tephrite: dgesv device=18 host=0\n");
 }
+
+#[test]
+fn the_program_keeps_its_signal_handlers() {
+    let program = linked("life.c");
+    program.run(&["signals"], &[("OPENBLAS_NUM_THREADS", "1")]);
+    assert_eq!(program.run(&["signals"], &[ALWAYS]).errors, "tephrite: dgemm device=1 host=0\n");
+}

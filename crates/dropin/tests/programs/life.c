@@ -2,6 +2,7 @@
 #define _GNU_SOURCE
 #include <fenv.h>
 #include <pthread.h>
+#include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -59,6 +60,12 @@ int main(int count, char **arguments) {
     atexit(one_product);
     one_product();
     atexit(one_product);
+  } else if (!strcmp(point, "signals")) {
+    struct sigaction before[32], after;
+    signal(SIGINT, _Exit), signal(SIGHUP, SIG_IGN);
+    for (int i = 1; i < 32; i++) sigaction(i, NULL, before + i);
+    check_product(700, 0);
+    for (int i = 1; i < 32; i++) CHECK(!sigaction(i, NULL, &after) && after.sa_handler == before[i].sa_handler);
   } else if (!strcmp(point, "traps")) {
     int traps = FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW;
     int has_traps = feenableexcept(traps) != -1;
