@@ -1,7 +1,7 @@
 //! Launching the kernels that have a thread for each entry.
 
 use tephrite_core::device::part_code;
-use tephrite_core::threads::pool;
+use tephrite_core::threads::{self, pool};
 use tephrite_core::{Launch, MatMut, Queue, Result, Scalar, Triangle};
 use tephrite_kernels::{MAKE_REAL, SCALE, SCALE_LINES};
 
@@ -38,7 +38,7 @@ fn scale_lines_on_host<T: Scalar>(
     mut a: MatMut<T>,
     first: usize,
 ) {
-    if a.cols() > 1 && a.rows() * a.cols() > 1 << 18 {
+    if a.cols() > 1 && a.rows() * a.cols() > 1 << 18 && threads::count() > 1 {
         let half = a.cols() / 2;
         let (early, late) = a.split_cols(half);
         let scale = |a, first| scale_lines_on_host(part, factors, a, first);

@@ -1,7 +1,7 @@
 //! Folding the sizes of the entries in each row of a matrix into one.
 
 use tephrite_core::device::part_code;
-use tephrite_core::threads::pool;
+use tephrite_core::threads::{self, pool};
 use tephrite_core::{DeviceMatrix, Float, Launch, MatRef, Queue, Real, Result, Scalar, Triangle};
 use tephrite_kernels::FOLD_LINES;
 
@@ -136,7 +136,7 @@ impl<T: Float> HostFold<'_, T> {
     fn rows_from(&self, top: usize, totals: &mut [f64]) {
         // Across the storage, fewer rows than this would use only a part of each memory page.
         let fewest = if self.a.is_row_major() { 1 } else { 512 };
-        if totals.len() > fewest && totals.len() * self.a.cols() > SERIAL_ENTRIES {
+        if totals.len() > fewest && totals.len() * self.a.cols() > SERIAL_ENTRIES && threads::count() > 1 {
             let (upper, lower) = totals.split_at_mut(totals.len() / 2);
             let middle = top + upper.len();
             pool().join(|| self.rows_from(top, upper), || self.rows_from(middle, lower));

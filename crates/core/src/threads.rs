@@ -40,7 +40,15 @@ pub fn make_serial() {
     IS_SERIAL.store(true, Ordering::Relaxed);
 }
 
+static SERIAL_CONDITION: OnceLock<fn() -> bool> = OnceLock::new();
+
+/// Keeps a job of the CPU's routines on its thread if the condition holds there. Only the first condition counts.
+pub fn make_serial_when(condition: fn() -> bool) {
+    SERIAL_CONDITION.get_or_init(|| condition);
+}
+
 /// How many threads may share a job. If only one may, do the job without [`pool`].
 pub fn count() -> usize {
-    if IS_SERIAL.load(Ordering::Relaxed) { 1 } else { pool().current_num_threads() }
+    let is_serial = IS_SERIAL.load(Ordering::Relaxed) || SERIAL_CONDITION.get().is_some_and(|holds| holds());
+    if is_serial { 1 } else { pool().current_num_threads() }
 }

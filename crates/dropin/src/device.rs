@@ -12,6 +12,7 @@ use crate::admission::Admission;
 use crate::cost::Work;
 use crate::dispatch::Refusal;
 use crate::process::{Offload, Settings, variable, warn_once};
+use crate::{host_library, loader};
 
 /// How long `exit` waits for other threads' calls. It cannot be for good: a signal handler may exit inside one.
 const PATIENCE_AT_EXIT: Duration = Duration::from_secs(10);
@@ -26,9 +27,11 @@ pub fn is_forced() -> bool {
 
 /// Makes the attempt if there is a device, and it would gain or is forced.
 pub fn offer(work: Work, attempt: &mut dyn FnMut(&Context) -> Result<(), Refusal>) {
-    if IS_CLOSED.load(SeqCst) {
+    if IS_CLOSED.load(SeqCst) || loader::is_calling() {
         return;
     }
+    // A child that is forked during the call could not open them.
+    host_library::named_libraries();
     CALLS_UNDER_WAY.fetch_add(1, SeqCst);
     let outcome = without_traps(|| {
         let Some((cx, admission)) = (!IS_CLOSED.load(SeqCst)).then(context).flatten() else { return Ok(()) };
@@ -86,7 +89,9 @@ pub extern "C" fn close() {
 /// For a forked child, which has neither the driver's threads nor those that were making calls.
 pub fn forget() {
     IS_CLOSED.store(true, SeqCst);
-    CALLS_UNDER_WAY.store(0, SeqCst);
+    if CALLS_UNDER_WAY.swap(0, SeqCst) > 0 {
+        host_library::open_no_more();
+    }
 }
 
 /// Fortran programs may trap on floating-point exceptions, which drivers and their compilers raise freely.

@@ -9,7 +9,7 @@ use crate::cost::Work;
 use crate::host_library::{Address, HostFunction};
 use crate::process::{Offload, Settings};
 use crate::statistics::{Counts, Place};
-use crate::{device, xerbla};
+use crate::{device, loader, xerbla};
 
 /// A call whose arguments have been checked.
 pub trait Call {
@@ -129,6 +129,7 @@ fn decide<C: Call>(symbol: &'static Symbol, call: Checked<C>) -> Route<C::Output
         Ok(call) => call,
         Err(bad) => return symbol.refuse(bad).map_or_else(|| Route::Done(Default::default()), Route::Host),
     };
+    loader::note_new_call();
     let (settings, work) = (Settings::get(), call.work());
     let is_wanted = match settings.offload {
         Offload::Auto => work.may_gain(),

@@ -3,12 +3,13 @@
 //! Calls pass on under their own name, and only to libraries loaded after this one. So they cannot come round again,
 //! even with another interposer, or another copy of this library, in the process.
 
-use std::ffi::{CStr, CString, c_int, c_void};
+use std::ffi::{CStr, CString, c_void};
 use std::os::unix::ffi::OsStrExt;
 use std::ptr::NonNull;
 use std::sync::atomic::Ordering::{Acquire, Release};
 use std::sync::atomic::{AtomicBool, AtomicPtr};
 
+use crate::loader::find_object;
 use crate::process::warn_once;
 
 pub type Address = NonNull<c_void>;
@@ -60,76 +61,82 @@ pub fn first_definition(name: &CStr) -> Option<Address> {
 }
 
 fn find(name: &CStr) -> Option<Address> {
-    let named = std::env::var_os("TEPHRITE_HOST_BLAS").unwrap_or_default();
-    if named == "none" {
+    if std::env::var_os("TEPHRITE_HOST_BLAS").is_some_and(|named| named == "none") {
         return None;
     }
-    let mut named = named.as_bytes().split(|&byte| byte == b':').filter(|file| !file.is_empty());
-    let address = named
-        .find_map(|file| in_named_library(&CString::new(file).ok()?, name))
+    let address = (named_libraries().iter())
+        .find_map(|library| look_up(library.as_ptr(), name).filter(|&address| !is_ours(address)))
         .or_else(|| look_up(libc::RTLD_NEXT, name))
-        .or_else(|| loaded_after_us().iter().find_map(|file| defined_by(file, name)))?;
-    // The handle is never closed, so that the program cannot unload the function.
-    open_loaded(&file_of(address)?);
+        .or_else(|| defined_after_us(name))?;
+    if MAY_OPEN.load(Acquire) {
+        keep_loaded(address);
+    }
     Some(address)
 }
 
-fn in_named_library(file: &CStr, name: &CStr) -> Option<Address> {
+static MAY_OPEN: AtomicBool = AtomicBool::new(true);
+
+/// For a child that was forked while a driver may have been loading its libraries, after which `dlopen` can crash.
+pub fn open_no_more() {
+    MAY_OPEN.store(false, Release);
+}
+
+/// The handles of the libraries in `TEPHRITE_HOST_BLAS`, which the first call of this opens.
+pub fn named_libraries() -> &'static [Address] {
+    static OPENED: AtomicPtr<Vec<Address>> = AtomicPtr::new(std::ptr::null_mut());
+    if OPENED.load(Acquire).is_null() {
+        let named =
+            std::env::var_os("TEPHRITE_HOST_BLAS").filter(|named| named != "none").unwrap_or_default();
+        let files = named.as_bytes().split(|&byte| byte == b':').filter(|file| !file.is_empty());
+        let opened = files.filter_map(|file| open_named(&CString::new(file).ok()?)).collect();
+        OPENED.store(Box::into_raw(Box::new(opened)), Release);
+    }
+    // SAFETY: the vector is never changed or freed, even if a racing thread stores another.
+    unsafe { &*OPENED.load(Acquire) }
+}
+
+fn open_named(file: &CStr) -> Option<Address> {
     // SAFETY: the user vouches for the library, and so for its initialisers.
-    let library = unsafe { libc::dlopen(file.as_ptr(), libc::RTLD_LAZY | libc::RTLD_LOCAL) };
-    if library.is_null() {
+    let library = NonNull::new(unsafe { libc::dlopen(file.as_ptr(), libc::RTLD_LAZY | libc::RTLD_LOCAL) });
+    if library.is_none() {
         static WARNED: AtomicBool = AtomicBool::new(false);
         // SAFETY: after a failure, `dlerror` returns a string that lasts until this thread's next call of it.
         let cause = unsafe { CStr::from_ptr(libc::dlerror()) }.to_string_lossy();
         warn_once(&WARNED, format_args!("TEPHRITE_HOST_BLAS is ignored: {cause}"));
-        return None;
     }
-    look_up(library, name).filter(|&address| !is_ours(address))
+    library
 }
 
 /// Whether the address is in a copy of this library.
 pub fn is_ours(address: Address) -> bool {
-    file_of(address).is_some_and(|file| defined_by(&file, MARK_NAME).is_some())
+    find_object(|object| object.contains(address.addr().get()).then(|| object.definition(MARK_NAME))?)
+        .is_some()
 }
 
-/// The symbol in a loaded library itself, and not in those that it depends on.
-fn defined_by(file: &CStr, name: &CStr) -> Option<Address> {
-    let library = open_loaded(file)?.as_ptr();
-    let address = look_up(library, name).filter(|&address| file_of(address).as_deref() == Some(file));
-    // SAFETY: this closes the handle opened above; whoever loaded the library still holds it.
-    unsafe { libc::dlclose(library) };
-    address
+/// This also searches the libraries that were opened privately, as Python's extension modules are.
+fn defined_after_us(name: &CStr) -> Option<Address> {
+    // Not `MARK`, whose name an earlier copy of this library would capture.
+    let (ours, mut is_after_us) = ((&raw const MAY_OPEN).addr(), false);
+    find_object(|object| {
+        let definition = is_after_us.then(|| object.definition(name)).flatten();
+        is_after_us |= object.contains(ours);
+        definition
+    })
 }
 
-fn open_loaded(file: &CStr) -> Option<NonNull<c_void>> {
-    // SAFETY: nothing new is loaded, so no foreign code runs.
-    NonNull::new(unsafe { libc::dlopen(file.as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD) })
+/// Takes a handle that is never closed, so that the program cannot unload the function.
+fn keep_loaded(function: Address) {
+    // SAFETY: zeros are a valid `Dl_info`, and on success `dladdr` points it at the name of a loaded file. That
+    // library's initialisers run now if they have not yet, as they must before its function is called.
+    unsafe {
+        let mut info: libc::Dl_info = std::mem::zeroed();
+        if libc::dladdr(function.as_ptr(), &mut info) != 0 {
+            libc::dlopen(info.dli_fname, libc::RTLD_LAZY | libc::RTLD_NOLOAD);
+        }
+    }
 }
 
 fn look_up(library: *mut c_void, name: &CStr) -> Option<Address> {
     // SAFETY: every caller passes an open handle or a pseudo-handle.
     NonNull::new(unsafe { libc::dlsym(library, name.as_ptr()) })
-}
-
-fn file_of(address: Address) -> Option<CString> {
-    // SAFETY: zeros are a valid `Dl_info`, and on success `dladdr` points it at the name of a loaded file.
-    unsafe {
-        let mut info: libc::Dl_info = std::mem::zeroed();
-        (libc::dladdr(address.as_ptr(), &mut info) != 0).then(|| CStr::from_ptr(info.dli_fname).to_owned())
-    }
-}
-
-/// Among them are the libraries that were opened privately, as Python's extension modules are.
-fn loaded_after_us() -> Vec<CString> {
-    unsafe extern "C" fn note(object: *mut libc::dl_phdr_info, _: usize, files: *mut c_void) -> c_int {
-        // SAFETY: the loader passes a valid description, and the vector below.
-        unsafe { (*files.cast::<Vec<CString>>()).push(CStr::from_ptr((*object).dlpi_name).to_owned()) };
-        0
-    }
-    let mut files = Vec::<CString>::new();
-    // SAFETY: `note` takes this vector, and does not call the loader.
-    unsafe { libc::dl_iterate_phdr(Some(note), (&raw mut files).cast()) };
-    // Not `MARK`, whose name an earlier copy of this library would capture.
-    let ours = NonNull::new(note as *mut c_void).and_then(file_of);
-    files.into_iter().skip_while(|file| Some(file) != ours.as_ref()).skip(1).collect()
 }

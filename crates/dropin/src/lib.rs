@@ -19,6 +19,7 @@ mod lapack;
 mod level1;
 mod level2;
 mod level3;
+mod loader;
 mod matcopy;
 mod process;
 mod statistics;

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU8};
 
-use crate::{device, statistics};
+use crate::{device, loader, statistics};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Offload {
@@ -103,6 +103,8 @@ extern "C" fn on_load() {
         libc::pthread_atfork(None, None, Some(in_child));
         libc::gettid() == libc::getpid()
     };
+    loader::prepare();
+    tephrite_core::threads::make_serial_when(loader::is_calling);
     if is_main_thread {
         MAIN_THREAD.with(|_| ());
     }

@@ -63,3 +63,13 @@ fn the_host_judges_the_arguments_of_a_program_that_has_no_handler() {
     assert!(without_us.contains("0 1 -1\n"), "{without_us}");
     assert_eq!(program.run(&[], &[("LD_PRELOAD", &library()), ALWAYS]).out, without_us);
 }
+
+#[test]
+fn a_private_library_is_found_by_either_kind_of_hash_table() {
+    for style in ["-Wl,--hash-style=sysv", "-Wl,--hash-style=gnu"] {
+        let host = build("host.c", &["-shared", "-fPIC", "-DNAME=\"it\"", style]);
+        let module = build("module.c", &["-shared", "-fPIC", &host.path]);
+        let outcome = build("interpreter.c", &[]).run(&[&module.path], &[("LD_PRELOAD", &library())]);
+        assert_eq!(outcome.out, served_by("it"));
+    }
+}

@@ -70,3 +70,18 @@ fn the_program_keeps_its_signal_handlers() {
     program.run(&["signals"], &[("OPENBLAS_NUM_THREADS", "1")]);
     assert_eq!(program.run(&["signals"], &[ALWAYS]).errors, "tephrite: dgemm device=1 host=0\n");
 }
+
+#[test]
+fn constructors_wait_for_no_thread_whether_or_not_the_device_is_open() {
+    let module = build("constructor.c", &["-shared", "-fPIC"]);
+    let library = library();
+    let settings = [("LD_PRELOAD", &*library), ALWAYS];
+    let errors = build("interpreter.c", &[]).run(&[&module.path], &settings).errors;
+    assert!(errors.starts_with("tephrite: dgemm device=2 host=2\n"), "{errors}");
+}
+
+#[test]
+fn children_may_be_forked_while_another_thread_opens_the_device() {
+    let errors = linked("life.c").run(&["early fork"], &[ALWAYS]).errors;
+    assert!(errors.starts_with("tephrite: dgemm device=0 host=1\n"), "{errors}");
+}

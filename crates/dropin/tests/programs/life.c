@@ -56,6 +56,13 @@ int main(int count, char **arguments) {
       }
       CHECK(wait(&status) > 0 && status == 0);
     }
+  } else if (!strcmp(point, "early fork")) {
+    CHECK(!pthread_create(threads, NULL, ten_products, NULL));
+    for (int child = 0, status; child < 100; child++) {
+      if (fork() == 0) alarm(20), one_product(), exit(0);
+      CHECK(wait(&status) > 0 && status == 0);
+    }
+    pthread_join(threads[0], NULL);
   } else if (!strcmp(point, "exit")) {
     atexit(one_product);
     one_product();

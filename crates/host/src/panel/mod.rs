@@ -7,7 +7,7 @@ mod wait;
 
 use std::sync::Mutex;
 
-use tephrite_core::threads::pool;
+use tephrite_core::threads;
 use tephrite_core::{MatMut, Scalar};
 
 use self::crew::Crew;
@@ -72,7 +72,7 @@ impl PanelTeam {
             return 1;
         }
         let size = self.size.unwrap_or_else(|| {
-            let cores = pool().current_num_threads();
+            let cores = threads::count();
             cores - cores / 4
         });
         self.crew.grow_to(useful.min(size).max(1))
