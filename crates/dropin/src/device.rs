@@ -12,7 +12,7 @@ use crate::admission::Admission;
 use crate::cost::Work;
 use crate::dispatch::Refusal;
 use crate::process::{Offload, Settings, variable, warn_once};
-use crate::{host_library, loader};
+use crate::{fork_gate, host_library, loader};
 
 /// How long `exit` waits for other threads' calls. It cannot be for good: a signal handler may exit inside one.
 const PATIENCE_AT_EXIT: Duration = Duration::from_secs(10);
@@ -66,9 +66,11 @@ fn context() -> Option<&'static (Context, Admission)> {
     let open = || {
         let needs_any_device = is_forced() && variable("TEPHRITE_DEVICE") != "host";
         let options = ContextOptions::default().require_opencl(needs_any_device);
+        fork_gate::enter();
         let opened = keeping_signal_handlers(|| Context::new(&options));
         // SAFETY: the library is never unloaded. Registered after the driver's handlers, this one runs before them.
         unsafe { libc::atexit(close) };
+        fork_gate::leave();
         let cx = opened.inspect_err(note_failure).ok().filter(|cx| cx.device().is_some());
         IS_CLOSED.fetch_or(cx.is_none(), SeqCst);
         let admission = Admission::new(cx.as_ref()?.available_device_bytes());

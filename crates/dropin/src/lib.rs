@@ -14,6 +14,7 @@ mod arguments;
 mod cost;
 mod device;
 mod dispatch;
+mod fork_gate;
 mod host_library;
 mod lapack;
 mod level1;

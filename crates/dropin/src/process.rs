@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU8};
 
-use crate::{device, loader, statistics};
+use crate::{device, fork_gate, loader, statistics};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Offload {
@@ -98,9 +98,9 @@ extern "C" fn on_load() {
 
     // `exit` drops this before it runs any handler, even one that a driver registers later than ours.
     thread_local!(static MAIN_THREAD: MainThread = const { MainThread });
-    // SAFETY: these only read identifiers, and register a handler that only stores to atomics.
+    // SAFETY: these only read identifiers, and register handlers that only use atomics and sleep.
     let is_main_thread = unsafe {
-        libc::pthread_atfork(None, None, Some(in_child));
+        libc::pthread_atfork(Some(fork_gate::enter), Some(fork_gate::leave), Some(in_child));
         libc::gettid() == libc::getpid()
     };
     loader::prepare();
@@ -112,6 +112,7 @@ extern "C" fn on_load() {
 
 extern "C" fn in_child() {
     device::forget();
+    fork_gate::forget();
     statistics::clear();
     tephrite_core::threads::make_serial();
 }

@@ -58,10 +58,11 @@ int main(int count, char **arguments) {
     }
   } else if (!strcmp(point, "early fork")) {
     CHECK(!pthread_create(threads, NULL, ten_products, NULL));
-    for (int child = 0, status; child < 100; child++) {
-      if (fork() == 0) alarm(20), one_product(), exit(0);
-      CHECK(wait(&status) > 0 && status == 0);
-    }
+    /* The children come close together, so that some are asked for while a driver is half loaded. */
+    pid_t children[100];
+    for (int i = 0; i < 100; i++, usleep(500))
+      if ((children[i] = fork()) == 0) alarm(20), usleep(100000), one_product(), exit(0);
+    for (int i = 0, status; i < 100; i++) CHECK(waitpid(children[i], &status, 0) > 0 && status == 0);
     pthread_join(threads[0], NULL);
   } else if (!strcmp(point, "exit")) {
     atexit(one_product);
