@@ -1,9 +1,10 @@
 //! The 1-norm of a matrix, taken slab by slab before the factors replace it.
 
 use tephrite_blas::{Fold, fold_rows};
-use tephrite_core::{MatRef, Matrix, Queue, Result, Scalar, Triangle};
+use tephrite_core::{MatRef, Queue, Result, Scalar};
 
 use crate::slabs::SlabRef;
+use crate::system::fold_mirrored;
 
 pub(crate) struct ColumnSums {
     /// Empty if nobody wants the norm.
@@ -38,19 +39,12 @@ impl ColumnSums {
         if self.sums.is_empty() {
             return Ok(());
         }
-        let mut add = |first: usize, terms: Vec<f64>| {
-            self.sums[first..].iter_mut().zip(terms).for_each(|(sum, term)| *sum += term);
-        };
-        if !self.is_mirrored {
-            add(slab.start, fold_rows(queue, Fold::Sum, None, slab.columns.t(), None)?);
-            return Ok(());
+        let sums = &mut self.sums[slab.start..];
+        if self.is_mirrored {
+            return fold_mirrored(queue, Fold::Sum, slab.columns.part(slab.start.., ..), None, sums);
         }
-        let below = slab.columns.part(slab.start + 1.., ..);
-        add(slab.start, fold_rows(queue, Fold::Sum, Some(Triangle::Upper), below.t(), None)?);
-        add(slab.start + 1, fold_rows(queue, Fold::Sum, Some(Triangle::Lower), below, None)?);
-        let mut diagonal = Matrix::zeros(slab.columns.cols(), 1)?;
-        queue.copy(slab.columns.part(slab.start.., ..).diagonal().as_column(), &mut diagonal)?;
-        add(slab.start, diagonal.as_slice().iter().map(|entry| entry.re().abs().into()).collect());
+        let found = fold_rows(queue, Fold::Sum, None, slab.columns.t(), None)?;
+        sums[..found.len()].copy_from_slice(&found);
         Ok(())
     }
 

@@ -1,6 +1,6 @@
 //! Solving with triangular factors, wherever they and the right-hand sides lie.
 
-use tephrite_blas::{Engine, gemm, swap_rows, trsm, unswap_rows};
+use tephrite_blas::{Engine, blocks, gemm, swap_rows, trsm, unswap_rows};
 use tephrite_core::Diagonal::{NonUnit, Unit};
 use tephrite_core::Triangle::{Lower, Upper};
 use tephrite_core::{
@@ -8,7 +8,7 @@ use tephrite_core::{
 };
 
 use crate::Determinant;
-use crate::route::ensure_system_of;
+use crate::route::{columns_with_room, ensure_system_of, repays_upload};
 use crate::slabs::{SlabRef, if_room};
 
 /// The widest slab in which factors in host memory go through the device.
@@ -51,8 +51,8 @@ impl<'a, T: Scalar> Factors<'a, T> {
     pub fn diagonal(&self) -> Result<Vec<T>> {
         let mut diagonal = vec![T::ZERO; self.shape().0.min(self.shape().1)];
         for slab in &self.slabs {
-            let (rows, end) = (slab.diagonal_rows(), diagonal.len());
-            let to = &mut diagonal[rows.start.min(end)..rows.end.min(end)];
+            let rows = slab.diagonal_rows();
+            let to = &mut diagonal[rows.clone()];
             self.cx.queue().copy(slab.columns.part(rows, ..).diagonal().as_column(), to)?;
         }
         Ok(diagonal)
@@ -109,27 +109,31 @@ impl<'a, T: Scalar> Factors<'a, T> {
         ensure_system_of(self.shape(), b.shape())?;
         queue.ensure_reachable(self.slabs[0].columns)?;
         queue.ensure_reachable(b.view())?;
-        // Uploading the factors takes as long as the CPU needs for some tens of right-hand sides.
-        let repays_upload = b.cols() >= 64 && b.rows() >= 512;
         if b.is_empty() {
             Ok(())
         } else if b.is_on_device() {
             let mut stream = self.stream()?;
             self.substitute(op, b, &mut stream).and_then(|()| queue.finish()).map_err(Error::after_writing)
         } else if self.is_on_device()
-            || Engine::of::<T>(queue).is_some_and(|engine| repays_upload || engine.gpu.is_cpu())
+            || Engine::of::<T>(queue)
+                .is_some_and(|engine| repays_upload(b.rows(), b.cols()) || engine.gpu.is_cpu())
         {
             self.solve_on_device(op, b)
         } else {
-            self.substitute(op, b, &mut None)
+            self.solve_alongside(op, b)
         }
+    }
+
+    /// Solves for a `b` in the memory of the factors, without waiting for the device.
+    pub fn solve_alongside(&self, op: Op, b: MatMut<T>) -> Result<()> {
+        self.substitute(op, b, &mut None)
     }
 
     /// Takes as many columns of a host matrix to the device at a time as there is room for.
     fn solve_on_device(&self, op: Op, mut b: MatMut<T>) -> Result<()> {
         let queue = self.cx.queue();
-        let Some(mut stream) = if_room(self.stream())? else { return self.substitute(op, b, &mut None) };
-        let mut width = (self.columns_with_room() / 2).clamp(1, b.cols());
+        let Some(mut stream) = if_room(self.stream())? else { return self.solve_alongside(op, b) };
+        let mut width = (columns_with_room::<T>(self.cx, b.rows()) / 2).clamp(1, b.cols());
         let mut start = 0;
         while start < b.cols() {
             let mut part = b.part_mut(.., start..b.cols().min(start + width));
@@ -139,9 +143,7 @@ impl<'a, T: Scalar> Factors<'a, T> {
             });
             match solved {
                 Ok(()) => {}
-                Err(Error::OutOfMemory { .. }) if !self.is_on_device() => {
-                    self.substitute(op, part, &mut None)?
-                }
+                Err(Error::OutOfMemory { .. }) if !self.is_on_device() => self.solve_alongside(op, part)?,
                 Err(Error::OutOfMemory { .. }) if width > 1 => {
                     width /= 2;
                     continue;
@@ -153,16 +155,13 @@ impl<'a, T: Scalar> Factors<'a, T> {
         queue.finish().map_err(Error::after_writing)
     }
 
-    fn columns_with_room(&self) -> usize {
-        (self.cx.plannable_device_bytes() / (self.shape().0 * size_of::<T>()) as u64) as usize
-    }
-
     fn stream(&self) -> Result<Option<Stream<T>>> {
         if self.is_on_device() {
             return Ok(None);
         }
         let (queue, order) = (self.cx.queue(), self.shape().0);
-        let width = (1 << (self.columns_with_room() / 4).clamp(1, STREAMED_WIDTH).ilog2()).min(order);
+        let width =
+            (1 << (columns_with_room::<T>(self.cx, order) / 4).clamp(1, STREAMED_WIDTH).ilog2()).min(order);
         let buffer =
             |cols| DeviceMatrix::aligned_scratch(queue, order, cols, self.slabs[0].columns.is_row_major());
         Ok(Some(Stream([buffer(width)?, buffer(width.min(order - width))?], queue.sibling()?)))
@@ -188,9 +187,8 @@ impl<'a, T: Scalar> Factors<'a, T> {
         let mut slabs = match stream {
             None => self.slabs.clone(),
             Some(Stream([buffer, _], _)) => {
-                let (whole, width) = (self.slabs[0].columns, buffer.cols());
-                let slab = |start| SlabRef::of(whole, start..whole.cols().min(start + width));
-                (0..whole.cols()).step_by(width).map(slab).collect()
+                let whole = self.slabs[0].columns;
+                blocks(whole.cols(), buffer.cols()).map(|cols| SlabRef::of(whole, cols)).collect()
             }
         };
         if (triangle == Lower) != (op == Op::None) {
@@ -226,20 +224,12 @@ impl Sweep {
             trsm(queue, Side::Left, triangle, diagonal, T::ONE, block, &mut here)?;
             return gemm(queue, -T::ONE, beside, here.view(), T::ONE, others);
         }
-        gemm(queue, -T::ONE, applied(op, beside), others.view(), T::ONE, &mut here)?;
-        trsm(queue, Side::Left, triangle.transposed(), diagonal, T::ONE, applied(op, block), here)
+        gemm(queue, -T::ONE, beside.under(op), others.view(), T::ONE, &mut here)?;
+        trsm(queue, Side::Left, triangle.transposed(), diagonal, T::ONE, block.under(op), here)
     }
 }
 
 /// A copy takes its buffers before it writes anything.
 pub(crate) fn during_a_copy(error: Error) -> Error {
     if matches!(error, Error::OutOfMemory { .. }) { error } else { error.after_writing() }
-}
-
-pub(crate) fn applied<T: Scalar>(op: Op, a: MatRef<T>) -> MatRef<T> {
-    match op {
-        Op::None => a,
-        Op::Transpose => a.t(),
-        Op::Adjoint => a.adjoint(),
-    }
 }

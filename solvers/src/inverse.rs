@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use tephrite_blas::matcopy::{lacpy, laset, omatadd};
-use tephrite_blas::{gemm, trsm, unswap_rows};
+use tephrite_blas::{blocks, gemm, trsm, unswap_rows};
 use tephrite_core::Triangle::{Lower, Upper};
 use tephrite_core::{
     Context, DeviceMatrix, Diagonal, Error, MatMut, Matrix, Queue, Result, Scalar, Side, Triangle,
@@ -15,6 +15,7 @@ use crate::options::Settings;
 use crate::owned::host_copy;
 use crate::progress::Progress;
 use crate::route::factors_on_device;
+use crate::slabs::if_room;
 
 /// The order from which the device repays the way there and back.
 const LEAST_DEVICE_ORDER: usize = 400;
@@ -37,10 +38,8 @@ impl Inverting<'_> {
                     lacpy(queue, self.part(), &a, &mut copy)?;
                     Inversion::new(queue, copy.view_mut(), self, settings)?.run().map(|()| copy)
                 });
-            match by_copy {
-                Ok(copy) => return lacpy(queue, self.part(), &copy, a).map_err(during_a_copy),
-                Err(Error::OutOfMemory { .. }) => {}
-                Err(error) => return Err(error),
+            if let Some(copy) = if_room(by_copy)? {
+                return lacpy(queue, self.part(), &copy, a).map_err(during_a_copy);
             }
         }
         Inversion::new(queue, a.view_mut(), self, settings)?.run().map_err(Error::after_writing)
@@ -179,8 +178,7 @@ impl<'a, T: Scalar> Inversion<'a, T> {
     }
 
     fn blocks(&self) -> Vec<Range<usize>> {
-        let order = self.a.rows();
-        (0..order).step_by(self.width).map(|start| start..order.min(start + self.width)).collect()
+        blocks(self.a.rows(), self.width).collect()
     }
 
     fn transpose(&mut self) {

@@ -1,6 +1,6 @@
 //! A matrix that a factor object keeps.
 
-use tephrite_core::{Context, DeviceMatrix, Element, MatMut, MatRef, Matrix, Result};
+use tephrite_core::{Context, DeviceMatrix, Element, Error, MatMut, MatRef, Matrix, Result};
 
 use crate::slabs::SlabRef;
 
@@ -70,4 +70,9 @@ impl<T> FromIterator<DeviceMatrix<T>> for Stored<T> {
 pub(crate) fn host_copy<T: Element>(cx: &Context, source: MatRef<T>) -> Result<Matrix<T>> {
     let mut copy = Matrix::zeros(source.rows(), source.cols())?;
     cx.queue().copy(source, &mut copy).map(|()| copy)
+}
+
+/// Copies a result into a caller's matrix in any memory, and waits for that.
+pub(crate) fn deliver<T: Element>(cx: &Context, result: MatRef<T>, to: MatMut<T>) -> Result<()> {
+    cx.queue().copy(result, to).and_then(|()| cx.queue().finish()).map_err(Error::after_writing)
 }

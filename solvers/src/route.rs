@@ -34,6 +34,16 @@ pub(crate) fn panels_on_device<T: Scalar>(engine: &Engine, settings: &Settings) 
     }
 }
 
+/// Uploading factors of this many rows takes as long as the CPU needs to apply them to some tens of columns.
+pub(crate) fn repays_upload(rows: usize, cols: usize) -> bool {
+    cols >= 64 && rows >= 512
+}
+
+/// How many columns of this height a solver may plan to put on the device.
+pub(crate) fn columns_with_room<T>(cx: &Context, rows: usize) -> usize {
+    (cx.plannable_device_bytes() / (rows * size_of::<T>()).max(1) as u64) as usize
+}
+
 pub(crate) fn ensure_square<T: Scalar>(a: MatRef<T>) -> Result<()> {
     ensure_system_of(a.shape(), a.shape())
 }

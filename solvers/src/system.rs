@@ -2,11 +2,12 @@
 
 use tephrite_blas::level2::{gemv, hemv};
 use tephrite_blas::level3::hemm;
-use tephrite_blas::{Fold, fold_rows, gemm};
+use tephrite_blas::{Fold, blocks, fold_rows, gemm};
 use tephrite_core::Triangle::{Lower, Upper};
-use tephrite_core::{Context, DeviceMatrix, MatMut, MatRef, Matrix, Result, Scalar, Side, Triangle};
+use tephrite_core::{Context, DeviceMatrix, MatMut, MatRef, Matrix, Queue, Result, Scalar, Side, Triangle};
 
 use crate::owned::host_copy;
+use crate::route::columns_with_room;
 
 #[derive(Clone, Copy)]
 pub(crate) struct System<'a, T> {
@@ -36,10 +37,8 @@ impl<'a, T: Scalar> System<'a, T> {
             return self.subtract_on_host(x, r.view_mut()).map(|()| r);
         }
         // X and R each take a quarter of the room, which leaves some for the product itself.
-        let column_bytes = (b.rows() * size_of::<T>()).max(1);
-        let width = (self.cx.plannable_device_bytes() as usize / 4 / column_bytes).max(1);
-        for start in (0..b.cols()).step_by(width) {
-            let cols = start..b.cols().min(start + width);
+        let width = (columns_with_room::<T>(self.cx, b.rows()) / 4).max(1);
+        for cols in blocks(b.cols(), width) {
             self.subtract_on_device(x.part(.., cols.clone()), r.view_mut().part(.., cols))?;
         }
         Ok(r)
@@ -86,23 +85,34 @@ impl<'a, T: Scalar> System<'a, T> {
         if !self.is_hermitian || self.a.is_empty() {
             return fold_rows(queue, fold, None, self.a, weights);
         }
-        let diagonal = host_copy(self.cx, self.a.diagonal().as_column())?;
-        let size =
-            |(i, entry): (usize, &T)| entry.re().abs().into() * weights.map_or(1.0, |weights| weights[i]);
-        let mut totals: Vec<f64> = diagonal.as_slice().iter().enumerate().map(size).collect();
-        let below = self.a.part(1.., ..);
-        let left = fold_rows(queue, fold, Some(Lower), below, weights)?;
-        let right = fold_rows(queue, fold, Some(Upper), below.t(), weights.map(|weights| &weights[1..]))?;
-        for (first, sizes) in [(1, left), (0, right)] {
-            totals[first..].iter_mut().zip(sizes).for_each(|(total, size)| *total = fold.two(*total, size));
-        }
-        Ok(totals)
+        let mut totals = vec![0.0; self.a.rows()];
+        fold_mirrored(queue, fold, self.a, weights, &mut totals).map(|()| totals)
     }
 
     /// The largest sum of moduli in a row.
     pub fn infinity_norm(&self) -> Result<f64> {
         Ok(Fold::Largest.all(&self.fold_rows(Fold::Sum, None)?))
     }
+}
+
+/// Folds into each row's total what a lower trapezoid of a Hermitian matrix, and its mirror image, have in that row.
+pub(crate) fn fold_mirrored<T: Scalar>(
+    queue: &Queue,
+    fold: Fold,
+    lower: MatRef<T>,
+    weights: Option<&[f64]>,
+    totals: &mut [f64],
+) -> Result<()> {
+    let mut diagonal = vec![T::ZERO; lower.cols()];
+    queue.copy(lower.diagonal().as_column(), &mut diagonal[..])?;
+    let size = |(i, entry): (usize, &T)| entry.re().abs().into() * weights.map_or(1.0, |weights| weights[i]);
+    let below = lower.part(1.., ..);
+    let left = fold_rows(queue, fold, Some(Lower), below, weights.map(|weights| &weights[..below.cols()]))?;
+    let right = fold_rows(queue, fold, Some(Upper), below.t(), weights.map(|weights| &weights[1..]))?;
+    for (first, sizes) in [(0, diagonal.iter().enumerate().map(size).collect()), (1, left), (0, right)] {
+        totals[first..].iter_mut().zip(sizes).for_each(|(total, size)| *total = fold.two(*total, size));
+    }
+    Ok(())
 }
 
 /// The moduli of one column of a host matrix.

@@ -22,8 +22,8 @@ pub use engine::Engine;
 pub use entrywise::scale_lines;
 pub use fold::{Fold, fold_rows};
 pub use gemm::{
-    ComplexProduct, KernelPath, Product, SharedProduct, SplitProducts, ThreeM, gemm, gemm_3m, gemm_f16,
-    gemm_grouped, gemmt, kernel_path,
+    ComplexProduct, KernelPath, Product, SharedProduct, SplitProducts, ThreeM, blocks, gemm, gemm_3m,
+    gemm_f16, gemm_grouped, gemmt, kernel_path,
 };
 pub use panel::{NarrowLu, NarrowPanel, NarrowQr};
 pub use rows::{permutation_of, swap_rows, unswap_rows};

@@ -22,7 +22,7 @@ macro_rules! in_precision {
     (@ [$($precision:ident)+] [$($routine:ident)+] $arguments:tt) => {
         match T::PRECISION {
             $(Precision::$precision => sys::$routine $arguments,)+
-            other => unimplemented!("LAPACK has no {other:?}"),
+            other => unreachable!("{other:?} is none of the four scalar types"),
         }
     };
 }

@@ -1,12 +1,12 @@
 //! Batches that are worked member by member: in host memory on all cores, or too large for the batched kernels.
 
-use tephrite_blas::{swap_rows, trsm, unswap_rows};
 use tephrite_core::{
-    BatchMut, BatchRef, Context, Diagonal, Error, MatMut, MatRef, Matrix, Op, Result, Scalar, Side, Triangle,
+    BatchMut, BatchRef, Context, Error, MatMut, MatRef, Matrix, Op, Result, Scalar, Triangle,
 };
 use tephrite_host::{PanelBackend, UNWATCHED};
 
 use super::BAD_PIVOTS;
+use crate::factors::Factors;
 use crate::{CholeskyOptions, LuOptions, lapack};
 
 pub(super) struct Members<'c>(pub &'c Context);
@@ -49,19 +49,15 @@ impl Members<'_> {
         let (queue, order) = (self.0.queue(), pivots.rows());
         let mut all_pivots = Matrix::zeros(order, pivots.cols())?;
         queue.copy(pivots, &mut all_pivots)?;
-        self.each(b, None, status, &|member, mut b, _| {
-            let (a, pivots) = (factors.get(member), &all_pivots.as_slice()[member * order..][..order]);
+        self.each(b, None, status, &|member, b, _| {
+            let pivots = &all_pivots.as_slice()[member * order..][..order];
             if pivots.iter().any(|&pivot| pivot as usize >= order) {
                 return Ok(BAD_PIVOTS);
             }
-            let zero = self.first_on_diagonal(a, |pivot| pivot == T::ZERO)?;
-            if zero.is_none() && op == Op::None {
-                swap_rows(queue, &mut b, pivots, 0)?;
-                self.substitute((a, Diagonal::Unit), (a, Diagonal::NonUnit), b)?;
-            } else if zero.is_none() {
-                let a = if op == Op::Adjoint { a.adjoint() } else { a.t() };
-                self.substitute((a, Diagonal::NonUnit), (a, Diagonal::Unit), b.view_mut())?;
-                unswap_rows(queue, b, pivots, 0)?;
+            let factors = Factors::of_lu(self.0, factors.get(member), pivots);
+            let zero = factors.first_zero_pivot()?;
+            if zero.is_none() {
+                factors.solve_alongside(op, b)?;
             }
             Ok(info(zero))
         })
@@ -69,10 +65,11 @@ impl Members<'_> {
 
     pub fn potrs<T: Scalar>(&self, lower: BatchRef<T>, b: BatchMut<T>, status: MatMut<u32>) -> Result<()> {
         self.each(b, None, status, &|member, b, _| {
-            let (l, is_positive) = (lower.get(member), |pivot: T::Real| pivot > <T::Real as Scalar>::ZERO);
-            let failed = self.first_on_diagonal(l, |pivot| !is_positive(pivot.re()))?;
+            let factors = Factors::of_cholesky(self.0, Triangle::Lower, lower.get(member));
+            let is_positive = |pivot: T| pivot.re() > <T::Real as Scalar>::ZERO;
+            let failed = factors.diagonal()?.into_iter().position(|pivot| !is_positive(pivot));
             if failed.is_none() {
-                self.substitute((l, Diagonal::NonUnit), (l.adjoint(), Diagonal::NonUnit), b)?;
+                factors.solve_alongside(Op::None, b)?;
             }
             Ok(info(failed))
         })
@@ -111,26 +108,6 @@ impl Members<'_> {
             queue.copy(statuses.t(), status).and_then(|()| queue.finish())
         };
         deliver().map_err(Error::after_writing)
-    }
-
-    fn first_on_diagonal<T: Scalar>(
-        &self,
-        a: MatRef<T>,
-        is_bad: impl Fn(T) -> bool,
-    ) -> Result<Option<usize>> {
-        let mut diagonal = vec![T::ZERO; a.rows()];
-        self.0.queue().copy(a.diagonal().as_column(), diagonal.as_mut_slice())?;
-        Ok(diagonal.into_iter().position(is_bad))
-    }
-
-    fn substitute<T: Scalar>(
-        &self,
-        lower: (MatRef<T>, Diagonal),
-        upper: (MatRef<T>, Diagonal),
-        mut b: MatMut<T>,
-    ) -> Result<()> {
-        trsm(self.0.queue(), Side::Left, Triangle::Lower, lower.1, T::ONE, lower.0, &mut b)?;
-        trsm(self.0.queue(), Side::Left, Triangle::Upper, upper.1, T::ONE, upper.0, &mut b)
     }
 }
 

@@ -9,7 +9,7 @@ use tephrite_core::{Context, Device, Error, MatMut, MatRef, Matrix, Op, Result, 
 
 use self::factor::DeviceCholesky;
 use crate::column_sums::ColumnSums;
-use crate::factors::{Factors, applied};
+use crate::factors::Factors;
 use crate::inverse::{Inverting, mirror_lower};
 use crate::options::Settings;
 use crate::owned::{Stored, host_copy};
@@ -53,7 +53,7 @@ impl<T: Scalar> Cholesky<T> {
         if !factors_on_device(cx, a, &options.0, LEAST_DEVICE_ORDER)? {
             return Self::factor_owned(cx, triangle, host_copy(cx, a)?, options);
         }
-        let (lower, mut sums) = (applied(to_lower(triangle), a), ColumnSums::hermitian(a.rows()));
+        let (lower, mut sums) = (a.under(to_lower(triangle)), ColumnSums::hermitian(a.rows()));
         let (stored, failure) = factor_copy::<T, DeviceCholesky<T>>(cx, lower, &options.0, &mut sums)?;
         as_result(failure)?;
         Ok(Self { cx: cx.clone(), stored, triangle, layout: Op::None, norm: sums.norm(), used_device: true })
@@ -169,7 +169,7 @@ pub(crate) fn factors_in<'a, T: Scalar>(
     layout: Op,
 ) -> Factors<'a, T> {
     let l = |slab: SlabRef<'a, T>| {
-        let lower = applied(layout, slab.columns);
+        let lower = slab.columns.under(layout);
         SlabRef { columns: if triangle == Triangle::Lower { lower } else { lower.conj() }, ..slab }
     };
     Factors { cx, slabs: stored.slabs().map(l).collect(), pivots: None }

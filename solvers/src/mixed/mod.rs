@@ -9,7 +9,7 @@ use tephrite_core::{Context, Device, Error, MatMut, MatRef, Real, Result, Scalar
 use self::single::SingleFactors;
 use crate::factorization::{Factorization, Method};
 use crate::options::Settings;
-use crate::owned::host_copy;
+use crate::owned::{deliver, host_copy};
 use crate::route::ensure_square;
 use crate::trust::refine::ensure_solution;
 use crate::{CholeskyOptions, LuOptions, lapack};
@@ -216,8 +216,4 @@ fn finish_in_full<T: Scalar>(
         deliver(cx, solution.view(), x)?;
     }
     Ok(report)
-}
-
-fn deliver<T: Scalar>(cx: &Context, solution: MatRef<T>, x: MatMut<T>) -> Result<()> {
-    cx.queue().copy(solution, x).and_then(|()| cx.queue().finish()).map_err(Error::after_writing)
 }

@@ -1,15 +1,15 @@
 //! Single-precision factors of a matrix, and the matrix itself where residuals are fastest.
 
-use tephrite_blas::Engine;
 use tephrite_blas::matcopy::{convert, lacpy};
+use tephrite_blas::{Engine, blocks};
 use tephrite_core::{Context, DeviceMatrix, Error, MatMut, MatRef, Matrix, Real, Result, Scalar, Triangle};
 
 use super::iteration::Iteration;
-use super::{Fallback, MixedReport, MixedRoute, deliver};
+use super::{Fallback, MixedReport, MixedRoute};
 use crate::OwnedMatrix;
 use crate::factorization::{Factorization, Method};
 use crate::options::Settings;
-use crate::owned::host_copy;
+use crate::owned::{deliver, host_copy};
 use crate::route::{factors_on_device, has_fast_fp64};
 use crate::slabs::if_room;
 use crate::system::{System, largest};
@@ -119,8 +119,7 @@ fn rounded<T: Scalar>(system: &System<T>) -> Result<OwnedMatrix<T::Single>> {
         return convert(queue, a, &mut single).map(|()| single.into());
     }
     let mut single = Matrix::zeros(order, order)?;
-    for start in (0..order).step_by(1024) {
-        let cols = start..order.min(start + 1024);
+    for cols in blocks(order, 1024) {
         let fetched = a.is_on_device().then(|| host_copy(system.cx, a.part(.., cols.clone()))).transpose()?;
         let from = fetched.as_ref().map_or(a.part(.., cols.clone()), Matrix::view);
         convert(queue, from, single.view_mut().part(.., cols))?;

@@ -92,8 +92,3 @@ impl<T: Scalar> Reflection<T> {
         place.multiply(-T::ONE, v, weights, T::ONE, c)
     }
 }
-
-/// `0..len` in runs of `width`.
-pub(super) fn runs(len: usize, width: usize) -> impl DoubleEndedIterator<Item = std::ops::Range<usize>> {
-    (0..len).step_by(width).map(move |start| start..len.min(start + width))
-}

@@ -7,7 +7,7 @@ use tephrite_core::threads::pool;
 use tephrite_core::{DeviceMatrix, MatMut, MatRef, Queue, Result, Scalar};
 
 use super::QrOptions;
-use super::block::{Block, Reflection, runs};
+use super::block::{Block, Reflection};
 use super::place::Place;
 use crate::progress::Progress;
 
@@ -62,7 +62,7 @@ impl<T: Scalar> Factorization<T> {
         let (first, first_tau) = (a.part_mut(.., ..self.width), tau.part_mut(..self.width, ..));
         self.panels.factor(place, first, first_tau, block, self.width < cols_in_all)?;
 
-        for cols in runs(steps, self.width).filter(|cols| cols.end < cols_in_all) {
+        for cols in tephrite_blas::blocks(steps, self.width).filter(|cols| cols.end < cols_in_all) {
             let trailing = a.part_mut(cols.start.., cols.end..);
             let (v, t) = block.parts((trailing.rows(), cols.len()));
             let next_cols = cols.end..steps.min(cols.end + self.width);
@@ -158,7 +158,7 @@ impl<T: Scalar> Panels<T> {
             return place.queue.copy(t.view().diagonal().as_column(), tau);
         };
         let narrow_width = NarrowQr::<T>::width(&engine);
-        for cols in runs(width, narrow_width) {
+        for cols in tephrite_blas::blocks(width, narrow_width) {
             let (mut here, rest) = panel.part_mut(cols.start.., cols.start..).split_cols(cols.len());
             let (_, t) = block.parts_mut(here.shape());
             narrow.factor(&engine, here.view_mut(), t, tau.part_mut(cols, ..))?;

@@ -4,7 +4,7 @@ use tephrite_blas::matcopy::laset;
 use tephrite_blas::trsm;
 use tephrite_core::{Diagonal, MatMut, MatRef, Op, Result, Scalar, Side, Triangle};
 
-use super::block::{Block, Reflection, runs};
+use super::block::{Block, Reflection};
 use super::place::Place;
 
 /// A matrix in any of its four forms, of which [`Op`] lacks the plain conjugate.
@@ -78,7 +78,8 @@ impl<'q, T: Scalar> Multiplier<'q, T> {
     pub fn apply(&mut self, factors: Factors<T>, form: Form, mut c: MatMut<T>) -> Result<()> {
         let conjugation = Form { transposed: false, conjugated: form.conjugated != form.transposed };
         let (a, tau) = (conjugation.view(factors.a), conjugation.view(factors.tau));
-        let mut blocks: Vec<_> = runs(if c.is_empty() { 0 } else { tau.rows() }, self.width).collect();
+        let mut blocks: Vec<_> =
+            tephrite_blas::blocks(if c.is_empty() { 0 } else { tau.rows() }, self.width).collect();
         if !form.transposed {
             blocks.reverse();
         }
@@ -101,7 +102,7 @@ impl<'q, T: Scalar> Multiplier<'q, T> {
                 .and_then(|()| laset(queue, None, T::ZERO, T::ONE, below))
         };
         make_identity(a.part_mut(.., tau.rows()..), tau.rows())?;
-        for cols in runs(tau.rows(), self.width).rev() {
+        for cols in tephrite_blas::blocks(tau.rows(), self.width).rev() {
             let panel = a.view().part(cols.start.., cols.clone());
             self.block.load(self.place, panel, tau.part(cols.clone(), ..))?;
             let (v, t) = self.block.parts(panel.shape());

@@ -7,6 +7,8 @@ use super::factor::{Factorization, is_worth_moving};
 use super::factors::{Factors, Form, Multiplier};
 use super::place::Place;
 use super::rank::RankCheck;
+use crate::owned::deliver;
+use crate::route::repays_upload;
 
 /// Overwrites a matrix of any shape with the `R` of `A = Q R`, and below it the Householder vectors of `Q`.
 ///
@@ -45,7 +47,7 @@ pub fn unmqr<'a, T: Scalar>(
     let (order, lines) = (factors.rows(), if side == Side::Left { "rows" } else { "columns" });
     ensure_shape!(c.rows() == order, "Q has order {order}, but the other matrix has {} {lines}", c.rows());
     let factors = factors.part(.., ..tau.len());
-    let place = Place::choose(cx, &[factors, c.view()], repays_upload(factors, c.cols()))?;
+    let place = Place::choose(cx, &[factors, c.view()], repays_upload(factors.rows(), c.cols()))?;
     let (mut multiplier, tau) =
         (Multiplier::new(place, factors.shape(), c.cols())?, place.copy_of(tau.into())?);
     place.reading(factors, |a| {
@@ -61,7 +63,7 @@ pub fn ungqr<'a, T: Scalar>(cx: &Context, a: impl Into<MatMut<'a, T>>, tau: &[T]
     let a = a.into();
     ensure_reflectors(a.view(), tau)?;
     ensure_shape!(a.cols() <= a.rows(), "Q has {} columns, not {}", a.rows(), a.cols());
-    let place = Place::choose(cx, &[a.view()], repays_upload(a.view(), a.cols()))?;
+    let place = Place::choose(cx, &[a.view()], repays_upload(a.rows(), a.cols()))?;
     let mut multiplier = Multiplier::new(place, (a.rows(), tau.len()), a.cols())?;
     let tau = place.copy_of(tau.into())?;
     place.changing(a, |a| multiplier.form_q(a, tau.view()))
@@ -97,12 +99,7 @@ pub fn gels<'a, T: Scalar>(
         }
     })?;
     dependent.map_or(Ok(()), |index| Err(Error::RankDeficient { index, is_row: form.transposed }))?;
-    cx.queue().copy(&x, b).and_then(|()| cx.queue().finish()).map_err(Error::after_writing)
-}
-
-/// Uploading the reflectors takes as long as the CPU needs to apply them to some tens of columns.
-fn repays_upload<T: Scalar>(factors: MatRef<T>, cols: usize) -> bool {
-    cols >= 64 && factors.rows() >= 512
+    deliver(cx, x.view(), b)
 }
 
 fn ensure_reflectors<T: Scalar>(factors: MatRef<T>, tau: &[T]) -> Result<()> {

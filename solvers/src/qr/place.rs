@@ -1,9 +1,7 @@
 //! The CPU or the device, behind the few operations in which QR differs between them.
 
-use tephrite_blas::{Engine, Product};
+use tephrite_blas::{Engine, Product, blocks};
 use tephrite_core::{Context, DeviceMatrix, Error, MatMut, MatRef, Queue, Result, Scalar};
-
-use super::block::runs;
 
 /// Columns of like entries, such as ones, lose digits in longer running sums, which would hide a dependence.
 const TERMS_PER_UNIT: usize = 2048;
@@ -94,7 +92,7 @@ impl<'q> Place<'q> {
             tephrite_host::inner_products(v, c, w);
             return Ok(());
         };
-        runs(v.rows(), TERMS_PER_UNIT * engine.gpu.device().compute_units()).try_for_each(|rows| {
+        blocks(v.rows(), TERMS_PER_UNIT * engine.gpu.device().compute_units()).try_for_each(|rows| {
             let beta = if rows.start == 0 { T::ZERO } else { T::ONE };
             self.multiply(T::ONE, v.part(rows.clone(), ..).adjoint(), c.part(rows, ..), beta, w.view_mut())
         })

@@ -14,6 +14,7 @@ use tephrite_core::{
 use super::{Slab, SlabRef, Slabwise};
 use crate::column_sums::ColumnSums;
 use crate::options::Settings;
+use crate::route::columns_with_room;
 
 /// The slabs that the memory is cut into. With more, the window takes more of it, but the products get shallower.
 const SLABS_IN_MEMORY: usize = 12;
@@ -66,7 +67,7 @@ fn allocate<T: Scalar, F: Slabwise<T>>(
     // The workspaces of other products are better spent on the window.
     let mut settings = settings.clone();
     (settings.complex_product, settings.splits_products) = (ComplexProduct::Standard, false);
-    let mut columns = (cx.plannable_device_bytes() / (rows * size_of::<T>()) as u64) as usize;
+    let mut columns = columns_with_room::<T>(cx, rows);
     loop {
         let width = (columns / SLABS_IN_MEMORY).clamp(1, cols.div_ceil(4));
         let width = width - width % [128, 8, 1].into_iter().find(|&unit| unit <= width).unwrap_or(1);

@@ -7,9 +7,9 @@ use tephrite_core::{
 
 use super::estimate::estimate_norms;
 use super::scaling::Scaling;
-use crate::factors::{Factors, applied};
+use crate::factors::Factors;
 use crate::lapack::checked_pivots;
-use crate::owned::host_copy;
+use crate::owned::{deliver, host_copy};
 use crate::route::ensure_system;
 use crate::system::{System, largest, moduli};
 
@@ -70,7 +70,7 @@ pub(crate) struct Refinement<'a, T: Scalar> {
 
 impl<'a, T: Scalar> Refinement<'a, T> {
     pub fn general(factors: Factors<'a, T>, op: Op, a: MatRef<'a, T>) -> Self {
-        Self { system: System::general(factors.cx, applied(op, a)), op, factors, scaling: None }
+        Self { system: System::general(factors.cx, a.under(op)), op, factors, scaling: None }
     }
 
     pub fn hermitian(factors: Factors<'a, T>, triangle: Triangle, a: MatRef<'a, T>) -> Self {
@@ -149,7 +149,7 @@ impl<'a, T: Scalar> Refinement<'a, T> {
                 error / size
             };
         }
-        cx.queue().copy(&x, result).and_then(|()| cx.queue().finish()).map_err(Error::after_writing)?;
+        deliver(cx, x.view(), result)?;
         Ok(bounds)
     }
 

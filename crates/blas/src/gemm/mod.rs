@@ -94,6 +94,6 @@ pub fn gemm_3m<'a, T: Scalar>(
 }
 
 /// `0..len` in runs of `size`.
-fn blocks(len: usize, size: usize) -> impl Iterator<Item = std::ops::Range<usize>> {
+pub fn blocks(len: usize, size: usize) -> impl DoubleEndedIterator<Item = std::ops::Range<usize>> {
     (0..len).step_by(size).map(move |start| start..len.min(start + size))
 }

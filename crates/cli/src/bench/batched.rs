@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 use tephrite::{BatchMut, Buffer, Complex64, DeviceMatrix, Matrix, Scalar, Triangle, batched};
 
-use super::case::{A, B, Case, Check, Prepared, Work, Workload, apply, ensure_memory, generate, random};
+use super::case::{A, B, Case, Check, Prepared, Work, Workload, ensure_memory, generate, random};
 use crate::accuracy::{solve_ratio_limit, unit_roundoff, widen, worse};
 use crate::failure::Result;
 use crate::random::Random;
@@ -109,7 +109,7 @@ impl<T: Scalar> Timed<'_, T> {
     /// The largest `|b - A x| / (eps |A| |x|)` of a member.
     fn ratio(&self, member: usize, x: &[T]) -> f64 {
         let (n, op) = (self.case.n, self.case.arguments.op(0));
-        let a = apply(op, self.a.on_host.view().part(.., member * n..(member + 1) * n));
+        let a = self.a.on_host.view().part(.., member * n..(member + 1) * n).under(op);
         let modulus = |z: Complex64| z.norm_sqr().sqrt();
         let b = &self.b.on_host.as_slice()[member * x.len()..][..x.len()];
         let of_column = |(x, b): (&[T], &[T])| {

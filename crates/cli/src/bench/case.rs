@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 
 use rayon::prelude::*;
-use tephrite::{Context, DeviceMatrix, MatRef, Matrix, Op, Queue, Scalar};
+use tephrite::{Context, DeviceMatrix, MatRef, Matrix, Queue, Scalar};
 
 use super::Arguments;
 use crate::accuracy;
@@ -109,22 +109,20 @@ pub fn generate<T: Scalar>(
 ) -> Result<Matrix<T>> {
     ensure_memory::<T>((rows, cols))?;
     let mut matrix = Matrix::zeros(rows, cols)?;
+    fill(&mut matrix, entry);
+    Ok(matrix)
+}
+
+/// Sets each entry of a matrix that [`generate`] has made.
+pub fn fill<T: Scalar>(matrix: &mut Matrix<T>, entry: impl Fn(usize, usize) -> T + Sync) {
+    let rows = matrix.rows();
     matrix.as_mut_slice().par_chunks_mut(rows).enumerate().for_each(|(col, column)| {
         column.iter_mut().enumerate().for_each(|(row, place)| *place = entry(row, col));
     });
-    Ok(matrix)
 }
 
 pub fn random<T: Scalar>(source: Random, shape: (usize, usize)) -> Result<Matrix<T>> {
     generate(shape, |row, col| source.entry(row, col))
-}
-
-pub fn apply<T: Scalar>(op: Op, matrix: MatRef<'_, T>) -> MatRef<'_, T> {
-    match op {
-        Op::None => matrix,
-        Op::Transpose => matrix.t(),
-        Op::Adjoint => matrix.adjoint(),
-    }
 }
 
 /// An operand on the device that each run overwrites.

@@ -3,13 +3,12 @@
 use std::cell::RefCell;
 
 use clap::ValueEnum;
-use rayon::prelude::*;
 use serde::Serialize;
 use tephrite::{
     DeviceMatrix, Diagonal, Matrix, MixedReport, Op, Qr, QrOptions, Scalar, Side, Triangle, lapack,
 };
 
-use super::case::{A, B, C, Case, Check, Overwritten, Prepared, Work, Workload, generate, random};
+use super::case::{A, B, C, Case, Check, Overwritten, Prepared, Work, Workload, fill, generate, random};
 use crate::accuracy::{RATIO_LIMIT, inverse_ratio};
 use crate::failure::Result;
 use crate::route::Route;
@@ -211,11 +210,7 @@ impl<'a, T: Scalar> GesvInPlace<'a, T> {
     }
 
     fn refill(&self) {
-        self.a.borrow_mut().as_mut_slice().par_chunks_mut(self.case.n).enumerate().for_each(
-            |(col, column)| {
-                column.iter_mut().enumerate().for_each(|(row, place)| *place = A.entry(row, col));
-            },
-        );
+        fill(&mut self.a.borrow_mut(), |row, col| A.entry(row, col));
     }
 }
 

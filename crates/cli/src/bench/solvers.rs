@@ -2,7 +2,7 @@
 
 use tephrite::{DeviceMatrix, Lu, Matrix, Op, Scalar, Triangle, lapack};
 
-use super::case::{A, B, Case, Check, Overwritten, Work, Workload, apply, ensure_memory, generate, random};
+use super::case::{A, B, Case, Check, Overwritten, Work, Workload, ensure_memory, generate, random};
 use crate::failure::Result;
 use crate::settings::is_gpu;
 
@@ -79,7 +79,7 @@ impl<T: Scalar> Workload for Getrs<'_, T> {
     }
 
     fn check(&self) -> Result<Check> {
-        let a = apply(self.case.arguments.op(0), self.a.view());
+        let a = self.a.view().under(self.case.arguments.op(0));
         Check::of_solve(a, &self.b.result(self.case)?, &self.b.on_host)
     }
 

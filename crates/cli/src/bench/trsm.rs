@@ -2,7 +2,7 @@
 
 use tephrite::{DeviceMatrix, Diagonal, Matrix, Op, Scalar, Side, Triangle, blas};
 
-use super::case::{A, B, Case, Check, Overwritten, Work, Workload, apply, generate, random};
+use super::case::{A, B, Case, Check, Overwritten, Work, Workload, generate, random};
 use crate::failure::Result;
 
 pub struct Trsm<'a, T> {
@@ -30,12 +30,12 @@ impl<T: Scalar> Workload for Trsm<'_, T> {
     fn run(&mut self) -> Result<()> {
         let (queue, op) = (self.case.queue(), self.case.arguments.op(0));
         let triangle = if op == Op::None { Triangle::Lower } else { Triangle::Upper };
-        let a = apply(op, self.on_device.view());
+        let a = self.on_device.view().under(op);
         Ok(blas::trsm(queue, Side::Left, triangle, Diagonal::NonUnit, T::ONE, a, &mut self.b.working)?)
     }
 
     fn check(&self) -> Result<Check> {
-        let a = apply(self.case.arguments.op(0), self.lower.view());
+        let a = self.lower.view().under(self.case.arguments.op(0));
         Check::of_solve(a, &self.b.result(self.case)?, &self.b.on_host)
     }
 

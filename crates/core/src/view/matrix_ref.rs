@@ -6,7 +6,7 @@ use std::ops::RangeBounds;
 
 use super::Layout;
 use crate::memory::Memory;
-use crate::{Element, Result};
+use crate::{Element, Op, Result};
 
 /// A read-only view of a matrix in host, pinned or device memory.
 ///
@@ -102,6 +102,17 @@ impl<'a, T: Element> MatRef<'a, T> {
     #[must_use]
     pub fn adjoint(self) -> Self {
         self.t().conj()
+    }
+
+    /// The view itself, its transpose or its adjoint.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn under(self, op: Op) -> Self {
+        match op {
+            Op::None => self,
+            Op::Transpose => self.t(),
+            Op::Adjoint => self.adjoint(),
+        }
     }
 
     /// The sub-matrix in the given rows and columns.

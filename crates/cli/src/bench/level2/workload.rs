@@ -7,7 +7,7 @@ use tephrite::{
 use super::matrix::{Form, Structure};
 use super::{Action, Routine};
 use crate::accuracy::{RATIO_LIMIT, widen, worse};
-use crate::bench::case::{B, C, Case, Check, Overwritten, Work, Workload, apply, random};
+use crate::bench::case::{B, C, Case, Check, Overwritten, Work, Workload, random};
 use crate::bench::sums::Sum;
 use crate::failure::Result;
 
@@ -46,7 +46,7 @@ impl<'a, T: Scalar> Level2<'a, T> {
     fn apply_matrix(&mut self) -> tephrite::Result<()> {
         let (queue, form, op, stored) = (self.case.queue(), self.form, self.op, self.a.working.view());
         let (x, y): (VecRef<T>, VecMut<T>) = (self.x.working.view().col(0), self.y.working.view_mut().col(0));
-        let (one, diagonal, dense) = (T::ONE, Diagonal::NonUnit, apply(op, stored));
+        let (one, diagonal, dense) = (T::ONE, Diagonal::NonUnit, stored.under(op));
         let stored = if op == Op::Adjoint { stored.conj() } else { stored };
         let transposed = op != Op::None;
         let triangle = if transposed { Triangle::Upper } else { LOWER };
