@@ -36,8 +36,8 @@ pub use tephrite_solvers::{
 pub mod blas {
     pub use tephrite_blas::level1::{
         asum, asum_into, axpby, axpby_from, axpy, copy, dot, dot_into, dotc, dotc_into, dsdot, dsdot_into,
-        iamax, iamax_from_one_into, iamax_into, iamin, iamin_into, nrm2, nrm2_into, rot, rot_from, rot_real,
-        rotg, rotm, rotmg, scal, scal_real, sdsdot, sdsdot_into, swap,
+        iamax, iamax_into, iamin, iamin_into, nrm2, nrm2_into, rot, rot_from, rot_real, rotg, rotm, rotmg,
+        scal, scal_real, sdsdot, sdsdot_into, swap,
     };
     pub use tephrite_blas::level2::{
         gbmv, gemv, ger, gerc, hbmv, hemv, her, her2, hpmv, hpr, hpr2, sbmv, spmv, spr, spr2, symv, syr,

@@ -1,5 +1,6 @@
 //! Either factorization, for the code that works alike with both.
 
+use tephrite_core::internal::*;
 use tephrite_core::{Context, Device, Error, MatMut, MatRef, Op, Result, Scalar, Triangle};
 
 use crate::options::Settings;
@@ -55,7 +56,7 @@ impl Method {
 
 impl<T: Scalar> Factorization<T> {
     fn regular(lu: Lu<T>) -> Result<Self> {
-        lu.zero_pivot().map_or(Ok(Self::Lu(lu)), |column| Err(Error::Singular { column }))
+        lu.zero_pivot().map_or(Ok(Self::Lu(lu)), |column| Err(Error::singular(column)))
     }
 
     pub fn solve_in_place(&self, b: MatMut<T>) -> Result<()> {

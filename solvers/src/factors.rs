@@ -3,6 +3,7 @@
 use tephrite_blas::{Engine, blocks, gemm, swap_rows, trsm, unswap_rows};
 use tephrite_core::Diagonal::{NonUnit, Unit};
 use tephrite_core::Triangle::{Lower, Upper};
+use tephrite_core::internal::*;
 use tephrite_core::{
     Context, DeviceMatrix, Diagonal, Error, MatMut, MatRef, Matrix, Op, Queue, Result, Scalar, Side, Triangle,
 };
@@ -74,7 +75,7 @@ impl<'a, T: Scalar> Factors<'a, T> {
     }
 
     pub fn ensure_regular(&self) -> Result<()> {
-        self.first_zero_pivot()?.map_or(Ok(()), |column| Err(Error::Singular { column }))
+        self.first_zero_pivot()?.map_or(Ok(()), |column| Err(Error::singular(column)))
     }
 
     /// Copies a triangle, or everything, into as many rows and columns as `to` has.
@@ -91,7 +92,7 @@ impl<'a, T: Scalar> Factors<'a, T> {
     /// [`copy_to`](Self::copy_to) a caller's matrix.
     pub fn overwrite(&self, part: Option<Triangle>, to: MatMut<T>) -> Result<()> {
         self.copy_to(part, to).map_err(if self.slabs.len() == 1 {
-            during_a_copy
+            Error::during_a_copy
         } else {
             Error::after_writing
         })
@@ -139,7 +140,7 @@ impl<'a, T: Scalar> Factors<'a, T> {
             let mut part = b.part_mut(.., start..b.cols().min(start + width));
             let solved = DeviceMatrix::copy_of(self.cx, &part).and_then(|mut x| {
                 self.substitute(op, x.view_mut(), &mut stream).and_then(|()| queue.finish())?;
-                queue.copy(&x, &mut part).map_err(during_a_copy)
+                queue.copy(&x, &mut part).map_err(Error::during_a_copy)
             });
             match solved {
                 Ok(()) => {}
@@ -227,9 +228,4 @@ impl Sweep {
         gemm(queue, -T::ONE, beside.under(op), others.view(), T::ONE, &mut here)?;
         trsm(queue, Side::Left, triangle.transposed(), diagonal, T::ONE, block.under(op), here)
     }
-}
-
-/// A copy takes its buffers before it writes anything.
-pub(crate) fn during_a_copy(error: Error) -> Error {
-    if matches!(error, Error::OutOfMemory { .. }) { error } else { error.after_writing() }
 }

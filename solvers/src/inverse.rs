@@ -5,12 +5,12 @@ use std::ops::Range;
 use tephrite_blas::matcopy::{lacpy, laset, omatadd};
 use tephrite_blas::{blocks, gemm, trsm, unswap_rows};
 use tephrite_core::Triangle::{Lower, Upper};
+use tephrite_core::internal::*;
 use tephrite_core::{
     Context, DeviceMatrix, Diagonal, Error, MatMut, Matrix, Queue, Result, Scalar, Side, Triangle,
 };
 
 use crate::OwnedMatrix;
-use crate::factors::during_a_copy;
 use crate::options::Settings;
 use crate::owned::host_copy;
 use crate::progress::Progress;
@@ -39,7 +39,7 @@ impl Inverting<'_> {
                     Inversion::new(queue, copy.view_mut(), self, settings)?.run().map(|()| copy)
                 });
             if let Some(copy) = if_room(by_copy)? {
-                return lacpy(queue, self.part(), &copy, a).map_err(during_a_copy);
+                return lacpy(queue, self.part(), &copy, a).map_err(Error::during_a_copy);
             }
         }
         Inversion::new(queue, a.view_mut(), self, settings)?.run().map_err(Error::after_writing)

@@ -1,5 +1,6 @@
 //! LAPACK's drivers, in place and with its layout of the factors.
 
+use tephrite_core::internal::*;
 use tephrite_core::{Context, Diagonal, Error, MatMut, MatRef, Op, Result, Scalar, Triangle, ensure_shape};
 
 use crate::factors::Factors;

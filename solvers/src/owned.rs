@@ -1,5 +1,6 @@
 //! A matrix that a factor object keeps.
 
+use tephrite_core::internal::*;
 use tephrite_core::{Context, DeviceMatrix, Element, Error, MatMut, MatRef, Matrix, Result};
 
 use crate::slabs::SlabRef;

@@ -1,6 +1,7 @@
 //! Deciding between the CPU and the device, and checking the shapes of systems.
 
 use tephrite_blas::{Engine, NarrowLu};
+use tephrite_core::internal::*;
 use tephrite_core::{Context, MatRef, Result, Scalar, ensure_shape};
 
 use crate::Panel;

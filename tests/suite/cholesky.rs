@@ -1,6 +1,7 @@
 //! potrf, potrs and posv.
 
 use tephrite::{Error, MatRef, Matrix, Panel, Scalar, Triangle, lapack};
+use tephrite_core::internal::*;
 use tephrite_testing::{PASS, Padded, assert_cholesky, assert_solves, in_each_precision, nan, same_bits};
 
 use crate::support::*;
@@ -110,7 +111,7 @@ fn stops_at_the_first_bad_pivot<T: Scalar>() {
         (column..order).for_each(|i| a[(i, i)] = value);
         for route in routes().flat_map(Route::and_blocked) {
             let outcome = potrf(route, picker.pick(STORAGES), picker.pick(TRIANGLES), &a);
-            assert_eq!(outcome.err(), Some(Error::NotPositiveDefinite { column }));
+            assert_eq!(outcome.err(), Some(Error::not_positive_definite(column)));
         }
     }
 }
@@ -121,7 +122,7 @@ fn the_block_before_a_bad_pivot_is_factored() {
     a[(45, 45)] = -1.0;
     for (route, memory) in routes().flat_map(|route| MEMORIES.map(|memory| (route.blocked(32), memory))) {
         let (outcome, [factor, _]) = posv(route, [(memory, Layout::ODD); 2], Triangle::Lower, [&a, &a]);
-        assert_eq!(outcome, Err(Error::NotPositiveDefinite { column: 45 }));
+        assert_eq!(outcome, Err(Error::not_positive_definite(45)));
         assert_cholesky(a.view().part(..45, ..45), factor.view().part(..45, ..45));
     }
 }
@@ -197,7 +198,7 @@ fn posv_leaves_b_alone_when_it_fails() {
     let (a, b) = (filled(2, 2, 1.0), random_matrix::<f64>(2, 3, 2));
     for (route, memory) in routes().flat_map(|route| MEMORIES.map(|memory| (route, memory))) {
         let (outcome, [_, x]) = posv(route, [(memory, Layout::ODD); 2], Triangle::Upper, [&a, &b]);
-        assert_eq!(outcome, Err(Error::NotPositiveDefinite { column: 1 }));
+        assert_eq!(outcome, Err(Error::not_positive_definite(1)));
         assert_same(&x, &b);
     }
 }
@@ -210,7 +211,7 @@ fn an_early_failure_ends_the_work() {
         let mut a = tephrite::DeviceMatrix::<f32>::zeros(&cx, order, order).unwrap();
         let options = tephrite::CholeskyOptions::default().panel(panel).block_size(width);
         let outcome = lapack::potrf(&cx, Triangle::Lower, &mut a, &options);
-        assert_eq!(outcome, Err(Error::NotPositiveDefinite { column: 0 }));
+        assert_eq!(outcome, Err(Error::not_positive_definite(0)));
         let products = cx.take_trace().unwrap().matches("gemm").count();
         assert!((1..order / width).contains(&products), "{products} products with {panel:?}");
     }

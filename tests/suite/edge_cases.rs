@@ -1,6 +1,7 @@
 //! Inputs at the ends of the range, which other libraries have got wrong.
 
 use tephrite::{Diagonal, Error, Matrix, Real, Scalar, Side, Triangle, blas};
+use tephrite_core::internal::*;
 use tephrite_testing::{in_each_precision, nan};
 
 use crate::cholesky::{posv, potrf};
@@ -83,7 +84,7 @@ fn cholesky_refuses_nan_and_a_zero_pivot<T: Scalar>() {
     for (route, triangle) in routes().flat_map(|route| TRIANGLES.map(|triangle| (route, triangle))) {
         for (value, column) in [(nan(), 0), (T::ONE, 1)] {
             let outcome = potrf(route, ON_DEVICE, triangle, &filled(2, 2, value));
-            assert_eq!(outcome.err(), Some(Error::NotPositiveDefinite { column }));
+            assert_eq!(outcome.err(), Some(Error::not_positive_definite(column)));
         }
     }
 }

@@ -1,6 +1,7 @@
 //! `Lu` and `Cholesky`.
 
 use tephrite::{Cholesky, DeviceMatrix, Error, Lu, Matrix, Panel, Scalar, Triangle};
+use tephrite_core::internal::*;
 use tephrite_testing::{assert_cholesky, assert_lu, assert_solves, in_each_precision, permutation};
 
 use crate::lu_solves::{OPS, applied};
@@ -65,7 +66,7 @@ fn a_singular_lu_is_made_but_solves_nothing() {
     for route in routes() {
         let lu = Lu::factor(route.target, &filled(3, 3, 1.0), &route.lu()).unwrap();
         assert_eq!(lu.zero_pivot(), Some(1));
-        assert_eq!(lu.solve(&filled(3, 1, 1.0)), Err(Error::Singular { column: 1 }));
+        assert_eq!(lu.solve(&filled(3, 1, 1.0)), Err(Error::singular(1)));
     }
 }
 
@@ -97,7 +98,7 @@ fn cholesky_solves_and_offers_its_factor<T: Scalar>() {
 fn an_indefinite_matrix_makes_no_cholesky() {
     for route in routes() {
         let outcome = Cholesky::factor(route.target, Triangle::Lower, &filled(2, 2, 1.0), &route.cholesky());
-        assert_eq!(outcome.err(), Some(Error::NotPositiveDefinite { column: 1 }));
+        assert_eq!(outcome.err(), Some(Error::not_positive_definite(1)));
     }
 }
 

@@ -5,6 +5,7 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 use tephrite::{Context, Error, Matrix, Op, Panel, Result, Triangle, lapack};
+use tephrite_core::internal::*;
 use tephrite_testing::{assert_solves, same_bits};
 
 use crate::support::*;

@@ -1,6 +1,7 @@
 //! Inverses and determinants.
 
 use tephrite::{Cholesky, Complex64, Diagonal, Error, Lu, MatRef, Matrix, Panel, Scalar, Triangle, lapack};
+use tephrite_core::internal::*;
 use tephrite_testing::{PASS, eps, in_each_precision, is_marker, nan, norm, widen};
 
 use crate::support::*;
@@ -108,7 +109,7 @@ fn factor_objects_give_whole_inverses<T: Scalar>() {
 fn a_zero_on_the_diagonal_leaves_the_matrix_alone<T: Scalar>() {
     let a = from_rows::<T, 3>(&[[2.0, 1.0, 1.0], [1.0, 0.0, 1.0], [1.0, 1.0, 0.0]]);
     for target in targets() {
-        let (mut x, lower, singular) = (a.clone(), Triangle::Lower, Err(Error::Singular { column: 1 }));
+        let (mut x, lower, singular) = (a.clone(), Triangle::Lower, Err(Error::singular(1)));
         assert_eq!(lapack::getri(target, &mut x, &[0, 1, 2], &Default::default()), singular);
         assert_eq!(lapack::potri(target, lower, &mut x, &Default::default()), singular);
         assert_eq!(lapack::trtri(target, lower, Diagonal::NonUnit, &mut x, &Default::default()), singular);

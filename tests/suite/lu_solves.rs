@@ -1,6 +1,7 @@
 //! getrs and gesv.
 
 use tephrite::{Error, MatRef, Matrix, Op, Panel, Scalar, lapack};
+use tephrite_core::internal::*;
 use tephrite_testing::{assert_lu, assert_solves, in_each_precision};
 
 use crate::lu::getrf;
@@ -112,7 +113,7 @@ fn a_singular_system_leaves_b_alone<T: Scalar>() {
     for (route, memory) in routes().flat_map(|route| MEMORIES.map(|memory| (route.blocked(32), memory))) {
         let storage = (memory, Layout::ODD);
         let (outcome, [lu, x], pivots) = gesv(route, [storage; 2], [&a, &b]);
-        assert_eq!(outcome, Err(Error::Singular { column: 41 }));
+        assert_eq!(outcome, Err(Error::singular(41)));
         assert_lu(a.view(), lu.view(), &pivots);
         assert_same(&x, &b);
 

@@ -4,6 +4,7 @@ use tephrite::{
     Cholesky, Complex64, Context, DeviceMatrix, Error, Fallback, Matrix, MixedRoute, MixedSolver, Panel,
     Scalar, Triangle, lapack,
 };
+use tephrite_core::internal::*;
 use tephrite_testing::{assert_cholesky, assert_lu, eps, in_each_precision, nan, norm, same_bits, widen};
 
 use crate::support::*;
@@ -153,7 +154,7 @@ fn cholesky_falls_back_where_single_precision_is_indefinite() {
 
         let (mut singular, mut x) = (filled(11, 11, 1.0), b.clone());
         let refusal = lapack::gesv_mixed(cx, &mut singular, &mut [0; 11], &b, &mut x, &Default::default());
-        assert!(refusal == Err(Error::Singular { column: 1 }) && same_bits(x.as_slice(), b.as_slice()));
+        assert!(refusal == Err(Error::singular(1)) && same_bits(x.as_slice(), b.as_slice()));
     }
 }
 

@@ -3,6 +3,7 @@
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError, mpsc};
 
 use tephrite::{Cholesky, Context, Error, Lu, LuOptions, Matrix, Op, Panel, Scalar, Triangle, lapack};
+use tephrite_core::internal::*;
 use tephrite_testing::{assert_cholesky, assert_lu, assert_solves, in_each_precision, is_marker};
 
 use crate::lu_solves::{OPS, applied};
@@ -107,7 +108,7 @@ fn late_failures_name_their_column<T: Scalar>() {
         a[(column, column)] = -T::ONE;
         let mut factor = a.clone();
         let outcome = lapack::potrf(&cx, Triangle::Lower, &mut factor, &route.cholesky());
-        assert_eq!(outcome, Err(Error::NotPositiveDefinite { column }));
+        assert_eq!(outcome, Err(Error::not_positive_definite(column)));
         assert_cholesky(a.view().part(..column, ..column), factor.view().part(..column, ..column));
     }
 }

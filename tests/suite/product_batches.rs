@@ -2,6 +2,7 @@
 
 use tephrite::blas::{self, KernelPath};
 use tephrite::{BatchRef, Buffer, Context, Element, Error, Float, MatRef, Scalar, Triangle, f16};
+use tephrite_core::internal::*;
 use tephrite_testing::{assert_product, in_each_precision, is_marker, nan};
 
 use crate::support::*;

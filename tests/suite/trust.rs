@@ -5,6 +5,7 @@ use tephrite::{
     Cholesky, Complex64, Context, Error, ErrorBounds, Lu, MatRef, Matrix, Op, Panel, Real, Scalar, Triangle,
     lapack,
 };
+use tephrite_core::internal::*;
 use tephrite_testing::{eps, in_each_precision, nan, norm, widen};
 
 use crate::lu_solves::{OPS, applied};
@@ -124,10 +125,7 @@ fn singular_and_invalid_matrices_are_not_trusted<T: Scalar>() {
 
         let (b, mut x) = (filled(3, 1, T::ONE), filled(3, 1, T::ONE));
         let mut gesvx = |a: &Matrix<T>| lapack::gesvx(target, Op::None, a, &b, &mut x, &Default::default());
-        assert_eq!(
-            gesvx(&from_rows(&[[1.0, 0.0, 2.0], [2.0, 0.0, 1.0], [0.0; 3]])),
-            Err(Error::Singular { column: 1 })
-        );
+        assert_eq!(gesvx(&from_rows(&[[1.0, 0.0, 2.0], [2.0, 0.0, 1.0], [0.0; 3]])), Err(Error::singular(1)));
         let invalid = gesvx(&scaled_identity(3, nan())).unwrap();
         assert!(
             invalid.rcond.is_nan()

@@ -2,6 +2,7 @@
 //! tuning file have the kernels that do not build.
 
 use tephrite::{Context, DeviceMatrix, Error, MatMut, Matrix, Result, blas};
+use tephrite_core::internal::*;
 
 use crate::support::*;
 

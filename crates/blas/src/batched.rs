@@ -1,5 +1,6 @@
 //! Launching the kernels that give each small matrix of a batch one work-group, with a thread for each row.
 
+use tephrite_core::internal::*;
 use tephrite_core::{
     BatchMut, BatchRef, DeviceMatrix, Kernel, Launch, MatMut, MatRef, Matrix, Op, Result, Scalar,
 };

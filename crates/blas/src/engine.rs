@@ -1,6 +1,7 @@
 //! Where a routine runs.
 
 use tephrite_core::device::Gpu;
+use tephrite_core::internal::*;
 use tephrite_core::{DeviceMatrix, Element, Error, MatRef, Queue, Result};
 
 /// A device queue, and its share of the device. Its methods take device views of fitting shapes.

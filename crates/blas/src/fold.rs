@@ -1,6 +1,7 @@
 //! Folding the sizes of the entries in each row of a matrix into one.
 
 use tephrite_core::device::part_code;
+use tephrite_core::internal::*;
 use tephrite_core::threads::{self, pool};
 use tephrite_core::{DeviceMatrix, Float, Launch, MatRef, Queue, Real, Result, Scalar, Triangle};
 use tephrite_kernels::FOLD_LINES;

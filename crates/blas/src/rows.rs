@@ -1,5 +1,6 @@
 //! Applying pivots to the rows of a matrix.
 
+use tephrite_core::internal::*;
 use tephrite_core::{
     DeviceMatrix, Error, Launch, MatMut, MatRef, Matrix, Queue, Result, Scalar, ensure_shape,
 };

@@ -1,5 +1,6 @@
 //! Triangular solves, all by substitution: inverting diagonal blocks would lose accuracy on ill-conditioned ones.
 
+use tephrite_core::internal::*;
 use tephrite_core::{
     Diagonal, Kernel, Launch, MatMut, MatRef, Matrix, Queue, Result, Scalar, Side, Triangle,
 };

@@ -1,5 +1,6 @@
 //! Checking vector operands, and passing them to the kernels of `vector.cl`.
 
+use tephrite_core::internal::*;
 use tephrite_core::{Element, Error, Launch, MatRef, Queue, Result, VecMut, VecRef, ensure_shape};
 
 use crate::Engine;

@@ -6,6 +6,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use tephrite::Error;
+use tephrite_core::internal::*;
 
 pub type Result<T, E = Failure> = std::result::Result<T, E>;
 

@@ -2,11 +2,11 @@
 
 use std::fmt;
 use std::sync::Arc;
-use std::time::Instant;
 
 use bytesize::ByteSize;
 
 use crate::device::Gpu;
+use crate::internal::*;
 use crate::trace::Trace;
 use crate::{Device, DeviceKind, Element, Error, Queue, Result};
 
@@ -139,19 +139,6 @@ impl Context {
         self.queue.lane().map_or(0, |(gpu, _)| gpu.available_bytes())
     }
 
-    /// The available bytes that a solver may plan with. The rest is for transfers, small buffers and the driver.
-    #[doc(hidden)]
-    pub fn plannable_device_bytes(&self) -> u64 {
-        self.available_device_bytes().saturating_sub(self.device_headroom())
-    }
-
-    /// The bytes that solvers leave unplanned.
-    #[doc(hidden)]
-    pub fn device_headroom(&self) -> u64 {
-        let limit = self.queue.lane().map_or(0, |(gpu, _)| gpu.budget.limit);
-        ((limit / 8).min(2 << 30) + (256 << 10)).min(limit / 2)
-    }
-
     /// The queue that all clones of this context share.
     pub fn queue(&self) -> &Queue {
         &self.queue
@@ -166,16 +153,21 @@ impl Context {
     }
 }
 
-impl Queue {
-    /// Runs CPU work, showing it on the timeline if there is one.
-    #[doc(hidden)]
-    pub fn traced<R>(&self, name: &str, work: impl FnOnce() -> R) -> R {
-        let start = Instant::now();
-        let result = work();
-        if let Some(trace) = &self.trace {
-            trace.add_cpu_work(name, start);
-        }
-        result
+/// How much device memory a solver may count on.
+#[easy_ext::ext(MemoryPlanning)]
+impl Context
+where
+    Self: Sized,
+{
+    /// The available bytes that a solver may plan with. The rest is for transfers, small buffers and the driver.
+    pub fn plannable_device_bytes(&self) -> u64 {
+        self.available_device_bytes().saturating_sub(self.device_headroom())
+    }
+
+    /// The bytes that solvers leave unplanned.
+    pub fn device_headroom(&self) -> u64 {
+        let limit = self.queue.lane().map_or(0, |(gpu, _)| gpu.budget.limit);
+        ((limit / 8).min(2 << 30) + (256 << 10)).min(limit / 2)
     }
 }
 

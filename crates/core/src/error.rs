@@ -18,12 +18,14 @@ pub enum Error {
     WrongMemory(String),
     /// A pivot is exactly zero, so the system has no unique solution.
     #[error("the matrix is singular: the pivot of column {} is zero", column + 1)]
+    #[non_exhaustive]
     Singular {
         /// The first column with a zero pivot: LAPACK's `info` less one.
         column: usize,
     },
     /// Cholesky met a pivot that is not positive.
     #[error("the matrix is not positive definite: the pivot of column {} is not positive", column + 1)]
+    #[non_exhaustive]
     NotPositiveDefinite {
         /// The column at which it stopped: LAPACK's `info` less one.
         column: usize,
@@ -34,6 +36,7 @@ pub enum Error {
         if *is_row { "row" } else { "column" },
         index + 1
     )]
+    #[non_exhaustive]
     RankDeficient {
         /// A column that depends on the others, or such a row.
         index: usize,
@@ -42,6 +45,7 @@ pub enum Error {
     },
     /// Host or device memory cannot hold what the call needs.
     #[error("{place} cannot hold {} more", size_text(*bytes))]
+    #[non_exhaustive]
     OutOfMemory {
         /// The size of the allocation that failed.
         bytes: u128,
@@ -71,9 +75,38 @@ fn size_text(bytes: u128) -> String {
 }
 
 impl Error {
+    pub(crate) fn out_of_host_memory(bytes: u128) -> Self {
+        Self::OutOfMemory { bytes, place: "host memory".into() }
+    }
+}
+
+/// Making errors, and saying what they have left of the operands.
+#[easy_ext::ext(ErrorInternals)]
+impl Error
+where
+    Self: Sized,
+{
+    /// [`Error::Singular`].
+    pub fn singular(column: usize) -> Self {
+        Self::Singular { column }
+    }
+
+    /// [`Error::NotPositiveDefinite`].
+    pub fn not_positive_definite(column: usize) -> Self {
+        Self::NotPositiveDefinite { column }
+    }
+
+    /// [`Error::RankDeficient`].
+    pub fn rank_deficient(index: usize, is_row: bool) -> Self {
+        Self::RankDeficient { index, is_row }
+    }
+
+    /// [`Error::OutOfMemory`].
+    pub fn out_of_memory(bytes: u128, place: String) -> Self {
+        Self::OutOfMemory { bytes, place }
+    }
+
     /// The same failure, met after writing to a caller's operand has begun.
-    #[doc(hidden)]
-    #[must_use]
     pub fn after_writing(self) -> Self {
         match self {
             Self::Device(_) | Self::OutOfMemory { .. } => Self::PartlyOverwritten(Box::new(self)),
@@ -81,15 +114,14 @@ impl Error {
         }
     }
 
-    /// The same failure, where what was partly overwritten was only a copy.
-    #[doc(hidden)]
-    #[must_use]
-    pub fn in_a_copy(self) -> Self {
-        if let Self::PartlyOverwritten(cause) = self { *cause } else { self }
+    /// The same failure, met in a copy into a caller's operand. A copy takes its buffers before it writes anything.
+    pub fn during_a_copy(self) -> Self {
+        if matches!(self, Self::OutOfMemory { .. }) { self } else { self.after_writing() }
     }
 
-    pub(crate) fn out_of_host_memory(bytes: u128) -> Self {
-        Self::OutOfMemory { bytes, place: "host memory".into() }
+    /// The same failure, where what was partly overwritten was only a copy.
+    pub fn in_a_copy(self) -> Self {
+        if let Self::PartlyOverwritten(cause) = self { *cause } else { self }
     }
 }
 

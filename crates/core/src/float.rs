@@ -10,15 +10,12 @@ pub trait Float: Element {
     type Wide: Scalar;
 
     /// The same value in the type for arithmetic.
-    #[doc(hidden)]
     fn widened(self) -> Self::Wide;
 
     /// The nearest element.
-    #[doc(hidden)]
     fn narrowed(value: Self::Wide) -> Self;
 
     /// The nearest element to a value of another type. A real type drops `im`.
-    #[doc(hidden)]
     fn nearest(re: f64, im: f64) -> Self;
 }
 

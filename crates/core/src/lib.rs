@@ -6,6 +6,7 @@ mod error;
 mod flags;
 mod float;
 mod fork;
+pub mod internal;
 mod matrix;
 mod memory;
 mod queue;

@@ -36,15 +36,6 @@ impl Queue {
         Self { lane: Some((gpu, lane)), trace: None }
     }
 
-    /// Another queue on this one's device.
-    #[doc(hidden)]
-    pub fn sibling(&self) -> Result<Self> {
-        match self.lane() {
-            Some((gpu, _)) => Self::on_device(gpu.clone(), self.trace.clone()),
-            None => Ok(Self::on_host(self.trace.clone())),
-        }
-    }
-
     /// Hands the queued commands to the device. Call it before long CPU work that they should overlap.
     pub fn flush(&self) -> Result<()> {
         self.lane().map_or(Ok(()), |(gpu, lane)| gpu.flush(lane))
@@ -67,8 +58,26 @@ impl Queue {
         self.lane().map_or_else(|| event.wait(), |(gpu, lane)| gpu.mark(lane, &[], Some(event)).map(drop))
     }
 
+    pub(crate) fn lane(&self) -> Option<(&Arc<Gpu>, usize)> {
+        self.lane.as_ref().filter(|_| !crate::fork::has_lost_opencl()).map(|(gpu, lane)| (gpu, *lane))
+    }
+}
+
+/// What routines need of a queue.
+#[easy_ext::ext(QueueInternals)]
+impl Queue
+where
+    Self: Sized,
+{
+    /// Another queue on this one's device.
+    pub fn sibling(&self) -> Result<Self> {
+        match self.lane() {
+            Some((gpu, _)) => Self::on_device(gpu.clone(), self.trace.clone()),
+            None => Ok(Self::on_host(self.trace.clone())),
+        }
+    }
+
     /// The device, if there is one that works on `T`.
-    #[doc(hidden)]
     pub fn gpu_for<T: Element>(&self) -> Option<&Arc<Gpu>> {
         let (gpu, _) = self.lane()?;
         if T::NEEDS_FP64 && !gpu.device().has_fp64() {
@@ -78,10 +87,6 @@ impl Queue {
             return None;
         }
         Some(gpu)
-    }
-
-    pub(crate) fn lane(&self) -> Option<(&Arc<Gpu>, usize)> {
-        self.lane.as_ref().filter(|_| !crate::fork::has_lost_opencl()).map(|(gpu, lane)| (gpu, *lane))
     }
 }
 

@@ -74,7 +74,6 @@ pub trait Scalar:
     /// The type of the real and imaginary parts.
     type Real: Real;
     /// The type of the same kind in single precision.
-    #[doc(hidden)]
     type Single: Scalar;
     /// This type as a value.
     const PRECISION: Precision;

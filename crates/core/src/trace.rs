@@ -7,7 +7,7 @@ use std::time::Instant;
 use serde_json::{Value, json};
 
 use crate::device::lock;
-use crate::{Event, Result};
+use crate::{Event, Queue, Result};
 
 enum Timing {
     Cpu { end: Instant },
@@ -68,5 +68,19 @@ impl Trace {
         let events: Vec<Value> = titles.chain(slices).collect();
         Ok(json!({"traceEvents": events, "otherData": {"format": "tephrite-trace", "version": 1}})
             .to_string())
+    }
+}
+
+/// Putting CPU work on the timeline.
+#[easy_ext::ext(Tracing)]
+impl Queue {
+    /// Runs CPU work, showing it on the timeline if there is one.
+    pub fn traced<R>(&self, name: &str, work: impl FnOnce() -> R) -> R {
+        let start = Instant::now();
+        let result = work();
+        if let Some(trace) = &self.trace {
+            trace.add_cpu_work(name, start);
+        }
+        result
     }
 }

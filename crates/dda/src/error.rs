@@ -12,7 +12,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum Error {
     /// A value cannot be used, or values contradict each other.
     #[error("{0}")]
-    Invalid(String),
+    InvalidArgument(String),
     /// A file cannot be read, or does not hold what it should.
     #[error("{}: {}{cause}", path.display(), line.map_or(String::new(), |line| format!("line {line}: ")))]
     #[non_exhaustive]
@@ -20,7 +20,7 @@ pub enum Error {
         /// The file.
         path: PathBuf,
         /// The line at fault, counted from 1.
-        line: Option<usize>,
+        line: Option<u64>,
         /// What is wrong.
         cause: String,
     },
@@ -38,12 +38,12 @@ impl Error {
     }
 }
 
-/// Returns [`Error::Invalid`] with a formatted message unless the condition holds.
+/// Returns [`Error::InvalidArgument`] with a formatted message unless the condition holds.
 macro_rules! ensure {
     ($holds:expr, $($message:tt)+) => {
         let holds: bool = $holds;
         if !holds {
-            return Err($crate::Error::Invalid(format!($($message)+)));
+            return Err($crate::Error::InvalidArgument(format!($($message)+)));
         }
     };
 }

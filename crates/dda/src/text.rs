@@ -47,7 +47,11 @@ impl<'a> TextFile<'a> {
     }
 
     pub fn error(&self, line: Option<usize>, cause: impl Display) -> Error {
-        Error::File { path: self.path.to_owned(), line, cause: cause.to_string() }
+        Error::File {
+            path: self.path.to_owned(),
+            line: line.map(|line| line as u64),
+            cause: cause.to_string(),
+        }
     }
 }
 

@@ -1,6 +1,7 @@
 //! Checking arguments. Each check takes the parameter's position in the Fortran routine, counted from 1.
 
 use tephrite::{Diagonal, MatMut, MatRef, Op, Scalar, Side, Triangle};
+use tephrite_core::internal::*;
 
 /// The position of the first bad argument. CBLAS's order, which Fortran lacks, has 0.
 pub struct Bad(pub usize);
@@ -65,7 +66,7 @@ impl Order {
     /// The view of `op(A)`, which has this shape.
     ///
     /// # Safety
-    /// As for [`MatRef::foreign`], but that `ld` is checked.
+    /// As for [`ForeignRef::foreign`], but that `ld` is checked.
     #[inline]
     pub unsafe fn input<'a, T: Scalar>(
         self,
@@ -83,7 +84,7 @@ impl Order {
     }
 
     /// # Safety
-    /// As for [`MatMut::foreign`], but that `ld` is checked.
+    /// As for [`ForeignMut::foreign`], but that `ld` is checked.
     #[inline]
     pub unsafe fn output<'a, T: Scalar>(
         self,

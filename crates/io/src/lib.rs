@@ -36,6 +36,7 @@ mod table;
 pub use any_matrix::AnyMatrix;
 pub use error::{Error, ErrorKind, Result};
 pub use input::{Reader, read};
+#[doc(hidden)]
 pub use memory::ensure_memory;
 pub use options::{ExpectedShape, Header, ReadOptions};
 pub use output::{check_output, write};

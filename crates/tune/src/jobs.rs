@@ -4,6 +4,7 @@ use std::fmt;
 
 use tephrite::blas::{self, KernelPath};
 use tephrite::{Context, Device, Float, Result, Scalar, f16};
+use tephrite_core::internal::*;
 
 use crate::workloads::{self, Factorization, Recipe, Transposition, sized};
 

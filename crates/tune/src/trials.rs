@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use tephrite::{Context, Error, Result};
 use tephrite_core::TuningFile;
 use tephrite_core::device::Gpu;
+use tephrite_core::internal::*;
 
 use crate::jobs::{Job, Plan};
 use crate::search::{Setback, Trials, Work};

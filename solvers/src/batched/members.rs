@@ -1,5 +1,6 @@
 //! Batches that are worked member by member: in host memory on all cores, or too large for the batched kernels.
 
+use tephrite_core::internal::*;
 use tephrite_core::{
     BatchMut, BatchRef, Context, Error, MatMut, MatRef, Matrix, Op, Result, Scalar, Triangle,
 };
@@ -29,7 +30,7 @@ impl Members<'_> {
             }
             match lapack::potrf(self.0, Triangle::Lower, &mut a, &CholeskyOptions::default()) {
                 // That leaves the pivot arbitrary, and solves must find it.
-                Err(Error::NotPositiveDefinite { column }) => {
+                Err(Error::NotPositiveDefinite { column, .. }) => {
                     let pivot = a.part(column..=column, column..=column);
                     self.0.queue().copy([T::ZERO].as_slice(), pivot).map(|()| info(Some(column)))
                 }

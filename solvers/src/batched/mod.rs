@@ -4,6 +4,7 @@ mod members;
 mod results;
 
 use tephrite_blas::{Engine, Sweeps};
+use tephrite_core::internal::*;
 use tephrite_core::{
     BatchMut, BatchRef, Context, Error, MatMut, MatRef, Op, Result, Scalar, Triangle, ensure_shape,
 };

@@ -1,5 +1,6 @@
 //! Bringing pivots and statuses to and from the kernels.
 
+use tephrite_core::internal::*;
 use tephrite_core::{Context, DeviceMatrix, Error, MatMut, MatRef, Result};
 
 /// A copy on the device, unless the indices are there.

@@ -1,6 +1,7 @@
 //! Blocked Cholesky of a lower triangle on the device, in either storage order.
 
 use tephrite_blas::Product;
+use tephrite_core::internal::*;
 use tephrite_core::{Context, DeviceMatrix, Error, MatMut, Queue, Result, Scalar, Triangle};
 
 use super::panel::Panels;

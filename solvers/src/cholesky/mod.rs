@@ -5,6 +5,7 @@
 mod factor;
 mod panel;
 
+use tephrite_core::internal::*;
 use tephrite_core::{Context, Device, Error, MatMut, MatRef, Matrix, Op, Result, Scalar, Triangle};
 
 use self::factor::DeviceCholesky;
@@ -202,7 +203,7 @@ fn factor_on_host<T: Scalar>(cx: &Context, lower: MatMut<T>, settings: &Settings
 }
 
 fn as_result(failure: Option<usize>) -> Result<()> {
-    failure.map_or(Ok(()), |column| Err(Error::NotPositiveDefinite { column }))
+    failure.map_or(Ok(()), |column| Err(Error::not_positive_definite(column)))
 }
 
 fn to_lower(triangle: Triangle) -> Op {

@@ -1,6 +1,7 @@
 //! Cholesky of a wide panel: a diagonal block, and the rows below it.
 
 use tephrite_blas::{Engine, Product};
+use tephrite_core::internal::*;
 use tephrite_core::{DeviceMatrix, Diagonal, MatMut, PinnedMatrix, Queue, Result, Scalar, Triangle};
 use tephrite_host::PanelBackend;
 

@@ -1,6 +1,7 @@
 //! Blocked LU on the device. The matrix is row-major there, so that swapping rows moves whole cache lines.
 
 use tephrite_blas::{Engine, NarrowLu, Product, swap_rows, transpose_in_place};
+use tephrite_core::internal::*;
 use tephrite_core::{Context, DeviceMatrix, Diagonal, Error, MatMut, MatRef, Result, Scalar, Triangle};
 
 use super::panel::Panels;

@@ -4,6 +4,7 @@ mod factor;
 mod panel;
 
 use tephrite_blas::{permutation_of, transpose_in_place};
+use tephrite_core::internal::*;
 use tephrite_core::{
     Context, Device, Error, MatMut, MatRef, Matrix, Op, Result, Scalar, Triangle, ensure_shape,
 };
@@ -100,7 +101,7 @@ impl<T: Scalar> Lu<T> {
     pub fn solve_in_place<'a>(&self, op: Op, b: impl Into<MatMut<'a, T>>) -> Result<()> {
         let b = b.into();
         ensure_system_of(self.shape(), b.shape())?;
-        self.zero_pivot.map_or(Ok(()), |column| Err(Error::Singular { column }))?;
+        self.zero_pivot.map_or(Ok(()), |column| Err(Error::singular(column)))?;
         self.factors().solve(op, b)
     }
 

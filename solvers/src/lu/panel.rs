@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use tephrite_blas::{Engine, NarrowLu, NarrowPanel, Product};
+use tephrite_core::internal::*;
 use tephrite_core::{Diagonal, MatMut, PinnedMatrix, Result, Scalar, Triangle};
 use tephrite_host::{PanelBackend, PanelTeam};
 

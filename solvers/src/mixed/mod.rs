@@ -4,6 +4,7 @@ mod gmres;
 mod iteration;
 mod single;
 
+use tephrite_core::internal::*;
 use tephrite_core::{Context, Device, Error, MatMut, MatRef, Real, Result, Scalar, Triangle};
 
 use self::single::SingleFactors;

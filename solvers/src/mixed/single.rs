@@ -2,6 +2,7 @@
 
 use tephrite_blas::matcopy::{convert, lacpy};
 use tephrite_blas::{Engine, blocks};
+use tephrite_core::internal::*;
 use tephrite_core::{Context, DeviceMatrix, Error, MatMut, MatRef, Matrix, Real, Result, Scalar, Triangle};
 
 use super::iteration::Iteration;

@@ -3,6 +3,7 @@
 use std::mem::swap;
 
 use tephrite_blas::{Engine, NarrowQr, Product};
+use tephrite_core::internal::*;
 use tephrite_core::threads::pool;
 use tephrite_core::{DeviceMatrix, MatMut, MatRef, Queue, Result, Scalar};
 

@@ -1,5 +1,6 @@
 //! LAPACK's QR routines, in place and with its layout of the factors.
 
+use tephrite_core::internal::*;
 use tephrite_core::{Context, Error, MatMut, MatRef, Op, Result, Scalar, Side, ensure_shape};
 
 use super::QrOptions;
@@ -98,7 +99,7 @@ pub fn gels<'a, T: Scalar>(
             dependent => Ok(dependent),
         }
     })?;
-    dependent.map_or(Ok(()), |index| Err(Error::RankDeficient { index, is_row: form.transposed }))?;
+    dependent.map_or(Ok(()), |index| Err(Error::rank_deficient(index, form.transposed)))?;
     deliver(cx, x.view(), b)
 }
 

@@ -10,6 +10,7 @@ mod rank;
 
 use std::sync::OnceLock;
 
+use tephrite_core::internal::*;
 use tephrite_core::{
     Context, Device, Error, MatMut, MatRef, Matrix, Op, Result, Scalar, Side, Triangle, ensure_shape,
 };
@@ -145,7 +146,7 @@ impl<T: Scalar> Qr<T> {
                 None => RankCheck::new(place, a.cols())?.dependent_column(factors, self.rank_tolerance)?,
             };
             if let Some(index) = *self.dependent_column.get_or_init(|| dependent) {
-                return Err(Error::RankDeficient { index, is_row: form.transposed });
+                return Err(Error::rank_deficient(index, form.transposed));
             }
             let mut multiplier = Multiplier::new(place, a.shape(), b.cols())?;
             place.changing(b, |b| multiplier.solve(factors, form, b))

@@ -1,6 +1,7 @@
 //! The CPU or the device, behind the few operations in which QR differs between them.
 
 use tephrite_blas::{Engine, Product, blocks};
+use tephrite_core::internal::*;
 use tephrite_core::{Context, DeviceMatrix, Error, MatMut, MatRef, Queue, Result, Scalar};
 
 /// Columns of like entries, such as ones, lose digits in longer running sums, which would hide a dependence.

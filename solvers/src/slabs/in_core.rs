@@ -2,6 +2,7 @@
 
 use std::sync::mpsc;
 
+use tephrite_core::internal::*;
 use tephrite_core::{Context, DeviceMatrix, MatRef, Queue, Result, Scalar, Triangle};
 
 use super::{Slab, SlabRef, Slabwise, if_room};

@@ -7,6 +7,7 @@ use std::ops::Range;
 use std::sync::mpsc::{Receiver, Sender, channel};
 
 use tephrite_blas::ComplexProduct;
+use tephrite_core::internal::*;
 use tephrite_core::{
     Buffer, Context, DeviceMatrix, Error, Event, MatMut, MatRef, Queue, Result, Scalar, Triangle,
 };

@@ -1,6 +1,7 @@
 //! Condition estimates.
 
 use tephrite_blas::matcopy::{Norm, omatcopy};
+use tephrite_core::internal::*;
 use tephrite_core::{Context, Error, MatMut, MatRef, Op, Real, Result, Scalar, Triangle};
 
 use super::estimate::estimate_norms;

@@ -1,6 +1,7 @@
 //! Iterative refinement in working precision, with backward and forward error bounds.
 
 use tephrite_blas::{Fold, scale_lines};
+use tephrite_core::internal::*;
 use tephrite_core::{
     Context, Error, MatMut, MatRef, Matrix, Op, Real, Result, Scalar, Triangle, ensure_shape,
 };

@@ -1,6 +1,7 @@
 //! Which matrices count as rank deficient.
 
 use tephrite::{Error, Op, Qr, Result, lapack};
+use tephrite_core::internal::*;
 use tephrite_testing::{in_each_precision, nan};
 
 use super::*;
@@ -30,13 +31,10 @@ fn dependent_columns_and_rows_are_named<T: Scalar>() {
         {
             println!("{target:?} {rows} {name}");
             let a = matrix(rows, 20, entry);
-            assert_eq!(
-                solve(target, a.view(), &blocked(32)),
-                Err(Error::RankDeficient { index: 5, is_row: false })
-            );
+            assert_eq!(solve(target, a.view(), &blocked(32)), Err(Error::rank_deficient(5, false)));
             if rows == 700 {
                 let (mut wide, mut b) = (copy_of(a.view().t()), filled(rows, 1, T::ONE));
-                let refusal = Error::RankDeficient { index: 5, is_row: true };
+                let refusal = Error::rank_deficient(5, true);
                 assert_eq!(solve(target, wide.view(), &blocked(32)), Err(refusal.clone()));
                 assert_eq!(lapack::gels(target, Op::None, &mut wide, &mut b, &blocked(32)), Err(refusal));
                 assert_eq!(b, filled(rows, 1, T::ONE));

@@ -1,6 +1,7 @@
 //! Failing each allocation and each launch of a call in turn.
 
 use tephrite::{Context, Error, Result};
+use tephrite_core::internal::*;
 
 /// Runs a call while a failure is planned.
 type Inject<'a> = &'a mut dyn FnMut(&mut dyn FnMut() -> Result<()>) -> Result<()>;

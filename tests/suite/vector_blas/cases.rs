@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use tephrite::{Context, Precision, Queue, Scalar};
+use tephrite_core::internal::*;
 use tephrite_testing::{random, widen};
 
 use super::twin::Twin;

@@ -1,5 +1,6 @@
 //! Products of half-precision matrices, summed in single precision.
 
+use tephrite_core::internal::*;
 use tephrite_core::{
     BatchMut, BatchRef, DeviceMatrix, Element, Float, Launch, MatMut, MatRef, Matrix, Queue, Result, f16,
 };

@@ -1,6 +1,7 @@
 //! Launching the GEMM kernels, whose work-groups stay resident and draw tiles from a counter.
 
 use tephrite_core::device::{Counters, Opening, part_code};
+use tephrite_core::internal::*;
 use tephrite_core::{BatchRef, DeviceMatrix, Kernel, Launch, Result, Scalar, Triangle};
 use tephrite_kernels::{ADD_TERMS, GEMM_PORTABLE, GEMM_TENSOR};
 

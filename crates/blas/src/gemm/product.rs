@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use tephrite_core::internal::*;
 use tephrite_core::{
     BatchMut, BatchRef, Element, MatMut, MatRef, Queue, Result, Scalar, Triangle, ensure_shape,
 };

@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use tephrite_core::internal::*;
 use tephrite_core::{Buffer, Launch, MatMut, MatRef, Matrix, Result, Scalar, Triangle, f16};
 use tephrite_kernels::SPLIT_FLOATS;
 

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use tephrite_core::device::part_code;
+use tephrite_core::internal::*;
 use tephrite_core::{DeviceMatrix, Launch, MatMut, MatRef, Result, Scalar, Triangle};
 use tephrite_kernels::{JOIN_PRODUCTS, SPLIT_PARTS};
 

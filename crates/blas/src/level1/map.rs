@@ -1,5 +1,6 @@
 //! Launching `vector_map.cl`.
 
+use tephrite_core::internal::*;
 use tephrite_core::{Launch, Queue, Result, Scalar, VecMut, VecRef};
 use tephrite_kernels::VECTOR_MAP;
 

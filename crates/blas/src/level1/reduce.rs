@@ -2,6 +2,7 @@
 
 use std::marker::PhantomData;
 
+use tephrite_core::internal::*;
 use tephrite_core::{DeviceMatrix, Element, Launch, Queue, Result, Scalar, VecMut, VecRef};
 use tephrite_kernels::REDUCE;
 

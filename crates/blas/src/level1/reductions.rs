@@ -123,7 +123,6 @@ pub fn iamax_into<'a, T: Scalar>(
 }
 
 /// [`iamax_into`] as Fortran counts: from 1, with 0 for `None`.
-#[doc(hidden)]
 pub fn iamax_from_one_into<'a, T: Scalar>(
     queue: &Queue,
     x: impl Into<VecRef<'a, T>>,

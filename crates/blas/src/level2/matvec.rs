@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use tephrite_core::internal::*;
 use tephrite_core::{DeviceMatrix, Kernel, Launch, MatMut, Result, Scalar, VecMut, VecRef};
 use tephrite_kernels::{MATVEC_N, MATVEC_T};
 

@@ -1,5 +1,6 @@
 //! Launching `rank_update.cl`.
 
+use tephrite_core::internal::*;
 use tephrite_core::{Launch, MatMut, PackedMut, Queue, Result, Scalar, Triangle, VecRef};
 use tephrite_kernels::RANK_UPDATE;
 

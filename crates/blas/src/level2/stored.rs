@@ -3,6 +3,7 @@
 use std::fmt;
 use std::ops::Range;
 
+use tephrite_core::internal::*;
 use tephrite_core::{BandRef, Element, Launch, MatRef, PackedRef, Result, Triangle, ensure_shape};
 
 /// Where each column starts.

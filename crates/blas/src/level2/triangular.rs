@@ -1,5 +1,6 @@
 //! Multiplying and solving with a triangle, in place.
 
+use tephrite_core::internal::*;
 use tephrite_core::{
     BandRef, DeviceMatrix, Diagonal, MatRef, PackedRef, Queue, Result, Scalar, Triangle, VecMut,
 };

@@ -1,5 +1,6 @@
 //! Products with a symmetric or Hermitian matrix, of which one triangle is stored.
 
+use tephrite_core::internal::*;
 use tephrite_core::{DeviceMatrix, MatMut, MatRef, Queue, Result, Scalar, Side, Triangle, ensure_shape};
 
 use super::Symmetry::{self, Hermitian, Symmetric};

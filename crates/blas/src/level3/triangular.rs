@@ -1,5 +1,6 @@
 //! Products with a triangular matrix, in place.
 
+use tephrite_core::internal::*;
 use tephrite_core::{DeviceMatrix, Diagonal, MatMut, MatRef, Queue, Result, Scalar, Side, Triangle};
 
 use super::from_the_left;

@@ -1,5 +1,6 @@
 //! Where the entries of a batch lie, with a stride in every direction.
 
+use tephrite_core::internal::*;
 use tephrite_core::{BatchMut, BatchRef, Element, Result, ensure_shape};
 
 /// Rows, columns and members.

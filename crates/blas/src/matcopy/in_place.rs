@@ -1,5 +1,6 @@
 //! Scaling, transposing and changing the leading dimension within one buffer.
 
+use tephrite_core::internal::*;
 use tephrite_core::{Buffer, Error, Float, Queue, Result, Scalar, ensure_shape};
 
 use super::grid::{Extent, Grid};

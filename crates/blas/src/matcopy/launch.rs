@@ -1,6 +1,7 @@
 //! Launching the matcopy kernels.
 
 use tephrite_core::device::part_code;
+use tephrite_core::internal::*;
 use tephrite_core::{Element, Float, Launch, Result, Scalar};
 use tephrite_kernels::{MATCOPY_PARALLEL, MATCOPY_SERIAL};
 

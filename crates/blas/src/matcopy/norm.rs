@@ -1,5 +1,6 @@
 //! Matrix norms.
 
+use tephrite_core::internal::*;
 use tephrite_core::{DeviceMatrix, Float, MatRef, Queue, Real, Result, Scalar, VecMut, ensure_shape};
 
 use crate::Engine;

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use rayon::prelude::*;
+use tephrite_core::internal::*;
 use tephrite_core::{Element, Float, Result, Scalar, threads};
 
 use super::grid::Grid;

@@ -2,6 +2,7 @@
 
 use std::any::TypeId;
 
+use tephrite_core::internal::*;
 use tephrite_core::{Error, Float, Queue, Result, Scalar, Triangle, ensure_shape};
 
 use super::grid::Grid;

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use tephrite_core::internal::*;
 use tephrite_core::{
     DeviceMatrix, Diagonal, Kernel, Launch, MatMut, Matrix, Queue, Result, Scalar, Triangle,
 };

@@ -4,6 +4,7 @@
 //! depend on the basis of those rows. So the top square over the stacked triangles has the panel's own R and T, and
 //! each block's Q turns its part of that stack's reflectors into the panel's.
 
+use tephrite_core::internal::*;
 use tephrite_core::{DeviceMatrix, Kernel, Launch, MatMut, Result, Scalar};
 use tephrite_kernels::{QR_BLOCKS, QR_EXPAND};
 

@@ -5,6 +5,7 @@ use std::ffi::c_int;
 
 use cl3::types::{cl_command_queue, cl_event, cl_mem};
 use tephrite::{Buffer, Context, Element, Queue};
+use tephrite_core::internal::*;
 use typed_arena::Arena;
 
 use super::status::{self, Result};

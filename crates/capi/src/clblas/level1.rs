@@ -67,7 +67,7 @@ routine! {
     [clblasiSamax, clblasiDamax, clblasiCamax, clblasiZamax],
     |call, n: usize, result: Elements, x: Vector, _scratch: cl_mem| {
         let (x, result) = (x.alone(n)?, result.first::<u32>(1)?);
-        blas::iamax_from_one_into(call.start()?, &x, result)
+        tephrite_blas::level1::iamax_from_one_into(call.start()?, &x, result)
     }
 }
 

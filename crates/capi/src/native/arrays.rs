@@ -7,6 +7,7 @@ use std::ptr::dangling_mut;
 
 use cl3::types::cl_mem;
 use tephrite::{BatchMut, BatchRef, Buffer, Context, Element, Error, MatMut, MatRef, Queue, Result, VecMut};
+use tephrite_core::internal::*;
 use typed_arena::Arena;
 
 use super::context::{Handle, given};

@@ -1,6 +1,7 @@
 //! LU and Cholesky of many small matrices. Pivots and statuses lie in the matrices' memory.
 
 use tephrite::{DeviceMatrix, Kernel, Launch, MatMut, MatRef, Matrix, Op, Result, Triangle, batched};
+use tephrite_core::internal::*;
 
 use super::arrays::{Array, Call};
 use super::flags::Order;

@@ -7,6 +7,7 @@ use std::sync::Mutex;
 
 use cl3::types::{cl_command_queue, cl_mem};
 use tephrite::{Buffer, Context, ContextOptions, Device, Result, f16};
+use tephrite_core::internal::*;
 
 use super::settings::Settings;
 use super::status::{self, invalid};

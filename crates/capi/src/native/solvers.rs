@@ -3,6 +3,7 @@
 use std::ffi::c_int;
 
 use tephrite::{Error, Op, Result, Triangle, lapack};
+use tephrite_core::internal::*;
 
 use super::arrays::Array;
 use super::flags::Order;
@@ -39,7 +40,7 @@ routine!([s d c z] getrf, |call, order: Order, m: usize, n: usize, a: Array, lda
     let a = a.matrix_mut(order, (m, n), lda)?;
     choosing_pivots(pivots.of(), (m, n), |pivots| {
         let zero_pivot = lapack::getrf(&call.cx, a, pivots, &call.settings.lu())?;
-        zero_pivot.map_or(Ok(()), |column| Err(Error::Singular { column }))
+        zero_pivot.map_or(Ok(()), |column| Err(Error::singular(column)))
     })
 });
 

@@ -27,8 +27,8 @@ impl From<Error> for Failure {
             Error::Shape(_) | Error::InvalidArgument(_) | Error::WrongMemory(_) => {
                 (Status::InvalidArgument, 0)
             }
-            Error::Singular { column } => (Status::Singular, column + 1),
-            Error::NotPositiveDefinite { column } => (Status::NotPositiveDefinite, column + 1),
+            Error::Singular { column, .. } => (Status::Singular, column + 1),
+            Error::NotPositiveDefinite { column, .. } => (Status::NotPositiveDefinite, column + 1),
             Error::RankDeficient { index, .. } => (Status::RankDeficient, index + 1),
             Error::OutOfMemory { .. } => (Status::OutOfMemory, 0),
             Error::NoSuchDevice(_) => (Status::NoDevice, 0),

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 use tephrite::{Context, Matrix, Scalar};
+use tephrite_core::internal::*;
 use tephrite_io::{AnyMatrix, ExpectedShape, Header, ReadOptions, Reader};
 
 use crate::failure::{Failure, Result};

@@ -24,9 +24,10 @@ pub(super) struct CounterSupply {
     _charge: Charge,
 }
 
+/// Taking counters for a launch.
+#[easy_ext::ext(Counting)]
 impl Queue {
     /// Takes `count` fresh counters. They are cleared in bulk, as a fill for each would cost a launch.
-    #[doc(hidden)]
     pub fn counters(&self, count: usize) -> Result<Counters> {
         let (gpu, lane) =
             self.lane().ok_or_else(|| Error::Unsupported("counters need an OpenCL device".into()))?;

@@ -67,15 +67,15 @@ impl Faults {
     }
 }
 
+/// What tests of failures need of a context.
+#[easy_ext::ext(FaultInjection)]
 impl Context {
     /// Replaces the failures that are to be injected, and tells whether one of the earlier ones has struck.
-    #[doc(hidden)]
     pub fn inject_failures(&self, plan: &str) -> Result<bool> {
         self.queue().lane().map_or(Ok(false), |(gpu, _)| gpu.faults.plan(plan))
     }
 
     /// How many device and pinned allocations have an owner, for tests of leaks.
-    #[doc(hidden)]
     pub fn live_allocations(&self) -> usize {
         self.queue().lane().map_or(0, |(gpu, _)| gpu.faults.live_allocations.load(Relaxed))
     }

@@ -12,6 +12,7 @@ use super::handles::{During, wait_list};
 use super::hazards::{Access, Region};
 use super::schedule::Submission;
 use super::{Counters, Event, Gpu, Kernel};
+use crate::internal::*;
 use crate::memory::Memory;
 use crate::{BatchMut, BatchRef, Element, Error, MatMut, MatRef, Queue, Result, Triangle};
 
@@ -100,30 +101,6 @@ impl<'a> Launch<'a> {
         self.batch(batch.into().into_view(), true)
     }
 
-    /// Adds a matrix with no memory and no entries.
-    #[doc(hidden)]
-    pub fn no_matrix(self) -> Self {
-        self.buffer(null_mut()).argument(&[0; size_of::<MatrixShape>()])
-    }
-
-    /// Adds a buffer of counters and the index of the first, which is negative when there are none.
-    #[doc(hidden)]
-    pub fn counters(self, counters: Option<&'a Counters>) -> Self {
-        self.buffer(counters.map_or(null_mut(), |c| c.memory.0)).value(counters.map_or(u32::MAX, |c| c.first))
-    }
-
-    /// Adds a batch as a matrix with no entries, for a kernel that finds them by strides of its own.
-    #[doc(hidden)]
-    pub fn start_of<T: Element>(self, batch: BatchRef<'a, T>, writes: bool) -> Self {
-        self.matrix_in(batch.first().part(..0, ..0), batch.region(), writes)
-    }
-
-    /// Adds a structure of at most 48 bytes.
-    #[doc(hidden)]
-    pub fn structure(self, fields: &impl bytemuck::NoUninit) -> Self {
-        self.argument(bytemuck::bytes_of(fields))
-    }
-
     fn argument(mut self, bytes: &[u8]) -> Self {
         self.bytes.extend_from_slice(bytes);
         self.ends.push(self.bytes.len());
@@ -176,26 +153,6 @@ impl<'a> Launch<'a> {
         self.enqueue(queue, groups, threads, None)
     }
 
-    /// Like `run`, for a kernel whose work a second launch may share through `join`. Flush the queue after it.
-    ///
-    /// # Safety
-    /// As for `run`.
-    #[doc(hidden)]
-    pub unsafe fn open(self, queue: &Queue, groups: usize, threads: usize) -> Result<Opening> {
-        let (gpu, lane) = self.checked_target(queue)?;
-        let opening = Opening(gpu.mark(lane, &self.uses, None)?);
-        self.enqueue(queue, groups, threads, None).map(|()| opening)
-    }
-
-    /// Enqueues a launch that runs alongside an opened one.
-    ///
-    /// # Safety
-    /// As for `run`. The operands must be the opened launch's, untouched since, and the two must not race.
-    #[doc(hidden)]
-    pub unsafe fn join(self, queue: &Queue, opening: &Opening, groups: usize, threads: usize) -> Result<()> {
-        self.enqueue(queue, groups, threads, Some(&opening.0))
-    }
-
     fn checked_target<'q>(&self, queue: &'q Queue) -> Result<(&'q Arc<Gpu>, usize)> {
         let name = &self.kernel.0.name;
         self.fault.clone().map_or(Ok(()), Err)?;
@@ -246,5 +203,50 @@ impl<'a> Launch<'a> {
                 failure => Err(failure.unwrap_or(DLOPEN_FUNCTION_NOT_AVAILABLE)).during(label),
             }
         })
+    }
+}
+
+/// The arguments and launches of Tephrite's own kernels.
+#[easy_ext::ext(LaunchInternals)]
+impl<'a> Launch<'a>
+where
+    Self: Sized,
+{
+    /// Adds a matrix with no memory and no entries.
+    pub fn no_matrix(self) -> Self {
+        self.buffer(null_mut()).argument(&[0; size_of::<MatrixShape>()])
+    }
+
+    /// Adds a buffer of counters and the index of the first, which is negative when there are none.
+    pub fn counters(self, counters: Option<&'a Counters>) -> Self {
+        self.buffer(counters.map_or(null_mut(), |c| c.memory.0)).value(counters.map_or(u32::MAX, |c| c.first))
+    }
+
+    /// Adds a batch as a matrix with no entries, for a kernel that finds them by strides of its own.
+    pub fn start_of<T: Element>(self, batch: BatchRef<'a, T>, writes: bool) -> Self {
+        self.matrix_in(batch.first().part(..0, ..0), batch.region(), writes)
+    }
+
+    /// Adds a structure of at most 48 bytes.
+    pub fn structure(self, fields: &impl bytemuck::NoUninit) -> Self {
+        self.argument(bytemuck::bytes_of(fields))
+    }
+
+    /// Like `run`, for a kernel whose work a second launch may share through `join`. Flush the queue after it.
+    ///
+    /// # Safety
+    /// As for `run`.
+    pub unsafe fn open(self, queue: &Queue, groups: usize, threads: usize) -> Result<Opening> {
+        let (gpu, lane) = self.checked_target(queue)?;
+        let opening = Opening(gpu.mark(lane, &self.uses, None)?);
+        self.enqueue(queue, groups, threads, None).map(|()| opening)
+    }
+
+    /// Enqueues a launch that runs alongside an opened one.
+    ///
+    /// # Safety
+    /// As for `run`. The operands must be the opened launch's, untouched since, and the two must not race.
+    pub unsafe fn join(self, queue: &Queue, opening: &Opening, groups: usize, threads: usize) -> Result<()> {
+        self.enqueue(queue, groups, threads, Some(&opening.0))
     }
 }

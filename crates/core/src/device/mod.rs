@@ -17,11 +17,12 @@ mod program;
 mod schedule;
 
 pub(crate) use adoption::ForeignQueue;
-pub use counters::Counters;
+pub use counters::{Counters, Counting};
 pub use discovery::{Device, DeviceKind};
 pub(crate) use dma::{dma, fill_zeros};
 pub use event::Event;
+pub use faults::FaultInjection;
 pub use gpu::Gpu;
 pub(crate) use gpu::lock;
-pub use launch::{Argument, Launch, Opening, part_code};
+pub use launch::{Argument, Launch, LaunchInternals, Opening, part_code};
 pub use program::Kernel;

@@ -11,6 +11,7 @@ use tephrite_kernels::{PRELUDE, Source, USER_PRELUDE};
 use super::cache::Entry;
 use super::handles::{During, RawKernel, RawProgram};
 use super::{Gpu, lock};
+use crate::internal::*;
 use crate::{Context, Element, Error, Result};
 
 /// A kernel's name, element type and build parameters.

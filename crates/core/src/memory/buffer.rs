@@ -7,6 +7,7 @@ use std::sync::Arc;
 use super::Memory;
 use crate::device::allocation::Allocation;
 use crate::device::{Gpu, fill_zeros};
+use crate::internal::*;
 use crate::matrix::zeroed_vec;
 use crate::view::Layout;
 use crate::{BatchMut, BatchRef, Context, Element, Error, MatMut, MatRef, Queue, Result, VecMut, VecRef};
@@ -39,19 +40,6 @@ impl<T: Element> Buffer<T> {
         Ok(buffer)
     }
 
-    /// Allocates `len` arbitrary elements.
-    #[doc(hidden)]
-    pub fn scratch(queue: &Queue, len: usize) -> Result<Self> {
-        Self::allocate(queue, len as u128, false)
-    }
-
-    /// Allocates `len` arbitrary elements on the device, for a caller who will work with the [`raw`](Self::raw) handle.
-    #[doc(hidden)]
-    pub fn dedicated(cx: &Context, len: usize) -> Result<Self> {
-        let allocation = Allocation::dedicated(device_for::<T>(cx)?, len as u128 * size_of::<T>() as u128)?;
-        Ok(Self { storage: Storage::Driver(allocation), len })
-    }
-
     /// Takes a reference to a `cl_mem` of the context's `cl_context`, as a buffer of all the elements that fit in it.
     ///
     /// Tephrite's work on it follows the commands that are in the context's queue now, and precedes those that enter the
@@ -65,15 +53,6 @@ impl<T: Element> Buffer<T> {
         // SAFETY: the caller vouches for it.
         let allocation = unsafe { Allocation::adopted(cx.queue.clone(), memory, size_of::<T>()) }?;
         Ok(Self { len: allocation.bytes() / size_of::<T>(), storage: Storage::Driver(allocation) })
-    }
-
-    /// Host memory as a buffer. Unlike a slice, it claims only the elements that its views hold.
-    ///
-    /// # Safety
-    /// The entries of each view must be valid while it lives, and not be changed through another.
-    #[doc(hidden)]
-    pub unsafe fn lent(first: *mut T, len: usize) -> Self {
-        Self { storage: Storage::Lent(Memory::host(first)), len }
     }
 
     /// The `cl_mem`, if the elements are on a device. It is lent for the buffer's life, and may be larger.
@@ -202,6 +181,32 @@ impl<T: Element> Buffer<T> {
             Storage::Driver(allocation) => memory_of(allocation),
         };
         MatMut::new(MatRef::new(memory, layout))
+    }
+}
+
+/// Buffers as workspace, and for C callers.
+#[easy_ext::ext(BufferInternals)]
+impl<T: Element> Buffer<T>
+where
+    Self: Sized,
+{
+    /// Allocates `len` arbitrary elements.
+    pub fn scratch(queue: &Queue, len: usize) -> Result<Self> {
+        Self::allocate(queue, len as u128, false)
+    }
+
+    /// Allocates `len` arbitrary elements on the device, for a caller who will work with the [`raw`](Buffer::raw) handle.
+    pub fn dedicated(cx: &Context, len: usize) -> Result<Self> {
+        let allocation = Allocation::dedicated(device_for::<T>(cx)?, len as u128 * size_of::<T>() as u128)?;
+        Ok(Self { storage: Storage::Driver(allocation), len })
+    }
+
+    /// Host memory as a buffer. Unlike a slice, it claims only the elements that its views hold.
+    ///
+    /// # Safety
+    /// The entries of each view must be valid while it lives, and not be changed through another.
+    pub unsafe fn lent(first: *mut T, len: usize) -> Self {
+        Self { storage: Storage::Lent(Memory::host(first)), len }
     }
 }
 

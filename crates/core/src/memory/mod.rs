@@ -3,8 +3,8 @@
 mod buffer;
 mod owned_matrix;
 
-pub use buffer::Buffer;
-pub use owned_matrix::{DeviceMatrix, PinnedMatrix};
+pub use buffer::{Buffer, BufferInternals};
+pub use owned_matrix::{DeviceMatrix, DeviceWorkspace, PinnedMatrix, Workspace};
 
 use crate::device::allocation::Allocation;
 use crate::device::hazards::{Access, Region};

@@ -21,19 +21,24 @@ pub struct PinnedMatrix<T> {
     layout: Layout,
 }
 
+/// A matrix as a routine's workspace.
+pub trait Workspace<T>: Sized {
+    /// A column-major matrix with no padding and arbitrary entries.
+    fn scratch(queue: &Queue, rows: usize, cols: usize) -> Result<Self>;
+
+    /// The same, with zeros.
+    fn cleared(queue: &Queue, rows: usize, cols: usize) -> Result<Self>;
+
+    /// The same memory as a smaller matrix with no padding.
+    fn reshaped(&mut self, rows: usize, cols: usize) -> Result<MatMut<'_, T>>;
+}
+
 macro_rules! owned_matrix {
     ($name:ident, $pinned:expr) => {
         impl<T: Element> $name<T> {
             /// A column-major matrix of zeros, with no padding.
             pub fn zeros(cx: &Context, rows: usize, cols: usize) -> Result<Self> {
                 Self::cleared(cx.queue(), rows, cols)
-            }
-
-            /// [`zeros`](Self::zeros) in a queue's context.
-            #[doc(hidden)]
-            pub fn cleared(queue: &Queue, rows: usize, cols: usize) -> Result<Self> {
-                let Self { buffer, layout } = Self::scratch(queue, rows, cols)?;
-                Ok(Self { buffer: buffer.cleared()?, layout })
             }
 
             /// A column-major copy of a matrix in any memory.
@@ -44,19 +49,6 @@ macro_rules! owned_matrix {
                 Ok(matrix)
             }
 
-            /// A column-major matrix with no padding and arbitrary entries.
-            #[doc(hidden)]
-            pub fn scratch(queue: &Queue, rows: usize, cols: usize) -> Result<Self> {
-                let buffer = Buffer::allocate(queue, rows as u128 * cols as u128, $pinned)?;
-                Ok(Self { buffer, layout: Layout::packed(rows, cols) })
-            }
-
-            /// The same memory as a smaller matrix with no padding.
-            #[doc(hidden)]
-            pub fn reshaped(&mut self, rows: usize, cols: usize) -> Result<MatMut<'_, T>> {
-                self.buffer.matrix_mut(0, rows, cols, rows.max(1))
-            }
-
             /// The number of rows.
             pub fn rows(&self) -> usize {
                 self.layout.rows
@@ -65,6 +57,11 @@ macro_rules! owned_matrix {
             /// The number of columns.
             pub fn cols(&self) -> usize {
                 self.layout.cols
+            }
+
+            /// The numbers of rows and columns.
+            pub fn shape(&self) -> (usize, usize) {
+                (self.rows(), self.cols())
             }
 
             /// Lends the matrix for reading.
@@ -85,6 +82,22 @@ macro_rules! owned_matrix {
             }
         }
 
+        impl<T: Element> Workspace<T> for $name<T> {
+            fn scratch(queue: &Queue, rows: usize, cols: usize) -> Result<Self> {
+                let buffer = Buffer::allocate(queue, rows as u128 * cols as u128, $pinned)?;
+                Ok(Self { buffer, layout: Layout::packed(rows, cols) })
+            }
+
+            fn cleared(queue: &Queue, rows: usize, cols: usize) -> Result<Self> {
+                let Self { buffer, layout } = Self::scratch(queue, rows, cols)?;
+                Ok(Self { buffer: buffer.cleared()?, layout })
+            }
+
+            fn reshaped(&mut self, rows: usize, cols: usize) -> Result<MatMut<'_, T>> {
+                self.buffer.matrix_mut(0, rows, cols, rows.max(1))
+            }
+        }
+
         impl<'a, T: Element> From<&'a $name<T>> for MatRef<'a, T> {
             fn from(matrix: &'a $name<T>) -> Self {
                 matrix.view()
@@ -102,9 +115,13 @@ macro_rules! owned_matrix {
 owned_matrix!(DeviceMatrix, false);
 owned_matrix!(PinnedMatrix, true);
 
-impl<T: Element> DeviceMatrix<T> {
+/// Workspace in the layout that the kernels want.
+#[easy_ext::ext(DeviceWorkspace)]
+impl<T: Element> DeviceMatrix<T>
+where
+    Self: Sized,
+{
     /// A matrix with arbitrary entries, whose lines start where the fastest kernels want them.
-    #[doc(hidden)]
     pub fn aligned_scratch(queue: &Queue, rows: usize, cols: usize, row_major: bool) -> Result<Self> {
         let (length, lines) = if row_major { (cols, rows) } else { (rows, cols) };
         let padded = length.next_multiple_of(if length < 256 { 16 } else { 128 } / size_of::<T>());
@@ -114,8 +131,6 @@ impl<T: Element> DeviceMatrix<T> {
     }
 
     /// The transpose, in the same memory.
-    #[doc(hidden)]
-    #[must_use]
     pub fn into_transpose(self) -> Self {
         Self { layout: self.layout.transposed(), ..self }
     }

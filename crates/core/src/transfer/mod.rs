@@ -78,18 +78,6 @@ impl Queue {
         }
     }
 
-    /// Fails for device memory of another context.
-    #[doc(hidden)]
-    pub fn ensure_reachable<T: Element>(&self, matrix: MatRef<'_, T>) -> Result<()> {
-        match matrix.memory {
-            Memory::Device(_) if !self.owns(matrix) => {
-                crate::fork::ensure_opencl()?;
-                Err(Error::WrongMemory(format!("{matrix:?} belongs to another context")))
-            }
-            _ => Ok(()),
-        }
-    }
-
     /// Whether the view is of device or pinned memory of this queue's context.
     fn owns<T>(&self, matrix: MatRef<'_, T>) -> bool {
         match (matrix.memory, self.lane()) {
@@ -97,6 +85,21 @@ impl Queue {
                 Arc::ptr_eq(&allocation.gpu, gpu)
             }
             _ => false,
+        }
+    }
+}
+
+/// Which memory a queue can work on.
+#[easy_ext::ext(Reach)]
+impl Queue {
+    /// Fails for device memory of another context.
+    pub fn ensure_reachable<T: Element>(&self, matrix: MatRef<'_, T>) -> Result<()> {
+        match matrix.memory {
+            Memory::Device(_) if !self.owns(matrix) => {
+                crate::fork::ensure_opencl()?;
+                Err(Error::WrongMemory(format!("{matrix:?} belongs to another context")))
+            }
+            _ => Ok(()),
         }
     }
 }

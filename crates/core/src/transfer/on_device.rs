@@ -4,6 +4,7 @@ use tephrite_kernels::{COPY, COPY_SERIAL};
 
 use super::Mask;
 use crate::device::part_code;
+use crate::internal::*;
 use crate::{Element, Error, Launch, MatMut, MatRef, Queue, Result, require};
 
 /// A thread holds its entries of a square in registers.

@@ -10,6 +10,7 @@ use rayon::prelude::*;
 use super::{Mask, on_device, on_host};
 use crate::device::hazards::Region;
 use crate::device::{dma, lock};
+use crate::internal::*;
 use crate::memory::Memory;
 use crate::{DeviceMatrix, Element, MatMut, MatRef, PinnedMatrix, Queue, Result, threads};
 

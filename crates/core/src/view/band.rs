@@ -60,14 +60,20 @@ impl<'a, T: Element> BandRef<'a, T> {
         self.t().conj()
     }
 
-    /// The storage, and whether this view is its transpose.
-    #[doc(hidden)]
-    pub fn into_storage(self) -> (MatRef<'a, T>, bool) {
-        (self.storage, self.transposed)
-    }
-
     fn as_viewed(&self, (first, second): (usize, usize)) -> (usize, usize) {
         if self.transposed { (second, first) } else { (first, second) }
+    }
+}
+
+/// What routines need to know of the storage.
+#[easy_ext::ext(BandInternals)]
+impl<'a, T: Element> BandRef<'a, T>
+where
+    Self: Sized,
+{
+    /// The storage, and whether this view is its transpose.
+    pub fn into_storage(self) -> (MatRef<'a, T>, bool) {
+        (self.storage, self.transposed)
     }
 }
 

@@ -4,6 +4,7 @@ use std::fmt;
 
 use super::{Layout, MatMut, MatRef};
 use crate::device::hazards::Region;
+use crate::internal::*;
 use crate::{Element, Result, ensure_shape};
 
 /// A read-only view of matrices of one shape that start a fixed stride apart: a strided batch.
@@ -122,24 +123,6 @@ impl<'a, T: Element> BatchRef<'a, T> {
         self.t().conj()
     }
 
-    /// The first matrix, or in an empty batch a view of the same memory with no entries.
-    #[doc(hidden)]
-    pub fn first(self) -> MatRef<'a, T> {
-        if self.is_empty() { self.first.part(..0, ..0) } else { self.first }
-    }
-
-    /// The distance in elements between members, which is zero unless there are two with entries.
-    #[doc(hidden)]
-    pub fn stride(&self) -> usize {
-        self.stride
-    }
-
-    /// Whether every member of a device batch [is aligned](MatRef::is_aligned).
-    #[doc(hidden)]
-    pub fn is_aligned(&self) -> bool {
-        self.first.is_aligned() && self.stride.wrapping_mul(size_of::<T>()).is_multiple_of(16)
-    }
-
     /// Holds all the members.
     pub(crate) fn region(&self) -> Region {
         if self.stride == 0 {
@@ -148,6 +131,28 @@ impl<'a, T: Element> BatchRef<'a, T> {
         let start = self.first.layout.offset;
         let end = start + (self.count - 1) * self.stride + self.first.layout.span();
         Region::bytes(start * size_of::<T>()..end * size_of::<T>())
+    }
+}
+
+/// What routines need to know of the storage.
+#[easy_ext::ext(BatchInternals)]
+impl<'a, T: Element> BatchRef<'a, T>
+where
+    Self: Sized,
+{
+    /// The first matrix, or in an empty batch a view of the same memory with no entries.
+    pub fn first(self) -> MatRef<'a, T> {
+        if self.is_empty() { self.first.part(..0, ..0) } else { self.first }
+    }
+
+    /// The distance in elements between members, which is zero unless there are two with entries.
+    pub fn stride(&self) -> usize {
+        self.stride
+    }
+
+    /// Whether every member of a device batch [is aligned](super::MatrixInternals::is_aligned).
+    pub fn is_aligned(&self) -> bool {
+        self.first.is_aligned() && self.stride.wrapping_mul(size_of::<T>()).is_multiple_of(16)
     }
 }
 

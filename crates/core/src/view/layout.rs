@@ -2,7 +2,7 @@
 
 use std::ops::{Bound, Range, RangeBounds};
 
-use crate::{Result, ensure_shape};
+use crate::{Error, Result, ensure_shape};
 
 /// A matrix stored as lines of consecutive elements, `ld` apart: its columns, or its rows if `row_major`.
 #[derive(Clone, Copy, Debug)]
@@ -31,6 +31,24 @@ impl Layout {
             "the matrix needs {needed} elements, but its memory holds {len}"
         );
         Ok(Self { offset, rows, cols, ld, row_major: false })
+    }
+
+    /// The layout with these distances to the next row and column, unless there is none.
+    pub fn strided(rows: usize, cols: usize, (down, across): (isize, isize)) -> Result<Self> {
+        let by_columns = |rows: usize, cols: usize, down: isize, across: isize| {
+            let ld = if cols == 1 { rows } else { usize::try_from(across).ok()? };
+            ((rows == 1 || down == 1) && ld >= rows).then_some(Self { ld, ..Self::packed(rows, cols) })
+        };
+        if rows == 0 || cols == 0 {
+            return Ok(Self::packed(rows, cols));
+        }
+        let by_rows = || by_columns(cols, rows, across, down).map(Self::transposed);
+        by_columns(rows, cols, down, across).or_else(by_rows).ok_or_else(|| {
+            Error::Shape(format!(
+                "a {rows} x {cols} matrix with strides of {down} and {across} cannot be viewed in place: its rows or its \
+                 columns must be consecutive, run forwards and not overlap, so pass a copy"
+            ))
+        })
     }
 
     pub fn strides(&self) -> (usize, usize) {

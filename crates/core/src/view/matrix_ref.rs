@@ -77,15 +77,6 @@ impl<'a, T: Element> MatRef<'a, T> {
         self.memory.is_device()
     }
 
-    /// Whether a device view starts on a 16-byte boundary, and each of its lines with it.
-    #[doc(hidden)]
-    pub fn is_aligned(&self) -> bool {
-        self.memory.is_aligned()
-            && [self.layout.offset, self.layout.ld]
-                .iter()
-                .all(|count| count.wrapping_mul(size_of::<T>()) % 16 == 0)
-    }
-
     /// The transpose.
     #[must_use]
     pub fn t(self) -> Self {
@@ -104,8 +95,7 @@ impl<'a, T: Element> MatRef<'a, T> {
         self.t().conj()
     }
 
-    /// The view itself, its transpose or its adjoint.
-    #[doc(hidden)]
+    /// `op(A)`: the view itself, its transpose or its adjoint.
     #[must_use]
     pub fn under(self, op: Op) -> Self {
         match op {
@@ -139,13 +129,6 @@ impl<'a, T: Element> MatRef<'a, T> {
     /// Device memory is an error.
     pub fn on_host(self) -> Result<Self> {
         Ok(Self { memory: self.memory.on_host(self.layout.region::<T>(), false)?, ..self })
-    }
-
-    /// The address of the first entry, once the CPU may read the view, or write it if it came from an exclusive one.
-    #[doc(hidden)]
-    pub fn host_address(self, writes: bool) -> Result<*mut T> {
-        let memory = self.memory.on_host(self.layout.region::<T>(), writes)?;
-        Ok(Self { memory, ..self }.as_ptr().cast_mut())
     }
 
     /// The address of the first entry as it is stored, unconjugated.
@@ -183,6 +166,27 @@ impl<'a, T: Element> MatRef<'a, T> {
     pub(super) fn column_start(self, col: usize) -> *const T {
         assert!(!self.is_row_major(), "the columns of a row-major view are not slices");
         self.part(.., col..=col).as_ptr()
+    }
+}
+
+/// What routines need to know of the storage.
+#[easy_ext::ext(MatrixInternals)]
+impl<'a, T: Element> MatRef<'a, T>
+where
+    Self: Sized,
+{
+    /// Whether a device view starts on a 16-byte boundary, and each of its lines with it.
+    pub fn is_aligned(&self) -> bool {
+        self.memory.is_aligned()
+            && [self.layout.offset, self.layout.ld]
+                .iter()
+                .all(|count| count.wrapping_mul(size_of::<T>()) % 16 == 0)
+    }
+
+    /// The address of the first entry, once the CPU may read the view, or write it if it came from an exclusive one.
+    pub fn host_address(self, writes: bool) -> Result<*mut T> {
+        let memory = self.memory.on_host(self.layout.region::<T>(), writes)?;
+        Ok(Self { memory, ..self }.as_ptr().cast_mut())
     }
 }
 

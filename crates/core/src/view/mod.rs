@@ -9,10 +9,11 @@ mod matrix_ref;
 mod packed;
 mod vector;
 
-pub use band::BandRef;
-pub use batch::{BatchMut, BatchRef};
+pub use band::{BandInternals, BandRef};
+pub use batch::{BatchInternals, BatchMut, BatchRef};
+pub use foreign::{ForeignMut, ForeignRef};
 pub(crate) use layout::Layout;
 pub use matrix_mut::MatMut;
-pub use matrix_ref::MatRef;
-pub use packed::{PackedMut, PackedRef};
-pub use vector::{VecMut, VecRef};
+pub use matrix_ref::{MatRef, MatrixInternals};
+pub use packed::{PackedInternals, PackedMut, PackedMutInternals, PackedRef};
+pub use vector::{VecMut, VecRef, VectorInternals};

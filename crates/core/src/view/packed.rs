@@ -68,9 +68,15 @@ impl<'a, T: Element> PackedRef<'a, T> {
     pub fn adjoint(self) -> Self {
         self.t().conj()
     }
+}
 
+/// What routines need to know of the storage.
+#[easy_ext::ext(PackedInternals)]
+impl<'a, T: Element> PackedRef<'a, T>
+where
+    Self: Sized,
+{
     /// A matrix that covers the elements, and whether this view is the transpose of what they store.
-    #[doc(hidden)]
     pub fn into_storage(self) -> (MatRef<'a, T>, bool) {
         (self.folded, self.transposed)
     }
@@ -97,9 +103,15 @@ impl<'a, T: Element> PackedMut<'a, T> {
     pub fn t(self) -> Self {
         Self(self.0.t(), PhantomData)
     }
+}
 
+/// What routines need to know of the storage.
+#[easy_ext::ext(PackedMutInternals)]
+impl<'a, T: Element> PackedMut<'a, T>
+where
+    Self: Sized,
+{
     /// A matrix that covers the elements.
-    #[doc(hidden)]
     pub fn into_storage(self) -> MatMut<'a, T> {
         MatMut::new(self.0.folded)
     }

@@ -49,14 +49,6 @@ impl<'a, T: Element> VecRef<'a, T> {
         Self { column: self.column.conj(), ..self }
     }
 
-    /// Whether a device view runs upwards without gaps from a 16-byte boundary.
-    #[doc(hidden)]
-    pub fn is_aligned(&self) -> bool {
-        self.increment() == 1
-            && self.column.memory.is_aligned()
-            && (self.column.layout.offset * size_of::<T>()).is_multiple_of(16)
-    }
-
     /// The elements in a range. It panics if they lie outside the view.
     #[must_use]
     #[track_caller]
@@ -69,6 +61,20 @@ impl<'a, T: Element> VecRef<'a, T> {
     /// The elements as a matrix of one column, in the order of their addresses even if the view is reversed.
     pub fn as_column(self) -> MatRef<'a, T> {
         self.column
+    }
+}
+
+/// What routines need to know of the storage.
+#[easy_ext::ext(VectorInternals)]
+impl<'a, T: Element> VecRef<'a, T>
+where
+    Self: Sized,
+{
+    /// Whether a device view runs upwards without gaps from a 16-byte boundary.
+    pub fn is_aligned(&self) -> bool {
+        self.increment() == 1
+            && self.column.memory.is_aligned()
+            && (self.column.layout.offset * size_of::<T>()).is_multiple_of(16)
     }
 }
 

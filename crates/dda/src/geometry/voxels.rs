@@ -48,7 +48,7 @@ impl Voxels {
     /// Takes cells in any order and anywhere on the lattice, each with its domain, counted from 0.
     pub fn new(cells: impl IntoIterator<Item = ([i32; 3], u16)>) -> Result<Self> {
         Self::from_cells(&cells.into_iter().collect::<Vec<_>>()).map_err(|flaw| {
-            Error::Invalid(match flaw {
+            Error::InvalidArgument(match flaw {
                 Flaw::Empty => "there are no voxels".into(),
                 Flaw::Repeated { first, again } => format!("voxel {} repeats voxel {}", again + 1, first + 1),
                 Flaw::TooFar(index) => {

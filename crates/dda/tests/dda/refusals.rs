@@ -38,7 +38,10 @@ fn contradictions_and_wild_values_are_named() {
         ),
     ] {
         let error = solve(&Context::host(), &problem, &Options::default()).unwrap_err();
-        assert!(matches!(&error, Error::Invalid(message) if message.contains(cause)), "{cause}: {error}");
+        assert!(
+            matches!(&error, Error::InvalidArgument(message) if message.contains(cause)),
+            "{cause}: {error}"
+        );
     }
     let error = solve(&Context::host(), &averaged(), &Options::default().internal_field(true)).unwrap_err();
     assert!(error.to_string().contains("no internal field"));

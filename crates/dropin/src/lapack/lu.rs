@@ -3,6 +3,7 @@
 use tephrite::{
     Complex32 as C32, Complex64 as C64, Context, Error, LuOptions, MatMut, MatRef, Op, Scalar, blas, lapack,
 };
+use tephrite_core::internal::*;
 
 use super::{driver, ensure_room, factoring, forced_width, solve_there, solving};
 use crate::arguments::Order::Columns;
@@ -21,7 +22,7 @@ routines! {
             Ok((work, move |cx: &Context| {
                 Pivots(ipiv, steps).found_by(|pivots| {
                     let zero_pivot = lapack::getrf(cx, &mut a, pivots, &options(cx, steps))?;
-                    zero_pivot.map_or(Ok(()), |column| Err(Error::Singular { column }))
+                    zero_pivot.map_or(Ok(()), |column| Err(Error::singular(column)))
                 })
             }))
         })

@@ -5,6 +5,7 @@ mod lu;
 mod mixed;
 
 use tephrite::{Context, DeviceMatrix, Error, MatMut, MatRef, Scalar};
+use tephrite_core::internal::*;
 
 use crate::arguments::{Bad, Checked, Integers};
 use crate::cost::Work;
@@ -40,9 +41,9 @@ impl<F: FnMut(&Context) -> Result<(), Refusal>> Driver<F> {
     fn attempt(&mut self, cx: &Context) -> Result<(), Refusal> {
         let info = match (self.run)(cx) {
             Ok(()) => 0,
-            Err(Refusal::Failed(Error::Singular { column } | Error::NotPositiveDefinite { column })) => {
-                column as i64 + 1
-            }
+            Err(Refusal::Failed(
+                Error::Singular { column, .. } | Error::NotPositiveDefinite { column, .. },
+            )) => column as i64 + 1,
             Err(Refusal::Failed(error))
                 if cx.device().is_none() || matches!(error, Error::PartlyOverwritten(_)) =>
             {
@@ -101,7 +102,7 @@ fn ensure_room<T: Scalar>(cx: &Context, order: usize) -> tephrite::Result<()> {
     let bytes = (order * order * size_of::<T>()) as u128;
     match cx.device() {
         Some(device) if bytes + bytes / 4 > cx.available_device_bytes().into() => {
-            Err(Error::OutOfMemory { bytes, place: device.name().into() })
+            Err(Error::out_of_memory(bytes, device.name().into()))
         }
         _ => Ok(()),
     }

@@ -8,6 +8,7 @@ use std::ops::Range;
 
 use tephrite::blas::lacpy;
 use tephrite::{Context, DeviceMatrix, MatMut, MatRef, PinnedMatrix, Queue, Result, Scalar, Triangle};
+use tephrite_core::internal::*;
 
 use super::job::{Form, Job, Terms};
 use super::on_cpu;
