@@ -68,3 +68,38 @@ fn a_named_index_is_settled_by_shape() {
     assert!(read(text, Auto, Rows(3)).unwrap_err().to_string().contains("row labels"));
     assert_eq!(read("a,b,c\n0,5,6\n1,8,9\n2,3,4\n", Yes, Square).unwrap().shape(), (3, 3));
 }
+
+#[test]
+fn an_index_never_passes_for_a_right_hand_side() {
+    for header in ["", ",\n", "\"\",\"\"\n", "node,\n", "node,b\n"] {
+        for rows in ["0,7\n1,8\n2,9\n", "1,7.5\n2,8.0\n3,9.5\n", "5,7.5\n2,8.0\n9,9.5\n", "0,7.5\n1,8.0\n"] {
+            let (text, count) = (format!("{header}{rows}"), rows.lines().count());
+            match read(&text, Auto, Rows(count)) {
+                Ok(b) => assert_eq!(b.shape(), (count, 1), "{text:?}"),
+                Err(error) => assert!(
+                    error.to_string().contains("row labels") || header == "node,\n",
+                    "{text:?}: {error}"
+                ),
+            }
+            assert_eq!(read(&format!(",b\n{rows}"), Auto, Rows(count)).unwrap().shape(), (count, 1));
+        }
+    }
+    let printed = "    b\n5   7\n2  10\n9  13\n";
+    assert_eq!(read(printed, Auto, Rows(3)).unwrap_err().kind(), ErrorKind::AmbiguousHeader);
+    assert_eq!(read(printed, Yes, Rows(3)).unwrap(), common::real(&[[7.0], [10.0], [13.0]]));
+}
+
+#[test]
+fn whole_numbers_that_are_unlike_an_index_are_data() {
+    for text in ["0.0,7\n1,8\n2,9\n", "1,4\n2,5\n3,6\n", "1,0.5\n1,1.5\n0,2.5\n", "5,0.5\n-2,1.5\n3,2.5\n"] {
+        assert_eq!(read(text, Auto, Rows(3)).unwrap().shape(), (3, 2), "{text:?}");
+    }
+    assert_eq!(read("0,7.5\n1,8.5\n2,9.5\n", Auto, Any).unwrap().shape(), (3, 2));
+}
+
+#[test]
+fn an_empty_header_cannot_take_the_only_column_for_labels() {
+    for (text, rows) in [("\"\"\n1\n", &[[1.0]][..]), ("\"\"\n0\n1\n", &[[0.0], [1.0]])] {
+        assert_eq!(read(text, Yes, Any).unwrap(), common::real(rows));
+    }
+}

@@ -15,8 +15,11 @@ const NAMES: &[&str] = &["a.mtx", "a.npy", "a.csv", "a.tsv", "a.txt", "a.dat.gz"
 
 const PIECES: &[&str] = &[
     "0", "1", "2", "1.5", "1,234", "0,1", "-", "+", "e9", "D", "i", "x", "é", "\u{2212}", "nan", "V1", "(",
-    ")", "\"", "#", "# ", ",", ",", ";", "\t", " ", " ", "\u{a0}", "\n", "\n", "\n", "\r",
+    ")", "\"", "\"\"\n", "#", "# ", ",", ",", ";", "\t", " ", " ", "\u{a0}", "\n", "\n", "\n", "\r",
 ];
+
+const MARKET_PIECES: &[&str] =
+    &["1 ", "2 ", "1 2 ", "2 1 ", "0 ", "-1.5 ", "1e308 ", "4294967296 ", "% ", "x", "\n", "\n", "\n"];
 
 fn seeded(cases: u32) -> ProptestConfig {
     ProptestConfig { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() }
@@ -72,6 +75,21 @@ proptest! {
     }
 
     #[test]
+    fn listed_entries_are_summed_and_mirrored(
+        entries in vec((0..3_usize, 0..3_usize, -9..9_i32), 0..8),
+        (symmetry, mirrored) in select(&[("general", 0.0), ("symmetric", 1.0), ("skew-symmetric", -1.0)][..]),
+    ) {
+        let (mut text, mut expected) = (String::new(), [[0.0; 3]; 3]);
+        for (row, col, value) in entries.into_iter().filter(|&(row, col, _)| mirrored == 0.0 || row > col) {
+            text += &format!("{} {} {value}\n", row + 1, col + 1);
+            expected[row][col] += f64::from(value);
+            expected[col][row] += f64::from(value) * mirrored;
+        }
+        let head = format!("%%MatrixMarket matrix coordinate integer {symmetry}\n3 3 {}\n", text.lines().count());
+        prop_assert_eq!(read("a.mtx", head + &text).unwrap(), common::real(&expected));
+    }
+
+    #[test]
     fn damaged_files_never_panic(name in select(NAMES), changes in vec(any::<(Index, u8)>(), 20)) {
         let intact = sample(name);
         for (place, byte) in changes {
@@ -90,11 +108,26 @@ proptest! {
     #[test]
     fn any_text_gives_a_matrix_or_one_line(
         pieces in vec(select(PIECES), 0..20), header in select(&[Header::Auto, Header::Yes, Header::No][..]),
+        shape in select(&[ExpectedShape::Any, ExpectedShape::Square, ExpectedShape::Rows(2)][..]),
     ) {
-        let options = ReadOptions::default().header(header).expected_shape(ExpectedShape::Square);
+        let options = ReadOptions::default().header(header).expected_shape(shape);
         match read_with("a.csv", pieces.concat(), &options) {
             Ok(matrix) => prop_assert!(matrix.shape().0 > 0 && matrix.shape().1 > 0),
             Err(error) => prop_assert!(!error.to_string().contains(char::is_control)),
+        }
+    }
+
+    #[test]
+    fn any_market_body_gives_its_shape_or_one_line(
+        size in select(&["coordinate {} {}\n2 2 2", "array {} {}\n2 2"][..]),
+        field in select(&["real", "integer", "complex", "pattern"][..]),
+        symmetry in select(&["general", "symmetric", "skew-symmetric", "hermitian"][..]),
+        pieces in vec(select(MARKET_PIECES), 0..10),
+    ) {
+        let head = size.replacen("{}", field, 1).replacen("{}", symmetry, 1);
+        match read("a.mtx", format!("%%MatrixMarket matrix {head}\n{}", pieces.concat())) {
+            Ok(matrix) => prop_assert_eq!(matrix.shape(), (2, 2)),
+            Err(error) => prop_assert!(error.line().is_some() && !error.to_string().contains(char::is_control)),
         }
     }
 }

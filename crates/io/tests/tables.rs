@@ -169,6 +169,7 @@ fn a_faulty_first_row_or_column_does_not_pass_for_names() {
         ("$1,2\n$3,4\n", "line 1: '$1'"),
         ("1,2,3\nx,5,6\ny,8,9\n", "line 1: '1' in column 1"),
         ("x 1 2\ny 3 4 5\nz 6 7 8\n", "line 1: 'x 1 2' has 2 values"),
+        ("node,b\ntop,about 5\nleft,1\nright,2\n", "line 2: 'about 5' in column 2"),
         (",a,b\nx,,\ny,1,2\nz,3,4\n", "line 2: column 2 is empty"),
     ];
     assert_all_fail("a.csv", &cases);
@@ -213,6 +214,16 @@ fn rows_far_down_are_read_and_checked_like_the_first() {
     let matrix = matrix.into_matrix::<tephrite::Complex64>().unwrap();
     assert_eq!((matrix.shape(), matrix[(19_999, 0)].re, matrix[(20_000, 1)].im), ((20_001, 2), 1.5, 4.0));
     assert_eq!(read("a.csv", format!("{rows}y,3\n")).unwrap_err().line(), Some(20_001));
+}
+
+#[test]
+fn touching_fields_take_no_longer_than_separate_ones() {
+    let seconds = |field: &str| {
+        let start = std::time::Instant::now();
+        assert_eq!(read("a.dat", field.repeat(400_000)).unwrap().shape(), (1, 400_000));
+        start.elapsed().as_secs_f64()
+    };
+    assert!(seconds("-1.000") < 20.0 * seconds(" -1.000") + 2.0);
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! Telling titles and headers from data, and what a header says about row labels.
 
+use std::collections::HashSet;
+
 use super::cell::{self, Kind};
 use super::content::Line;
 use super::layout::{Layout, Tally};
@@ -35,13 +37,22 @@ pub(super) struct Heading {
     /// The number of cells in the line above the data.
     pub names: usize,
     pub doubt: Doubt,
+    /// The first cell of data, if its column looks like row numbers that no header declares.
+    pub possible_index: Option<String>,
 }
 
 impl Heading {
     pub fn find(head: &[Line], (layout, model_line): (Layout, u64), options: &ReadOptions) -> Result<Self> {
         let mut survey = Survey { head, layout, splitter: Splitter::new(layout.separator) };
-        let mut heading =
-            Self { lines: 0, layout, model_line, labels_are_declared: false, names: 0, doubt: Doubt::None };
+        let mut heading = Self {
+            lines: 0,
+            layout,
+            model_line,
+            labels_are_declared: false,
+            names: 0,
+            doubt: Doubt::None,
+            possible_index: None,
+        };
         let mut headers = Vec::new();
         while heading.lines + 1 < head.len() {
             let at = heading.lines;
@@ -65,6 +76,9 @@ impl Heading {
             }
         }
         heading.find_labels(&mut survey, &headers)?;
+        if heading.layout.labels == 0 && layout.width > 1 && survey.looks_indexed(heading.lines) {
+            heading.possible_index = Some(survey.cell(heading.lines, 0));
+        }
         let has_header = !headers.is_empty() || heading.labels_are_declared;
         if !has_header && heading.doubt == Doubt::None {
             heading.doubt = match layout.labels > 0 && !survey.cell(heading.lines, 0).is_empty() {
@@ -94,16 +108,20 @@ impl Heading {
             {
                 self.doubt = Doubt::NamedIndex(first - 1);
             }
-        } else if first > 0 && self.names + 1 == self.layout.width {
+        } else if self.names > 0 && self.names + 1 == self.layout.width {
             let header = &survey.head[first - 1].text;
             let is_from_r_or_pandas = header.trim_start().starts_with("V1")
                 || survey.counts_from(0, first - 1, 0)
                 || (row.text.starts_with('"') && row.text.matches('"').count() == 2);
-            let has_many_names = self.names > 1 && self.layout.separator != Separator::Blanks;
+            let leaves_corner_free = match self.layout.separator {
+                Separator::Blanks => header.starts_with(' '),
+                _ => self.names > 1,
+            };
             if is_from_r_or_pandas {
                 self.declare_labels(1);
             } else if self.layout.labels == 0
-                && (survey.rows_are_numbered(first) || (has_many_names && survey.starts_with_indices(first)))
+                && (survey.rows_are_numbered(first)
+                    || (leaves_corner_free && survey.starts_with_indices(first)))
             {
                 self.doubt = Doubt::ShortHeader(first - 1);
             }
@@ -170,6 +188,22 @@ impl Survey<'_> {
         cell::count_from(start, self.first_column(from)) || (has_fractions && self.starts_with_indices(from))
     }
 
+    /// Whether the rows count 0, 1, 2, ..., or start with distinct whole numbers where all else has fractions.
+    fn looks_indexed(&mut self, from: usize) -> bool {
+        let (column, width) = (self.first_column(from), self.layout.width);
+        let has_fractions = self.head[from..].iter().all(|line| {
+            self.splitter.cells(&line.text).take(width).skip(1).all(|cell| cell.contains(['.', ',']))
+        });
+        let is_distinct = || column.iter().collect::<HashSet<_>>().len() == column.len();
+        match column.len() {
+            ..=2 => has_fractions && cell::count_from(0, &column),
+            _ => {
+                cell::count_from(0, &column)
+                    || (has_fractions && self.starts_with_indices(from) && is_distinct())
+            }
+        }
+    }
+
     /// How many of a header's cells stand over row labels.
     fn corner(&mut self, at: usize, first_row: usize) -> usize {
         const INDEX_NAMES: [&str; 6] = ["unnamed: 0", "index", "idx", "id", "row", "#"];
@@ -203,6 +237,13 @@ impl Survey<'_> {
         }
     }
 
+    /// Whether a line is a label and one value among words, as in `top,about 5`.
+    fn is_labelled_remark(&mut self, at: usize) -> bool {
+        let Layout { labels, width, .. } = self.layout;
+        let holds_number = self.cell(at, labels).split(' ').any(|word| Kind::of(word) == Kind::Number);
+        labels > 0 && width == labels + 1 && !self.cell(at, 0).is_empty() && holds_number
+    }
+
     /// Whether a line above the data is a title or header, and cannot be a row with one fault.
     fn is_caption(&mut self, at: usize, below_header: bool) -> bool {
         let Layout { separator, labels, width } = self.layout;
@@ -216,7 +257,8 @@ impl Survey<'_> {
         }
         if whole.width == width {
             let is_prose = separator == Separator::Blanks && data.words > data.numbers + data.damaged;
-            let is_named = data.numbers == 0 && data.words > 0;
+            let is_named =
+                data.numbers == 0 && data.words > 0 && !(below_header && self.is_labelled_remark(at));
             let is_above_names = width == 1 && Kind::of(&self.cell(at + 1, 0)) == Kind::Word;
             return is_prose || is_named || is_above_names;
         }

@@ -15,7 +15,7 @@ use tephrite::{MatRef, Scalar};
 
 use crate::error::quote;
 use crate::lines::Lines;
-use crate::{AnyMatrix, Error, ErrorKind, ReadOptions, Result, memory, number};
+use crate::{AnyMatrix, Error, ErrorKind, ExpectedShape, ReadOptions, Result, memory, number};
 use content::{Content, Line};
 use heading::{Doubt, Heading};
 use layout::Layout;
@@ -44,7 +44,7 @@ pub(crate) fn read(
     content.for_each(|number, text| rows.push(number, text))?;
     *commas_are_decimal |= rows.shows_decimal_commas();
     let mut values = rows.finish()?;
-    settle(heading.doubt, &head, &mut values, options)?;
+    settle(&heading, &head, &mut values, options)?;
 
     let further_copies = values.bytes() as u128 * (options.copies - 1) as u128;
     memory::ensure_room(further_copies, "copying the matrix")?;
@@ -52,7 +52,8 @@ pub(crate) fn read(
 }
 
 /// Decides, now that the shape is known, what the first lines left open.
-fn settle(doubt: Doubt, head: &[Line], values: &mut Values, options: &ReadOptions) -> Result<()> {
+fn settle(heading: &Heading, head: &[Line], values: &mut Values, options: &ReadOptions) -> Result<()> {
+    let doubt = heading.doubt;
     let whole @ (rows, cols) = values.shape();
     let decide = |line: &Line, with: (usize, usize), readings: &str| {
         options.wants_header(with, whole).ok_or_else(|| {
@@ -76,12 +77,16 @@ fn settle(doubt: Doubt, head: &[Line], values: &mut Values, options: &ReadOption
         Doubt::ShortHeader(at) => {
             decide(&head[at], narrower, "a header, with row labels below it, or a title")?
         }
-        Doubt::NamedIndex(at) => options.shape_wants_header(narrower, whole).ok_or_else(|| {
-            let cause = "the first column counts 0, 1, 2, ...; if it holds row labels, empty its cell in \
-                         the header, and if it is data, write 0.0 for its 0";
-            Error::invalid(cause).at_line(head[at].number)
-        })?,
-        _ => false,
+        Doubt::NamedIndex(at) => options
+            .shape_wants_header(narrower, whole)
+            .ok_or_else(|| undeclared_index("0").at_line(head[at].number))?,
+        // With only the rows known, no shape would show up an index that was taken for data.
+        _ => match (&heading.possible_index, options.expected_shape) {
+            (Some(first), ExpectedShape::Rows(_)) => {
+                return Err(undeclared_index(first).at_line(head[heading.lines].number));
+            }
+            _ => false,
+        },
     };
     if let Doubt::Overruled(at) = doubt
         && options.shape_wants_header(whole, (rows + 1, cols)) == Some(false)
@@ -97,6 +102,14 @@ fn settle(doubt: Doubt, head: &[Line], values: &mut Values, options: &ReadOption
         values.drop_first_column();
     }
     Ok(())
+}
+
+fn undeclared_index(first: &str) -> Error {
+    Error::invalid(format!(
+        "the first column may be row labels, such as pandas' index; if so, leave it out, or name only the other \
+         columns in a header, as in ',b'; if it is data, add '.0' to its {}",
+        quote(first)
+    ))
 }
 
 /// Debug formatting gives the shortest exact digits, and `0.0` rather than a `0` that could be a header.

@@ -32,9 +32,14 @@ impl Splitter {
     /// The cells, without their quotes and surrounding blanks.
     pub fn cells<'a>(&'a mut self, line: &'a str) -> Cells<'a> {
         if self.separator != Separator::Blanks && line.contains('"') {
-            Cells { rest: Some(self.unquote(line)), separator: CELL_END, has_pairs: false }
+            Cells { rest: Some(self.unquote(line)), separator: CELL_END, has_pairs: false, left_of_word: 0 }
         } else {
-            Cells { rest: Some(line), separator: self.separator as u8, has_pairs: line.contains('(') }
+            Cells {
+                rest: Some(line),
+                separator: self.separator as u8,
+                has_pairs: line.contains('('),
+                left_of_word: 0,
+            }
         }
     }
 
@@ -67,6 +72,8 @@ pub(super) struct Cells<'a> {
     separator: u8,
     /// Whether there may be a Fortran pair, `(1.0,2.0)`, whose comma separates nothing.
     has_pairs: bool,
+    /// The bytes up to the next blank, after a field that touches another. Knowing them keeps a run of such fields linear.
+    left_of_word: usize,
 }
 
 impl<'a> Iterator for Cells<'a> {
@@ -77,7 +84,10 @@ impl<'a> Iterator for Cells<'a> {
         let rest = self.rest?;
         if self.separator == Separator::Blanks as u8 {
             let rest = rest.trim_start();
-            let (cell, rest) = rest.split_at(end_of_blank_separated(rest));
+            let word = if self.left_of_word > 0 { self.left_of_word } else { end_of_first_word(rest) };
+            let end = end_of_touching_field(&rest[..word]).unwrap_or_else(|| end_of_sum(rest, word));
+            self.left_of_word = word.saturating_sub(end);
+            let (cell, rest) = rest.split_at(end);
             self.rest = Some(rest);
             return (!cell.is_empty()).then(|| cell.trim_matches('"').trim());
         }
@@ -98,27 +108,30 @@ fn end_of_brackets(text: &str) -> usize {
     }
 }
 
-/// The length of the first cell, which has blanks only in quotes, in brackets or as in `1 + 2i`.
-fn end_of_blank_separated(text: &str) -> usize {
-    let end_of_word = |from: usize| {
-        memchr::memchr2(b' ', b'\t', &text.as_bytes()[from..]).map_or(text.len(), |at| from + at)
-    };
-    let start_of_next = |from: usize| text.len() - text[from..].trim_start().len();
-    let end = end_of_word(match text.as_bytes().first() {
+fn end_of_word(text: &str, from: usize) -> usize {
+    memchr::memchr2(b' ', b'\t', &text.as_bytes()[from..]).map_or(text.len(), |at| from + at)
+}
+
+/// A word has blanks only in quotes or brackets.
+fn end_of_first_word(text: &str) -> usize {
+    let enclosed = match text.as_bytes().first() {
         Some(b'"') => text[1..].find('"').map_or(0, |at| at + 2),
         Some(b'(') => end_of_brackets(text),
         _ => 0,
-    });
-    if let Some(end) = end_of_touching_field(&text[..end]) {
-        return end;
-    }
+    };
+    end_of_word(text, enclosed)
+}
+
+/// Where a cell ends whose first word ends at `end`: further on if it is as in `1 + 2i`.
+fn end_of_sum(text: &str, end: usize) -> usize {
+    let start_of_next = |from: usize| text.len() - text[from..].trim_start().len();
     let next = start_of_next(end);
     let after_operator = match (&text.as_bytes()[..end], &text.as_bytes()[next..]) {
         ([_, .., b'+' | b'-'], _) => next,
         (_, [b'+' | b'-', b' ', ..]) => start_of_next(next + 1),
         _ => return end,
     };
-    let end_of_sum = end_of_word(after_operator);
+    let end_of_sum = end_of_word(text, after_operator);
     if text[after_operator..end_of_sum].ends_with(['i', 'j', 'I', 'J', 'm']) { end_of_sum } else { end }
 }
 
