@@ -66,7 +66,7 @@ impl<T: Scalar> NarrowLu<T> {
 
     /// Allocates what the kernels need.
     pub fn new(engine: &Engine) -> Result<Self> {
-        let forced_time_out = std::env::var_os("TEPHRITE_TEST_PANEL_TIMEOUT").is_some();
+        let forced_time_out = tephrite_core::device::test_switch("PANEL_TIMEOUT").is_some();
         Self::with(engine, Self::checked_resident(engine), if forced_time_out { 0 } else { PATIENCE })
     }
 

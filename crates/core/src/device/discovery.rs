@@ -8,6 +8,7 @@ use opencl3::error_codes::{CL_PLATFORM_NOT_FOUND_KHR, ClError, DLOPEN_RUNTIME_LO
 use opencl3::types::cl_device_id;
 
 use super::handles::During;
+use super::test_switch;
 use crate::{Error, Result, fork};
 
 const NVIDIA_VENDOR_ID: u32 = 0x10de;
@@ -134,12 +135,12 @@ impl Device {
 
     /// Lets one device stand in for others: one without double precision, or of the kind that takes other kernels.
     pub(crate) fn disguised_for_tests(self) -> Self {
-        let kind = match std::env::var("TEPHRITE_TEST_DEVICE_KIND").as_deref() {
-            Ok("cpu") => DeviceKind::Cpu,
-            Ok("gpu") => DeviceKind::Gpu,
+        let kind = match test_switch("DEVICE_KIND").as_deref() {
+            Some("cpu") => DeviceKind::Cpu,
+            Some("gpu") => DeviceKind::Gpu,
             _ => self.kind,
         };
-        Self { kind, fp64: self.fp64 && std::env::var_os("TEPHRITE_TEST_HIDE_FP64").is_none(), ..self }
+        Self { kind, fp64: self.fp64 && test_switch("HIDE_FP64").is_none(), ..self }
     }
 }
 

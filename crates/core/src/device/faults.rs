@@ -10,6 +10,11 @@ use std::sync::atomic::{AtomicBool, AtomicUsize};
 use super::lock;
 use crate::{Context, Error, Result};
 
+/// The variable `TEPHRITE_TEST_<name>`. Only builds with debug assertions read it, so it is no part of a release.
+pub fn test_switch(name: &str) -> Option<String> {
+    cfg!(debug_assertions).then(|| std::env::var(format!("TEPHRITE_TEST_{name}")).ok())?
+}
+
 struct Fault {
     kind: String,
     number: u64,

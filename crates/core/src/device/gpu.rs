@@ -76,7 +76,7 @@ impl Gpu {
             findings: Mutex::default(),
         };
         assert_eq!(gpu.take_lane()?, HOUSEKEEPING);
-        gpu.faults.plan(&std::env::var("TEPHRITE_TEST_FAIL").unwrap_or_default())?;
+        gpu.faults.plan(&super::test_switch("FAIL").unwrap_or_default())?;
         gpu.load_tuning();
         Ok(Arc::new(gpu))
     }

@@ -22,6 +22,7 @@ pub use discovery::{Device, DeviceKind};
 pub(crate) use dma::{dma, fill_zeros};
 pub use event::Event;
 pub use faults::FaultInjection;
+pub use faults::test_switch;
 pub use gpu::Gpu;
 pub(crate) use gpu::lock;
 pub use launch::{Argument, Launch, LaunchInternals, Opening, part_code};
