@@ -3,7 +3,7 @@
 use tephrite::blas::{self, Norm, Rearrangement};
 use tephrite::{
     Buffer, Cholesky, CholeskyOptions, Context, DeviceKind, DeviceMatrix, Diagonal, Float, Lu, LuOptions,
-    MatMut, MatRef, Matrix, Op, Result, Scalar, Side, Triangle, f16,
+    MatMut, MatRef, Matrix, MixedSolver, Op, Qr, QrOptions, Result, Scalar, Side, Triangle, batched, f16,
 };
 
 /// Calls that compile one group of kernels.
@@ -18,6 +18,9 @@ pub fn warmings<T: Scalar>() -> Vec<Warming> {
         products::<T>,
         triangular_solves::<T>,
         solvers::<T>,
+        mixed_solvers::<T>,
+        least_squares::<T>,
+        batches::<T>,
     ]
 }
 
@@ -123,10 +126,57 @@ fn solvers<T: Scalar>(cx: &Context) -> Result<()> {
         let a = identity::<T>(cx, order)?;
         let lu = Lu::factor(cx, &a, &LuOptions::default())?;
         let cholesky = Cholesky::factor(cx, Triangle::Lower, &a, &CholeskyOptions::default())?;
+        lu.rcond().and(cholesky.rcond())?;
         for columns in [1, 40] {
             let mut b = Matrix::zeros(order, columns)?;
             lu.solve_in_place(Op::None, &mut b).and(lu.solve_in_place(Op::Adjoint, &mut b))?;
             cholesky.solve_in_place(&mut b)?;
+        }
+    }
+    Ok(())
+}
+
+fn mixed_solvers<T: Scalar>(cx: &Context) -> Result<()> {
+    in_each_layout::<T>(cx, |a, _| {
+        let lu = MixedSolver::lu(cx, a, &LuOptions::default())?;
+        let cholesky = MixedSolver::cholesky(cx, Triangle::Lower, a, &CholeskyOptions::default())?;
+        for mut solver in [lu, cholesky] {
+            for columns in [1, 40] {
+                let b = Matrix::from_fn(a.rows(), columns, |_, _| T::ONE)?;
+                solver.solve(&b, &mut b.clone())?;
+            }
+            solver.rcond()?;
+        }
+        Ok(())
+    })
+}
+
+fn least_squares<T: Scalar>(cx: &Context) -> Result<()> {
+    // A tall panel is reduced in blocks of rows first.
+    let shapes = orders(cx).iter().map(|&order| (order, order)).chain([(4096, 64), (4097, 64)]);
+    for (rows, cols) in shapes {
+        // The reflectors of an identity would be trivial.
+        let mut a = DeviceMatrix::zeros(cx, rows, cols)?;
+        blas::laset(cx.queue(), None, T::ONE, -T::ONE - T::ONE, &mut a)?;
+        let qr = Qr::factor(cx, &a, &QrOptions::default())?;
+        qr.q()?;
+        for columns in [1, 40] {
+            let mut b = Matrix::zeros(rows, columns)?;
+            qr.solve_in_place(Op::None, &mut b).and(qr.solve_in_place(Op::Adjoint, &mut b))?;
+        }
+    }
+    Ok(())
+}
+
+fn batches<T: Scalar>(cx: &Context) -> Result<()> {
+    // The kernels differ by the warps that a matrix's rows take, and in small ones by its columns.
+    for order in [8, 16, 32, 64, 96, 128, 256] {
+        let (mut a, mut pivots, mut status) = (identity::<T>(cx, order)?, Matrix::zeros(order, 1)?, [0]);
+        batched::getrf(cx, a.view_mut(), &mut pivots, status.as_mut_slice())?;
+        batched::potrf(cx, Triangle::Lower, a.view_mut(), status.as_mut_slice())?;
+        for columns in [1, 4] {
+            let mut b = DeviceMatrix::zeros(cx, order, columns)?;
+            batched::getrs(cx, Op::None, a.view(), &pivots, b.view_mut(), status.as_mut_slice())?;
         }
     }
     Ok(())
