@@ -28,7 +28,7 @@ typedef uint16_t tephrite_half;
 typedef struct _cl_mem *tephrite_memory;
 typedef struct _cl_command_queue *tephrite_queue;
 
-/* Later versions may add statuses. */
+/* Later versions may add statuses and routes. The _RESERVED values keep both types as wide as an int, and never occur. */
 typedef enum {
   TEPHRITE_SUCCESS = 0,
   TEPHRITE_INVALID_ARGUMENT = 1,      /* Nothing has been changed. */
@@ -42,7 +42,8 @@ typedef enum {
   TEPHRITE_PARTLY_OVERWRITTEN = 9,    /* The device or its memory failed after a solver had begun to write. */
   TEPHRITE_INTERNAL_ERROR = 10,
   TEPHRITE_RANK_DEFICIENT = 11,       /* tephrite_last_info is a column (a row, if A is wide) that depends on others. */
-  TEPHRITE_ILL_CONDITIONED = 12       /* A warning: all results are there, but rcond is below the unit roundoff. */
+  TEPHRITE_ILL_CONDITIONED = 12,      /* A warning: all results are there, but rcond is below the unit roundoff. */
+  TEPHRITE_STATUS_RESERVED = 0x7fffffff
 } tephrite_status;
 
 /* The values are those of CBLAS and LAPACKE. */
@@ -54,7 +55,8 @@ typedef enum {
   TEPHRITE_ROUTE_GMRES = 1,
   TEPHRITE_ROUTE_OUT_OF_RANGE = -1,
   TEPHRITE_ROUTE_FACTORIZATION_FAILED = -2,
-  TEPHRITE_ROUTE_SLOW_PROGRESS = -3
+  TEPHRITE_ROUTE_SLOW_PROGRESS = -3,
+  TEPHRITE_ROUTE_RESERVED = 0x7fffffff
 } tephrite_route;
 
 /* The cause of this thread's latest failure, here or in clBLAS.h. The text is valid until its next one. */
@@ -63,6 +65,7 @@ const char *tephrite_last_error(void);
 /* LAPACK's positive `info` for that failure, such as the column of a zero pivot counted from 1, or else 0. */
 size_t tephrite_last_info(void);
 
+/* The version of the library that is loaded, as MAJOR.MINOR.PATCH. */
 const char *tephrite_version(void);
 
 /* Contexts. Each is an OpenCL device with a queue, or the CPU alone. Any number of threads may use one at once. */
@@ -108,10 +111,10 @@ uint64_t tephrite_available_device_bytes(const tephrite_context *cx);
 
 /* Options for the context's factorizations from now on. docs/library.md says what they do. */
 
-typedef enum { TEPHRITE_PANEL_AUTO, TEPHRITE_PANEL_CPU, TEPHRITE_PANEL_GPU } tephrite_panel;
+typedef enum { TEPHRITE_PANEL_AUTO = 0, TEPHRITE_PANEL_CPU = 1, TEPHRITE_PANEL_GPU = 2 } tephrite_panel;
 tephrite_status tephrite_set_panel(tephrite_context *cx, tephrite_panel panel);
 
-typedef enum { TEPHRITE_PRODUCT_STANDARD, TEPHRITE_PRODUCT_3M } tephrite_complex_product;
+typedef enum { TEPHRITE_PRODUCT_STANDARD = 0, TEPHRITE_PRODUCT_3M = 1 } tephrite_complex_product;
 tephrite_status tephrite_set_complex_product(tephrite_context *cx, tephrite_complex_product product);
 
 /* 0 leaves the choice to Tephrite. */
