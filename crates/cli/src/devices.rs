@@ -8,6 +8,7 @@ use tephrite::{Context, ContextOptions, Device, blas};
 
 use crate::console::{self, Report};
 use crate::failure::Result;
+use crate::installation;
 use crate::settings::is_gpu;
 
 #[derive(Args)]
@@ -37,10 +38,11 @@ struct Entry {
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
+    let devices = Device::all()?;
     let listing = Listing {
-        devices: Device::all()?.iter().map(describe).collect(),
+        devices: devices.iter().map(describe).collect(),
         host_threads: rayon::current_num_threads(),
-        advice: advice_on_unregistered_driver(),
+        advice: installation::advice(&devices),
     };
     console::print(&listing, arguments.json)
 }
@@ -54,29 +56,12 @@ fn describe(listed: &Device) -> Entry {
     Entry {
         index: device.index(),
         name: device.name().to_owned(),
-        kind: if is_gpu(Some(device)) { "GPU" } else { "CPU" },
+        kind: if is_gpu(Some(device)) { "gpu" } else { "cpu" },
         driver: device.driver().to_owned(),
         memory_bytes: device.memory(),
         fp64: device.has_fp64(),
         kernels: cx.as_ref().map(|cx| kernel_path(cx).to_string()),
     }
-}
-
-/// Containers often mount NVIDIA's library without the file that tells the OpenCL loader about it.
-pub fn advice_on_unregistered_driver() -> Option<String> {
-    const LIBRARY: &str = "libnvidia-opencl.so.1";
-    if Device::all().is_ok_and(|devices| devices.iter().any(|device| device.compute_capability().is_some())) {
-        return None;
-    }
-    // SAFETY: the OpenCL loader would run the same initialisers, had the library been registered.
-    let library = unsafe { libloading::Library::new(LIBRARY) }.ok()?;
-    // Drivers are not made to be unloaded.
-    std::mem::forget(library);
-    Some(format!(
-        "NVIDIA's OpenCL driver is installed but shows no GPU, so it is probably not registered with the \
-         OpenCL loader. Run `export OCL_ICD_FILENAMES={LIBRARY}`, or for good, as root: \
-         `mkdir -p /etc/OpenCL/vendors && echo {LIBRARY} > /etc/OpenCL/vendors/nvidia.icd`"
-    ))
 }
 
 impl Report for Listing {
@@ -89,17 +74,11 @@ impl fmt::Display for Listing {
         for Entry { index, name, kind, driver, memory_bytes, fp64, kernels } in &self.devices {
             let memory = *memory_bytes as f64 / f64::from(1 << 30);
             let fp64 = if *fp64 { "FP64" } else { "no FP64 (double precision runs on the CPU)" };
-            let kernels = kernels.as_deref().unwrap_or("no");
+            let (kind, kernels) = (kind.to_uppercase(), kernels.as_deref().unwrap_or("no"));
             writeln!(f, "{index:<5} {name}")?;
             writeln!(f, "      {kind}, {memory:.1} GiB, {fp64}, {kernels} kernels, {driver}")?;
         }
         write!(f, "host  the CPU without OpenCL, {} threads", self.host_threads)?;
-        match &self.advice {
-            Some(advice) => write!(f, "\n\n{advice}"),
-            None if self.devices.is_empty() => {
-                write!(f, "\n\nNo OpenCL device was found. To use a GPU, install its OpenCL driver.")
-            }
-            None => Ok(()),
-        }
+        self.advice.as_ref().map_or(Ok(()), |advice| write!(f, "\n\n{advice}"))
     }
 }

@@ -2,11 +2,14 @@
 
 mod accuracy;
 mod bench;
+mod completions;
 mod console;
 mod dda;
 mod devices;
+mod element;
 mod failure;
 mod fit;
+mod installation;
 mod random;
 mod route;
 mod settings;
@@ -16,7 +19,7 @@ mod warm;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 /// Dense linear systems on the GPU, or on all CPU cores without one.
 #[derive(Parser)]
@@ -50,6 +53,8 @@ enum Command {
     Tune(tune::Arguments),
     /// Compile the kernels ahead of time
     Warm(warm::Arguments),
+    /// Print the script with which a shell completes this program's commands and flags
+    Completions(completions::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -64,19 +69,7 @@ fn main() -> ExitCode {
         Command::Bench(arguments) => bench::run(&arguments),
         Command::Tune(arguments) => return tune::run(&arguments).unwrap_or_else(failure::Failure::report),
         Command::Warm(arguments) => warm::run(&arguments),
+        Command::Completions(arguments) => completions::run(&arguments, Arguments::command()),
     };
     outcome.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
 }
-
-/// Calls a generic function with the scalar type that a `Precision` names.
-macro_rules! in_precision {
-    ($precision:expr, $function:ident($($argument:expr),*)) => {
-        match ($precision.is_complex(), $precision.is_double()) {
-            (false, false) => $function::<f32>($($argument),*),
-            (false, true) => $function::<f64>($($argument),*),
-            (true, false) => $function::<tephrite::Complex32>($($argument),*),
-            (true, true) => $function::<tephrite::Complex64>($($argument),*),
-        }
-    };
-}
-use in_precision;

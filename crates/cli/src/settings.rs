@@ -1,16 +1,16 @@
 //! The flags that the commands share: where and how the work runs.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 use serde::Serialize;
 use tephrite::{
-    CholeskyOptions, ComplexProduct, Context, ContextOptions, Device, DeviceKind, LuOptions, Panel, Precision,
+    CholeskyOptions, ComplexProduct, Context, ContextOptions, Device, DeviceKind, LuOptions, Panel,
 };
 
-use crate::devices;
-use crate::failure::{Failure, Result};
+use crate::failure::{Failure, Result, check_folder_of, unwritable};
+use crate::installation;
 
 #[derive(Args)]
 pub struct Target {
@@ -73,45 +73,6 @@ pub enum ProductChoice {
     ThreeM,
 }
 
-/// What `-p` names.
-#[derive(Clone, Copy, PartialEq)]
-pub struct ElementType {
-    pub arithmetic: Precision,
-    /// Whether the elements are stored as `f16`.
-    pub is_half: bool,
-}
-
-impl ElementType {
-    pub fn parse(text: &str) -> Result<Self, &'static str> {
-        let full = [Precision::F32, Precision::F64, Precision::C32, Precision::C64];
-        full.map(|arithmetic| Self { arithmetic, is_half: false })
-            .into_iter()
-            .chain([Self { arithmetic: Precision::F32, is_half: true }])
-            .find(|element| text.eq_ignore_ascii_case(&element.letter().to_string()))
-            .ok_or("use h, s, d, c or z")
-    }
-
-    pub fn letter(self) -> char {
-        if self.is_half { 'h' } else { self.arithmetic.letter() }
-    }
-}
-
-/// The `-p` of the commands that take several.
-#[derive(Args)]
-pub struct ElementTypes {
-    /// h, s, d, c or z, or several
-    #[arg(short, long, value_delimiter = ',', default_value = "d,s,z,c,h", value_parser = ElementType::parse)]
-    precision: Vec<ElementType>,
-}
-
-impl ElementTypes {
-    /// Each once, in the order given.
-    pub fn distinct(&self) -> impl Iterator<Item = &ElementType> {
-        let is_first = |&(nth, element): &(usize, &ElementType)| !self.precision[..nth].contains(element);
-        self.precision.iter().enumerate().filter(is_first).map(|(_, element)| element)
-    }
-}
-
 impl Target {
     fn open(&self, needs_device: bool, trace: bool) -> Result<Context> {
         let options =
@@ -123,7 +84,7 @@ impl Target {
             None => options.require_opencl(needs_device),
         });
         let may_miss_gpu = opened.as_ref().map_or(true, |cx| selector.is_none() && !is_gpu(cx.device()));
-        if may_miss_gpu && let Some(advice) = devices::advice_on_unregistered_driver() {
+        if may_miss_gpu && let Some(advice) = installation::advice_on_unregistered_driver() {
             tracing::warn!("{advice}");
         }
         Ok(opened?)
@@ -165,24 +126,12 @@ impl Settings {
 
     pub fn write_trace(&self, timeline: Option<String>) -> Result<()> {
         let Some((path, timeline)) = self.trace.as_ref().zip(timeline) else { return Ok(()) };
-        fs::write(path, timeline)
-            .map_err(|error| Failure::bad_input(format_args!("cannot be written: {error}")).in_file(path))
+        fs::write(path, timeline).map_err(unwritable(path))
     }
 }
 
 fn parse_size(text: &str) -> Result<u64, &'static str> {
     text.trim().parse().map(|bytesize::ByteSize(bytes)| bytes).map_err(|_| "use a size such as 64MiB or 2GiB")
-}
-
-/// Catches a mistyped folder before the work, not after it.
-pub fn check_folder_of(path: &Path) -> Result<()> {
-    match path.parent().filter(|folder| !folder.as_os_str().is_empty() && !folder.is_dir()) {
-        Some(folder) => {
-            let cause = format!("cannot be written: there is no folder {}", folder.display());
-            Err(Failure::bad_input(cause).in_file(path))
-        }
-        None => Ok(()),
-    }
 }
 
 /// Anything else keeps its matrices in host memory.

@@ -12,9 +12,9 @@ use tephrite::Context;
 use tephrite_tune::{Family, Job, Outcome, Shape, Tuner};
 
 use crate::console::{self, Progress};
+use crate::element::{ElementType, ElementTypes, in_precision};
 use crate::failure::{Failure, Result};
-use crate::in_precision;
-use crate::settings::{ElementType, ElementTypes, Target, device_name};
+use crate::settings::{Target, device_name};
 
 /// What shells report for a program that Ctrl-C ended.
 const INTERRUPTED: u8 = 130;

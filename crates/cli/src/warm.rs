@@ -5,9 +5,9 @@ use tephrite::{Context, Scalar};
 use tephrite_tune::{Warming, half_warmings, warmings};
 
 use crate::console::{self, Progress};
+use crate::element::{ElementType, ElementTypes, in_precision};
 use crate::failure::Result;
-use crate::in_precision;
-use crate::settings::{ElementType, ElementTypes, Target, device_name};
+use crate::settings::{Target, device_name};
 
 #[derive(Args)]
 pub struct Arguments {

@@ -24,10 +24,10 @@ use serde::Serialize;
 use tephrite::{Context, Op, Precision, Scalar, blas, f16};
 
 use crate::console::{self, Report};
+use crate::element::{ElementType, in_precision};
 use crate::failure::{Cause, Failure, Result};
-use crate::in_precision;
 use crate::route::Route;
-use crate::settings::{ElementType, PanelChoice, ProductChoice, Settings, device_name};
+use crate::settings::{PanelChoice, ProductChoice, Settings, device_name};
 use case::{Case, Check, Work, Workload};
 use routine::Routine;
 
@@ -127,7 +127,7 @@ struct Measurement {
     trans: Option<String>,
     pinned: bool,
     in_place: bool,
-    rcond: bool,
+    with_rcond: bool,
     condition: Option<f64>,
     panel: PanelChoice,
     complex_product: ProductChoice,
@@ -189,7 +189,7 @@ fn measure<T: Scalar>(case: Case<'_>) -> Result<Measurement> {
         trans: arguments.trans.clone(),
         pinned: arguments.pinned,
         in_place: arguments.in_place,
-        rcond: arguments.rcond,
+        with_rcond: arguments.rcond,
         condition: arguments.condition,
         panel: settings.panel,
         complex_product: settings.complex_product,

@@ -10,7 +10,7 @@ use tephrite_dda::{CrossSections, Lattice, Mueller, Scattering};
 
 use super::printf::{general, scientific};
 use super::words::Request;
-use crate::failure::{Failure, Result};
+use crate::failure::{Result, unwritable};
 
 /// The files that only some runs write.
 const OPTIONAL: [&str; 5] = ["CrossSec", "CrossSec-X", "CrossSec-Y", "IntField-X", "IntField-Y"];
@@ -59,10 +59,6 @@ impl Drop for Folder {
             fs::remove_dir(path).ok();
         }
     }
-}
-
-pub fn unwritable(path: &Path) -> impl Fn(io::Error) -> Failure {
-    move |error| Failure::bad_input(format_args!("cannot be written: {error}")).in_file(path)
 }
 
 pub fn write_results(folder: &Path, light: &Scattering) -> Result<()> {

@@ -9,12 +9,12 @@ use std::time::{Duration, Instant};
 
 use tephrite_dda::{Event, Lattice, Options, Polarizability};
 
-use super::files::{Folder, unwritable};
+use super::files::Folder;
 use super::printf::scientific;
 use super::report::log_head;
 use super::words::Request;
 use crate::console::Progress;
-use crate::failure::Result;
+use crate::failure::{Result, unwritable};
 
 /// Between two lines of progress on one task.
 const INTERVAL: Duration = Duration::from_secs(5);

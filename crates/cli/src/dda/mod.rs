@@ -19,9 +19,9 @@ use tephrite_dda::{Error, Solver};
 use self::files::Folder;
 use self::log::Log;
 use self::report::Summary;
-pub use self::words::set_apart;
+pub use self::words::{OPTIONS, set_apart};
 use crate::console;
-use crate::failure::{Cause, Failure, Result};
+use crate::failure::{Cause, Failure, Result, unwritable};
 use crate::settings::Target;
 
 const DEVICE: &str = "`host`, an index from `tephrite devices`, or part of a name [default: the best GPU, else a CPU \
@@ -61,7 +61,7 @@ enum SolverChoice {
 
 fn addas_options() -> String {
     let mut text = String::from("ADDA's options:\n");
-    for [name, usage, meaning] in words::OPTIONS {
+    for [name, usage, meaning] in OPTIONS {
         writeln!(text, "  {name} {usage}\n          {meaning}").expect("a string takes any text");
     }
     text + "\nExit codes: 1 not converged, 2 bad input or too large, 3 device failure."
@@ -85,7 +85,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 
     let summary = Summary::new(&cx, &light, &folder, start.elapsed());
     files::write_results(&folder, &light)?;
-    writeln!(log, "{}", summary.log_tail()).map_err(files::unwritable(&folder.join("log")))?;
+    writeln!(log, "{}", summary.log_tail()).map_err(unwritable(&folder.join("log")))?;
     console::print(&summary, arguments.json)?;
     arguments.plot.as_deref().map_or(Ok(()), |path| plot::draw(path, &light))?;
     if light.converged {

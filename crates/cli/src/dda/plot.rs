@@ -9,10 +9,8 @@ use plotters::coord::Shift;
 use plotters::prelude::*;
 use tephrite_dda::{Mueller, Scattering};
 
-use super::files::unwritable;
 use super::printf::general;
-use crate::failure::{Failure, Result};
-use crate::settings::check_folder_of;
+use crate::failure::{Failure, Result, check_folder_of, unwritable};
 
 const INK: RGBColor = RGBColor(0xd5, 0x5e, 0x00);
 

@@ -9,11 +9,11 @@ use tephrite_io::{AnyMatrix, Reader};
 
 use super::input::Input;
 use super::report::{Effort, describe};
-use super::task::Trust;
+use super::solution::Trust;
 use crate::accuracy::widen;
 use crate::console::{self, Progress, Report};
+use crate::element::in_precision;
 use crate::failure::{Cause, Failure, Result};
-use crate::in_precision;
 use crate::settings::{Settings, device_name};
 
 #[derive(Args)]

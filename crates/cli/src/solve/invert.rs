@@ -9,14 +9,15 @@ use tephrite::{Context, Matrix, Scalar};
 use tephrite_io::{AnyMatrix, Reader};
 
 use super::input::Input;
-use super::method::{Method, Solution};
+use super::method::by_either;
 use super::report::{Effort, Shown, describe};
+use super::solution::{Factorization, Solution, warn_if_inaccurate};
 use super::task::Task;
-use super::warn_if_inaccurate;
+use crate::accuracy;
 use crate::console::{self, Report};
+use crate::element::in_precision;
 use crate::failure::{Cause, Failure, Result};
 use crate::settings::Settings;
-use crate::{accuracy, in_precision};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -34,7 +35,7 @@ pub struct Arguments {
 struct Summary<'a, T> {
     n: usize,
     precision: char,
-    method: Method,
+    method: Factorization,
     #[serde(flatten)]
     effort: Effort,
     rcond: Option<f64>,
@@ -58,7 +59,7 @@ fn invert<T: Scalar>(
     input.ensure_room(cx, &a, size_of_val(a.as_slice()))?;
     let start = std::time::Instant::now();
     let Solution { x, method, device, trust } =
-        Method::Auto.carry_out(Task::Invert, cx, &a, settings).map_err(|failure| input.blame(failure))?;
+        by_either(Task::Invert, cx, &a, settings).map_err(|failure| input.blame(failure))?;
     let effort = Effort::since(start, cx, device);
     if !accuracy::is_finite(&x) {
         return Err(
@@ -89,7 +90,7 @@ impl<T: Scalar> Report for Summary<'_, T> {
 impl<T: Scalar> fmt::Display for Summary<'_, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "matrix    {}", describe::<T>(self.n, self.n))?;
-        self.effort.show(f, if self.method == Method::Cholesky { "Cholesky" } else { "LU" })?;
+        self.effort.show(f, self.method.name())?;
         self.rcond.map_or(Ok(()), |rcond| writeln!(f, "rcond     {rcond:.1e}"))?;
         write!(f, "inverse   {}", self.inverse)
     }

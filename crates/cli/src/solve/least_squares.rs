@@ -2,7 +2,7 @@
 
 use tephrite::{Context, Matrix, Op, Qr, QrOptions, Scalar};
 
-use super::method::{Method, Solution};
+use super::solution::{Factorization, Solution};
 use crate::console::Progress;
 use crate::failure::Result;
 use crate::settings::device_name;
@@ -18,5 +18,5 @@ pub fn solve<T: Scalar>(cx: &Context, a: &Matrix<T>, b: &Matrix<T>) -> Result<So
     } else {
         qr.solve(b)?
     };
-    Ok(Solution { x, method: Method::Qr, device: device_name(qr.device()), trust: Default::default() })
+    Ok(Solution { x, method: Factorization::Qr, device: device_name(qr.device()), trust: Default::default() })
 }

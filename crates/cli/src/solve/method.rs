@@ -1,11 +1,11 @@
-//! Choosing a factorization, and solving with it.
+//! Choosing a factorization.
 
 use clap::ValueEnum;
-use serde::Serialize;
 use tephrite::{Context, Error, Matrix, Scalar};
 
+use super::solution::Solution;
 use super::symmetry;
-use super::task::{Task, Trust};
+use super::task::Task;
 use crate::accuracy::unit_roundoff;
 use crate::failure::{Cause, Failure, Result};
 use crate::settings::Settings;
@@ -13,8 +13,7 @@ use crate::settings::Settings;
 /// A product such as `Q D Q'` is Hermitian only up to its rounding errors.
 const ROUNDOFFS_OF_ASYMMETRY: f64 = 256.0;
 
-#[derive(Clone, Copy, Default, PartialEq, Serialize, ValueEnum)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
 pub enum Method {
     /// Cholesky for a Hermitian matrix; LU otherwise, or if that fails
     #[default]
@@ -27,42 +26,24 @@ pub enum Method {
     Qr,
 }
 
-pub struct Solution<T> {
-    pub x: Matrix<T>,
-    /// The one that was taken; never `Auto`.
-    pub method: Method,
-    pub device: String,
-    pub trust: Trust,
-}
-
-impl Method {
-    pub fn carry_out<T: Scalar>(
-        self,
-        task: Task<T>,
-        cx: &Context,
-        a: &Matrix<T>,
-        settings: &Settings,
-    ) -> Result<Solution<T>> {
-        match (self, task) {
-            (Self::Qr, Task::Solve(b)) => return super::least_squares::solve(cx, a, b),
-            (Self::Cholesky, _) => {
-                ensure_hermitian(a)?;
-                return Ok(task.by_cholesky(cx, a, settings)?.0);
-            }
-            (Self::Auto, _) if symmetry::find_asymmetry(a, 0.0).is_none() => {
-                match task.by_cholesky(cx, a, settings) {
-                    Ok((solution, false)) => return Ok(solution),
-                    Ok(_) | Err(Error::NotPositiveDefinite { .. }) => {}
-                    Err(error) => return Err(error.into()),
-                }
-            }
-            _ => {}
+/// Cholesky if the matrix is exactly Hermitian and its factors hold up, and else LU.
+pub fn by_either<T: Scalar>(
+    task: Task<T>,
+    cx: &Context,
+    a: &Matrix<T>,
+    settings: &Settings,
+) -> Result<Solution<T>> {
+    if symmetry::find_asymmetry(a, 0.0).is_none() {
+        match task.by_cholesky(cx, a, settings) {
+            Ok((solution, false)) => return Ok(solution),
+            Ok(_) | Err(Error::NotPositiveDefinite { .. }) => {}
+            Err(error) => return Err(error.into()),
         }
-        Ok(task.by_lu(cx, a, settings)?)
     }
+    Ok(task.by_lu(cx, a, settings)?)
 }
 
-fn ensure_hermitian<T: Scalar>(a: &Matrix<T>) -> Result<()> {
+pub fn ensure_hermitian<T: Scalar>(a: &Matrix<T>) -> Result<()> {
     let Some((row, col)) = symmetry::find_asymmetry(a, ROUNDOFFS_OF_ASYMMETRY * unit_roundoff::<T>()) else {
         return Ok(());
     };

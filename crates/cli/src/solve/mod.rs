@@ -6,6 +6,8 @@ pub mod invert;
 mod least_squares;
 mod method;
 mod report;
+mod solution;
+mod summary;
 mod symmetry;
 mod task;
 
@@ -16,13 +18,16 @@ use clap::Args;
 use tephrite::{Context, Matrix, Scalar, blas};
 use tephrite_io::{AnyMatrix, ExpectedShape, ReadOptions, Reader};
 
+use crate::element::in_precision;
 use crate::failure::{Cause, Failure, Result};
 use crate::fit::Fit;
 use crate::settings::{Settings, is_gpu};
-use crate::{accuracy, console, in_precision};
+use crate::{accuracy, console};
 use input::Input;
-use method::{Method, Solution};
-use report::{Effort, Shown, Summary};
+use method::Method;
+use report::{Effort, Shown};
+use solution::{Solution, warn_if_inaccurate};
+use summary::Summary;
 use task::Task;
 
 #[derive(Args)]
@@ -88,15 +93,10 @@ fn solve<T: Scalar>(cx: &Context, a: AnyMatrix, b: Option<AnyMatrix>, arguments:
         None => row_sums(&a).map_err(|failure| input.blame(failure))?,
     };
     input.ensure_room(cx, &a, size_of_val(b.as_slice()))?;
-    let task = match arguments {
-        Arguments { refine: true, .. } => Task::Refine(&b),
-        Arguments { mixed: true, .. } => Task::Mixed(&b),
-        _ => Task::Solve(&b),
-    };
 
     let start = Instant::now();
     let Solution { x, method, device, trust } =
-        arguments.method.carry_out(task, cx, &a, settings).map_err(|failure| input.blame(failure))?;
+        factor_and_solve(cx, &a, &b, arguments).map_err(|failure| input.blame(failure))?;
     let (effort, timeline) = (Effort::since(start, cx, device), settings.take_trace(cx)?);
     let fit = (a.rows() > a.cols()).then(|| Fit::of(a.view(), &x, &b)).transpose()?;
     let residual = judge(&a, &x, &b, fit.as_ref()).map_err(|failure| input.blame(failure))?;
@@ -122,6 +122,29 @@ fn solve<T: Scalar>(cx: &Context, a: AnyMatrix, b: Option<AnyMatrix>, arguments:
     console::print(&summary, settings.json)
 }
 
+fn factor_and_solve<T: Scalar>(
+    cx: &Context,
+    a: &Matrix<T>,
+    b: &Matrix<T>,
+    arguments: &Arguments,
+) -> Result<Solution<T>> {
+    let Arguments { method, settings, .. } = arguments;
+    let task = match arguments {
+        Arguments { refine: true, .. } => Task::Refine(b),
+        Arguments { mixed: true, .. } => Task::Mixed(b),
+        _ => Task::Solve(b),
+    };
+    match method {
+        Method::Auto => method::by_either(task, cx, a, settings),
+        Method::Lu => Ok(task.by_lu(cx, a, settings)?),
+        Method::Cholesky => {
+            method::ensure_hermitian(a)?;
+            Ok(task.by_cholesky(cx, a, settings)?.0)
+        }
+        Method::Qr => least_squares::solve(cx, a, b),
+    }
+}
+
 fn row_sums<T: Scalar>(a: &Matrix<T>) -> Result<Matrix<T>> {
     let (ones, mut sums) = (Matrix::from_fn(a.cols(), 1, |_, _| T::ONE)?, Matrix::zeros(a.rows(), 1)?);
     blas::gemm(Context::host().queue(), T::ONE, a, &ones, T::ZERO, &mut sums)?;
@@ -140,13 +163,4 @@ fn judge<T: Scalar>(a: &Matrix<T>, x: &Matrix<T>, b: &Matrix<T>, fit: Option<&Fi
         return Err(Failure::new(Cause::Unsolvable, cause));
     }
     Ok(residual)
-}
-
-fn warn_if_inaccurate(result: &str, residual: f64, order: usize) {
-    let limit = accuracy::solve_ratio_limit(order);
-    if residual >= limit {
-        tracing::warn!(
-            "the scaled residual {residual:.1e} is not below {limit:.0}: the {result} is inaccurate"
-        );
-    }
 }

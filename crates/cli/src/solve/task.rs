@@ -1,20 +1,12 @@
 //! What is asked of a square matrix, by either factorization.
 
-use serde::Serialize;
 use tephrite::{Cholesky, Context, Diagnosis, Lu, Matrix, MixedSolver, Op, Result, Scalar, Triangle, lapack};
 
-use super::method::{Method, Solution};
+use super::solution::{Factorization, MARGIN, Refinement, Solution, Trust};
 use crate::accuracy::{unit_roundoff, widen, worse};
 use crate::console::Progress;
 use crate::random::Random;
-use crate::route::Route;
 use crate::settings::{Settings, device_name};
-
-/// With a condition number within this factor of the reciprocal roundoff, Cholesky may have passed a zero pivot.
-const MARGIN: f64 = 64.0;
-
-/// The factors of a singular matrix in mixed precision can give an estimate of nearly this.
-const LEAST_ROUGH_RCOND: f64 = 1e-6;
 
 /// Each holds the right-hand sides.
 #[derive(Clone, Copy)]
@@ -23,26 +15,6 @@ pub enum Task<'a, T> {
     Refine(&'a Matrix<T>),
     Mixed(&'a Matrix<T>),
     Invert,
-}
-
-/// How far a solution can be trusted.
-#[derive(Default, Serialize)]
-pub struct Trust {
-    pub rcond: Option<f64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub refinement: Option<Refinement>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub mixed: Option<Route>,
-}
-
-#[derive(Serialize)]
-pub struct Refinement {
-    pub scaled_rows: bool,
-    pub scaled_columns: bool,
-    pub pivot_growth: f64,
-    pub steps: Vec<usize>,
-    pub backward_errors: Vec<f64>,
-    pub forward_errors: Vec<f64>,
 }
 
 impl<T: Scalar> Task<'_, T> {
@@ -58,7 +30,7 @@ impl<T: Scalar> Task<'_, T> {
                 (x, device_name(lu.device()), Trust::of(lu.rcond()?))
             }
         };
-        Ok(Solution { x, method: Method::Lu, device, trust })
+        Ok(Solution { x, method: Factorization::Lu, device, trust })
     }
 
     /// It also tells whether the matrix may well be singular.
@@ -84,7 +56,7 @@ impl<T: Scalar> Task<'_, T> {
             }
         };
         let may_be_singular = trust.is_near_singular::<T>() && !is_only_badly_scaled;
-        Ok((Solution { x, method: Method::Cholesky, device, trust }, may_be_singular))
+        Ok((Solution { x, method: Factorization::Cholesky, device, trust }, may_be_singular))
     }
 }
 
@@ -111,40 +83,6 @@ fn mixed<T: Scalar>(mut solver: MixedSolver<T>, b: &Matrix<T>) -> Result<(Matrix
     let mut x = Matrix::zeros(b.rows(), b.cols())?;
     let route = solver.solve(b, &mut x)?.into();
     Ok((x, device_name(solver.device()), Trust { mixed: Some(route), ..Trust::of(solver.rcond()?) }))
-}
-
-impl Trust {
-    pub fn of(rcond: impl Into<f64>) -> Self {
-        Self { rcond: Some(rcond.into()), ..Self::default() }
-    }
-
-    fn is_near_singular<T: Scalar>(&self) -> bool {
-        self.rcond.is_some_and(|rcond| rcond < MARGIN * unit_roundoff::<T>())
-    }
-
-    /// Whether the solution met the criterion of mixed precision, which stands in for that of the scaled residual.
-    pub fn has_converged(&self) -> bool {
-        self.mixed.is_some_and(|route| route.kept_single_factors())
-    }
-
-    pub fn warn_if_doubtful<T: Scalar>(&self, result: &str) {
-        let Some(rcond) = self.rcond else { return };
-        let forward =
-            self.refinement.iter().flat_map(|found| &found.forward_errors).copied().fold(0.0, worse);
-        if rcond < unit_roundoff::<T>() {
-            tracing::warn!(
-                "the matrix is singular to working precision (rcond {rcond:.1e}): the {result} may have no correct digit"
-            );
-        } else if self.has_converged() && rcond < LEAST_ROUGH_RCOND {
-            tracing::warn!(
-                "the matrix may be singular to working precision: the factors of --mixed cannot tell rcond {rcond:.1e} from 0"
-            );
-        } else if forward >= 1.0 {
-            tracing::warn!(
-                "the bound on the forward error is {forward:.1e}: the {result} may have no correct digit"
-            );
-        }
-    }
 }
 
 /// A rounded square root can get Cholesky past the zero pivot of a matrix like [[2, 2], [2, 2]], which LU finds.

@@ -17,6 +17,7 @@ fn a_listed_device_is_chosen_by_its_index() {
     let folder = Folder::with(&[]);
     let pocl = listed_pocl(&folder);
     assert_eq!((&pocl["fp64"], &pocl["kernels"]), (&true.into(), &"portable".into()));
+    assert_eq!(pocl["kind"], "cpu");
     let text = folder.run("devices");
     assert!(text.output().contains(pocl["name"].as_str().unwrap()) && text.stdout.contains("GiB, FP64"));
     let report = folder.run(&format!("bench upload -n 2 --json --device {}", pocl["index"])).json();
@@ -39,9 +40,23 @@ fn without_fp64_only_double_precision_goes_to_the_cpu() {
 fn without_a_driver_the_host_serves() {
     let folder = Folder::with(SYSTEM).without_opencl();
     assert_eq!(folder.run("devices --json").json()["devices"], Value::Array(Vec::new()));
+    assert!(folder.run("devices").output().contains("OpenCL driver"));
     assert_eq!(folder.run("solve a.csv --json").json()["device"], "host");
     assert_eq!(folder.run("bench getrf -n 8 --json").json()["device"], "host");
     folder.run("bench upload -n 8").assert_fails(2, "needs an OpenCL device");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn without_a_loader_the_host_serves() {
+    // The search for a library ends at a file of its name that cannot be loaded.
+    let folder = Folder::with(&[SYSTEM[0], ("libOpenCL.so.1", "")])
+        .env("LD_LIBRARY_PATH", ".")
+        .env("TEPHRITE_DEVICE", "");
+    assert!(folder.run("devices").output().contains("ocl-icd-libopencl1"));
+    let run = folder.run("solve a.csv --json");
+    assert_eq!((&run.json()["device"], run.stderr.as_str()), (&"host".into(), ""));
+    folder.run("warm").assert_fails(2, "needs an OpenCL device");
 }
 
 #[test]

@@ -2,10 +2,12 @@
 
 mod bad_input;
 mod bench;
+mod completions;
 mod dda;
 mod dda_cases;
 mod dda_solvers;
 mod devices;
+mod interface;
 mod least_squares;
 mod solve;
 mod support;

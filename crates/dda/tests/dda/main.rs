@@ -2,6 +2,7 @@
 
 mod fft;
 mod geometry;
+mod geometry_properties;
 mod physics;
 mod refusals;
 mod solvers;

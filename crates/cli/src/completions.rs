@@ -1,0 +1,24 @@
+//! `tephrite completions`.
+
+use clap::builder::PossibleValue;
+use clap::{Arg, Args, Command};
+use clap_complete::Shell;
+
+use crate::failure::Result;
+use crate::{console, dda};
+
+#[derive(Args)]
+pub struct Arguments {
+    /// The shell that will read the script
+    shell: Shell,
+}
+
+pub fn run(&Arguments { shell }: &Arguments, program: Command) -> Result<()> {
+    // clap has no long options with one dash, so ADDA's are offered as the values of a word.
+    let options = dda::OPTIONS.map(|[name, _, meaning]| PossibleValue::new(name).help(meaning));
+    let offer = |word: Arg| word.hide(false).last(false).value_parser(options);
+    let mut program = program.mut_subcommand("dda", |dda| dda.mut_arg("words", offer));
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut program, "tephrite", &mut script);
+    console::print_line(String::from_utf8_lossy(&script).trim_end())
+}
