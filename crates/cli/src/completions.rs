@@ -1,7 +1,6 @@
 //! `tephrite completions`.
 
-use clap::builder::PossibleValue;
-use clap::{Arg, Args, Command};
+use clap::{Arg, Args, Command, ValueHint};
 use clap_complete::Shell;
 
 use crate::failure::Result;
@@ -14,9 +13,12 @@ pub struct Arguments {
 }
 
 pub fn run(&Arguments { shell }: &Arguments, program: Command) -> Result<()> {
-    // clap has no long options with one dash, so ADDA's are offered as the values of a word.
-    let options = dda::OPTIONS.map(|[name, _, meaning]| PossibleValue::new(name).help(meaning));
-    let offer = |word: Arg| word.hide(false).last(false).value_parser(options);
+    // clap has no long options with one dash, so ADDA's are offered as the values of a word. Only bash then still
+    // completes file names.
+    let offer = |word: Arg| match (shell, word.hide(false).last(false)) {
+        (Shell::Bash, word) => word.value_parser(dda::OPTIONS.map(|[name, ..]| name)),
+        (_, word) => word.value_hint(ValueHint::AnyPath),
+    };
     let mut program = program.mut_subcommand("dda", |dda| dda.mut_arg("words", offer));
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut program, "tephrite", &mut script);

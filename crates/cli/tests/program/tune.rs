@@ -110,3 +110,25 @@ fn after_warming_nothing_is_compiled() {
             .any(|routine| compiles(&format!("bench {routine} -n 99")))
     );
 }
+
+#[test]
+#[ignore = "it compiles for minutes, so it runs with tests/run --large"]
+fn warming_covers_qr_mixed_precision_and_batches() {
+    let folder = on_pocl().0.env("TEPHRITE_TUNING", "").env("TEPHRITE_CACHE_DIR", "cache");
+    folder.run("warm -p d").output();
+    for routine in [
+        "gels -n 2000 -k 77",
+        "ungqr -n 200",
+        "gesv-mixed -n 400",
+        "posv-mixed -n 401",
+        "potrf-batched -n 50 --batch 9",
+        "getrs-batched -n 100 --batch 9",
+    ] {
+        let run = folder.run(&format!("bench {routine} --repeats 1 --verbose"));
+        assert!(
+            !run.output().contains("on host") && !run.stderr.contains("compiling"),
+            "{routine}: {}",
+            run.stderr
+        );
+    }
+}
