@@ -77,7 +77,7 @@ impl Order {
     ) -> Checked<MatRef<'a, T>> {
         let is_transposed = (self == Self::Rows) == (op == Op::None);
         let (length, lines) = if is_transposed { (cols, rows) } else { (rows, cols) };
-        // SAFETY: as the caller promises.
+        // SAFETY: `leading` refuses a dimension below `length`, and the caller vouches for the entries.
         let stored = unsafe { MatRef::foreign(a, length, lines, leading(ld, length, position)?) };
         let view = if is_transposed { stored.t() } else { stored };
         Ok(if op == Op::Adjoint { view.conj() } else { view })
@@ -93,7 +93,7 @@ impl Order {
         position: usize,
     ) -> Checked<MatMut<'a, T>> {
         let (length, lines) = self.lines(shape);
-        // SAFETY: as the caller promises.
+        // SAFETY: `leading` refuses a dimension below `length`, and the caller vouches for the entries and their sole use.
         let stored = unsafe { MatMut::foreign(a, length, lines, leading(ld, length, position)?) };
         Ok(if self == Self::Rows { stored.t() } else { stored })
     }

@@ -91,7 +91,7 @@ pub fn named_libraries() -> &'static [Address] {
         let opened = files.filter_map(|file| open_named(&CString::new(file).ok()?)).collect();
         OPENED.store(Box::into_raw(Box::new(opened)), Release);
     }
-    // SAFETY: the vector is never changed or freed, even if a racing thread stores another.
+    // SAFETY: the pointer is set by now, and its vector is never changed or freed, even if a racing thread stores another.
     unsafe { &*OPENED.load(Acquire) }
 }
 

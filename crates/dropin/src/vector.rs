@@ -60,7 +60,7 @@ impl<T: Scalar> Vector<T> {
     }
 
     pub fn set(self, index: usize, value: T) {
-        // SAFETY: likewise.
+        // SAFETY: as in `get`, and routines set only the vectors that BLAS has as outputs, which are writable.
         unsafe { self.address(index).write(value) }
     }
 

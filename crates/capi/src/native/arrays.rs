@@ -92,7 +92,8 @@ impl<'a, T: Element> Array<'a, T> {
     /// The buffer, and the offset in it. An array of which nothing is used may be NULL.
     pub fn buffer(self, is_unused: bool) -> Result<(&'a mut Buffer<T>, usize)> {
         let offset = size("the offset", self.offset).map_err(|error| self.blame(error))?;
-        // SAFETY: `perform`'s caller vouches for the memory, and a solver's other queues finish before it goes on.
+        // SAFETY: a lent buffer's length claims nothing: only its views do, and `perform`'s caller vouches for their
+        // elements. It vouches for a `cl_mem` too, and a solver's other queues finish before the call returns.
         let buffer = unsafe {
             match self.memory {
                 Memory::Host(_) if is_unused => Ok(Buffer::lent(dangling_mut(), 0)),
@@ -167,12 +168,12 @@ impl<'a, T: Element> Array<'a, T> {
 impl<'a, T> Array<'a, T> {
     /// Consecutive elements in host memory.
     pub fn slice(self, len: usize) -> Result<&'a [T]> {
-        // SAFETY: `perform`'s caller vouches for them.
+        // SAFETY: `address` is aligned and not null, and `perform`'s caller vouches for `len` elements there.
         Ok(if len == 0 { &[] } else { unsafe { std::slice::from_raw_parts(self.address()?, len) } })
     }
 
     pub fn slice_mut(self, len: usize) -> Result<&'a mut [T]> {
-        // SAFETY: `perform`'s caller vouches for them.
+        // SAFETY: as in `slice`, and that caller also promises that a result overlaps no other operand.
         Ok(if len == 0 { &mut [] } else { unsafe { std::slice::from_raw_parts_mut(self.address()?, len) } })
     }
 

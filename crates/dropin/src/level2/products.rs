@@ -72,6 +72,9 @@ struct Product<T> {
 
 impl<T: Scalar> Product<T> {
     /// `incx` has this position, and `incy` the third after it.
+    ///
+    /// # Safety
+    /// `x` and `y` must be valid for the lengths that `a` gives them, and `y` writable.
     unsafe fn new(
         triangle: Option<Triangle>,
         (alpha, a, x): (T, Stored<T>, (*const T, isize)),

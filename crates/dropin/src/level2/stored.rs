@@ -58,6 +58,8 @@ impl<T: Scalar> Stored<T> {
         Self { first: a.cast_mut(), storage, shape, bandwidths, is_transposed, is_conjugated: false }
     }
 
+    /// # Safety
+    /// The entries that BLAS references must be valid while this is used, and writable if they are set.
     pub unsafe fn dense(
         order: Order,
         (a, ld): (*const T, isize),
@@ -69,6 +71,8 @@ impl<T: Scalar> Stored<T> {
         Ok(Self::new(order, a, storage, shape, part.map_or(shape, |triangle| one_sided(triangle, shape.0))))
     }
 
+    /// # Safety
+    /// As for [`dense`](Self::dense).
     pub unsafe fn band(
         order: Order,
         (a, ld): (*const T, isize),
@@ -80,6 +84,8 @@ impl<T: Scalar> Stored<T> {
         Ok(Self::new(order, a, storage, shape, (below, above)))
     }
 
+    /// # Safety
+    /// As for [`dense`](Self::dense).
     pub unsafe fn packed(order: Order, a: *const T, n: usize, triangle: Triangle) -> Self {
         let storage = Storage::Packed(if order == Order::Rows { triangle.transposed() } else { triangle });
         Self::new(order, a, storage, (n, n), one_sided(triangle, n))
@@ -192,7 +198,7 @@ impl<T: Scalar> Entry<T> {
     }
 
     pub fn set(&self, value: T) {
-        // SAFETY: likewise.
+        // SAFETY: as in `get`, and only the updates set entries, whose matrix BLAS has as an output.
         unsafe { self.0.write(if self.1 { value.conj() } else { value }) }
     }
 }

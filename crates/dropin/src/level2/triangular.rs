@@ -67,7 +67,7 @@ struct Options {
 
 type Strided<T> = (*const T, isize);
 
-/// The `unsafe` methods take BLAS's arguments.
+/// The `unsafe` methods need a matrix and a writable vector of order `n`, stored as BLAS describes.
 impl Options {
     fn new(action: Action, order: Order, [uplo, trans, diag]: [u8; 3], n: isize) -> Checked<Self> {
         let (triangle, op, diagonal) = (triangle(uplo, 1)?, op(trans, 2)?, diagonal(diag, 3)?);
