@@ -14,6 +14,26 @@
 //! Every routine is one generic function over [`Scalar`], and takes views ([`MatRef`], [`MatMut`]) that carry shape,
 //! strides, transposition and conjugation. [`Lu`] and [`Cholesky`] keep their factors on the device; [`lapack`] works
 //! in place; [`blas`] and [`Queue::copy`] are the parts for algorithms of your own.
+//!
+//! # Features
+//!
+//! None is on by default. `lapack` links the system's LAPACK, and adds it as a [`PanelBackend`]. The others let the
+//! matrices and vectors of another crate pass in without a copy, a vector as a matrix of one column:
+//!
+//! | Feature | Version | Pass as they are | Pass through `MatRef::try_from` or `MatMut::try_from` |
+//! |---|---|---|---|
+//! | `ndarray` | 0.17 | | Arrays and views of one or two dimensions |
+//! | `nalgebra` | 0.35 | References to owned matrices and vectors | Views |
+//! | `faer` | 0.24 | References to `Mat` and `Col` | `MatRef`, `MatMut`, `ColRef` and `ColMut` |
+//!
+//! A view that runs backwards, overlaps itself, or has gaps along both axes is [`Error::Shape`]. Each feature keeps to
+//! its version; later ones will get features of their own. [`MatRef::from_raw_parts`] serves any other library.
+//!
+//! # Stability
+//!
+//! What these pages show keeps working in later releases, and so does what those of `tephrite-io` and `tephrite-dda`
+//! show. Hidden items and supertraits, the other `tephrite-` crates, the wording of messages and `Debug`, and the last
+//! bits of a result may change.
 
 pub use tephrite_blas::ComplexProduct;
 pub use tephrite_core::{
@@ -33,6 +53,17 @@ pub use tephrite_solvers::{
 /// does the work before the call returns. A mixture is [`Error::WrongMemory`].
 ///
 /// The routines of levels 1 and 2 run on the device only, as do `gemm_f16`, `symm`, `hemm`, `trmm` and the rank-k updates.
+///
+/// ```
+/// use tephrite::{Context, DeviceMatrix, Matrix, blas};
+///
+/// let cx = Context::auto()?;
+/// let a = DeviceMatrix::copy_of(&cx, &Matrix::from_row_major(vec![1.0, 2.0, 3.0, 4.0], 2, 2)?)?;
+/// let mut gram = DeviceMatrix::zeros(&cx, 2, 2)?;
+/// blas::gemm(cx.queue(), 1.0, a.view().t(), &a, 0.0, &mut gram)?;
+/// assert_eq!(gram.to_host(cx.queue())?.as_slice(), [10.0, 14.0, 14.0, 20.0]);
+/// # Ok::<(), tephrite::Error>(())
+/// ```
 pub mod blas {
     pub use tephrite_blas::level1::{
         asum, asum_into, axpby, axpby_from, axpy, copy, dot, dot_into, dotc, dotc_into, dsdot, dsdot_into,
@@ -59,12 +90,21 @@ pub mod blas {
 ///
 /// Each operand may be in host, pinned or device memory, in either storage order. Pivots count from 0. The calls
 /// return when the work is done.
+///
+/// ```
+/// use tephrite::{Context, LuOptions, MatMut, lapack};
+///
+/// let (mut entries, mut pivots, mut x) = ([2.0, 4.0, 1.0, 4.0], [0; 2], [4.0, 12.0]);
+/// let a = MatMut::from_column_major(&mut entries, 2, 2, 2)?;
+/// lapack::gesv(&Context::auto()?, a, &mut pivots, x.as_mut_slice(), &LuOptions::default())?;
+/// assert_eq!((x, pivots), ([1.0, 2.0], [1, 1]));
+/// # Ok::<(), tephrite::Error>(())
+/// ```
 pub mod lapack {
     pub use tephrite_solvers::lapack::{
-        gecon, gedet, geequ, gerfs, gesv, gesv_mixed, gesvx, getrf, getri, getrs, lanhe, pocon, podet, poequ,
-        porfs, posv, posv_mixed, posvx, potrf, potri, potrs, trtri,
+        gecon, gedet, geequ, gels, geqrf, gerfs, gesv, gesv_mixed, gesvx, getrf, getri, getrs, lanhe, pocon,
+        podet, poequ, porfs, posv, posv_mixed, posvx, potrf, potri, potrs, trtri, ungqr, unmqr,
     };
-    pub use tephrite_solvers::{gels, geqrf, ungqr, unmqr};
 }
 
 /// LU and Cholesky of many small square matrices at once, in place and with LAPACK's layout of the factors.

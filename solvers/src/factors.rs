@@ -9,8 +9,9 @@ use tephrite_core::{
 };
 
 use crate::Determinant;
-use crate::route::{columns_with_room, ensure_system_of, repays_upload};
-use crate::slabs::{SlabRef, if_room};
+use crate::checks::ensure_system_of;
+use crate::route::{columns_with_room, if_room, repays_upload};
+use crate::slabs::SlabRef;
 
 /// The widest slab in which factors in host memory go through the device.
 const STREAMED_WIDTH: usize = 2048;
@@ -22,6 +23,8 @@ pub(crate) struct Factors<'a, T> {
     pub slabs: Vec<SlabRef<'a, T>>,
     /// `None` for Cholesky. LU with none solves with `L U` in place of `A`.
     pub pivots: Option<&'a [u32]>,
+    /// Whether the diagonal is known to have no zero, which spares fetching it.
+    pub is_known_regular: bool,
 }
 
 /// The solution of one triangular system.
@@ -32,13 +35,21 @@ struct Sweep(Triangle, Diagonal, Op);
 struct Stream<T>([DeviceMatrix<T>; 2], Queue);
 
 impl<'a, T: Scalar> Factors<'a, T> {
+    pub fn new(
+        cx: &'a Context,
+        slabs: impl IntoIterator<Item = SlabRef<'a, T>>,
+        pivots: Option<&'a [u32]>,
+    ) -> Self {
+        Self { cx, slabs: slabs.into_iter().collect(), pivots, is_known_regular: false }
+    }
+
     pub fn of_lu(cx: &'a Context, factors: MatRef<'a, T>, pivots: &'a [u32]) -> Self {
-        Self { cx, slabs: vec![SlabRef::whole(factors)], pivots: Some(pivots) }
+        Self::new(cx, [SlabRef::whole(factors)], Some(pivots))
     }
 
     pub fn of_cholesky(cx: &'a Context, triangle: Triangle, factor: MatRef<'a, T>) -> Self {
         let l = if triangle == Lower { factor } else { factor.adjoint() };
-        Self { cx, slabs: vec![SlabRef::whole(l)], pivots: None }
+        Self::new(cx, [SlabRef::whole(l)], None)
     }
 
     pub fn shape(&self) -> (usize, usize) {
@@ -71,6 +82,9 @@ impl<'a, T: Scalar> Factors<'a, T> {
     }
 
     pub fn first_zero_pivot(&self) -> Result<Option<usize>> {
+        if self.is_known_regular {
+            return Ok(None);
+        }
         Ok(self.diagonal()?.iter().position(|pivot| *pivot == T::ZERO))
     }
 

@@ -11,11 +11,10 @@ use tephrite_core::{
 };
 
 use crate::OwnedMatrix;
+use crate::host_matrix::host_copy;
 use crate::options::Settings;
-use crate::owned::host_copy;
 use crate::progress::Progress;
-use crate::route::factors_on_device;
-use crate::slabs::if_room;
+use crate::route::{factors_on_device, if_room};
 
 /// The order from which the device repays the way there and back.
 const LEAST_DEVICE_ORDER: usize = 400;

@@ -1,12 +1,13 @@
 //! LAPACK's drivers, in place and with its layout of the factors.
 
 use tephrite_core::internal::*;
-use tephrite_core::{Context, Diagonal, Error, MatMut, MatRef, Op, Result, Scalar, Triangle, ensure_shape};
+use tephrite_core::{Context, Diagonal, Error, MatMut, MatRef, Op, Result, Scalar, Triangle};
 
+use crate::checks::{checked_pivots, ensure_square, ensure_system, pivot_count};
 use crate::factors::Factors;
 use crate::inverse::Inverting;
 pub use crate::mixed::{gesv_mixed, posv_mixed};
-use crate::route::{ensure_square, ensure_system};
+pub use crate::qr::lapack::{gels, geqrf, ungqr, unmqr};
 pub use crate::trust::condition::{gecon, lanhe, pocon};
 pub use crate::trust::drivers::{gesvx, posvx};
 pub use crate::trust::refine::{gerfs, porfs};
@@ -187,22 +188,4 @@ pub fn podet<'a, T: Scalar>(cx: &Context, factor: impl Into<MatRef<'a, T>>) -> R
 
 fn ensure_regular<T: Scalar>(cx: &Context, triangular: MatRef<T>) -> Result<()> {
     Factors::of_lu(cx, triangular, &[]).ensure_regular()
-}
-
-/// The pivots of a square matrix, without any that follow them.
-pub(crate) fn checked_pivots<'p, T: Scalar>(factors: MatRef<T>, pivots: &'p [u32]) -> Result<&'p [u32]> {
-    let pivots = &pivots[..pivot_count(factors, pivots)?];
-    match pivots.iter().find(|&&pivot| pivot as usize >= pivots.len()) {
-        Some(pivot) => Err(Error::InvalidArgument(format!(
-            "the pivot {pivot} is not one of {} rows, counted from 0",
-            pivots.len()
-        ))),
-        None => Ok(pivots),
-    }
-}
-
-pub(crate) fn pivot_count<T: Scalar>(a: MatRef<T>, pivots: &[u32]) -> Result<usize> {
-    let count = a.rows().min(a.cols());
-    ensure_shape!(pivots.len() >= count, "{a:?} has {count} pivots, but there is room for {}", pivots.len());
-    Ok(count)
 }

@@ -3,11 +3,13 @@
 #![forbid(unsafe_code)]
 
 pub mod batched;
+mod checks;
 mod cholesky;
 mod column_sums;
 mod determinant;
 mod factorization;
 mod factors;
+mod host_matrix;
 mod inverse;
 pub mod lapack;
 mod look_ahead;
@@ -29,7 +31,6 @@ pub use lu::Lu;
 pub use mixed::{Fallback, MixedReport, MixedRoute, MixedSolver};
 pub use options::{CholeskyOptions, LuOptions, Panel};
 pub use owned::OwnedMatrix;
-pub use qr::lapack::{gels, geqrf, ungqr, unmqr};
 pub use qr::{Qr, QrOptions};
 pub use tephrite_host::PanelBackend;
 pub use trust::drivers::Diagnosis;

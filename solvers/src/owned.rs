@@ -1,7 +1,6 @@
 //! A matrix that a factor object keeps.
 
-use tephrite_core::internal::*;
-use tephrite_core::{Context, DeviceMatrix, Element, Error, MatMut, MatRef, Matrix, Result};
+use tephrite_core::{DeviceMatrix, Element, MatMut, MatRef, Matrix};
 
 use crate::slabs::SlabRef;
 
@@ -65,15 +64,4 @@ impl<T> FromIterator<DeviceMatrix<T>> for Stored<T> {
     fn from_iter<I: IntoIterator<Item = DeviceMatrix<T>>>(parts: I) -> Self {
         Self(parts.into_iter().map(OwnedMatrix::from).collect())
     }
-}
-
-/// A copy in ordinary host memory of a matrix in any.
-pub(crate) fn host_copy<T: Element>(cx: &Context, source: MatRef<T>) -> Result<Matrix<T>> {
-    let mut copy = Matrix::zeros(source.rows(), source.cols())?;
-    cx.queue().copy(source, &mut copy).map(|()| copy)
-}
-
-/// Copies a result into a caller's matrix in any memory, and waits for that.
-pub(crate) fn deliver<T: Element>(cx: &Context, result: MatRef<T>, to: MatMut<T>) -> Result<()> {
-    cx.queue().copy(result, to).and_then(|()| cx.queue().finish()).map_err(Error::after_writing)
 }

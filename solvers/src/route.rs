@@ -1,8 +1,8 @@
-//! Deciding between the CPU and the device, and checking the shapes of systems.
+//! Deciding between the CPU and the device, by speed and by room.
 
 use tephrite_blas::{Engine, NarrowLu};
 use tephrite_core::internal::*;
-use tephrite_core::{Context, MatRef, Result, Scalar, ensure_shape};
+use tephrite_core::{Context, Error, MatRef, Result, Scalar};
 
 use crate::Panel;
 use crate::options::Settings;
@@ -45,17 +45,10 @@ pub(crate) fn columns_with_room<T>(cx: &Context, rows: usize) -> usize {
     (cx.plannable_device_bytes() / (rows * size_of::<T>()).max(1) as u64) as usize
 }
 
-pub(crate) fn ensure_square<T: Scalar>(a: MatRef<T>) -> Result<()> {
-    ensure_system_of(a.shape(), a.shape())
-}
-
-pub(crate) fn ensure_system<T: Scalar>(a: MatRef<T>, b: MatRef<T>) -> Result<()> {
-    ensure_system_of(a.shape(), b.shape())
-}
-
-/// Checks the shapes of a matrix and of its right-hand sides.
-pub(crate) fn ensure_system_of((rows, cols): (usize, usize), (given, _): (usize, usize)) -> Result<()> {
-    ensure_shape!(rows == cols, "the matrix must be square, not {rows} x {cols}");
-    ensure_shape!(rows == given, "the matrix has {rows} rows, but the right-hand side has {given}");
-    Ok(())
+/// `None` in place of the error that memory has run out.
+pub(crate) fn if_room<V>(result: Result<V>) -> Result<Option<V>> {
+    match result {
+        Err(Error::OutOfMemory { .. }) => Ok(None),
+        other => other.map(Some),
+    }
 }

@@ -6,7 +6,7 @@ use tephrite_blas::{Fold, blocks, fold_rows, gemm};
 use tephrite_core::Triangle::{Lower, Upper};
 use tephrite_core::{Context, DeviceMatrix, MatMut, MatRef, Matrix, Queue, Result, Scalar, Side, Triangle};
 
-use crate::owned::host_copy;
+use crate::host_matrix::host_copy;
 use crate::route::columns_with_room;
 
 #[derive(Clone, Copy)]
@@ -113,14 +113,4 @@ pub(crate) fn fold_mirrored<T: Scalar>(
         totals[first..].iter_mut().zip(sizes).for_each(|(total, size)| *total = fold.two(*total, size));
     }
     Ok(())
-}
-
-/// The moduli of one column of a host matrix.
-pub(crate) fn moduli<T: Scalar>(a: &Matrix<T>, col: usize) -> Vec<f64> {
-    a.view().column_slice(col).iter().map(|entry| entry.abs().into()).collect()
-}
-
-/// The largest modulus in one column of a host matrix, or NaN if there is one.
-pub(crate) fn largest<T: Scalar>(a: &Matrix<T>, col: usize) -> f64 {
-    Fold::Largest.all(&moduli(a, col))
 }

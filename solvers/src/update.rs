@@ -5,7 +5,7 @@ use tephrite_core::{Result, Scalar};
 
 use crate::look_ahead::Sharing;
 use crate::options::Settings;
-use crate::slabs::if_room;
+use crate::route::if_room;
 
 pub(crate) enum Updates<T: Scalar> {
     Plain,

@@ -9,13 +9,15 @@ use tephrite_core::internal::*;
 use tephrite_core::{Context, Device, Error, MatMut, MatRef, Matrix, Op, Result, Scalar, Triangle};
 
 use self::factor::DeviceCholesky;
+use crate::checks::ensure_square;
 use crate::column_sums::ColumnSums;
 use crate::factors::Factors;
+use crate::host_matrix::host_copy;
 use crate::inverse::{Inverting, mirror_lower};
 use crate::options::Settings;
-use crate::owned::{Stored, host_copy};
+use crate::owned::Stored;
 use crate::progress::Progress;
-use crate::route::{ensure_square, factors_on_device};
+use crate::route::factors_on_device;
 use crate::slabs::{SlabRef, factor_copy, factor_copy_or_overwrite};
 use crate::trust::condition::rcond;
 use crate::trust::refine::{ErrorBounds, Refinement};
@@ -26,6 +28,17 @@ const LEAST_DEVICE_ORDER: usize = 200;
 
 /// The factor of `A = L L^H`, kept for any number of solves: on the device, unless the CPU computed it or the device
 /// has no room for it.
+///
+/// ```
+/// # mod tephrite { pub use tephrite_core::*; pub use tephrite_solvers::*; }
+/// use tephrite::{Cholesky, CholeskyOptions, Context, Matrix, Triangle};
+///
+/// let a = Matrix::from_row_major(vec![4.0, 2.0, 2.0, 5.0], 2, 2)?;
+/// let cholesky = Cholesky::factor(&Context::auto()?, Triangle::Lower, &a, &CholeskyOptions::default())?;
+/// assert_eq!(cholesky.l()?, Matrix::from_row_major(vec![2.0, 0.0, 1.0, 2.0], 2, 2)?);
+/// assert_eq!(cholesky.solve([8.0, 12.0].as_slice())?.as_slice(), [1.0, 2.0]);
+/// # Ok::<(), tephrite::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct Cholesky<T> {
     cx: Context,
@@ -52,7 +65,7 @@ impl<T: Scalar> Cholesky<T> {
         let a = a.into();
         ensure_square(a)?;
         if !factors_on_device(cx, a, &options.0, LEAST_DEVICE_ORDER)? {
-            return Self::factor_owned(cx, triangle, host_copy(cx, a)?, options);
+            return Self::consuming(cx, triangle, host_copy(cx, a)?.into(), false, &options.0);
         }
         let (lower, mut sums) = (a.under(to_lower(triangle)), ColumnSums::hermitian(a.rows()));
         let (stored, failure) = factor_copy::<T, DeviceCholesky<T>>(cx, lower, &options.0, &mut sums)?;
@@ -67,12 +80,23 @@ impl<T: Scalar> Cholesky<T> {
         a: impl Into<OwnedMatrix<T>>,
         options: &CholeskyOptions,
     ) -> Result<Self> {
-        let mut a = a.into();
+        let a = a.into();
         ensure_square(a.view())?;
-        let used_device = factors_on_device(cx, a.view(), &options.0, LEAST_DEVICE_ORDER)?;
+        let on_device = factors_on_device(cx, a.view(), &options.0, LEAST_DEVICE_ORDER)?;
+        Self::consuming(cx, triangle, a, on_device, &options.0)
+    }
+
+    fn consuming(
+        cx: &Context,
+        triangle: Triangle,
+        mut a: OwnedMatrix<T>,
+        used_device: bool,
+        settings: &Settings,
+    ) -> Result<Self> {
         let mut sums = ColumnSums::hermitian(a.view().rows());
-        let (copy, failure) = factor_lower(cx, as_lower(triangle, a.view_mut()), &options.0, &mut sums)
-            .map_err(Error::in_a_copy)?;
+        let (copy, failure) =
+            factor_lower(cx, as_lower(triangle, a.view_mut()), used_device, settings, &mut sums)
+                .map_err(Error::in_a_copy)?;
         as_result(failure)?;
         let (stored, layout) = copy.map_or_else(|| (a.into(), to_lower(triangle)), |copy| (copy, Op::None));
         Ok(Self { cx: cx.clone(), stored, triangle, layout, norm: sums.norm(), used_device })
@@ -141,7 +165,7 @@ impl<T: Scalar> Cholesky<T> {
     }
 
     pub(crate) fn factors(&self) -> Factors<'_, T> {
-        factors_in(&self.cx, &self.stored, self.triangle, self.layout)
+        Factors { is_known_regular: true, ..factors_in(&self.cx, &self.stored, self.triangle, self.layout) }
     }
 }
 
@@ -154,7 +178,9 @@ pub(crate) fn overwrite<T: Scalar>(
 ) -> Result<Option<Stored<T>>> {
     ensure_square(a.view())?;
     let mut lower = as_lower(triangle, a);
-    let (copy, failure) = factor_lower(cx, lower.view_mut(), settings, &mut ColumnSums::unwanted())?;
+    let on_device = factors_on_device(cx, lower.view(), settings, LEAST_DEVICE_ORDER)?;
+    let (copy, failure) =
+        factor_lower(cx, lower.view_mut(), on_device, settings, &mut ColumnSums::unwanted())?;
     if let Some(copy) = &copy {
         let as_computed = factors_in(cx, copy, Triangle::Lower, Op::None);
         as_computed.overwrite(Some(Triangle::Lower), lower)?;
@@ -173,17 +199,17 @@ pub(crate) fn factors_in<'a, T: Scalar>(
         let lower = slab.columns.under(layout);
         SlabRef { columns: if triangle == Triangle::Lower { lower } else { lower.conj() }, ..slab }
     };
-    Factors { cx, slabs: stored.slabs().map(l).collect(), pivots: None }
+    Factors::new(cx, stored.slabs().map(l), None)
 }
 
 /// Factors `lower` itself, or else a copy on the device, which it returns. It also returns the column that failed.
 fn factor_lower<T: Scalar>(
     cx: &Context,
     lower: MatMut<T>,
+    on_device: bool,
     settings: &Settings,
     sums: &mut ColumnSums,
 ) -> Result<(Option<Stored<T>>, Option<usize>)> {
-    let on_device = factors_on_device(cx, lower.view(), settings, LEAST_DEVICE_ORDER)?;
     if on_device && !lower.is_on_device() {
         return factor_copy_or_overwrite::<T, DeviceCholesky<T>>(cx, lower, settings, sums);
     }

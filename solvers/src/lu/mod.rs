@@ -10,12 +10,14 @@ use tephrite_core::{
 };
 
 use self::factor::DeviceLu;
+use crate::checks::ensure_system_of;
 use crate::column_sums::ColumnSums;
 use crate::factors::Factors;
+use crate::host_matrix::host_copy;
 use crate::options::Settings;
-use crate::owned::{Storage, Stored, host_copy};
+use crate::owned::{Storage, Stored};
 use crate::progress::Progress;
-use crate::route::{ensure_system_of, factors_on_device};
+use crate::route::factors_on_device;
 use crate::slabs::{factor_copy, factor_copy_or_overwrite};
 use crate::trust::condition::rcond;
 use crate::trust::refine::{ErrorBounds, Refinement};
@@ -26,6 +28,20 @@ const LEAST_DEVICE_ORDER: usize = 200;
 
 /// The factors of `P A = L U`, kept for any number of solves: on the device, unless the CPU computed them or the
 /// device has no room for them.
+///
+/// ```
+/// # mod tephrite { pub use tephrite_core::*; pub use tephrite_solvers::*; }
+/// use tephrite::{Context, Error, Lu, LuOptions, Matrix};
+///
+/// let (cx, options) = (Context::auto()?, LuOptions::default());
+/// let lu = Lu::factor(&cx, &Matrix::from_row_major(vec![2.0, 1.0, 4.0, 4.0], 2, 2)?, &options)?;
+/// assert_eq!(lu.solve([4.0, 12.0].as_slice())?.as_slice(), [1.0, 2.0]);
+/// assert_eq!(lu.determinant()?.value(), 4.0);
+///
+/// let flat = Lu::factor(&cx, &Matrix::from_row_major(vec![1.0, 2.0, 2.0, 4.0], 2, 2)?, &options)?;
+/// assert!(matches!(flat.inverse(), Err(Error::Singular { column: 1, .. })));
+/// # Ok::<(), tephrite::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct Lu<T> {
     cx: Context,
@@ -44,7 +60,7 @@ impl<T: Scalar> Lu<T> {
     pub fn factor<'a>(cx: &Context, a: impl Into<MatRef<'a, T>>, options: &LuOptions) -> Result<Self> {
         let a = a.into();
         if !factors_on_device(cx, a, &options.0, LEAST_DEVICE_ORDER)? {
-            return Self::factor_owned(cx, host_copy(cx, a)?, options);
+            return Self::on_host(cx, host_copy(cx, a)?.into(), &options.0);
         }
         let mut sums = ColumnSums::general(a.shape());
         let (stored, pivots) = factor_copy::<T, DeviceLu<T>>(cx, a, &options.0, &mut sums)?;
@@ -55,12 +71,10 @@ impl<T: Scalar> Lu<T> {
     /// device matrix.
     pub fn factor_owned(cx: &Context, a: impl Into<OwnedMatrix<T>>, options: &LuOptions) -> Result<Self> {
         let (mut a, settings) = (a.into(), &options.0);
-        let mut sums = ColumnSums::general(a.view().shape());
         if !factors_on_device(cx, a.view(), settings, LEAST_DEVICE_ORDER)? {
-            sums.add_whole(cx.queue(), a.view())?;
-            let pivots = factor_on_host(cx, a.view_mut(), settings)?;
-            return Self::new(cx, a.into(), pivots, &sums, false);
+            return Self::on_host(cx, a, settings);
         }
+        let mut sums = ColumnSums::general(a.view().shape());
         let (stored, pivots) = match a.0 {
             Storage::Device(mut a) if a.rows() == a.cols() => {
                 sums.add_whole(cx.queue(), a.view())?;
@@ -80,6 +94,13 @@ impl<T: Scalar> Lu<T> {
         Self::new(cx, stored, pivots, &sums, true)
     }
 
+    fn on_host(cx: &Context, mut a: OwnedMatrix<T>, settings: &Settings) -> Result<Self> {
+        let mut sums = ColumnSums::general(a.view().shape());
+        sums.add_whole(cx.queue(), a.view())?;
+        let pivots = factor_on_host(cx, a.view_mut(), settings)?;
+        Self::new(cx, a.into(), pivots, &sums, false)
+    }
+
     fn new(
         cx: &Context,
         stored: Stored<T>,
@@ -87,8 +108,8 @@ impl<T: Scalar> Lu<T> {
         sums: &ColumnSums,
         used_device: bool,
     ) -> Result<Self> {
-        let lu = Self { cx: cx.clone(), stored, pivots, zero_pivot: None, norm: sums.norm(), used_device };
-        Ok(Self { zero_pivot: lu.factors().first_zero_pivot()?, ..lu })
+        let zero_pivot = Factors::new(cx, stored.slabs(), None).first_zero_pivot()?;
+        Ok(Self { cx: cx.clone(), stored, pivots, zero_pivot, norm: sums.norm(), used_device })
     }
 
     /// The `X` of `A X = B`, in host memory. `A` must be square, and not singular.
@@ -179,7 +200,8 @@ impl<T: Scalar> Lu<T> {
     }
 
     pub(crate) fn factors(&self) -> Factors<'_, T> {
-        Factors { cx: &self.cx, slabs: self.stored.slabs().collect(), pivots: Some(&self.pivots) }
+        let factors = Factors::new(&self.cx, self.stored.slabs(), Some(&self.pivots));
+        Factors { is_known_regular: self.zero_pivot.is_none(), ..factors }
     }
 }
 
@@ -204,7 +226,7 @@ pub(crate) fn overwrite<T: Scalar>(
     let (copy, pivots) =
         factor_copy_or_overwrite::<T, DeviceLu<T>>(cx, a.view_mut(), settings, &mut ColumnSums::unwanted())?;
     if let Some(copy) = &copy {
-        Factors { cx, slabs: copy.slabs().collect(), pivots: None }.overwrite(None, a)?;
+        Factors::new(cx, copy.slabs(), None).overwrite(None, a)?;
     }
     Ok((copy, pivots))
 }

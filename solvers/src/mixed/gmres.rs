@@ -5,7 +5,7 @@
 use tephrite_blas::Fold;
 use tephrite_core::{Matrix, Real, Result, Scalar};
 
-use crate::system::moduli;
+use crate::host_matrix::moduli;
 
 pub(super) struct Gmres<T> {
     /// The orthonormal vectors, and what the preconditioner made of each but the newest.

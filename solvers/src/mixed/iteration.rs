@@ -5,8 +5,8 @@ use tephrite_core::{Matrix, Result, Scalar};
 
 use super::gmres::Gmres;
 use super::{Fallback, MixedReport, MixedRoute};
+use crate::host_matrix::columns;
 use crate::system::System;
-use crate::trust::refine::columns;
 
 /// Plain refinement goes on while each step shrinks the residual at least this many times.
 const BRISK: f64 = 4.0;

@@ -8,11 +8,10 @@ use tephrite_core::internal::*;
 use tephrite_core::{Context, Device, Error, MatMut, MatRef, Real, Result, Scalar, Triangle};
 
 use self::single::SingleFactors;
+use crate::checks::{ensure_solution, ensure_square, pivot_count};
 use crate::factorization::{Factorization, Method};
+use crate::host_matrix::{deliver, host_copy};
 use crate::options::Settings;
-use crate::owned::{deliver, host_copy};
-use crate::route::ensure_square;
-use crate::trust::refine::ensure_solution;
 use crate::{CholeskyOptions, LuOptions, lapack};
 
 /// How a mixed-precision solve came to its answer.
@@ -53,6 +52,18 @@ pub struct MixedReport {
 ///
 /// A solution is accepted by the criterion of LAPACK's `dsgesv`: in each column, the largest residual is at most
 /// `sqrt(n) u |A| |x|` in the infinity norm, with `u` the unit roundoff.
+///
+/// ```
+/// # mod tephrite { pub use tephrite_core::*; pub use tephrite_solvers::*; }
+/// use tephrite::{Context, LuOptions, Matrix, MixedRoute, MixedSolver};
+///
+/// let (cx, a) = (Context::auto()?, Matrix::from_row_major(vec![2.1, 1.0, 1.0, 3.1], 2, 2)?);
+/// let mut x = [0.0f64; 2];
+/// let report = MixedSolver::lu(&cx, &a, &LuOptions::default())?.solve([3.1, 4.1].as_slice(), x.as_mut_slice())?;
+/// assert_eq!(report.route, MixedRoute::Refinement);
+/// assert!(x.iter().all(|x| (x - 1.0).abs() < 1e-14));
+/// # Ok::<(), tephrite::Error>(())
+/// ```
 pub struct MixedSolver<'a, T: Scalar> {
     cx: &'a Context,
     a: MatRef<'a, T>,
@@ -162,7 +173,7 @@ pub fn gesv_mixed<'a, T: Scalar>(
 ) -> Result<MixedReport> {
     let (a, b, mut x) = (a.into(), b.into(), x.into());
     ensure_solution(cx, a.view(), b, x.view())?;
-    let count = lapack::pivot_count(a.view(), pivots)?;
+    let count = pivot_count(a.view(), pivots)?;
     let report = solve_once(cx, a.view(), Method::Lu, &options.0, (b, x.view_mut()), &mut pivots[..count])?;
     finish_in_full(cx, report, (b, x), |solution| lapack::gesv(cx, a, pivots, solution, options))
 }
@@ -214,7 +225,7 @@ fn finish_in_full<T: Scalar>(
     if matches!(report.route, MixedRoute::Fallback(_)) {
         let mut solution = host_copy(cx, b)?;
         solve(solution.view_mut())?;
-        deliver(cx, solution.view(), x)?;
+        deliver(cx, solution.view(), x).map_err(Error::after_writing)?;
     }
     Ok(report)
 }

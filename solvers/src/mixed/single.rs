@@ -9,11 +9,10 @@ use super::iteration::Iteration;
 use super::{Fallback, MixedReport, MixedRoute};
 use crate::OwnedMatrix;
 use crate::factorization::{Factorization, Method};
+use crate::host_matrix::{deliver, host_copy, largest};
 use crate::options::Settings;
-use crate::owned::{deliver, host_copy};
-use crate::route::{factors_on_device, has_fast_fp64};
-use crate::slabs::if_room;
-use crate::system::{System, largest};
+use crate::route::{factors_on_device, has_fast_fp64, if_room};
+use crate::system::System;
 use crate::trust::scaling::reciprocal_power;
 
 /// The order from which residuals are worth a copy on the device.

@@ -8,7 +8,7 @@ use super::factor::{Factorization, is_worth_moving};
 use super::factors::{Factors, Form, Multiplier};
 use super::place::Place;
 use super::rank::RankCheck;
-use crate::owned::deliver;
+use crate::host_matrix::deliver;
 use crate::route::repays_upload;
 
 /// Overwrites a matrix of any shape with the `R` of `A = Q R`, and below it the Householder vectors of `Q`.
@@ -100,7 +100,7 @@ pub fn gels<'a, T: Scalar>(
         }
     })?;
     dependent.map_or(Ok(()), |index| Err(Error::rank_deficient(index, form.transposed)))?;
-    deliver(cx, x.view(), b)
+    deliver(cx, x.view(), b).map_err(Error::after_writing)
 }
 
 fn ensure_reflectors<T: Scalar>(factors: MatRef<T>, tau: &[T]) -> Result<()> {

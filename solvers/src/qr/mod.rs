@@ -24,6 +24,17 @@ use self::rank::RankCheck;
 use crate::OwnedMatrix;
 
 /// The factors of `A = Q R`, kept where they were computed for any number of least-squares solves.
+///
+/// ```
+/// # mod tephrite { pub use tephrite_core::*; pub use tephrite_solvers::*; }
+/// use tephrite::{Context, Matrix, Qr, QrOptions};
+///
+/// // The line that is nearest to (0, 1), (1, 2) and (2, 6).
+/// let a = Matrix::from_fn(3, 2, |x, power| (x as f64).powi(power as i32))?;
+/// let line = Qr::factor(&Context::auto()?, &a, &QrOptions::default())?.solve([1.0, 2.0, 6.0].as_slice())?;
+/// assert!((line[(0, 0)] - 0.5).abs() < 1e-14 && (line[(1, 0)] - 2.5).abs() < 1e-14);
+/// # Ok::<(), tephrite::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct Qr<T> {
     cx: Context,

@@ -63,7 +63,8 @@ impl<'q> Place<'q> {
             _ if !self.holds(matrix.view()) => {
                 let mut copy = self.copy_of(matrix.view())?;
                 let outcome = change(copy.view_mut())?;
-                self.queue.copy(&copy, matrix).map(|()| outcome)
+                self.queue.copy(&copy, matrix).map_err(Error::during_a_copy)?;
+                Ok(outcome)
             }
             Some(_) => change(matrix),
             None => return change(matrix.on_host()?),

@@ -5,10 +5,11 @@ use std::sync::mpsc;
 use tephrite_core::internal::*;
 use tephrite_core::{Context, DeviceMatrix, MatRef, Queue, Result, Scalar, Triangle};
 
-use super::{Slab, SlabRef, Slabwise, if_room};
+use super::{Slab, SlabRef, Slabwise};
 use crate::column_sums::ColumnSums;
 use crate::options::Settings;
 use crate::owned::Stored;
+use crate::route::if_room;
 
 /// Drivers may refuse a buffer above a quarter of the memory. Past this many, it is the memory that is lacking.
 const MOST_BUFFERS: usize = 16;

@@ -5,7 +5,7 @@ mod out_of_core;
 
 use std::ops::Range;
 
-use tephrite_core::{Context, Error, MatMut, MatRef, Matrix, Queue, Result, Scalar, Triangle};
+use tephrite_core::{Context, MatMut, MatRef, Matrix, Queue, Result, Scalar, Triangle};
 
 use self::in_core::in_core;
 use self::out_of_core::out_of_core;
@@ -132,13 +132,5 @@ pub(crate) fn factor_copy_or_overwrite<T: Scalar, F: Slabwise<T>>(
     match in_core::<T, F>(cx, a.view(), settings, sums)? {
         Some((copy, outcome)) => Ok((Some(copy), outcome)),
         None => Ok((None, out_of_core::<T, F>(cx, None, a, settings, sums)?)),
-    }
-}
-
-/// `None` in place of the error that memory has run out.
-pub(crate) fn if_room<V>(result: Result<V>) -> Result<Option<V>> {
-    match result {
-        Err(Error::OutOfMemory { .. }) => Ok(None),
-        other => other.map(Some),
     }
 }

@@ -5,9 +5,9 @@ use tephrite_core::internal::*;
 use tephrite_core::{Context, Error, MatMut, MatRef, Op, Real, Result, Scalar, Triangle};
 
 use super::estimate::estimate_norms;
+use crate::checks::{ensure_square, ensure_system_of};
 use crate::factors::Factors;
-use crate::owned::host_copy;
-use crate::route::{ensure_square, ensure_system_of};
+use crate::host_matrix::host_copy;
 use crate::system::System;
 
 /// Estimates the reciprocal of the condition number of `A`, given what [`getrf`](crate::lapack::getrf) made of it.

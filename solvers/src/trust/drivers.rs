@@ -4,11 +4,12 @@ use tephrite_blas::{Fold, fold_rows};
 use tephrite_core::{Context, DeviceMatrix, MatMut, MatRef, Op, Result, Scalar, Triangle};
 
 use super::condition::rcond;
-use super::refine::{ErrorBounds, Refinement, ensure_solution};
+use super::refine::{ErrorBounds, Refinement};
 use super::scaling::{Scaling, geequ, poequ};
+use crate::checks::ensure_solution;
 use crate::factors::Factors;
-use crate::owned::host_copy;
-use crate::slabs::if_room;
+use crate::host_matrix::host_copy;
+use crate::route::if_room;
 use crate::system::System;
 use crate::{Cholesky, CholeskyOptions, Lu, LuOptions, OwnedMatrix};
 
@@ -35,6 +36,17 @@ pub struct Diagnosis {
 /// Solves `op(A) X = B` with equilibration, a condition estimate, refinement and error bounds.
 ///
 /// `A` and `B` stay as they are. Only an exactly zero pivot is an error: look at [`Diagnosis::rcond`].
+///
+/// ```
+/// # mod tephrite { pub use tephrite_core::*; pub use tephrite_solvers::*; }
+/// use tephrite::{Context, LuOptions, Matrix, Op, lapack};
+///
+/// let hilbert = Matrix::from_fn(6, 6, |row, col| 1.0 / (row + col + 1) as f64)?;
+/// let (cx, mut x) = (Context::auto()?, Matrix::zeros(6, 1)?);
+/// let diagnosis = lapack::gesvx(&cx, Op::None, &hilbert, [1.0; 6].as_slice(), &mut x, &LuOptions::default())?;
+/// assert!(diagnosis.rcond < 1e-6 && diagnosis.bounds[0].forward < 1e-6);
+/// # Ok::<(), tephrite::Error>(())
+/// ```
 pub fn gesvx<'a, T: Scalar>(
     cx: &Context,
     op: Op,

@@ -3,7 +3,7 @@
 use tephrite_blas::Fold;
 use tephrite_core::{MatMut, Matrix, Op, Result, Scalar};
 
-use crate::system::moduli;
+use crate::host_matrix::moduli;
 
 const MOST_STEPS: usize = 5;
 

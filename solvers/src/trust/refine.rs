@@ -8,11 +8,10 @@ use tephrite_core::{
 
 use super::estimate::estimate_norms;
 use super::scaling::Scaling;
+use crate::checks::{checked_pivots, ensure_solution};
 use crate::factors::Factors;
-use crate::lapack::checked_pivots;
-use crate::owned::{deliver, host_copy};
-use crate::route::ensure_system;
-use crate::system::{System, largest, moduli};
+use crate::host_matrix::{columns, deliver, host_copy, largest, moduli};
+use crate::system::System;
 
 const MOST_STEPS: usize = 5;
 
@@ -186,20 +185,4 @@ fn judge<R: Real>(residual: &[f64], scale: &[f64]) -> (f64, Vec<f64>) {
     let backward = Fold::Largest.all(&residual.iter().zip(scale).map(relative).collect::<Vec<_>>());
     let uncertainty = |(size, scale): (&f64, &f64)| size + terms * roundoff * scale + lost;
     (backward, residual.iter().zip(scale).map(uncertainty).collect())
-}
-
-pub(crate) fn columns<T: Scalar>(a: &Matrix<T>, which: &[usize]) -> Result<Matrix<T>> {
-    Matrix::from_fn(a.rows(), which.len(), |row, nth| a[(row, which[nth])])
-}
-
-/// Checks that `x` can take the solution of a system, before any work is spent on that.
-pub(crate) fn ensure_solution<T: Scalar>(
-    cx: &Context,
-    a: MatRef<T>,
-    b: MatRef<T>,
-    x: MatRef<T>,
-) -> Result<()> {
-    ensure_system(a, b)?;
-    ensure_shape!(x.shape() == b.shape(), "the solution for {b:?} does not fit {x:?}");
-    [a, b, x].into_iter().try_for_each(|operand| cx.queue().ensure_reachable(operand))
 }

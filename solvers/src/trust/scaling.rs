@@ -3,8 +3,8 @@
 use tephrite_blas::{Fold, fold_rows, scale_lines};
 use tephrite_core::{Context, MatMut, MatRef, Real, Result, Scalar, Triangle, ensure_shape};
 
-use crate::owned::host_copy;
-use crate::route::ensure_square;
+use crate::checks::ensure_square;
+use crate::host_matrix::host_copy;
 
 /// Factors that differ by less than this are not worth applying.
 const WORTHWHILE_SPREAD: f64 = 10.0;

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, mpsc};
 
-use tephrite::{Context, Error, Op, Qr, lapack};
+use tephrite::{Context, Error, Op, Qr, Side, lapack};
 
 use super::*;
 
@@ -64,6 +64,20 @@ fn each_failure_gives_an_error_or_the_right_answer() {
         if let Some((x, q, r)) = found {
             assert_qr(&thin, &q, &r);
             assert_close(x.view(), lapack_gels(&thin, &b).1.view().part(..3, ..), 30);
+        }
+    });
+}
+
+#[test]
+fn memory_that_is_refused_leaves_a_host_operand_as_it_was() {
+    let cx = Context::new(&device_options()).unwrap();
+    let (a, c) = (random_matrix::<f64>(530, 3, 1), random_matrix(530, 70, 2));
+    let qr = Qr::factor(&cx, &a, &blocked(40)).unwrap();
+    for_each_failure(&cx, |inject| {
+        let mut product = c.clone();
+        match inject(&mut || qr.apply_q(Side::Left, Op::None, &mut product)) {
+            Err(Error::PartlyOverwritten(cause)) => assert!(matches!(*cause, Error::Device(_)), "{cause}"),
+            outcome => assert_eq!(outcome.is_err(), product == c),
         }
     });
 }

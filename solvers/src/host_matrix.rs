@@ -1,0 +1,32 @@
+//! Results and vectors in host memory: bringing them there and back, and what the drivers read from them.
+
+use tephrite_blas::Fold;
+use tephrite_core::internal::*;
+use tephrite_core::{Context, Element, Error, MatMut, MatRef, Matrix, Result, Scalar};
+
+/// A copy in ordinary host memory of a matrix in any.
+pub(crate) fn host_copy<T: Element>(cx: &Context, source: MatRef<T>) -> Result<Matrix<T>> {
+    let mut copy = Matrix::zeros(source.rows(), source.cols())?;
+    cx.queue().copy(source, &mut copy).map(|()| copy)
+}
+
+/// Copies a result into a caller's matrix in any memory, and waits for that.
+pub(crate) fn deliver<T: Element>(cx: &Context, result: MatRef<T>, to: MatMut<T>) -> Result<()> {
+    cx.queue().copy(result, to).map_err(Error::during_a_copy)?;
+    cx.queue().finish().map_err(Error::after_writing)
+}
+
+/// A copy of some columns.
+pub(crate) fn columns<T: Scalar>(a: &Matrix<T>, which: &[usize]) -> Result<Matrix<T>> {
+    Matrix::from_fn(a.rows(), which.len(), |row, nth| a[(row, which[nth])])
+}
+
+/// The moduli of one column of a host matrix.
+pub(crate) fn moduli<T: Scalar>(a: &Matrix<T>, col: usize) -> Vec<f64> {
+    a.view().column_slice(col).iter().map(|entry| entry.abs().into()).collect()
+}
+
+/// The largest modulus in one column of a host matrix, or NaN if there is one.
+pub(crate) fn largest<T: Scalar>(a: &Matrix<T>, col: usize) -> f64 {
+    Fold::Largest.all(&moduli(a, col))
+}
