@@ -3,6 +3,7 @@
 //! This is one program that needs no other file, so it can be copied to a machine with a GPU. A test prints each
 //! case before it runs it: the last line of a failure's output names the case.
 
+mod arrays;
 mod batched;
 mod cache;
 mod cholesky;

@@ -86,6 +86,16 @@ impl ContextOptions {
 /// An OpenCL device with its compiled kernels and memory, or the CPU alone.
 ///
 /// Clones are cheap and share everything. Any number of threads may use a context at once.
+///
+/// ```
+/// # mod tephrite { pub use tephrite_core::*; }
+/// use tephrite::{Context, ContextOptions};
+///
+/// let cx = Context::new(&ContextOptions::default().device_memory(2 << 30))?;
+/// println!("working on {}", cx.device().map_or("the CPU", |device| device.name()));
+/// assert!(cx.available_device_bytes() <= 2 << 30);
+/// # Ok::<(), tephrite::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Context {
     pub(crate) queue: Arc<Queue>,

@@ -46,7 +46,7 @@ pub enum Side {
     Right,
 }
 
-/// Which system to solve with the factors of `A`.
+/// Which system to solve with the factors of `A`, written `op(A)`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
     /// `A` itself (LAPACK's `N`).

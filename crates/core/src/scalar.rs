@@ -20,6 +20,8 @@ pub(crate) mod sealed {
 }
 
 /// What can be stored and copied: the [`Scalar`] types, [`f16`](half::f16), and `u32` for indices.
+///
+/// This trait and those built on it are sealed: they cannot be implemented elsewhere, and may gain items.
 pub trait Element: sealed::Sealed + Copy + Default + PartialEq + Debug + Send + Sync + 'static {}
 
 /// One of the four arithmetic types, as a value.

@@ -74,19 +74,19 @@ impl Problem {
         }
     }
 
-    /// One for each domain, relative to the medium. A positive imaginary part absorbs.
+    /// The refractive indices: one for each domain, relative to the medium. A positive imaginary part absorbs.
     #[must_use]
     pub fn refractive_indices(self, indices: impl IntoIterator<Item = Complex64>) -> Self {
         Self { indices: indices.into_iter().collect(), ..self }
     }
 
-    /// In the medium, in any unit.
+    /// The wavelength in the medium, in any unit.
     #[must_use]
     pub fn wavelength(self, wavelength: f64) -> Self {
         Self { wavelength, ..self }
     }
 
-    /// Without it, the size follows from the grid and the dipoles per wavelength.
+    /// The particle's size. Without it, that follows from the grid and the dipoles per wavelength.
     #[must_use]
     pub fn size(self, size: Size) -> Self {
         Self { size: Some(size), ..self }
@@ -104,7 +104,7 @@ impl Problem {
         Self { cells_along_x: Some(x), cells_across: Some([y, z]), ..self }
     }
 
-    /// The default is 10 times the largest modulus of the refractive indices.
+    /// The resolution. The default is 10 times the largest modulus of the refractive indices.
     #[must_use]
     pub fn dipoles_per_wavelength(self, count: f64) -> Self {
         Self { dipoles_per_wavelength: Some(count), ..self }
@@ -116,19 +116,19 @@ impl Problem {
         Self { corrects_volume, ..self }
     }
 
-    /// The default is the lattice dispersion relation.
+    /// The prescription for the polarisability. The default is the lattice dispersion relation.
     #[must_use]
     pub fn polarizability(self, polarizability: Polarizability) -> Self {
         Self { polarizability, ..self }
     }
 
-    /// The default is that of points.
+    /// How dipoles interact. The default is as points.
     #[must_use]
     pub fn interaction(self, interaction: Interaction) -> Self {
         Self { interaction, ..self }
     }
 
-    /// By default the wave runs along the lattice's z.
+    /// How the particle is turned. By default the wave runs along the lattice's z.
     #[must_use]
     pub fn orientation(self, orientation: Orientation) -> Self {
         Self { orientation, ..self }

@@ -1,5 +1,6 @@
 //! Passing arguments to a kernel, and enqueuing it.
 
+use std::fmt;
 use std::ptr::{null, null_mut};
 use std::sync::Arc;
 
@@ -39,7 +40,7 @@ mod sealed {
     pub trait Sealed: bytemuck::Pod {}
 }
 
-/// A number that a kernel can take: an [`Element`], `i32`, `i64` or `u64`.
+/// A number that a kernel can take: an [`Element`], `i32`, `i64` or `u64`. It is sealed.
 pub trait Argument: sealed::Sealed {}
 
 impl<T: Element> sealed::Sealed for T {}
@@ -51,6 +52,24 @@ impl<T: sealed::Sealed> Argument for T {}
 /// A kernel with its arguments, given in the order that it declares them.
 ///
 /// Like every command, it waits for other queues' work on the matrices that it names.
+///
+/// ```
+/// # mod tephrite { pub use tephrite_core::*; }
+/// use tephrite::{Context, ContextOptions, DeviceMatrix, Kernel, Launch};
+///
+/// const SOURCE: &str = "kernel void shift(MATRIX(a), T amount) {
+///     OPEN(a);
+///     int i = get_global_id(0);
+///     if (i < a.rows && i < a.cols) AT(a, i, i) += amount;
+/// }";
+/// let cx = Context::new(&ContextOptions::default().require_opencl(true))?;
+/// let shift = Kernel::build::<f32>(&cx, SOURCE, "shift")?;
+/// let mut a = DeviceMatrix::<f32>::zeros(&cx, 2, 2)?;
+/// // SAFETY: these are the kernel's arguments, and it stays inside the matrix.
+/// unsafe { Launch::new(&shift).writes(&mut a).value(3.0f32).run(cx.queue(), 2, 1) }?;
+/// assert_eq!(a.to_host(cx.queue())?.as_slice(), [3.0, 0.0, 0.0, 3.0]);
+/// # Ok::<(), tephrite::Error>(())
+/// ```
 #[derive(Clone)]
 #[must_use]
 pub struct Launch<'a> {
@@ -147,10 +166,12 @@ impl<'a> Launch<'a> {
     /// Enqueues `groups` work-groups of `threads` each, in one dimension.
     ///
     /// # Safety
-    /// The arguments must have the types that the kernel declares. The kernel must stay inside its matrices, and
-    /// write only those given to [`writes`](Self::writes).
+    /// The kernel must have been built in the queue's context, and the arguments must be all that it declares, with
+    /// its types. It must stay inside its matrices, and write only those given to [`writes`](Self::writes) or
+    /// [`writes_batch`](Self::writes_batch).
     pub unsafe fn run(self, queue: &Queue, groups: usize, threads: usize) -> Result<()> {
-        self.enqueue(queue, groups, threads, None)
+        // SAFETY: the contract is the same.
+        unsafe { self.enqueue(queue, groups, threads, None) }
     }
 
     fn checked_target<'q>(&self, queue: &'q Queue) -> Result<(&'q Arc<Gpu>, usize)> {
@@ -164,7 +185,15 @@ impl<'a> Launch<'a> {
         Ok((gpu, lane))
     }
 
-    fn enqueue(self, queue: &Queue, groups: usize, threads: usize, only_after: Option<&Event>) -> Result<()> {
+    /// # Safety
+    /// As for [`run`](Self::run). If `only_after` is given, nothing that conflicts with the operands may follow it.
+    unsafe fn enqueue(
+        self,
+        queue: &Queue,
+        groups: usize,
+        threads: usize,
+        only_after: Option<&Event>,
+    ) -> Result<()> {
         let (gpu, lane) = self.checked_target(queue)?;
         let (label, kernel) = (self.kernel.0.name.as_str(), self.kernel.0.raw.0);
         if groups == 0 {
@@ -178,7 +207,8 @@ impl<'a> Launch<'a> {
                 let mut aligned = [0u128; 3];
                 bytemuck::cast_slice_mut(&mut aligned)[..end - start]
                     .copy_from_slice(&self.bytes[start..end]);
-                // SAFETY: the caller vouches for the types, and the schedule's lock keeps other threads off the kernel.
+                // SAFETY: the caller vouches for the types, and that the kernel is this context's, whose schedule is
+                // locked against other threads.
                 unsafe { set_kernel_arg(kernel, index as u32, end - start, aligned.as_ptr().cast()) }
                     .during(label)?;
                 start = end;
@@ -239,7 +269,8 @@ where
     pub unsafe fn open(self, queue: &Queue, groups: usize, threads: usize) -> Result<Opening> {
         let (gpu, lane) = self.checked_target(queue)?;
         let opening = Opening(gpu.mark(lane, &self.uses, None)?);
-        self.enqueue(queue, groups, threads, None).map(|()| opening)
+        // SAFETY: the contract is the same.
+        unsafe { self.enqueue(queue, groups, threads, None) }.map(|()| opening)
     }
 
     /// Enqueues a launch that runs alongside an opened one.
@@ -247,6 +278,13 @@ where
     /// # Safety
     /// As for `run`. The operands must be the opened launch's, untouched since, and the two must not race.
     pub unsafe fn join(self, queue: &Queue, opening: &Opening, groups: usize, threads: usize) -> Result<()> {
-        self.enqueue(queue, groups, threads, Some(&opening.0))
+        // SAFETY: the opening followed all that conflicts with these operands.
+        unsafe { self.enqueue(queue, groups, threads, Some(&opening.0)) }
+    }
+}
+
+impl fmt::Debug for Launch<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Launch").field("kernel", &self.kernel.0.name).finish_non_exhaustive()
     }
 }

@@ -116,7 +116,8 @@ impl Gpu {
 
     fn load_binary(&self, binary: &[u8], options: &CString) -> Option<RawProgram> {
         let devices = [self.device().id()];
-        // SAFETY: the checksum shows that this is what the same driver made for the same device.
+        // SAFETY: this driver made the binary for this device, as a cached one's key and checksum show. Only PTX is
+        // ever edited, and the driver parses that as text.
         let program =
             RawProgram(unsafe { cl::create_program_with_binary(self.raw.0, &devices, &[binary]) }.ok()?);
         cl::build_program(program.0, &devices, options, None, std::ptr::null_mut()).ok().map(|()| program)

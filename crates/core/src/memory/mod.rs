@@ -19,7 +19,8 @@ pub(crate) enum Memory<'a> {
     Device(&'a Allocation),
 }
 
-// SAFETY: views hand out access to host memory by Rust's borrow rules, as slices do.
+// SAFETY: it is only an address. The views that reach through it carry a slice's borrow of it, and a slice's bounds
+// for `Send` and `Sync`.
 unsafe impl Send for Memory<'_> {}
 // SAFETY: as for `Send`.
 unsafe impl Sync for Memory<'_> {}

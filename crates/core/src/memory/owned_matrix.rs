@@ -5,6 +5,17 @@ use crate::view::Layout;
 use crate::{Context, Element, MatMut, MatRef, Matrix, Queue, Result};
 
 /// A matrix in a context's memory: on its device, or on the host where it has none for `T`.
+///
+/// ```
+/// # mod tephrite { pub use tephrite_core::*; }
+/// use tephrite::{Context, DeviceMatrix, Matrix};
+///
+/// let cx = Context::auto()?;
+/// let a = Matrix::from_fn(2, 3, |row, col| (10 * row + col) as f32)?;
+/// let transposed = DeviceMatrix::copy_of(&cx, a.view().t())?;
+/// assert_eq!(transposed.to_host(cx.queue())?[(2, 1)], 12.0);
+/// # Ok::<(), tephrite::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct DeviceMatrix<T> {
     buffer: Buffer<T>,

@@ -12,6 +12,17 @@ use crate::{Element, Result};
 ///
 /// It splits into disjoint parts, which different threads and queues may use at once. Methods that narrow it
 /// consume it: call them on [`view_mut`](Self::view_mut) to keep the whole.
+///
+/// ```
+/// # mod tephrite { pub use tephrite_core::*; }
+/// use tephrite::{Context, Matrix};
+///
+/// let mut a = Matrix::from_column_major(vec![1.0, 2.0, 0.0, 0.0], 2, 2)?;
+/// let (left, right) = a.view_mut().split_cols(1);
+/// Context::host().queue().copy(&left, right)?;
+/// assert_eq!(a.as_slice(), [1.0, 2.0, 1.0, 2.0]);
+/// # Ok::<(), tephrite::Error>(())
+/// ```
 pub struct MatMut<'a, T> {
     inner: MatRef<'a, T>,
     exclusive: PhantomData<&'a mut [T]>,
@@ -150,7 +161,7 @@ impl<'a, T: Element> MatMut<'a, T> {
     #[track_caller]
     #[inline]
     pub fn column_slice_mut(&mut self, col: usize) -> &mut [T] {
-        // SAFETY: the column is consecutive and inside host memory that this view holds exclusively.
+        // SAFETY: `column_start` checked that the column is consecutive, and inside host memory that this view holds exclusively.
         unsafe { std::slice::from_raw_parts_mut(self.inner.column_start(col).cast_mut(), self.rows()) }
     }
 }

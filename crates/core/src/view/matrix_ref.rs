@@ -12,6 +12,16 @@ use crate::{Element, Op, Result};
 ///
 /// Transposing, conjugating and taking parts only change the view. As with slices, a range or index that
 /// lies outside the view panics.
+///
+/// ```
+/// # mod tephrite { pub use tephrite_core::*; }
+/// use tephrite::MatRef;
+///
+/// let a = MatRef::from_row_major(&[1.0, 2.0, 3.0, 4.0, 5.0, 6.0], 2, 3, 3)?;
+/// let corner = a.t().part(1.., ..);
+/// assert_eq!((corner.shape(), corner.get(1, 0)), ((2, 2), 3.0));
+/// # Ok::<(), tephrite::Error>(())
+/// ```
 #[derive(Clone, Copy)]
 pub struct MatRef<'a, T> {
     pub(crate) memory: Memory<'a>,
@@ -157,7 +167,7 @@ impl<'a, T: Element> MatRef<'a, T> {
     #[track_caller]
     #[inline]
     pub fn column_slice(self, col: usize) -> &'a [T] {
-        // SAFETY: the column is consecutive and inside host memory that stays borrowed for `'a`.
+        // SAFETY: `column_start` checked that the column is consecutive, and inside host memory that stays borrowed for `'a`.
         unsafe { std::slice::from_raw_parts(self.column_start(col), self.rows()) }
     }
 

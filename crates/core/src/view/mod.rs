@@ -1,5 +1,6 @@
 //! Borrowed matrices and vectors in host, pinned or device memory.
 
+mod arrays;
 mod band;
 mod batch;
 mod foreign;
