@@ -3,7 +3,9 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::{Lattice, Polarizability};
+use tephrite::LuOptions;
+
+use crate::{Lattice, Polarizability, Result};
 
 /// The way to solve for the dipoles.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,6 +67,7 @@ pub struct Options {
     pub(crate) keeps_internal_field: bool,
     progress: Option<Arc<Report>>,
     listener: Option<Arc<Listener>>,
+    cancel_when: Option<Arc<dyn Fn() -> bool + Send + Sync>>,
 }
 
 impl Default for Options {
@@ -77,6 +80,7 @@ impl Default for Options {
             keeps_internal_field: false,
             progress: None,
             listener: None,
+            cancel_when: None,
         }
     }
 }
@@ -126,6 +130,13 @@ impl Options {
         Self { listener: Some(Arc::new(listener)), ..self }
     }
 
+    /// Has `should_stop` asked now and then, on any thread. Once it says so, the call returns
+    /// [`tephrite::Error::Cancelled`].
+    #[must_use]
+    pub fn cancel_when(self, should_stop: impl Fn() -> bool + Send + Sync + 'static) -> Self {
+        Self { cancel_when: Some(Arc::new(should_stop)), ..self }
+    }
+
     pub(crate) fn announce(&self, event: Event) {
         self.listener.iter().for_each(|listener| listener(event));
     }
@@ -135,8 +146,19 @@ impl Options {
         self.max_iterations == Some(limit)
     }
 
-    pub(crate) fn report(&self, task: &str, fraction: f64) {
+    /// Fails if the caller has cancelled.
+    pub(crate) fn report(&self, task: &str, fraction: f64) -> Result<()> {
         self.progress.iter().for_each(|report| report(task, fraction));
+        let is_cancelled = self.cancel_when.as_ref().is_some_and(|should_stop| should_stop());
+        if is_cancelled { Err(tephrite::Error::Cancelled.into()) } else { Ok(()) }
+    }
+
+    /// Options for a factorization that reports and stops as these do.
+    pub(crate) fn for_lu(&self) -> LuOptions {
+        let (progress, cancel_when) = (self.progress.clone(), self.cancel_when.clone());
+        LuOptions::default()
+            .progress(move |fraction| progress.iter().for_each(|report| report("factoring", fraction)))
+            .cancel_when(move || cancel_when.as_ref().is_some_and(|should_stop| should_stop()))
     }
 }
 

@@ -62,7 +62,7 @@ pub fn solve(cx: &Context, problem: &Problem, options: &Options) -> Result<Scatt
         add_cross_sections(&system, frames, &moments, &mut areas);
         for (index, &(frame, weight)) in frames.iter().enumerate() {
             if frames.len() > 1 || !survey.is_average {
-                options.report("far field", index as f64 / frames.len() as f64);
+                options.report("far field", index as f64 / frames.len() as f64)?;
             }
             far_field.add(frame, weight, moments.view().part(.., 2 * index..2 * index + 2))?;
         }

@@ -144,8 +144,8 @@ impl<'a> Solvers<'a> {
         let (done, total, options) = (self.tally.solutions, self.waves.len(), self.options);
         let report = |index: usize, residual: f64, iterations: usize| {
             let (wave, fraction) = (done + index, residual.log(options.tolerance).clamp(0.0, 1.0));
-            options.report("iterating", (wave as f64 + fraction) / total as f64);
             options.announce(Event::Iterated { wave, iterations: spent + iterations, residual });
+            options.report("iterating", (wave as f64 + fraction) / total as f64)
         };
         let (waves, start) = (&self.waves[done..total.min(done + 2)], Instant::now());
         let solved = self.fft.insert(fft).solve(waves, guesses, limit - spent, report)?;

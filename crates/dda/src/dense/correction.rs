@@ -56,7 +56,7 @@ pub(super) fn correct(
         if active.is_empty() {
             break;
         }
-        options.report("solving", 1.0 - active.len() as f64 / diagonals.len() as f64);
+        options.report("solving", 1.0 - active.len() as f64 / diagonals.len() as f64)?;
         iterations += active.len();
         let columns = block.as_mut_slice().par_chunks_mut(order);
         columns.zip(&active).for_each(|(column, iteration)| column.copy_from_slice(&iteration.residual));

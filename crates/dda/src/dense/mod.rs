@@ -4,7 +4,7 @@ mod assembly;
 mod correction;
 
 use rayon::prelude::*;
-use tephrite::{Complex64, Context, Lu, LuOptions, Matrix, Op};
+use tephrite::{Complex64, Context, Lu, Matrix, Op};
 
 use self::assembly::Assembler;
 pub(crate) use self::assembly::PANEL_DIPOLES;
@@ -42,7 +42,7 @@ impl<'a> Dense<'a> {
 
     /// `note` is told before any further factorization.
     pub fn solve(&mut self, waves: &[Wave], note: impl FnOnce(String)) -> Result<Solved> {
-        self.options.report("solving", 0.0);
+        self.options.report("solving", 0.0)?;
         let diagonals: Vec<_> = waves.iter().map(|&wave| self.system.diagonal(wave)).collect();
         let incident = self.system.incident(waves)?;
         let factors = self.factors.as_ref().expect("a failure to factor ends the work");
@@ -76,14 +76,9 @@ impl<'a> Dense<'a> {
         let factors = match self.factors.take().filter(|factors| factors.diagonal == diagonal) {
             Some(factors) => factors,
             None => {
-                let options = self.options.clone();
-                options.report("assembling", 0.0);
-                let watched =
-                    LuOptions::default().progress(move |fraction| options.report("factoring", fraction));
-                Factors {
-                    lu: Lu::factor_owned(self.cx, self.assembler.matrix(&diagonal)?, &watched)?,
-                    diagonal,
-                }
+                self.options.report("assembling", 0.0)?;
+                let matrix = self.assembler.matrix(&diagonal)?;
+                Factors { lu: Lu::factor_owned(self.cx, matrix, &self.options.for_lu())?, diagonal }
             }
         };
         Ok(&self.factors.insert(factors).lu)

@@ -66,7 +66,7 @@ impl<'a> Krylov<'a> {
         b: &mut [Complex64],
         guess: Option<&[Complex64]>,
         goal: &Goal,
-        report: impl Fn(f64, usize),
+        report: impl Fn(f64, usize) -> Result<()>,
     ) -> Result<(f64, usize)> {
         self.queue.copy(&*b, column_mut(&mut self.b))?;
         blas::copy(self.queue, &self.b, &mut self.r)?;
@@ -85,7 +85,7 @@ impl<'a> Krylov<'a> {
                 let status = self.scalars.status()?;
                 iterations = before + status.iterations;
                 goes_on = !status.has_stopped && iterations < goal.max_iterations;
-                report(status.norm / b_norm, iterations);
+                report(status.norm / b_norm, iterations)?;
             }
             let previous = std::mem::replace(&mut norm, self.renew_residual()?);
             fruitless = if norm < previous / 2.0 { 0 } else { fruitless + 1 };

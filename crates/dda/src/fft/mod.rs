@@ -38,7 +38,7 @@ pub(crate) struct FftPlan {
 
 impl<'a> Fft<'a> {
     pub fn new(cx: &'a Context, system: &'a System, options: &Options, plan: &'a FftPlan) -> Result<Self> {
-        options.report("transforming Green's tensor", 0.0);
+        options.report("transforming Green's tensor", 0.0)?;
         let tabulate = work::build(
             cx,
             &[include_str!("../cl/green.cl"), include_str!("../cl/iteration.cl")],
@@ -61,7 +61,7 @@ impl<'a> Fft<'a> {
         waves: &[Wave],
         guesses: Option<&Matrix<Complex64>>,
         max_iterations: usize,
-        report: impl Fn(usize, f64, usize),
+        report: impl Fn(usize, f64, usize) -> Result<()>,
     ) -> Result<Solved> {
         let goal = Goal { tolerance: self.tolerance, max_iterations, burst: self.burst };
         let mut solved =

@@ -1,7 +1,9 @@
 //! The solvers against each other, and against ADDA.
 
+use std::sync::{Arc, Mutex};
+
 use tephrite::{Complex64, Context};
-use tephrite_dda::{Interaction, Options, Polarizability, Problem, Shape, Solver, solve};
+use tephrite_dda::{Error, Interaction, Options, Polarizability, Problem, Shape, Solver, solve};
 
 use crate::support::*;
 
@@ -58,4 +60,18 @@ fn counting(task: &'static str, options: Options) -> (Options, impl Fn() -> usiz
     let (sender, receiver) = std::sync::mpsc::channel();
     let options = options.progress(move |reported, _| sender.send(reported == task).unwrap());
     (options, move || receiver.try_iter().filter(|&is_task| is_task).count())
+}
+
+#[test]
+fn either_solver_stops_in_the_task_at_which_it_is_cancelled() {
+    for (solver, task) in [(Solver::Fft, "iterating"), (Solver::Dense, "factoring")] {
+        let tasks = Arc::new(Mutex::new(Vec::new()));
+        let (written, read) = (tasks.clone(), tasks.clone());
+        let options = exactly(solver)
+            .progress(move |task, _| written.lock().unwrap().push(task.to_owned()))
+            .cancel_when(move || read.lock().unwrap().iter().any(|begun| begun == task));
+        let outcome = solve(device(), &Problem::new(Shape::Sphere).grid(8), &options);
+        assert!(matches!(outcome, Err(Error::Tephrite(tephrite::Error::Cancelled))), "{outcome:?}");
+        assert_eq!(tasks.lock().unwrap().last().unwrap(), task);
+    }
 }

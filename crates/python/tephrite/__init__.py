@@ -1,0 +1,48 @@
+"""Dense solvers on the GPU, through OpenCL, with the names and arguments of scipy.linalg.
+
+>>> import tephrite
+>>> tephrite.solve([[2, 1], [4, 4]], [4, 12])
+array([1., 2.])
+
+Every function takes `device`: an index into `devices()`, part of a name, or "host". The default is what
+TEPHRITE_DEVICE names, else the best GPU, else the CPU.
+"""
+
+from numpy.linalg import LinAlgError
+
+from . import _native
+from ._dda import CrossSections, Scattering, dda
+from ._devices import Device, devices
+from ._factor_objects import LU, Cholesky
+from ._factorizations import cho_factor, cho_solve, cholesky, lu_factor, lu_solve
+from ._least_squares import lstsq, qr
+from ._product import matmul
+from ._solvers import det, inv, slogdet, solve
+from ._verdicts import LinAlgWarning, SlogdetResult
+
+__version__ = _native.VERSION
+
+__all__ = [
+    "LU",
+    "Cholesky",
+    "CrossSections",
+    "Device",
+    "LinAlgError",
+    "LinAlgWarning",
+    "Scattering",
+    "SlogdetResult",
+    "cho_factor",
+    "cho_solve",
+    "cholesky",
+    "dda",
+    "det",
+    "devices",
+    "inv",
+    "lstsq",
+    "lu_factor",
+    "lu_solve",
+    "matmul",
+    "qr",
+    "slogdet",
+    "solve",
+]

@@ -1,0 +1,14 @@
+import os
+
+import numpy as np
+import pytest
+
+
+@pytest.fixture(params=["host", os.environ.get("TEPHRITE_DEVICE", "0")])
+def device(request):
+    return request.param
+
+
+@pytest.fixture(params=[np.float32, np.float64, np.complex64, np.complex128])
+def dtype(request):
+    return request.param
