@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
-Runner = Literal["Tephrite", "cuBLAS", "cuSOLVER", "MAGMA", "PyTorch", "OpenBLAS", "CLBlast"]
+Runner = Literal["Tephrite", "Python", "cuBLAS", "cuSOLVER", "MAGMA", "PyTorch", "OpenBLAS", "CLBlast"]
 
 # Multiply-adds in units of n cubed.
 CUBES = {"gemm": 1.0, "symm": 1.0, "syrk": 1 / 2, "trmm": 1 / 2, "trsm": 1 / 2}

@@ -125,6 +125,7 @@ def measure_all(jobs: Sequence[Job], tephrite: Tephrite) -> Outcomes:
         return [job for job in jobs if job.runner in runners]
 
     yield from ((job, tephrite.measure(job)) for job in of("Tephrite"))
+    yield from ask_peer([sys.executable, HERE / "python_package.py", tephrite.device], of("Python"))
     yield from ask_vendor(of("cuBLAS", "cuSOLVER"), tephrite.scratch)
     yield from ask_peer([sys.executable, HERE / "peer_torch.py"], of("PyTorch", "MAGMA"))
     yield from ask_peer([sys.executable, HERE / "peer_openblas.py"], of("OpenBLAS"))

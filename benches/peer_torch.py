@@ -40,7 +40,7 @@ def measure(job: Job) -> Measurement:
         return time_magma(job.n)
     torch.backends.cuda.preferred_linalg_library("cusolver")
     if job.routine == "gesv":
-        a, b = random_matrix(job.n).cpu().numpy(), np.ones(job.n)
+        a, b = system.in_order(job.trans, job.n), np.ones(job.n)
         return time_on_gpu(lambda: solve_through_gpu(a, b))
     method = RESIDUAL_METHODS[job.routine]
     a, b = system.make(method, job.n)

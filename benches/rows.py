@@ -55,6 +55,11 @@ def mixed_versus(runner: Runner, condition: str, floor: float, aim: float) -> Ro
     return Row(ours, Score.OVER_SUM, in_double, f"{runner}'s dgetrf and dgetrs", floor, aim)
 
 
+def python_rows(order: str) -> tuple[Row, Row]:
+    ours = Job("dgesv", 16384, trans=order, flags="from Python", runner="Python")
+    return versus("PyTorch", ours, 2.0), Row(ours, Score.SPEEDUP, (Job("dgesv", 16384),), "Rust", 0.91)
+
+
 def residual_versus_peer(name: str) -> Row:
     ours = Job(name, 4096)
     return Row(ours, Score.RESIDUAL, (ours.by("PyTorch"),), "PyTorch", 0.1)
@@ -118,6 +123,8 @@ GPU_ROWS = (
     versus("cuBLAS", Job("dgetrs-batched", 32, batch=10000)),
     *(versus("cuSOLVER", Job(name, 32, batch=10000)) for name in ("dpotrf-batched", "dpotrs-batched")),
     *(versus("PyTorch", Job("dgesv", n), 2.0, 3) for n in (16384, 32768)),
+    *python_rows("C"),
+    *python_rows("F"),
     mixed_versus("cuSOLVER", "1e3", 1.4, 3),
     mixed_versus("Tephrite", "1e12", 0.55, 0.7),
     Row(Job("dgesv", 16384, flags="--rcond"), Score.SPEEDUP, (Job("dgesv", 16384),), "no estimate", 0.8),

@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Times Tephrite and its peers in one run, prints the ratios, and draws the chart.
 
-It needs NumPy, SciPy, Matplotlib, PyTorch with CUDA, nvcc and libclblast; with --cpu, only NumPy,
-Matplotlib and libclblast. A peer that is missing fails only its own rows.
+It needs NumPy, SciPy, Matplotlib, PyTorch with CUDA, nvcc, libclblast and the tephrite package; with --cpu, only
+NumPy, Matplotlib and libclblast. A peer that is missing fails only its own rows.
 The exit status is 1 if a row failed or is below its floor.
 """
 

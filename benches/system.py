@@ -15,6 +15,13 @@ def make(method: str, n: int) -> tuple[Array, Array]:
     return a, b
 
 
+def in_order(order: str, n: int) -> Array:
+    """A random matrix in Fortran's order for "F", and else in C's."""
+    a = np.random.default_rng(0).random((n, n))
+    a -= 0.5
+    return a.T if order == "F" else a
+
+
 def residual(a: Array, x: Array, b: Array) -> float:
     """The ratio |b - A x| / (eps |A| |x|) in 1-norms."""
     x = x.reshape(b.shape)

@@ -73,7 +73,7 @@ pub struct Arguments {
 type Result<T> = tephrite_dda::Result<T>;
 
 fn refuse<T>(message: String) -> Result<T> {
-    Err(tephrite_dda::Error::Invalid(message))
+    Err(tephrite_dda::Error::InvalidArgument(message))
 }
 
 fn one_of<T: Copy>(argument: &str, given: &str, choices: &[(&str, T)]) -> Result<T> {

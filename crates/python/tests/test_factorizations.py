@@ -89,7 +89,7 @@ def test_factors_stay_on_their_device(device):
         tephrite.LU(np.ones((2, 2, 2)))
 
 
-@pytest.mark.parametrize("shape", [(20, 20), (30, 7), (7, 30), (2, 6, 4)])
+@pytest.mark.parametrize("shape", [(20, 20), (30, 7), (7, 30)])
 @pytest.mark.parametrize("mode", ["full", "economic", "r", "raw"])
 def test_qr_has_lapacks_factors(device, dtype, shape, mode):
     a = random(shape, dtype)
@@ -98,8 +98,8 @@ def test_qr_has_lapacks_factors(device, dtype, shape, mode):
         assert (given == a).all()
 
 
-def test_qr_takes_numpys_modes_and_refuses_pivoting():
-    a = random((5, 3))
+def test_qr_takes_stacks_and_numpys_modes_but_no_pivoting():
+    a = random((2, 5, 3))
     for mode in "reduced", "complete":
         assert_close(tephrite.qr(a, mode=mode), np.linalg.qr(a, mode))
     with pytest.raises(NotImplementedError, match="pivoting"):

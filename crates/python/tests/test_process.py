@@ -56,28 +56,41 @@ def test_threads_share_arrays_and_factors(device):
             assert_close(both, (np.linalg.solve(a, b),) * 2)
 
 
-# Each would run for many minutes. The thread that interrupts them can run only if they release the GIL.
 @pytest.mark.parametrize(
     "work",
-    [
-        "tephrite.solve(a, a[0], check_finite=False, device='host')",
-        "tephrite.matmul(a, a, device='host')",
-        "tephrite.dda(('box', 1, 0.9), grid=24, refractive_index=9, orientation='avg', solver='fft', tolerance=1e-14)",
-    ],
+    ["solve(a, b, overwrite_a=True, overwrite_b=True, device='host')", "matmul(c, c, out=a, device='host')"],
 )
-def test_ctrl_c_stops_long_work(work):
+def test_ctrl_c_stops_work_that_has_begun(work):
+    """The watching thread can see the work begin only if that releases the GIL."""
     script = f"""
         import signal, threading, time
-        a = np.random.default_rng(0).random((16000, 16000), np.float32) if "(a" in {work!r} else None
-        threading.Timer(1, signal.raise_signal, [signal.SIGINT]).start()
+        c = np.random.default_rng(0).random((6000, 6000), np.float32)
+        a, b = c.copy(), np.ones(6000, np.float32)
+        def interrupt_once_begun():
+            while a[1, 0] == c[1, 0]:
+                time.sleep(0.001)
+            signal.raise_signal(signal.SIGINT)
         signal.signal(signal.SIGINT, signal.default_int_handler)
-        signal.setitimer(signal.ITIMER_VIRTUAL, 30)
+        threading.Thread(target=interrupt_once_begun).start()
         try:
-            {work}
+            tephrite.{work}
         except KeyboardInterrupt:
-            print("stopped", tephrite.solve([[2]], [4]))
+            print((b == 1).all(), a[-1, -1] < 1000, tephrite.solve([[2]], [4]))
     """
-    assert run_script(script, RAYON_NUM_THREADS="1") == "stopped [2.]"
+    assert run_script(script, RAYON_NUM_THREADS="1") == "True True [2.]"
+
+
+def test_ctrl_c_stops_hours_of_scattering():
+    script = """
+        import signal, threading
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        threading.Timer(1, signal.raise_signal, [signal.SIGINT]).start()
+        try:
+            tephrite.dda(grid=32, refractive_index=9, orientation="avg", solver="fft", tolerance=1e-14)
+        except KeyboardInterrupt:
+            print("stopped")
+    """
+    assert run_script(script) == "stopped"
 
 
 def test_matrices_larger_than_the_device(device):

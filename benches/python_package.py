@@ -1,0 +1,25 @@
+"""Times `tephrite.solve` with its default checks, from and to NumPy's arrays."""
+
+import sys
+from functools import partial
+
+import numpy as np
+
+import system
+import tephrite
+from jobs import Job, Measurement
+from peer import median_seconds, serve
+
+
+def measure(device: str, job: Job) -> Measurement:
+    a, b = system.in_order(job.trans, job.n), np.ones(job.n)
+    seconds = median_seconds(lambda: tephrite.solve(a, b, device=device))
+    residual = system.residual(a, tephrite.solve(a, b, device=device), b)
+    if not residual < max(30, job.n / 30):
+        raise RuntimeError(f"the result is wrong, with a residual of {residual:.3g}")
+    worker = tephrite.LU(a[:512, :512], device=device).device
+    return Measurement(seconds=seconds, residual=residual, device=worker.name if worker else "host")
+
+
+if __name__ == "__main__":
+    serve(partial(measure, sys.argv.pop(1)))
