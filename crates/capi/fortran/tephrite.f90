@@ -1,4 +1,4 @@
-! Tephrite for Fortran 2018. Compile this file with your program: docs/fortran.md is the manual.
+! Tephrite for Fortran 2018. Compile this file with your program: docs/c.md is the manual.
 !
 ! Every subroutine takes the context first and an optional `stat` last. Without `stat`, a failure stops the program.
 module tephrite

@@ -1,4 +1,4 @@
-/* clBLAS's C interface, served by Tephrite. The routines are in clBLAS-routines.h, and docs/clblas.md is the manual.
+/* clBLAS's C interface, served by Tephrite. The routines are in clBLAS-routines.h, and docs/c.md is the manual.
  * After a failure, tephrite_last_error() in tephrite.h gives its cause in words. */
 
 #ifndef CLBLAS_H_

@@ -109,7 +109,7 @@ tephrite_status tephrite_free(tephrite_context *cx, tephrite_memory memory);
 uint64_t tephrite_peak_device_bytes(const tephrite_context *cx);
 uint64_t tephrite_available_device_bytes(const tephrite_context *cx);
 
-/* Options for the context's factorizations from now on. docs/library.md says what they do. */
+/* Options for the context's factorizations from now on. docs/solvers.md says what they do. */
 
 typedef enum { TEPHRITE_PANEL_AUTO = 0, TEPHRITE_PANEL_CPU = 1, TEPHRITE_PANEL_GPU = 2 } tephrite_panel;
 tephrite_status tephrite_set_panel(tephrite_context *cx, tephrite_panel panel);
