@@ -103,6 +103,7 @@ functions! {
     Options::internal_field [] (this: Options, keeps_internal_field: bool) -> Options;
     Options::progress [] (this: Options, report: impl Fn(&str, f64) + Send + Sync + 'static) -> Options;
     Options::on_event [] (this: Options, listener: impl Fn(Event) + Send + Sync + 'static) -> Options;
+    Options::cancel_when [] (this: Options, should_stop: impl Fn() -> bool + Send + Sync + 'static) -> Options;
     Orientation::Fixed [] (value: [f64; 3]) -> Orientation;
     Orientation::Average [] (value: Averaging) -> Orientation;
     Problem::new [] (shape: Shape) -> Problem;
