@@ -26,7 +26,10 @@ fn random_matrix<T: Scalar>(rng: &mut Rng, rows: usize, cols: usize) -> Result<M
 fn solve<T: Scalar>(cx: &Context, rng: &mut Rng, order: usize) -> Result<()> {
     let (way, count) = (rng.u8(..7), rng.usize(1..4));
     let a = match way {
-        0 => Matrix::from_fn(order, order, positive_definite::<T>(order))?,
+        0 => {
+            let lower = positive_definite::<T>(order);
+            Matrix::from_fn(order, order, |i, j| if i >= j { lower(i, j) } else { lower(j, i).conj() })?
+        }
         _ => random_matrix(rng, order, order)?,
     };
     let (a, b) =

@@ -30,8 +30,9 @@ pub fn advice_on_unregistered_driver() -> Option<String> {
     can_load(LIBRARY).then(|| {
         format!(
             "NVIDIA's OpenCL driver is installed but shows no GPU, so it is probably not registered with the \
-         OpenCL loader. Run `export OCL_ICD_FILENAMES={LIBRARY}`, or for good, as root: \
-         `mkdir -p /etc/OpenCL/vendors && echo {LIBRARY} > /etc/OpenCL/vendors/nvidia.icd`"
+             OpenCL loader. Run as root: \
+             `mkdir -p /etc/OpenCL/vendors && echo {LIBRARY} > /etc/OpenCL/vendors/nvidia.icd`. Without root, \
+             `export OCL_ICD_FILENAMES={LIBRARY} OCL_ICD_VENDORS={LIBRARY}`, as loaders differ in which they heed."
         )
     })
 }

@@ -2,6 +2,7 @@
 
 use std::io::Write;
 use std::path::PathBuf;
+use std::sync::Once;
 
 use etcetera::BaseStrategy;
 use sha2::{Digest, Sha256};
@@ -40,7 +41,10 @@ impl Entry {
             Ok(())
         };
         if let Err(error) = write() {
-            tracing::warn!("cannot cache compiled kernels in {}: {error}", directory.display());
+            static WARNING: Once = Once::new();
+            WARNING.call_once(|| {
+                tracing::warn!("cannot cache compiled kernels in {}: {error}", directory.display())
+            });
         }
     }
 }
