@@ -2,7 +2,7 @@
 
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use tephrite::{ContextOptions, Device, DeviceKind};
+use tephrite::{ContextOptions, Device, DeviceKind, Error};
 
 use crate::arrays::{Array, Entry, with_entry_of};
 use crate::failure::Failure;
@@ -19,6 +19,10 @@ impl Context {
         py.detach(|| tephrite::Context::new(&options)).map(Self).map_err(Failure::raised)
     }
 
+    fn device_index(&self) -> Option<usize> {
+        self.0.device().map(Device::index)
+    }
+
     /// Whether there is a device for the array's type, with room for a copy of it.
     fn has_room_for(&self, a: &Array) -> bool {
         with_entry_of!(a, T => a.len() <= self.room::<T>())
@@ -31,6 +35,17 @@ impl Context {
         self.0
             .device_for::<T>()
             .map_or(0, |_| self.0.available_device_bytes() as usize / 4 * 3 / size_of::<T>())
+    }
+
+    /// Gives `work` to the CPU if the device lacks the memory, as for QR, which does not work out of core.
+    pub fn or_on_host<R>(
+        &self,
+        mut work: impl FnMut(&tephrite::Context) -> tephrite::Result<R>,
+    ) -> tephrite::Result<R> {
+        match work(&self.0) {
+            Err(Error::OutOfMemory { .. }) if self.0.device().is_some() => work(&tephrite::Context::host()),
+            outcome => outcome,
+        }
     }
 
     /// Whether to use the device for so many entries. One that is a CPU was asked for by name, and so gets all work.

@@ -162,7 +162,15 @@ pub fn scatter<'py>(py: Python<'py>, cx: &Context, arguments: Arguments) -> PyRe
     let light = run(py, usize::MAX, |interrupt| {
         pool.install(|| {
             let options = arguments.options()?.cancel_when(interrupt.has_come());
-            tephrite_dda::solve(&cx.0, &arguments.problem()?, &options)
+            match tephrite_dda::solve(&cx.0, &arguments.problem()?, &options) {
+                // What is lacking is a device, and not memory.
+                Err(tephrite_dda::Error::TooLarge(message))
+                    if arguments.solver == "fft" && cx.0.device_for::<f64>().is_none() =>
+                {
+                    refuse(message)
+                }
+                outcome => outcome,
+            }
         })
     })?;
     fields_of(py, light)

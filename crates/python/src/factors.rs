@@ -149,7 +149,7 @@ pub fn least_squares(py: Python, cx: &Context, a: &Array, x: &Array, tolerance: 
         let (tall, op) = if a.rows() < a.cols() { (a.t(), Op::Transpose) } else { (a, Op::None) };
         run(py, entries(a) + entries(x.view()), |interrupt| {
             let options = tolerance.into_iter().fold(interrupt.qr(), tephrite::QrOptions::rank_tolerance);
-            let qr = Qr::factor(&cx.0, tall, &options)?;
+            let qr = cx.or_on_host(|cx| Qr::factor(cx, tall, &options))?;
             by_columns(x, interrupt, |x| qr.solve_in_place(op, x))
         })
     })

@@ -37,7 +37,7 @@ fn change<T: Entry, R: Send>(
             }
         }
         source.map_or(Ok(()), |source| queue.copy(source, &mut target))?;
-        work(&cx.0, target, interrupt)
+        cx.or_on_host(|cx| work(cx, target.view_mut(), interrupt))
     })
 }
 

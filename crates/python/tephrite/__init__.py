@@ -4,8 +4,9 @@
 >>> tephrite.solve([[2, 1], [4, 4]], [4, 12])
 array([1., 2.])
 
-Every function takes `device`: an index into `devices()`, part of a name, or "host". The default is what
-TEPHRITE_DEVICE names, else the best GPU, else the CPU.
+Every function takes `device`: one of `devices()`, its index, part of its name, or "host". The default is what
+TEPHRITE_DEVICE names, else the best GPU, else the CPU. `overwrite_a` and `overwrite_b` allow an array to be destroyed,
+and `check_finite` makes infinities and NaNs a ValueError.
 """
 
 from numpy.linalg import LinAlgError
@@ -46,3 +47,8 @@ __all__ = [
     "slogdet",
     "solve",
 ]
+
+# Pickles and messages then name `tephrite`, and not a private module that may move.
+for _name in __all__:
+    if _name != "LinAlgError":
+        globals()[_name].__module__ = __name__

@@ -10,11 +10,15 @@ from . import _native
 Array = NDArray[Any]
 
 
+def plain(argument: ArrayLike) -> Array:
+    if np.ma.is_masked(argument):
+        raise ValueError("masked arrays are not supported: fill the masked entries first")
+    return np.asarray(argument)
+
+
 def numbers(*arguments: ArrayLike) -> list[Array]:
     """The arguments as arrays of one floating-point type. Those that have it already are not copied."""
-    if any(np.ma.is_masked(argument) for argument in arguments):
-        raise ValueError("masked arrays are not supported: fill the masked entries first")
-    arrays = [np.asarray(argument) for argument in arguments]
+    arrays = [plain(argument) for argument in arguments]
     for argument, array in zip(arguments, arrays, strict=True):
         if array.dtype.char not in "?bBhHiIlLqQefdFD":
             raise TypeError(

@@ -1,5 +1,7 @@
 """Light scattering by the discrete dipole approximation."""
 
+from __future__ import annotations
+
 import math
 import os
 import warnings
@@ -27,19 +29,26 @@ class CrossSections:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Scattering(CrossSections):
-    """What `dda` found. Its own cross sections are for unpolarised light."""
+    """What `dda` found. Its own cross sections are for unpolarised light.
+
+    x, y: the cross sections for light polarised along X and Y, or None for an average over orientations.
+    theta: the scattering angles in the YZ plane, in degrees.
+    mueller: Bohren and Huffman's 4 x 4 matrix at each angle, not normalised.
+    positions: the place of each dipole, if the internal field was asked for.
+    internal_field: likewise, indexed by the incident polarisation (X, Y), the dipole and the component.
+    dipoles, grid, dipoles_per_wavelength, equivalent_radius, polarizability: the model that was solved.
+    converged, residual, solver, iterations: how that went.
+    solutions: the number of incident waves that were solved for.
+    device: where the work was done, or None for the CPU.
+    notes: decisions that were taken on the way, such as a change of solver.
+    """
 
     x: CrossSections | None
-    """For light polarised along X, unless orientations were averaged."""
     y: CrossSections | None
     theta: Array = field(repr=False)
-    """The scattering angles in the YZ plane, in degrees."""
     mueller: Array = field(repr=False)
-    """Bohren and Huffman's 4 x 4 matrix at each angle, not normalised."""
     positions: Array | None = field(repr=False)
-    """If the internal field was asked for, the place of each dipole."""
     internal_field: Array | None = field(repr=False)
-    """Indexed by the incident polarisation (X, Y), the dipole and the component."""
     dipoles: int
     grid: tuple[int, int, int]
     dipoles_per_wavelength: float
@@ -49,11 +58,9 @@ class Scattering(CrossSections):
     residual: float
     solver: str
     solutions: int
-    """The incident waves that were solved for."""
     iterations: int
     device: Device | None
     notes: list[str]
-    """Decisions that were taken on the way, such as a change of solver."""
 
     __eq__ = object.__eq__
     __hash__ = object.__hash__
@@ -62,16 +69,16 @@ class Scattering(CrossSections):
 def dda(
     shape: str | tuple[Any, ...] | os.PathLike[str] | ArrayLike = "sphere",
     *,
-    refractive_index: complex | Sequence[complex] = 1.5,
+    refractive_index: complex | Sequence[complex] | Array = 1.5,
     wavelength: float = math.tau,
     size: float | None = None,
     equivalent_radius: float | None = None,
-    grid: int | Sequence[int] | None = None,
+    grid: int | Sequence[int] | Array | None = None,
     dipoles_per_wavelength: float | None = None,
     volume_correction: bool = True,
     polarizability: str = "ldr",
     interaction: str = "poi",
-    orientation: Sequence[float] | str | os.PathLike[str] = (0, 0, 0),
+    orientation: Sequence[float] | Array | str | os.PathLike[str] = (0, 0, 0),
     symmetry: str = "auto",
     theta_steps: int | None = None,
     solver: str = "auto",
@@ -87,10 +94,18 @@ def dda(
     ("coated", core[, x, y, z]) in units of the extent along x; the pathlib.Path of a geometry file; or an array of
     integers with a row `x y z` or `x y z domain` for each voxel, where domains count from 0.
     `orientation` is three Euler angles in degrees, "avg", or the Path of a rule for averaging.
-    It warns if the iteration does not converge.
+
+    Lengths are in any one unit. `size`, the extent along x, or `equivalent_radius` sets the particle's, and `grid`, the
+    cells along x or along each axis, or `dipoles_per_wavelength` the lattice's. Each domain has a `refractive_index`.
+    `polarizability` is "ldr", "ldr avgpol", "cldr", "cm", "rrc" or "fcd", `interaction` is "poi" or "fcd", and
+    `symmetry` is "auto", "no" or "enf". `solver` is "auto", "dense" or "fft". The last iterates by "qmr" or "bicgstab"
+    until the relative residual is below `tolerance`, and warns if it does not get there.
     """
     if isinstance(orientation, str) and orientation != "avg":
         raise ValueError(f'orientation must be three angles, "avg" or a pathlib.Path, not {orientation!r}')
+    for file in shape, orientation:
+        if isinstance(file, os.PathLike):
+            os.stat(file)  # for its FileNotFoundError
     cells = [] if grid is None else np.ravel(grid).tolist()
     for name, counts in ("grid", cells), ("theta_steps", [theta_steps]), ("max_iterations", [max_iterations]):
         if not all(count is None or (isinstance(count, int | np.integer) and count > 0) for count in counts):
@@ -129,7 +144,7 @@ def _context(device: Selector) -> _native.Context:
     return context(device, require_opencl=not is_chosen and bool(devices()))
 
 
-def _angles(orientation: Sequence[float]) -> Sequence[float]:
+def _angles(orientation: Sequence[float] | Array) -> Sequence[float]:
     if np.shape(orientation) != (3,):
         raise ValueError(f"orientation must have three Euler angles, not {orientation!r}")
     return [float(angle) for angle in orientation]

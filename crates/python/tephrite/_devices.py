@@ -1,6 +1,7 @@
 """Listing and opening devices."""
 
-import functools
+from __future__ import annotations
+
 import os
 from dataclasses import dataclass
 
@@ -27,12 +28,16 @@ def devices() -> list[Device]:
     return [Device(**fields) for fields in _native.devices()]
 
 
+# A forked child cannot use its parent's device, so the keys have the process.
+_by_choice: dict[tuple[int, str | None, bool], _native.Context] = {}
+_by_index: dict[tuple[int, int | None], _native.Context] = {}
+
+
 def context(device: Selector, require_opencl: bool = False) -> _native.Context:
-    selector = device.index if isinstance(device, Device) else device
-    return _open(None if selector is None else str(selector), require_opencl, os.getpid())
-
-
-# A forked child cannot use its parent's device, so each process opens its own.
-@functools.cache
-def _open(selector: str | None, require_opencl: bool, process: int) -> _native.Context:
-    return _native.Context(selector, require_opencl)
+    """However a device is named, it has one context, and so one set of kernels and one budget of memory."""
+    selector = None if device is None else str(device.index if isinstance(device, Device) else device)
+    choice = os.getpid(), selector, require_opencl
+    if choice not in _by_choice:
+        opened = _native.Context(selector, require_opencl)
+        _by_choice[choice] = _by_index.setdefault((os.getpid(), opened.device_index()), opened)
+    return _by_choice[choice]

@@ -1,6 +1,8 @@
 """Factors that stay on the device."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -79,6 +81,18 @@ class _Factors:
         x = columns.to_solve_in(overwrite_b)
         self._factors.solve(x, trans)
         return columns.restored(x)
+
+    def __copy__(self) -> Any:
+        """The factors never change, so they are their own copy."""
+        return self
+
+    def __deepcopy__(self, memo: object) -> Any:
+        return self
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError(
+            f"{type(self).__name__} cannot be pickled: store the result of lu_factor or cho_factor instead"
+        )
 
     def __repr__(self) -> str:
         place = self.device.name if self.device else "the CPU"

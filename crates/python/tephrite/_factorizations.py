@@ -1,5 +1,7 @@
 """LU and Cholesky, with their factors in NumPy's arrays."""
 
+from __future__ import annotations
+
 import warnings
 
 import numpy as np
@@ -131,6 +133,8 @@ def _substitute(
         _native.substitute(cx, factors, pivots, lower, trans, x)
     else:
         stack, status = _stacks.flattened(factors), np.zeros((len(x), 1), np.uint32)
-        _native.substitute_stack(cx, stack, lower, pivots.reshape(stack.shape[:2]), status, trans, x)
-        ensure_success(status.reshape(factors.shape[:-2]), lower is not None)
+        order = _stacks.order_of(factors)
+        pivots = np.ascontiguousarray(pivots.reshape(stack.shape[:2], order=order))
+        _native.substitute_stack(cx, stack, lower, pivots, status, trans, x)
+        ensure_success(status.reshape(factors.shape[:-2], order=order), lower is not None)
     return columns.restored(x)

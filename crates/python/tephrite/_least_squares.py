@@ -1,5 +1,7 @@
 """QR, and least squares."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np
@@ -27,6 +29,8 @@ def qr(
 
     The mode "r" gives `(r,)`, and "raw" gives `((qr, tau), r)` as LAPACK stores them. `lwork` has no effect.
     """
+    if isinstance(overwrite_a, str):
+        raise TypeError(f"the second argument is overwrite_a, unlike NumPy's: write mode={overwrite_a!r}")
     mode = _MODES.get(mode, mode)
     if mode not in ("full", "economic", "r", "raw"):
         raise ValueError(f'mode must be "full", "economic", "r" or "raw", not {mode!r}')

@@ -5,10 +5,31 @@ from numpy.typing import NDArray
 _Array: TypeAlias = NDArray[Any]
 
 VERSION: str
+__all__ = [
+    "VERSION",
+    "Context",
+    "Factors",
+    "cholesky",
+    "devices",
+    "factor_stack",
+    "form_q",
+    "invert",
+    "is_finite",
+    "least_squares",
+    "lu",
+    "multiply",
+    "multiply_stacks",
+    "qr",
+    "scatter",
+    "solve_in_place",
+    "substitute",
+    "substitute_stack",
+]
 
 @final
 class Context:
     def __new__(cls, selector: str | None, require_opencl: bool) -> Context: ...
+    def device_index(self) -> int | None: ...
     def has_room_for(self, a: _Array) -> bool: ...
 
 @final

@@ -1,5 +1,7 @@
 """Matrix products."""
 
+from __future__ import annotations
+
 import math
 from typing import Any
 
@@ -7,14 +9,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _native
-from ._arrays import Array, contiguous, may_overwrite, numbers, transposed
+from ._arrays import Array, contiguous, may_overwrite, numbers, plain, transposed
 from ._devices import Selector, context
 from ._stacks import Columns, flattened
 
 
 def matmul(x1: ArrayLike, x2: ArrayLike, /, out: Array | None = None, *, device: Selector = None) -> Any:
     """`x1 @ x2`, with the rules of numpy.matmul for vectors, stacks and types."""
-    x1, x2 = np.asanyarray(x1), np.asanyarray(x2)
+    if not isinstance(out, np.ndarray | None):
+        raise TypeError(f"out must be an array, not a {type(out).__name__}")
+    x1, x2 = plain(x1), plain(x2)
     dtype = np.result_type(x1, x2)
     if dtype.kind in "biu":
         # Floating-point arithmetic would round large integers.

@@ -1,5 +1,7 @@
 """Solutions, inverses and determinants in one call."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np
@@ -69,6 +71,23 @@ def solve(
     With `assume_a="pos"` it uses Cholesky on the upper triangle, or with `lower` on the lower one, and otherwise LU.
     A singular matrix raises LinAlgError, and one that is so to working precision gives a LinAlgWarning.
     """
+    x, rcond = _solve(a, b, lower, overwrite_a, overwrite_b, check_finite, assume_a, transposed, device)
+    warn_if_ill_conditioned(rcond, x.dtype)
+    return x
+
+
+def _solve(
+    a: ArrayLike,
+    b: ArrayLike,
+    lower: bool,
+    overwrite_a: bool,
+    overwrite_b: bool,
+    check_finite: bool,
+    assume_a: str | None,
+    transposed: bool,
+    device: Selector,
+) -> tuple[Array, float]:
+    """The solution and the reciprocal condition number, which is not estimated for a stack."""
     cx, (a, b) = context(device), numbers(a, b)
     a, is_cholesky = matrices(a, square=True), assume_a in _POSITIVE
     a = a if is_cholesky else _as_general(a, assume_a, lower)
@@ -82,13 +101,13 @@ def solve(
     if a.ndim > 2:
         _, _, status = _stacks.factor(cx, a, triangle, x=x)
         ensure_success(status, is_cholesky)
+        rcond = 1.0
     elif is_in_place:
-        warn_if_ill_conditioned(_native.solve_in_place(cx, a, triangle, x), a.dtype)
+        rcond = _native.solve_in_place(cx, a, triangle, x)
     else:
         factors, rcond = _factor_and_check(cx, a, triangle, check_finite)
         factors.solve(x, 0)
-        warn_if_ill_conditioned(rcond, a.dtype)
-    return columns.restored(x)
+    return columns.restored(x), rcond
 
 
 def _factor_and_check(
@@ -120,11 +139,13 @@ def inv(
     a = matrices(numbers(a)[0], square=True)
     if a.ndim > 2 or assume_a not in _GENERAL:
         identity = np.eye(a.shape[-1], dtype=a.dtype)
-        return solve(a, identity, lower, overwrite_a, True, check_finite, assume_a, device=device)
-    if check_finite:
-        ensure_finite(a)
-    source, inverse = source_and_target(a, overwrite_a)
-    warn_if_ill_conditioned(_native.invert(context(device), source, inverse), a.dtype)
+        inverse, rcond = _solve(a, identity, lower, overwrite_a, True, check_finite, assume_a, False, device)
+    else:
+        if check_finite:
+            ensure_finite(a)
+        source, inverse = source_and_target(a, overwrite_a)
+        rcond = _native.invert(context(device), source, inverse)
+    warn_if_ill_conditioned(rcond, a.dtype)
     return inverse
 
 
@@ -138,7 +159,8 @@ def det(
     if check_finite:
         ensure_finite(a)
     sign, log_abs = _slogdet_of_stack(a, device)
-    return sign * np.exp(log_abs)
+    with np.errstate(over="ignore", invalid="ignore"):
+        return sign * np.exp(log_abs)
 
 
 def slogdet(a: ArrayLike, *, device: Selector = None) -> SlogdetResult:
@@ -155,5 +177,5 @@ def _slogdet_of_stack(a: Array, device: Selector) -> tuple[Array, Array]:
     diagonal = lu.diagonal(0, -2, -1).astype(np.result_type(lu, np.float64))
     diagonal[pivots != np.arange(a.shape[-1])] *= -1
     moduli = np.abs(diagonal)
-    with np.errstate(divide="ignore"):
+    with np.errstate(divide="ignore", invalid="ignore"):
         return (diagonal / np.where(moduli == 0, 1, moduli)).prod(-1), np.log(moduli).sum(-1)

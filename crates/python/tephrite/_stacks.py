@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from typing import Literal
 
 import numpy as np
 
@@ -9,9 +10,14 @@ from . import _native
 from ._arrays import Array, contiguous, may_overwrite
 
 
+def order_of(a: Array) -> Literal["C", "F"]:
+    """The order in which the members of a stack are counted, so that flattening it makes no copy."""
+    return "F" if a.flags.fnc else "C"
+
+
 def flattened(a: Array) -> Array:
     """A stack with one leading axis."""
-    return contiguous(a.reshape(math.prod(a.shape[:-2]), *a.shape[-2:]))
+    return contiguous(a.reshape(math.prod(a.shape[:-2]), *a.shape[-2:], order=order_of(a)))
 
 
 class Columns:
@@ -30,6 +36,8 @@ class Columns:
         rank, self.width = len(self.leading), b.shape[-1]
         of_a = (1,) * (rank + 2 - a.ndim) + a.shape[:-2]
         self.own = [axis for axis in range(rank) if of_a[axis] != 1]
+        if order_of(a) == "F":
+            self.own.reverse()
         self.shared = [axis for axis in range(rank) if of_a[axis] == 1]
         self.axes = [*self.own, rank, *self.shared, rank + 1]
         if b.shape[:-2] != self.leading:
@@ -71,8 +79,9 @@ def factor(
     pivots, status = np.zeros(stack.shape[:2], np.uint32), np.zeros((len(stack), 1), np.uint32)
     target = np.empty_like(stack) if x is None else None
     _native.factor_stack(cx, stack, lower, pivots, status, target, x)
-    factors = a if target is None else target.reshape(a.shape)
-    return factors, pivots.reshape(a.shape[:-1]), status.reshape(a.shape[:-2])
+    order = order_of(a)
+    factors = a if target is None else target.reshape(a.shape, order=order)
+    return factors, pivots.reshape(a.shape[:-1], order=order), status.reshape(a.shape[:-2], order=order)
 
 
 def each(routine: Callable[..., tuple[Array, ...]], *stacks: Array) -> list[Array]:

@@ -52,6 +52,7 @@ def test_an_unconverged_iteration_warns():
         ({"size": 1, "equivalent_radius": 1}, "cannot both"),
         ({"polarizability": "best"}, "polarizability must be one of"),
         ({"orientation": (0, 0)}, "three Euler angles"),
+        ({"solver": "fft"}, "needs an OpenCL device"),
         ({"wavelength": 0}, "wavelength"),
     ],
 )
@@ -63,3 +64,9 @@ def test_bad_arguments(arguments, words):
 def test_a_problem_that_is_too_large():
     with pytest.raises(MemoryError):
         tephrite.dda(grid=5000, device="host")
+
+
+@pytest.mark.parametrize("argument", ["shape", "orientation"])
+def test_a_missing_file(tmp_path, argument):
+    with pytest.raises(FileNotFoundError):
+        tephrite.dda(**{argument: tmp_path / "missing"})

@@ -104,6 +104,8 @@ def test_qr_takes_stacks_and_numpys_modes_but_no_pivoting():
         assert_close(tephrite.qr(a, mode=mode), np.linalg.qr(a, mode))
     with pytest.raises(NotImplementedError, match="pivoting"):
         tephrite.qr(a, pivoting=True)
+    with pytest.raises(TypeError, match="write mode='r'"):
+        tephrite.qr(a, "r")
 
 
 @pytest.mark.parametrize("shape", [(40, 7), (7, 40), (7, 7)])

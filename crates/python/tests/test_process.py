@@ -9,6 +9,7 @@ import pytest
 from support import assert_close, positive, random, regular, run_script
 
 import tephrite
+from tephrite._devices import context
 
 
 def peak_bytes(work):
@@ -21,7 +22,7 @@ def peak_bytes(work):
 
 @pytest.mark.parametrize("order", ["C", "F"])
 def test_numpy_makes_no_copy_of_contiguous_input(device, order):
-    for a in positive((400, 400)).copy(order), positive((1600, 10, 10)).copy(order):
+    for a in positive((400, 400)).copy(order), positive((40, 40, 10, 10)).copy(order):
         b = np.ones(a.shape[-1])
         assert peak_bytes(lambda: tephrite.solve(a, b, device=device)) < a.nbytes / 2  # noqa: B023
         assert peak_bytes(lambda: tephrite.lu_factor(a, device=device)) < a.nbytes * 1.5  # noqa: B023
@@ -98,10 +99,30 @@ def test_matrices_larger_than_the_device(device):
         a = np.random.default_rng(0).standard_normal((700, 700)) + 100 * np.eye(700)
         b = a[:, :2].copy()
         assert np.allclose(tephrite.matmul(a, a), a @ a)
+        assert np.allclose(np.matmul(*tephrite.qr(a)), a)
+        assert np.allclose(tephrite.lstsq(a, b)[0], np.eye(700, 2))
         for x in tephrite.lu_solve(tephrite.lu_factor(a), b), tephrite.solve(a, b), tephrite.solve(a, b, overwrite_a=True):
             print(np.allclose(x, np.eye(700, 2)))
     """
     assert run_script(script, TEPHRITE_DEVICE=device, TEPHRITE_DEVICE_MEMORY="3MiB").split() == ["True"] * 3
+
+
+def test_a_device_has_one_context_whatever_it_is_called():
+    first = tephrite.devices()[0]
+    assert context(0) is context(first) is context(first.name) is not context("host")
+
+
+def test_exit_while_threads_are_at_work(device):
+    script = """
+        import threading
+        a, begun = np.eye(300), threading.Event()
+        def work():
+            while tephrite.LU(a):
+                begun.set()
+        threading.Thread(target=work, daemon=True).start()
+        print(begun.wait(500))
+    """
+    assert run_script(script, TEPHRITE_DEVICE=device) == "True"
 
 
 def test_a_forked_child_works_on_the_cpu(device):

@@ -51,6 +51,11 @@ def test_inverses_and_determinants(device, dtype):
             assert (given == a).all()
 
 
+def test_a_determinant_overflows_quietly():
+    a = np.diag([1e200, -1e200])
+    assert tephrite.det(a) == tephrite.det([a])[0] == -np.inf
+
+
 def test_singular_matrices(device):
     singular = np.array([[1.0, 2], [2, 4]])
     for call in tephrite.inv, lambda a, device: tephrite.solve(a, [1, 1], device=device):
@@ -66,10 +71,11 @@ def test_singular_matrices(device):
 
 
 @pytest.mark.parametrize("overwrite", [False, True])
-def test_an_ill_conditioned_matrix_gives_a_warning(device, overwrite):
+@pytest.mark.parametrize("assume_a", ["gen", "pos"])
+def test_an_ill_conditioned_matrix_gives_a_warning(device, overwrite, assume_a):
     for routine, others in (tephrite.solve, [[1, 1]]), (tephrite.inv, []):
         with pytest.warns(tephrite.LinAlgWarning, match="rcond = 1e-20") as caught:
-            routine(np.diag([1, 1e-20]), *others, overwrite_a=overwrite, device=device)
+            routine(np.diag([1, 1e-20]), *others, overwrite_a=overwrite, assume_a=assume_a, device=device)
         assert [warning.filename for warning in caught] == [__file__]
 
 

@@ -21,6 +21,21 @@ def test_stacks_broadcast(device, of_a, of_b):
     assert_close(tephrite.solve(a, np.arange(5), device=device), np.linalg.solve(a, np.arange(5)))
 
 
+def test_the_members_of_a_fortran_stack_keep_their_places(device):
+    a, b = random((2, 1, 3, 4, 4)), random((2, 5, 3, 4, 2))
+    given, x = a.copy("F"), np.linalg.solve(a, b)
+    lu, pivots = tephrite.lu_factor(given, device=device)
+    assert_close((lu, pivots), tephrite.lu_factor(a, device=device))
+    assert lu.flags.fnc
+    assert_close(tephrite.lu_solve((lu, pivots), b, device=device), x)
+    assert_close(tephrite.lstsq(given, b, device=device)[0], x)
+    assert_close(tephrite.matmul(given[:, 0], b[:, 0], device=device), a[:, 0] @ b[:, 0])
+    given[0, 0, 1] = lu[0, 0, 1] = 0
+    for routine, matrix in (tephrite.solve, given), (tephrite.lu_solve, (lu, pivots)):
+        with pytest.raises(tephrite.LinAlgError, match=r"at \[0, 0, 1\] is singular"):
+            routine(matrix, b, device=device)
+
+
 def test_a_stack_of_several_shares(device, dtype):
     a, b = regular((40000, 8, 8), dtype), random((40000, 8, 1), dtype)
     assert_close(tephrite.solve(a, b, device=device), np.linalg.solve(a, b))
@@ -72,3 +87,13 @@ def test_matmul_into_an_array(device):
     assert_close(tephrite.matmul(a, b, out=a, device=device), expected)
     with pytest.raises(ValueError, match="out has"):
         tephrite.matmul(a, b, out=np.empty((2, 6, 6)))
+    with pytest.raises(TypeError, match="out must be an array"):
+        tephrite.matmul(a, b, out=[])
+
+
+@pytest.mark.parametrize("kind", [int, float])
+def test_matmul_takes_subclasses_as_plain_arrays(kind):
+    a = np.eye(2, dtype=kind)
+    assert type(tephrite.matmul(a.view(np.matrix), a)) is np.ndarray
+    with pytest.raises(ValueError, match="masked"):
+        tephrite.matmul(np.ma.masked_equal(a, 0), a)
