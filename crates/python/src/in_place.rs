@@ -37,7 +37,20 @@ fn change<T: Entry, R: Send>(
             }
         }
         source.map_or(Ok(()), |source| queue.copy(source, &mut target))?;
-        cx.or_on_host(|cx| work(cx, target.view_mut(), interrupt))
+        work(&cx.0, target, interrupt)
+    })
+}
+
+/// [`change`] by one of QR's routines. Work of several steps must not be tried again, as its first has changed the input.
+fn change_by_qr<T: Entry, R: Send>(
+    cx: &Context,
+    source: Option<&Array>,
+    target: &Array,
+    routine: impl Fn(&tephrite::Context, MatMut<T>, &Interrupt) -> tephrite::Result<R> + Send,
+) -> PyResult<R> {
+    change::<T, _>(cx, source, target, move |device, mut a, interrupt| match a.is_on_device() {
+        true => routine(device, a, interrupt),
+        false => cx.or_on_host(|cx| routine(cx, a.view_mut(), interrupt)),
     })
 }
 
@@ -91,7 +104,7 @@ pub fn invert(cx: &Context, source: Option<&Array>, target: &Array) -> PyResult<
 #[pyfunction]
 pub fn qr(cx: &Context, source: Option<&Array>, target: &Array) -> PyResult<Py<PyAny>> {
     with_entry_of!(target, T => {
-        let tau = change::<T, _>(cx, source, target, |cx, a, interrupt| {
+        let tau = change_by_qr::<T, _>(cx, source, target, |cx, a, interrupt| {
             let mut tau = vec![T::ZERO; a.rows().min(a.cols())];
             lapack::geqrf(cx, a, &mut tau, &interrupt.qr()).map(|()| tau)
         })?;
@@ -104,7 +117,7 @@ pub fn qr(cx: &Context, source: Option<&Array>, target: &Array) -> PyResult<Py<P
 pub fn form_q(cx: &Context, q: &Array, tau: &Array) -> PyResult<()> {
     with_entry_of!(q, T => {
         let tau = tau.extract::<PyReadonlyArray1<T>>()?.to_vec()?;
-        change::<T, _>(cx, None, q, move |cx, q, _| lapack::ungqr(cx, q, &tau))
+        change_by_qr::<T, _>(cx, None, q, move |cx, q, _| lapack::ungqr(cx, q, &tau))
     })
 }
 

@@ -45,7 +45,10 @@ def test_inverses_and_determinants(device, dtype):
         for given in layouts(a)[:3]:
             assert_close(tephrite.inv(given, device=device), scipy.linalg.inv(a))
             assert_close(tephrite.slogdet(given, device=device), np.linalg.slogdet(a))
-            ours, theirs = tephrite.det(given, device=device), scipy.linalg.det(a)
+            ours, theirs = (
+                tephrite.det(given, device=device),
+                scipy.linalg.det(a.astype(np.result_type(a, float))),
+            )
             assert ours.dtype == theirs.dtype
             np.testing.assert_allclose(ours, theirs, rtol=1000 * np.finfo(dtype).eps)
             assert (given == a).all()
