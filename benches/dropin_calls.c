@@ -85,7 +85,7 @@ int main(int count, char **arguments) {
     static double ours[MOST_RUNS], theirs[MOST_RUNS];
     int n = atoi(arguments[i]), runs = 0, host_runs = 0;
     time_call(given, n);
-    for (double start = now(), host_total = 0; runs < 3 || (runs < MOST_RUNS && now() - start < 0.05); runs++) {
+    for (double start = now(), host_total = 0; runs < 3 || (runs < MOST_RUNS && now() - start < 0.5); runs++) {
       /* A call that takes this long varies little. */
       if (host && host_total < 0.3) host_total += theirs[host_runs++] = time_call(host, n);
       ours[runs] = time_call(given, n);

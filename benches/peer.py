@@ -19,7 +19,9 @@ def request(job: Job) -> str:
     return f"{job.runner} {job.name} {job.n} {job.k} {job.trans or 'NN'} {job.effective_beta} {job.batch}"
 
 
-def median_seconds(work: Callable[[], object], restore: Callable[[], object] = lambda: None) -> float:
+def median_seconds(
+    work: Callable[[], object], restore: Callable[[], object] = lambda: None, least_runs: int = 3
+) -> float:
     """Times as `tephrite bench` does: a warm-up, then at least three runs, and more of short work."""
 
     def run_once() -> float:
@@ -30,7 +32,7 @@ def median_seconds(work: Callable[[], object], restore: Callable[[], object] = l
 
     run_once()
     runs: list[float] = []
-    while len(runs) < 3 or (len(runs) < 51 and sum(runs) < 0.2):
+    while len(runs) < least_runs or (len(runs) < 51 and sum(runs) < 0.2):
         runs.append(run_once())
     return statistics.median(runs)
 

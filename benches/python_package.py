@@ -13,7 +13,7 @@ from peer import median_seconds, serve
 
 def measure(device: str, job: Job) -> Measurement:
     a, b = system.in_order(job.trans, job.n), np.ones(job.n)
-    seconds = median_seconds(lambda: tephrite.solve(a, b, device=device))
+    seconds = median_seconds(lambda: tephrite.solve(a, b, device=device), least_runs=21)
     residual = system.residual(a, tephrite.solve(a, b, device=device), b)
     if not residual < max(30, job.n / 30):
         raise RuntimeError(f"the result is wrong, with a residual of {residual:.3g}")

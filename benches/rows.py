@@ -57,7 +57,9 @@ def mixed_versus(runner: Runner, condition: str, floor: float, aim: float) -> Ro
 
 def python_rows(order: str) -> tuple[Row, Row]:
     ours = Job("dgesv", 16384, trans=order, flags="from Python", runner="Python")
-    return versus("PyTorch", ours, 2.0), Row(ours, Score.SPEEDUP, (Job("dgesv", 16384),), "Rust", 0.91)
+    # Single runs differ by as much as the floor allows.
+    from_rust = Job("dgesv", 16384, flags="--repeats 21")
+    return versus("PyTorch", ours, 2.0), Row(ours, Score.SPEEDUP, (from_rust,), "Rust", 0.91)
 
 
 def residual_versus_peer(name: str) -> Row:

@@ -203,6 +203,7 @@ functions! {
     Cholesky::<T>::factor_owned [T: Scalar] (cx: &Context, triangle: Triangle, a: impl Into<OwnedMatrix<T>>, options: &CholeskyOptions) -> Result<Cholesky<T>>;
     Cholesky::<T>::solve ['a, T: Scalar] (this: &Cholesky<T>, b: impl Into<MatRef<'a, T>>) -> Result<Matrix<T>>;
     Cholesky::<T>::solve_in_place ['a, T: Scalar] (this: &Cholesky<T>, b: impl Into<MatMut<'a, T>>) -> Result<()>;
+    Cholesky::<T>::norm [T: Scalar] (this: &Cholesky<T>) -> Result<T::Real>;
     Cholesky::<T>::rcond [T: Scalar] (this: &Cholesky<T>) -> Result<T::Real>;
     Cholesky::<T>::refine ['a, T: Scalar] (this: &Cholesky<T>, a: impl Into<MatRef<'a, T>>, b: impl Into<MatRef<'a, T>>, x: impl Into<MatMut<'a, T>>) -> Result<Vec<ErrorBounds>>;
     Cholesky::<T>::inverse [T: Scalar] (this: &Cholesky<T>) -> Result<Matrix<T>>;
@@ -276,6 +277,7 @@ functions! {
     Lu::<T>::factor_owned [T: Scalar] (cx: &Context, a: impl Into<OwnedMatrix<T>>, options: &LuOptions) -> Result<Lu<T>>;
     Lu::<T>::solve ['a, T: Scalar] (this: &Lu<T>, b: impl Into<MatRef<'a, T>>) -> Result<Matrix<T>>;
     Lu::<T>::solve_in_place ['a, T: Scalar] (this: &Lu<T>, op: Op, b: impl Into<MatMut<'a, T>>) -> Result<()>;
+    Lu::<T>::norm [T: Scalar] (this: &Lu<T>) -> Result<T::Real>;
     Lu::<T>::rcond [T: Scalar] (this: &Lu<T>) -> Result<T::Real>;
     Lu::<T>::refine ['a, T: Scalar] (this: &Lu<T>, op: Op, a: impl Into<MatRef<'a, T>>, b: impl Into<MatRef<'a, T>>, x: impl Into<MatMut<'a, T>>) -> Result<Vec<ErrorBounds>>;
     Lu::<T>::inverse [T: Scalar] (this: &Lu<T>) -> Result<Matrix<T>>;

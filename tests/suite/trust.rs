@@ -13,6 +13,7 @@ use crate::support::*;
 
 in_each_precision!(
     estimates_bracket_the_condition_number,
+    factors_remember_the_norm,
     estimates_survive_both_ends_of_the_range,
     singular_and_invalid_matrices_are_not_trusted,
     scalings_are_powers_of_two_that_level_the_matrix,
@@ -97,6 +98,19 @@ fn estimates_bracket_the_condition_number<T: Scalar>() {
             let again: f64 = lapack::pocon(cx, triangle, stored.view(), size).unwrap().into();
             assert!((again / estimate.into() - 1.0).abs() < 0.01, "{again} {estimate}");
         }
+    }
+}
+
+fn factors_remember_the_norm<T: Scalar>() {
+    let (a, positive) = (random_matrix::<T>(210, 210, 1), hermitian::<T>(210));
+    for target in targets() {
+        let lu = Lu::factor(target, &a, &Default::default()).unwrap();
+        let cholesky = Cholesky::factor(target, Triangle::Upper, &positive, &Default::default()).unwrap();
+        for (found, of) in [(lu.norm(), &a), (cholesky.norm(), &positive)] {
+            assert!((found.unwrap().into() / one_norm(of.view()) - 1.0).abs() < 30.0 * eps::<T>());
+        }
+        let wide = Lu::factor(target, a.view().part(..3, ..), &Default::default()).unwrap();
+        assert!(matches!(wide.norm(), Err(Error::Shape(_))));
     }
 }
 

@@ -6,6 +6,7 @@ use tephrite::{Cholesky, Complex64, Device, Lu, MatMut, Op, Qr};
 
 use crate::arrays::{Array, Entry, Input, Output, entries, into_array, op, triangle, with_entry_of};
 use crate::context::{Context, describe};
+use crate::failure::Failure;
 use crate::interrupt::{Interrupt, run};
 
 /// The right-hand sides that are solved for between two chances to stop.
@@ -28,6 +29,7 @@ macro_rules! of_either {
 /// [`Typed`], whatever its element type.
 trait Untyped: Send + Sync {
     fn solve(&self, x: &Array, op: Op) -> PyResult<()>;
+    fn norm(&self) -> tephrite::Result<f64>;
     fn rcond(&self) -> tephrite::Result<f64>;
     fn determinant(&self) -> tephrite::Result<(Complex64, f64, Complex64)>;
     fn factor(&self, py: Python, is_upper: bool) -> PyResult<Py<PyAny>>;
@@ -46,6 +48,10 @@ impl<T: Entry> Untyped for Typed<T> {
                 Self::Cholesky(cholesky) => cholesky.solve_in_place(b),
             })
         })
+    }
+
+    fn norm(&self) -> tephrite::Result<f64> {
+        of_either!(self, factors => factors.norm()).map(Into::into)
     }
 
     fn rcond(&self) -> tephrite::Result<f64> {
@@ -112,6 +118,10 @@ impl Factors {
 
     fn solve(&self, x: &Array, trans: i64) -> PyResult<()> {
         self.0.solve(x, op(trans)?)
+    }
+
+    fn norm(&self) -> PyResult<f64> {
+        self.0.norm().map_err(Failure::raised)
     }
 
     fn rcond(&self, py: Python) -> PyResult<f64> {

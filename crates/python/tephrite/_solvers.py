@@ -87,7 +87,7 @@ def _solve(
     transposed: bool,
     device: Selector,
 ) -> tuple[Array, float]:
-    """The solution and the reciprocal condition number, which is not estimated for a stack."""
+    """The solution and the reciprocal condition number: only a bound if that is large enough, and 1 for a stack."""
     cx, (a, b) = context(device), numbers(a, b)
     a, is_cholesky = matrices(a, square=True), assume_a in _POSITIVE
     a = a if is_cholesky else _as_general(a, assume_a, lower)
@@ -113,17 +113,32 @@ def _solve(
 def _factor_and_check(
     cx: _native.Context, a: Array, lower: bool | None, check_finite: bool
 ) -> tuple[_native.Factors, float]:
-    """An entry that is not finite spoils the norm of `a`, so a sound condition estimate spares a pass over it."""
+    """An entry that is not finite spoils the norm of `a`, so a sound condition number spares a pass over it."""
     try:
         factors = _native.Factors(cx, a, lower)
+        rcond = _least_rcond(factors, a)
     except LinAlgError:
         if check_finite:
             ensure_finite(a)
         raise
-    rcond = factors.rcond()
+    if is_ill_conditioned(rcond, a.dtype):
+        rcond = factors.rcond()
     if check_finite and is_ill_conditioned(rcond, a.dtype):
         ensure_finite(a)
     return factors, rcond
+
+
+def _least_rcond(factors: _native.Factors, a: Array) -> float:
+    """A lower bound from one solve, which clears most matrices of the five that an estimate takes.
+
+    A Gaussian vector's component along any one direction is below 0.01 with a chance of 1 in 125. So the inverse
+    stretches one of four such vectors to a hundredth of its 2-norm, in all but one of 200 million cases.
+    """
+    probes = np.random.default_rng(0).standard_normal((4, len(a))).astype(a.dtype).T
+    factors.solve(probes, 0)
+    with np.errstate(all="ignore"):
+        norm_of_inverse = 100 * len(a) ** 0.5 * np.float64(np.abs(probes).sum(0).max())
+        return float(1 / (factors.norm() * norm_of_inverse))
 
 
 def inv(

@@ -82,6 +82,17 @@ def test_an_ill_conditioned_matrix_gives_a_warning(device, overwrite, assume_a):
         assert [warning.filename for warning in caught] == [__file__]
 
 
+@pytest.mark.parametrize("assume_a", ["gen", "pos"])
+def test_the_warning_begins_at_the_unit_roundoff_in_any_direction(device, dtype, assume_a):
+    for place, scale in (0, 1), (77, 2.0**-40), (199, 2.0**40):
+        diagonal = np.full(200, scale, dtype)
+        diagonal[place] *= np.finfo(dtype).eps
+        tephrite.solve(np.diag(diagonal), diagonal, assume_a=assume_a, device=device)
+        diagonal[place] /= 4
+        with pytest.warns(tephrite.LinAlgWarning):
+            tephrite.solve(np.diag(diagonal), diagonal, assume_a=assume_a, device=device)
+
+
 @pytest.mark.parametrize("value", [np.nan, np.inf, complex(0, -np.inf)])
 def test_entries_that_are_not_finite_are_refused(device, value):
     for place in (0, 0), (3, 250), (299, 299):

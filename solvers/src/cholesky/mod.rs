@@ -6,7 +6,7 @@ mod factor;
 mod panel;
 
 use tephrite_core::internal::*;
-use tephrite_core::{Context, Device, Error, MatMut, MatRef, Matrix, Op, Result, Scalar, Triangle};
+use tephrite_core::{Context, Device, Error, MatMut, MatRef, Matrix, Op, Real, Result, Scalar, Triangle};
 
 use self::factor::DeviceCholesky;
 use crate::checks::ensure_square;
@@ -111,6 +111,11 @@ impl<T: Scalar> Cholesky<T> {
     /// Overwrites `B`, in any memory, with the `X` of `A X = B`.
     pub fn solve_in_place<'a>(&self, b: impl Into<MatMut<'a, T>>) -> Result<()> {
         self.factors().solve(Op::None, b.into())
+    }
+
+    /// The 1-norm of `A`.
+    pub fn norm(&self) -> Result<T::Real> {
+        Ok(T::Real::round_from(self.norm))
     }
 
     /// Estimates the reciprocal of the condition number of `A`, as [`Lu::rcond`](crate::Lu::rcond) does.

@@ -6,7 +6,7 @@ mod panel;
 use tephrite_blas::{permutation_of, transpose_in_place};
 use tephrite_core::internal::*;
 use tephrite_core::{
-    Context, Device, Error, MatMut, MatRef, Matrix, Op, Result, Scalar, Triangle, ensure_shape,
+    Context, Device, Error, MatMut, MatRef, Matrix, Op, Real, Result, Scalar, Triangle, ensure_shape,
 };
 
 use self::factor::DeviceLu;
@@ -124,6 +124,11 @@ impl<T: Scalar> Lu<T> {
         ensure_system_of(self.shape(), b.shape())?;
         self.zero_pivot.map_or(Ok(()), |column| Err(Error::singular(column)))?;
         self.factors().solve(op, b)
+    }
+
+    /// The 1-norm of `A`, which must be square.
+    pub fn norm(&self) -> Result<T::Real> {
+        ensure_system_of(self.shape(), self.shape()).map(|()| T::Real::round_from(self.norm))
     }
 
     /// Estimates the reciprocal of the condition number of a square `A` in the 1-norm, at the cost of a few solves.
