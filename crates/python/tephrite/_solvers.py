@@ -131,13 +131,15 @@ def _factor_and_check(
 def _least_rcond(factors: _native.Factors, a: Array) -> float:
     """A lower bound from one solve, which clears most matrices of the five that an estimate takes.
 
-    A Gaussian vector's component along any one direction is below 0.01 with a chance of 1 in 125. So the inverse
-    stretches one of four such vectors to a hundredth of its 2-norm, in all but one of 200 million cases.
+    A Gaussian vector's component along any one direction is below 1e-5 in fewer than one of 100,000 cases. In all
+    others, the inverse stretches it to that fraction of its 2-norm. Single precision has no digits for such a margin.
     """
-    probes = np.random.default_rng(0).standard_normal((4, len(a))).astype(a.dtype).T
-    factors.solve(probes, 0)
+    if np.finfo(a.dtype).bits == 32:
+        return 0.0
+    probe = np.random.default_rng(0).standard_normal((len(a), 1)).astype(a.dtype)
+    factors.solve(probe, 0)
     with np.errstate(all="ignore"):
-        norm_of_inverse = 100 * len(a) ** 0.5 * np.float64(np.abs(probes).sum(0).max())
+        norm_of_inverse = 1e5 * len(a) ** 0.5 * np.hypot.reduce(np.abs(probe[:, 0]))
         return float(1 / (factors.norm() * norm_of_inverse))
 
 

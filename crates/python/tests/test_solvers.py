@@ -84,7 +84,7 @@ def test_an_ill_conditioned_matrix_gives_a_warning(device, overwrite, assume_a):
 
 @pytest.mark.parametrize("assume_a", ["gen", "pos"])
 def test_the_warning_begins_at_the_unit_roundoff_in_any_direction(device, dtype, assume_a):
-    for place, scale in (0, 1), (77, 2.0**-40), (199, 2.0**40):
+    for place, scale in (0, 1), (77, np.finfo(dtype).tiny ** 0.6), (199, np.finfo(dtype).max ** 0.7):
         diagonal = np.full(200, scale, dtype)
         diagonal[place] *= np.finfo(dtype).eps
         tephrite.solve(np.diag(diagonal), diagonal, assume_a=assume_a, device=device)
