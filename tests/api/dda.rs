@@ -42,6 +42,7 @@ constants! {
     Polarizability::AveragedLatticeDispersion []: Polarizability;
     Polarizability::CorrectedLatticeDispersion []: Polarizability;
     Polarizability::Filtered []: Polarizability;
+    Polarizability::NAMES []: &'static [(&'static str, Polarizability)];
     Shape::Sphere []: Shape;
     Solver::Dense []: Solver;
     Solver::Fft []: Solver;

@@ -30,6 +30,16 @@ pub enum Polarizability {
 }
 
 impl Polarizability {
+    /// Each prescription, with the words for it in ADDA's `-pol`.
+    pub const NAMES: &[(&str, Self)] = &[
+        ("cm", Self::ClausiusMossotti),
+        ("rrc", Self::RadiativeReaction),
+        ("ldr", Self::LatticeDispersion),
+        ("ldr avgpol", Self::AveragedLatticeDispersion),
+        ("cldr", Self::CorrectedLatticeDispersion),
+        ("fcd", Self::Filtered),
+    ];
+
     /// All that the polarisability takes from the wave: the sum S of the dispersion relation, for each component.
     pub(crate) fn wave_terms(self, Wave { direction: s, polarization: e }: Wave) -> Vector {
         match self {

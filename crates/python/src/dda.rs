@@ -17,14 +17,6 @@ use tephrite_dda::{
 use crate::context::{Context, describe};
 use crate::interrupt::run;
 
-const POLARIZABILITIES: [(&str, Polarizability); 6] = [
-    ("cm", Polarizability::ClausiusMossotti),
-    ("rrc", Polarizability::RadiativeReaction),
-    ("ldr", Polarizability::LatticeDispersion),
-    ("ldr avgpol", Polarizability::AveragedLatticeDispersion),
-    ("cldr", Polarizability::CorrectedLatticeDispersion),
-    ("fcd", Polarizability::Filtered),
-];
 const INTERACTIONS: [(&str, Interaction); 2] = [("poi", Interaction::Point), ("fcd", Interaction::Filtered)];
 const SYMMETRIES: [(&str, Symmetry); 3] =
     [("auto", Symmetry::Auto), ("no", Symmetry::Ignore), ("enf", Symmetry::Require)];
@@ -122,7 +114,7 @@ impl Arguments {
             .refractive_indices(self.refractive_index.clone())
             .wavelength(self.wavelength)
             .volume_correction(self.volume_correction)
-            .polarizability(one_of("polarizability", &self.polarizability, &POLARIZABILITIES)?)
+            .polarizability(one_of("polarizability", &self.polarizability, Polarizability::NAMES)?)
             .interaction(one_of("interaction", &self.interaction, &INTERACTIONS)?)
             .symmetry(one_of("symmetry", &self.symmetry, &SYMMETRIES)?)
             .orientation(orientation);
@@ -195,7 +187,7 @@ fn fields_of(py: Python<'_>, light: Scattering) -> PyResult<Bound<'_, PyDict>> {
     fields.set_item("grid", <(_, _, _)>::from(light.lattice.grid))?;
     fields.set_item("dipoles_per_wavelength", light.lattice.dipoles_per_wavelength)?;
     fields.set_item("equivalent_radius", light.lattice.equivalent_radius)?;
-    fields.set_item("polarizability", name_of(light.polarizability, &POLARIZABILITIES))?;
+    fields.set_item("polarizability", name_of(light.polarizability, Polarizability::NAMES))?;
     fields.set_item("converged", light.converged)?;
     fields.set_item("residual", light.residual)?;
     fields.set_item("solver", name_of(Some(light.solver), &SOLVERS))?;

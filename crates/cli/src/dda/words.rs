@@ -140,7 +140,7 @@ impl Phrase<'_> {
                 let index = |parts: &[&str]| Ok(Complex64::new(self.real(parts[0])?, self.real(parts[1])?));
                 request.indices = parts.chunks(2).map(index).collect::<Result<_>>()?;
             }
-            ("-pol", _) => problem = problem.polarizability(self.one_of(&POLARIZABILITIES)?),
+            ("-pol", _) => problem = problem.polarizability(self.one_of(Polarizability::NAMES)?),
             ("-int", _) => {
                 problem = problem.interaction(
                     self.one_of(&[("poi", Interaction::Point), ("fcd", Interaction::Filtered)])?,
@@ -240,15 +240,6 @@ impl Phrase<'_> {
     }
 }
 
-const POLARIZABILITIES: [(&str, Polarizability); 6] = [
-    ("cm", Polarizability::ClausiusMossotti),
-    ("rrc", Polarizability::RadiativeReaction),
-    ("ldr", Polarizability::LatticeDispersion),
-    ("ldr avgpol", Polarizability::AveragedLatticeDispersion),
-    ("cldr", Polarizability::CorrectedLatticeDispersion),
-    ("fcd", Polarizability::Filtered),
-];
-
 pub fn polarizability_name(polarizability: Polarizability) -> &'static str {
-    POLARIZABILITIES.iter().find(|(_, known)| *known == polarizability).map_or("other", |(name, _)| name)
+    Polarizability::NAMES.iter().find(|(_, known)| *known == polarizability).map_or("other", |(name, _)| name)
 }
