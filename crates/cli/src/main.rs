@@ -10,6 +10,7 @@ mod element;
 mod failure;
 mod fit;
 mod installation;
+mod outputs;
 mod random;
 mod route;
 mod settings;

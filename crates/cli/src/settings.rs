@@ -1,6 +1,5 @@
 //! The flags that the commands share: where and how the work runs.
 
-use std::fs;
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
@@ -9,8 +8,8 @@ use tephrite::{
     CholeskyOptions, ComplexProduct, Context, ContextOptions, Device, DeviceKind, LuOptions, Panel,
 };
 
-use crate::failure::{Failure, Result, check_folder_of, unwritable};
-use crate::installation;
+use crate::failure::{Failure, Result};
+use crate::{installation, outputs};
 
 #[derive(Args)]
 pub struct Target {
@@ -40,7 +39,7 @@ pub struct Settings {
     pub json: bool,
     /// Write a timeline for Perfetto or chrome://tracing
     #[arg(long, value_name = "FILE")]
-    trace: Option<PathBuf>,
+    pub trace: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, Default, Serialize, ValueEnum)]
@@ -107,7 +106,7 @@ impl Target {
 impl Settings {
     /// Without a GPU or a selector, work that `needs_device` takes a CPU OpenCL device.
     pub fn open(&self, needs_device: bool) -> Result<Context> {
-        self.trace.as_deref().map_or(Ok(()), check_folder_of)?;
+        self.trace.as_deref().map_or(Ok(()), outputs::check_trace)?;
         self.target.open(needs_device, self.trace.is_some())
     }
 
@@ -126,7 +125,7 @@ impl Settings {
 
     pub fn write_trace(&self, timeline: Option<String>) -> Result<()> {
         let Some((path, timeline)) = self.trace.as_ref().zip(timeline) else { return Ok(()) };
-        fs::write(path, timeline).map_err(unwritable(path))
+        outputs::write_trace(path, &timeline)
     }
 }
 

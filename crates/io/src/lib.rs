@@ -21,6 +21,7 @@
 #![forbid(unsafe_code)]
 
 mod any_matrix;
+mod draft;
 mod error;
 mod format;
 mod input;
@@ -34,6 +35,8 @@ mod output;
 mod table;
 
 pub use any_matrix::AnyMatrix;
+#[doc(hidden)]
+pub use draft::{Draft, is_same_file};
 pub use error::{Error, ErrorKind, Result};
 pub use input::{Reader, read};
 #[doc(hidden)]

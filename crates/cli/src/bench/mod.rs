@@ -150,8 +150,9 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let mut wrong = Vec::new();
     for n in &arguments.n {
         let case = Case { cx: &cx, n: n.get(), arguments };
-        let measurement = in_precision!(arguments.element().arithmetic, measure(case))?;
+        let (measurement, timeline) = in_precision!(arguments.element().arithmetic, measure(case))?;
         console::print(&measurement, arguments.settings.json)?;
+        arguments.settings.write_trace(timeline)?;
         wrong.extend((!measurement.passed).then(|| n.to_string()));
     }
     if wrong.is_empty() {
@@ -161,7 +162,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 }
 
 /// `T` is the type of the arithmetic, which is single precision for halves.
-fn measure<T: Scalar>(case: Case<'_>) -> Result<Measurement> {
+fn measure<T: Scalar>(case: Case<'_>) -> Result<(Measurement, Option<String>)> {
     let Case { cx, n, arguments } = case;
     let settings = &arguments.settings;
     let (mut workload, element_bytes) = match arguments.element().is_half {
@@ -169,7 +170,7 @@ fn measure<T: Scalar>(case: Case<'_>) -> Result<Measurement> {
         false => (arguments.routine.prepare::<T>(case)?, size_of::<T>()),
     };
     let runs = time(workload.as_mut(), case)?;
-    settings.write_trace(settings.take_trace(cx)?)?;
+    let timeline = settings.take_trace(cx)?;
     let Check { residual, passed } = workload.check()?;
     let seconds = median(&runs);
     let (amount, rate_unit) = match workload.work() {
@@ -179,7 +180,7 @@ fn measure<T: Scalar>(case: Case<'_>) -> Result<Measurement> {
     let worker = if workload.went_to_host() { &Context::host() } else { cx };
     let kernel_path =
         if arguments.element().is_half { blas::kernel_path::<f16> } else { blas::kernel_path::<T> };
-    Ok(Measurement {
+    let measurement = Measurement {
         routine: arguments.routine,
         precision: arguments.element().letter(),
         n,
@@ -203,7 +204,8 @@ fn measure<T: Scalar>(case: Case<'_>) -> Result<Measurement> {
         passed,
         peak_device_bytes: cx.peak_device_bytes(),
         mixed: workload.route(),
-    })
+    };
+    Ok((measurement, timeline))
 }
 
 /// The wall-clock seconds of each run after the warm-up, from the call to a finished queue.

@@ -43,6 +43,7 @@ struct Summary<T: Scalar> {
 struct Number<T>(T);
 
 pub fn run(arguments: &Arguments) -> Result<()> {
+    arguments.input.check_files(None, None, &arguments.settings)?;
     let cx = arguments.settings.open(false)?;
     let a = arguments.input.read_square(&mut Reader::default(), 1, "")?;
     in_precision!(a.precision(), determinant(&cx, a, arguments))
@@ -68,13 +69,13 @@ fn determinant<T: Scalar>(
     if sign != T::ZERO {
         Trust::of(rcond).warn_if_doubtful::<T>("determinant");
     }
-    settings.write_trace(settings.take_trace(cx)?)?;
     let is_in_range = sign == T::ZERO || widen(value).is_finite() && value.abs() >= T::Real::MIN_POSITIVE;
     let (n, precision, det) = (lu.shape().0, T::PRECISION.letter(), is_in_range.then_some(Number(value)));
     console::print(
         &Summary { n, precision, effort, rcond, sign: Number(sign), log_abs_det, det },
         settings.json,
-    )
+    )?;
+    settings.write_trace(settings.take_trace(cx)?)
 }
 
 impl<T: Scalar> Serialize for Number<T> {

@@ -1,6 +1,6 @@
-//! The matrix that a command reads.
+//! The matrices that a command reads.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 use tephrite::{Context, Matrix, Scalar};
@@ -8,7 +8,8 @@ use tephrite_core::internal::*;
 use tephrite_io::{AnyMatrix, ExpectedShape, Header, ReadOptions, Reader};
 
 use crate::failure::{Failure, Result};
-use crate::settings::is_gpu;
+use crate::outputs::Files;
+use crate::settings::{Settings, is_gpu};
 
 #[derive(Args)]
 pub struct Input {
@@ -26,12 +27,21 @@ enum Answer {
 }
 
 impl Input {
-    pub fn options(&self) -> ReadOptions {
+    /// Refuses outputs that cannot be written, or would replace an input or each other.
+    pub fn check_files(&self, b: Option<&Path>, output: Option<&Path>, settings: &Settings) -> Result<()> {
+        Files { a: &self.a, b, output, trace: settings.trace.as_deref() }.check()
+    }
+
+    fn options(&self) -> ReadOptions {
         ReadOptions::default().header(match self.header {
             None => Header::Auto,
             Some(Answer::Yes) => Header::Yes,
             Some(Answer::No) => Header::No,
         })
+    }
+
+    pub fn read_any_shape(&self, reader: &mut Reader, copies: usize) -> Result<AnyMatrix> {
+        Ok(reader.read(&self.a, &self.options().room_for_copies(copies))?)
     }
 
     /// `advice` ends the message that refuses another shape.
@@ -43,6 +53,18 @@ impl Input {
             (rows, cols) => Err(self
                 .blame(Failure::bad_input(format_args!("A must be square, but is {rows} x {cols}{advice}")))),
         }
+    }
+
+    /// The right-hand sides for an A of `n` rows.
+    pub fn read_b(&self, reader: &mut Reader, path: &Path, n: usize) -> Result<AnyMatrix> {
+        let b = reader.read(path, &self.options().expected_shape(ExpectedShape::Rows(n)))?;
+        let (rows, cols) = b.shape();
+        if rows == n {
+            return Ok(b);
+        }
+        let advice = if cols == n { "; put each right-hand side in a column" } else { "" };
+        Err(Failure::bad_input(format_args!("B is {rows} x {cols}, but A has {n} rows{advice}"))
+            .in_file(path))
     }
 
     pub fn blame(&self, failure: impl Into<Failure>) -> Failure {

@@ -44,7 +44,7 @@ struct Summary<'a, T> {
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    arguments.output.as_ref().map(tephrite_io::check_output).transpose()?;
+    arguments.input.check_files(None, arguments.output.as_deref(), &arguments.settings)?;
     let cx = arguments.settings.open(false)?;
     let a = arguments.input.read_square(&mut Reader::default(), 2, "")?;
     in_precision!(a.precision(), invert(&cx, a, arguments))
@@ -68,7 +68,6 @@ fn invert<T: Scalar>(
     }
     warn_if_inaccurate("inverse", accuracy::inverse_ratio(a.view(), x.view())?, a.rows());
     trust.warn_if_doubtful::<T>("inverse");
-    settings.write_trace(settings.take_trace(cx)?)?;
     output.as_ref().map(|path| tephrite_io::write(path, &x)).transpose()?;
     let inverse = Shown { matrix: x, output: output.as_deref() };
     let summary = Summary {
@@ -79,7 +78,8 @@ fn invert<T: Scalar>(
         rcond: trust.rcond,
         inverse,
     };
-    console::print(&summary, settings.json)
+    console::print(&summary, settings.json)?;
+    settings.write_trace(settings.take_trace(cx)?)
 }
 
 impl<T: Scalar> Report for Summary<'_, T> {

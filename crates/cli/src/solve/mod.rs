@@ -11,12 +11,12 @@ mod summary;
 mod symmetry;
 mod task;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Instant;
 
 use clap::Args;
 use tephrite::{Context, Matrix, Scalar, blas};
-use tephrite_io::{AnyMatrix, ExpectedShape, ReadOptions, Reader};
+use tephrite_io::{AnyMatrix, Reader};
 
 use crate::element::in_precision;
 use crate::failure::{Cause, Failure, Result};
@@ -57,32 +57,18 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     if *method == Method::Qr && (arguments.refine || arguments.mixed) {
         return Err(Failure::bad_input("--refine and --mixed do not apply to --method qr"));
     }
-    arguments.output.as_ref().map(tephrite_io::check_output).transpose()?;
+    input.check_files(arguments.b.as_deref(), arguments.output.as_deref(), &arguments.settings)?;
     let cx = arguments.settings.open(false)?;
     // A stays for the residual, so its factors need room too unless they lie on a GPU.
     let copies = if is_gpu(cx.device()) { 1 } else { 2 };
     let mut reader = Reader::default();
     let a = match method {
-        Method::Qr => reader.read(&input.a, &input.options().room_for_copies(copies))?,
+        Method::Qr => input.read_any_shape(&mut reader, copies)?,
         _ => input.read_square(&mut reader, copies, "; for least squares, use --method qr")?,
     };
-    let b = arguments
-        .b
-        .as_ref()
-        .map(|path| read_b(&mut reader, path, a.shape().0, input.options()))
-        .transpose()?;
+    let b = arguments.b.as_ref().map(|path| input.read_b(&mut reader, path, a.shape().0)).transpose()?;
     let precision = b.as_ref().map_or(a.precision(), |b| a.common_precision(b));
     in_precision!(precision, solve(&cx, a, b, arguments))
-}
-
-fn read_b(reader: &mut Reader, path: &Path, n: usize, options: ReadOptions) -> Result<AnyMatrix> {
-    let b = reader.read(path, &options.expected_shape(ExpectedShape::Rows(n)))?;
-    let (rows, cols) = b.shape();
-    if rows == n {
-        return Ok(b);
-    }
-    let advice = if cols == n { "; put each right-hand side in a column" } else { "" };
-    Err(Failure::bad_input(format_args!("B is {rows} x {cols}, but A has {n} rows{advice}")).in_file(path))
 }
 
 fn solve<T: Scalar>(cx: &Context, a: AnyMatrix, b: Option<AnyMatrix>, arguments: &Arguments) -> Result<()> {
@@ -97,7 +83,7 @@ fn solve<T: Scalar>(cx: &Context, a: AnyMatrix, b: Option<AnyMatrix>, arguments:
     let start = Instant::now();
     let Solution { x, method, device, trust } =
         factor_and_solve(cx, &a, &b, arguments).map_err(|failure| input.blame(failure))?;
-    let (effort, timeline) = (Effort::since(start, cx, device), settings.take_trace(cx)?);
+    let (effort, timeline) = (Effort::since(start, cx, device), settings.take_trace(cx));
     let fit = (a.rows() > a.cols()).then(|| Fit::of(a.view(), &x, &b)).transpose()?;
     let residual = judge(&a, &x, &b, fit.as_ref()).map_err(|failure| input.blame(failure))?;
     if !trust.has_converged() {
@@ -105,7 +91,6 @@ fn solve<T: Scalar>(cx: &Context, a: AnyMatrix, b: Option<AnyMatrix>, arguments:
     }
     trust.warn_if_doubtful::<T>("solution");
 
-    settings.write_trace(timeline)?;
     output.as_ref().map(|path| tephrite_io::write(path, &x)).transpose()?;
     let summary = Summary {
         m: a.rows(),
@@ -119,7 +104,8 @@ fn solve<T: Scalar>(cx: &Context, a: AnyMatrix, b: Option<AnyMatrix>, arguments:
         trust,
         solution: Shown { matrix: x, output: output.as_deref() },
     };
-    console::print(&summary, settings.json)
+    console::print(&summary, settings.json)?;
+    settings.write_trace(timeline?)
 }
 
 fn factor_and_solve<T: Scalar>(

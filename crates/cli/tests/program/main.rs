@@ -9,6 +9,7 @@ mod dda_solvers;
 mod devices;
 mod interface;
 mod least_squares;
+mod outputs;
 mod solve;
 mod support;
 mod trust;

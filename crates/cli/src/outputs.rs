@@ -1,0 +1,58 @@
+//! The files that a command writes, which must cost neither an input nor each other.
+
+use std::fs;
+use std::path::Path;
+
+use tephrite_io::{Draft, is_same_file};
+
+use crate::failure::{Failure, Result, unwritable};
+
+/// The files that a command names.
+#[derive(Clone, Copy)]
+pub struct Files<'a> {
+    pub a: &'a Path,
+    pub b: Option<&'a Path>,
+    pub output: Option<&'a Path>,
+    pub trace: Option<&'a Path>,
+}
+
+impl Files<'_> {
+    /// Finds out before the work whether its result can be saved.
+    ///
+    /// The solution may replace B, as in LAPACK: a loop over time steps wants that, and A X gives B back.
+    pub fn check(self) -> Result<()> {
+        let Self { a, b, output, trace } = self;
+        let clashes = [
+            ("--output", output, "the matrix", Some(a)),
+            ("--trace", trace, "the matrix", Some(a)),
+            ("--trace", trace, "the right-hand sides", b),
+            ("--trace", trace, "the result", output),
+        ];
+        for (flag, written, role, kept) in clashes {
+            if let Some((written, kept)) = written.zip(kept)
+                && is_same_file(written, kept)
+            {
+                let cause = format!("{flag} would replace {role} in {}; name another file", kept.display());
+                return Err(Failure::bad_input(cause).in_file(written));
+            }
+        }
+        Ok(output.map_or(Ok(()), tephrite_io::check_output)?)
+    }
+}
+
+pub fn check_trace(path: &Path) -> Result<()> {
+    if is_stream(path) { Ok(()) } else { Ok(Draft::check(path)?) }
+}
+
+/// Call it after the results are saved and shown, so that its failure does not cost them.
+pub fn write_trace(path: &Path, timeline: &str) -> Result<()> {
+    if is_stream(path) {
+        return fs::write(path, timeline).map_err(unwritable(path));
+    }
+    Ok(Draft::write(path, |out| out.write_all(timeline.as_bytes()))?.commit()?)
+}
+
+/// A pipe or a terminal, such as `/dev/stdout`, is written to and not replaced.
+fn is_stream(path: &Path) -> bool {
+    fs::metadata(path).is_ok_and(|found| !found.is_file() && !found.is_dir())
+}
