@@ -20,6 +20,8 @@ pub enum ErrorKind {
     AmbiguousHeader,
     /// The matrix does not fit in memory.
     OutOfMemory,
+    /// A column may or may not be row labels; [`ReadOptions::labels`](crate::ReadOptions::labels) settles it.
+    AmbiguousLabels,
 }
 
 /// Why a call failed. It displays as one line: the file, the line in it, and the cause.
@@ -97,7 +99,7 @@ impl fmt::Display for Error {
     }
 }
 
-fn one_line(text: &str) -> String {
+pub(crate) fn one_line(text: &str) -> String {
     let mut line = String::new();
     for c in text.chars() {
         if c.is_control() || matches!(c, '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{feff}') {

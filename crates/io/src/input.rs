@@ -8,7 +8,7 @@ use flate2::read::MultiGzDecoder;
 
 use crate::format::{FileType, Format};
 use crate::lines::Lines;
-use crate::{AnyMatrix, Error, ReadOptions, Result, market, npy, table};
+use crate::{AnyMatrix, Error, LabelColumn, ReadOptions, Result, market, npy, table};
 
 /// Reads the matrix in a file, whose extension gives the format.
 ///
@@ -23,13 +23,24 @@ pub fn read(path: impl AsRef<Path>, options: &ReadOptions) -> Result<AnyMatrix> 
 /// semicolons or decimal commas, it is one.
 #[derive(Clone, Debug, Default)]
 pub struct Reader {
-    commas_are_decimal: bool,
+    findings: table::Findings,
 }
 
 impl Reader {
     /// Like [`read`], in the light of the earlier files.
     pub fn read(&mut self, path: impl AsRef<Path>, options: &ReadOptions) -> Result<AnyMatrix> {
+        (self.findings.labels, self.findings.caution) = (Vec::new(), None);
         self.read_file(path.as_ref(), options).map_err(|error| error.in_file(path))
+    }
+
+    /// The columns of the last file that were skipped as row labels. Show them, as they may have been meant as data.
+    pub fn row_labels(&self) -> &[LabelColumn] {
+        &self.findings.labels
+    }
+
+    /// A line for the user, if the last file was read in the likelier of two ways.
+    pub fn caution(&self) -> Option<&str> {
+        self.findings.caution.as_deref()
     }
 
     fn read_file(&mut self, path: &Path, options: &ReadOptions) -> Result<AnyMatrix> {
@@ -40,7 +51,7 @@ impl Reader {
             Format::Market => market::read(Lines::new(bytes), options),
             Format::Npy => npy::read(bytes, options),
             Format::Table { separator } => {
-                table::read(Lines::new(bytes), separator == b'\t', options, &mut self.commas_are_decimal)
+                table::read(Lines::new(bytes), separator == b'\t', options, &mut self.findings)
             }
         }
     }

@@ -21,6 +21,7 @@
 #![forbid(unsafe_code)]
 
 mod any_matrix;
+mod cgroup;
 mod draft;
 mod error;
 mod format;
@@ -41,5 +42,6 @@ pub use error::{Error, ErrorKind, Result};
 pub use input::{Reader, read};
 #[doc(hidden)]
 pub use memory::ensure_memory;
-pub use options::{ExpectedShape, Header, ReadOptions};
+pub use options::{ExpectedShape, Header, Labels, ReadOptions};
 pub use output::{check_output, write};
+pub use table::LabelColumn;

@@ -2,14 +2,14 @@
 
 use sysinfo::System;
 
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Result, cgroup};
 
 /// Less than this is not worth asking the system about.
 const SMALL: u128 = 16 << 20;
 
 /// Fails, naming both amounts, unless `bytes` more of main memory are available.
 ///
-/// A container's memory limit counts; swap space does not.
+/// The memory limit of a container or a batch job counts; swap space does not.
 pub fn ensure_memory(bytes: u128) -> Result<()> {
     ensure_room(bytes, "the work")
 }
@@ -58,12 +58,8 @@ fn grow<T>(items: &mut Vec<T>, more: usize) -> Result<()> {
 fn available_bytes() -> Option<u64> {
     let mut system = System::new();
     system.refresh_memory();
-    if system.total_memory() == 0 {
-        return None;
-    }
-    // The cgroup's own figure for free memory counts its page cache as used, though that can be reclaimed.
-    let in_cgroup = system.cgroup_limits().map(|limits| limits.total_memory.saturating_sub(limits.rss));
-    Some(system.available_memory().min(in_cgroup.unwrap_or(u64::MAX)))
+    let in_system = (system.total_memory() > 0).then(|| system.available_memory());
+    in_system.into_iter().chain(cgroup::room()).min()
 }
 
 fn amount(bytes: u128) -> String {

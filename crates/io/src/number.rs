@@ -51,8 +51,19 @@ fn respell(text: &str) -> Option<String> {
 pub(crate) fn parse(text: &str) -> Option<Number> {
     match text.parse() {
         Ok(re) => Some(Number { re, im: None, decimal_comma: false }),
-        Err(_) => parse_other_spelling(text),
+        Err(_) => parse_word(text).or_else(|| parse_other_spelling(text)),
     }
+}
+
+/// The imaginary unit, or a truth value as pandas, R and spreadsheets write it.
+pub(crate) fn parse_word(text: &str) -> Option<Number> {
+    let (re, im) = match text {
+        "i" | "j" => (0.0, Some(1.0)),
+        _ if text.eq_ignore_ascii_case("true") => (1.0, None),
+        _ if text.eq_ignore_ascii_case("false") => (0.0, None),
+        _ => return None,
+    };
+    Some(Number { re, im, decimal_comma: false })
 }
 
 fn parse_other_spelling(text: &str) -> Option<Number> {
@@ -71,14 +82,18 @@ fn parse_other_spelling(text: &str) -> Option<Number> {
     Some(Number { re, im: None, decimal_comma })
 }
 
-/// `1+2`, `1 + 2`, `1+-2` or `2`: a complex number without its final `i`.
+/// `1+2`, `1 + 2`, `1+-2`, `2` or `-`: a complex number without its final `i`.
 fn parse_sum(text: &str) -> Option<Number> {
     let bytes = text.as_bytes();
     let operator = (1..bytes.len()).rev().find(|&at| {
         matches!(bytes[at], b'+' | b'-') && !matches!(bytes[at - 1], b'e' | b'E' | b'd' | b'D' | b'+')
     });
     let Some(at) = operator else {
-        let (im, decimal_comma) = parse_with_either_mark(text)?;
+        let (im, decimal_comma) = match text {
+            "+" => (1.0, false),
+            "-" | "\u{2212}" => (-1.0, false),
+            _ => parse_with_either_mark(text)?,
+        };
         return Some(Number { re: 0.0, im: Some(im), decimal_comma });
     };
     let (re, comma_in_re) = parse_with_either_mark(text[..at].trim_end())?;

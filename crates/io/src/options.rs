@@ -15,14 +15,29 @@ pub enum Header {
     No,
 }
 
-/// The shape that the caller hopes for. It only settles doubts about a header, and is not enforced.
+/// How to take a column of a text table that could be either row labels or data, such as one that counts up.
+///
+/// Distinct words, dates and a column under an empty corner cell are labels whatever the setting.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Labels {
+    /// Let [`ExpectedShape::Square`] decide, and fail if another shape is expected.
+    #[default]
+    Auto,
+    /// It is labels. In a table that shows no labels at all, the first column is.
+    Yes,
+    /// It is data, even if it counts up under a name such as `id`.
+    No,
+}
+
+/// The shape that the caller hopes for. It only settles doubts about a header or labels, and is not enforced.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ExpectedShape {
     /// Nothing is known.
     #[default]
     Any,
-    /// As many rows as columns. An explicit [`Header`] overrules this.
+    /// As many rows as columns. An explicit [`Header`] or [`Labels`] overrules this.
     Square,
     /// This many rows. It overrules a [`Header`], which may have been meant for another file.
     Rows(usize),
@@ -42,13 +57,14 @@ impl ExpectedShape {
 #[derive(Clone, Debug)]
 pub struct ReadOptions {
     pub(crate) header: Header,
+    pub(crate) labels: Labels,
     pub(crate) expected_shape: ExpectedShape,
     pub(crate) copies: usize,
 }
 
 impl Default for ReadOptions {
     fn default() -> Self {
-        Self { header: Header::Auto, expected_shape: ExpectedShape::Any, copies: 1 }
+        Self { header: Header::Auto, labels: Labels::Auto, expected_shape: ExpectedShape::Any, copies: 1 }
     }
 }
 
@@ -59,7 +75,13 @@ impl ReadOptions {
         Self { header, ..self }
     }
 
-    /// Sets the shape that settles a doubtful first row. The default is [`ExpectedShape::Any`].
+    /// Sets how a doubtful column at either edge is taken. The default is [`Labels::Auto`].
+    #[must_use]
+    pub fn labels(self, labels: Labels) -> Self {
+        Self { labels, ..self }
+    }
+
+    /// Sets the shape that settles a doubtful row or column. The default is [`ExpectedShape::Any`].
     #[must_use]
     pub fn expected_shape(self, expected_shape: ExpectedShape) -> Self {
         Self { expected_shape, ..self }
@@ -73,22 +95,18 @@ impl ReadOptions {
     }
 
     /// Whether the expected shape favours a header, given the table's shape with and without one.
-    pub(crate) fn shape_wants_header(&self, with: (usize, usize), without: (usize, usize)) -> Option<bool> {
+    pub(crate) fn shape_wants(&self, with: (usize, usize), without: (usize, usize)) -> Option<bool> {
         let fits_with = self.expected_shape.fits(with);
         (fits_with != self.expected_shape.fits(without)).then_some(fits_with)
     }
 
     /// Only the setting can make a header of plain numbers, and only if an expected shape agrees.
-    pub(crate) fn calls_numbers_a_header(&self, with: (usize, usize), without: (usize, usize)) -> bool {
-        let shape_agrees = self
-            .shape_wants_header(with, without)
-            .unwrap_or(matches!(self.expected_shape, ExpectedShape::Any));
-        self.header == Header::Yes && shape_agrees
+    pub(crate) fn calls_numbers_a_header(&self, by_shape: Option<bool>) -> bool {
+        self.header == Header::Yes && by_shape.unwrap_or(self.expected_shape == ExpectedShape::Any)
     }
 
     /// Weighs the expected shape against the explicit setting.
-    pub(crate) fn wants_header(&self, with: (usize, usize), without: (usize, usize)) -> Option<bool> {
-        let by_shape = self.shape_wants_header(with, without);
+    pub(crate) fn wants_header(&self, by_shape: Option<bool>) -> Option<bool> {
         let by_setting = (self.header != Header::Auto).then_some(self.header == Header::Yes);
         match self.expected_shape {
             ExpectedShape::Rows(_) => by_shape.or(by_setting),

@@ -35,7 +35,7 @@ fn column_numbers_are_settled_by_shape_or_setting() {
 
 #[test]
 fn what_stays_unsettled_asks_for_the_flag() {
-    for (text, shape) in [("0,1\n5,6\n", Any), ("0\n5\n", Rows(7)), ("rhs\n1 5\n2 7\n", Rows(2))] {
+    for (text, shape) in [("0,1\n5,6\n", Any), ("0\n5\n", Rows(7))] {
         let error = read(text, Auto, shape).unwrap_err();
         assert_eq!((error.kind(), error.line()), (ErrorKind::AmbiguousHeader, Some(1)));
         assert!(error.to_string().contains("--header yes|no"), "{error}");
@@ -48,6 +48,7 @@ fn a_short_header_over_numbered_rows_may_be_a_title() {
     let labelled = common::complex(&[[(5.0, 0.0), (0.0, 6.0)], [(7.0, 0.0), (8.0, 0.0)]]);
     assert_eq!(read(text, Auto, Square).unwrap(), labelled);
     assert_eq!(read(text, No, Any).unwrap().shape(), (2, 3));
+    assert_eq!(read(text, Auto, Any).unwrap_err().kind(), ErrorKind::AmbiguousLabels);
     assert_eq!(read("My matrix\n1 5 6\n2 7 8\n3 1 1\n", Auto, Square).unwrap().shape(), (3, 3));
 }
 
@@ -61,40 +62,31 @@ fn yes_drops_other_rows_only_if_the_shape_agrees() {
 }
 
 #[test]
-fn a_named_index_is_settled_by_shape() {
-    let text = "node,a,b,c\n0,5,6,7\n1,8,9,1\n2,3,4,5\n";
-    let expected = common::real(&[[5.0, 6.0, 7.0], [8.0, 9.0, 1.0], [3.0, 4.0, 5.0]]);
-    assert_eq!(read(text, Auto, Square).unwrap(), expected);
-    assert!(read(text, Auto, Rows(3)).unwrap_err().to_string().contains("row labels"));
-    assert_eq!(read("a,b,c\n0,5,6\n1,8,9\n2,3,4\n", Yes, Square).unwrap().shape(), (3, 3));
+fn letters_that_are_numbers_may_be_names() {
+    for names in ["i,j", "True,False"] {
+        let text = format!("{names}\n5,6\n7,8\n");
+        assert_eq!(read(&text, Auto, Square).unwrap(), common::real(&[[5.0, 6.0], [7.0, 8.0]]));
+        assert_eq!(read(&text, No, Any).unwrap().shape(), (3, 2));
+        assert_eq!(read(&text, Auto, Any).unwrap_err().kind(), ErrorKind::AmbiguousHeader);
+    }
+    assert_eq!(read("I\n5\n7\n", Auto, Any).unwrap(), common::real(&[[5.0], [7.0]]));
+    assert_eq!(read("i\n5\n7\n", Auto, Rows(2)).unwrap(), common::real(&[[5.0], [7.0]]));
+    assert_eq!(read("i\n5\n", Auto, Rows(2)).unwrap(), common::complex(&[[(0.0, 1.0)], [(5.0, 0.0)]]));
 }
 
 #[test]
-fn an_index_never_passes_for_a_right_hand_side() {
-    for header in ["", ",\n", "\"\",\"\"\n", "node,\n", "node,b\n"] {
-        for rows in ["0,7\n1,8\n2,9\n", "1,7.5\n2,8.0\n3,9.5\n", "5,7.5\n2,8.0\n9,9.5\n", "0,7.5\n1,8.0\n"] {
-            let (text, count) = (format!("{header}{rows}"), rows.lines().count());
-            match read(&text, Auto, Rows(count)) {
-                Ok(b) => assert_eq!(b.shape(), (count, 1), "{text:?}"),
-                Err(error) => assert!(
-                    error.to_string().contains("row labels") || header == "node,\n",
-                    "{text:?}: {error}"
-                ),
-            }
-            assert_eq!(read(&format!(",b\n{rows}"), Auto, Rows(count)).unwrap().shape(), (count, 1));
-        }
-    }
+fn a_header_of_numbers_is_settled_beside_labels_too() {
+    let expected = common::real(&[[5.0, 6.0], [7.0, 8.0]]);
+    assert_eq!(read("node,0,1\nx,5,6\ny,7,8\n", Auto, Square).unwrap(), expected);
+    assert_eq!(read("node,0,1\nx,5,6\ny,7,8\n", Auto, Any).unwrap_err().kind(), ErrorKind::AmbiguousHeader);
+    assert_eq!(read("land,2023,2024\nx,5,6\ny,7,8\n", Yes, Any).unwrap(), expected);
+}
+
+#[test]
+fn an_indented_name_over_whole_numbers_may_be_a_title() {
     let printed = "    b\n5   7\n2  10\n9  13\n";
-    assert_eq!(read(printed, Auto, Rows(3)).unwrap_err().kind(), ErrorKind::AmbiguousHeader);
+    assert_eq!(read(printed, Auto, Rows(3)).unwrap_err().kind(), ErrorKind::AmbiguousLabels);
     assert_eq!(read(printed, Yes, Rows(3)).unwrap(), common::real(&[[7.0], [10.0], [13.0]]));
-}
-
-#[test]
-fn whole_numbers_that_are_unlike_an_index_are_data() {
-    for text in ["0.0,7\n1,8\n2,9\n", "1,4\n2,5\n3,6\n", "1,0.5\n1,1.5\n0,2.5\n", "5,0.5\n-2,1.5\n3,2.5\n"] {
-        assert_eq!(read(text, Auto, Rows(3)).unwrap().shape(), (3, 2), "{text:?}");
-    }
-    assert_eq!(read("0,7.5\n1,8.5\n2,9.5\n", Auto, Any).unwrap().shape(), (3, 2));
 }
 
 #[test]

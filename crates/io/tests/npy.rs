@@ -36,6 +36,27 @@ fn element_types_and_byte_orders() {
 }
 
 #[test]
+fn every_spelling_that_numpy_reads() {
+    let data = [1_f64, 2.0].map(f64::to_ne_bytes).concat();
+    for descr in ["'=f8'", "'f8'", "'<d'", "'d'", "'|f8'", "'float64'", "u'<f8'", "\"<f8\""] {
+        for shape in ["(1L, 2L)", "(1,2,)", "( 1 , 2 )"] {
+            assert_eq!(
+                read("a.npy", npy(descr, "False", shape, &data)).unwrap(),
+                real(&[[1.0, 2.0]]),
+                "{descr}"
+            );
+        }
+    }
+    let read = |descr, data: &[u8]| read("a.npy", npy(descr, "False", "(1L,)", data)).unwrap();
+    assert_eq!(read("'<D'", &data), complex(&[[(1.0, 2.0)]]));
+    assert_eq!(read("'>f'", &1.5_f32.to_be_bytes()), AnyMatrix::F32(matrix(&[[1.5]])));
+    assert_eq!(
+        [read("'b'", &[255]), read("'B'", &[255]), read("'?'", &[1])],
+        [-1.0, 255.0, 1.0].map(|x| real(&[[x]]))
+    );
+}
+
+#[test]
 fn faults_are_named() {
     let with_nan = [1.0, 2.0, f32::NAN, 4.0].map(f32::to_le_bytes).concat();
     let cases = [
@@ -50,6 +71,9 @@ fn faults_are_named() {
         (npy("'<f8'", "False", "(1, 1, 1)", &[0; 8]), "3 dimensions"),
         (npy("'<f4'", "False", "(10000000, 10000000)", &[]), "needs 363.8 TiB"),
         (npy("'<f8'", "False", "(4294967296, 4294967296)", &[]), "of memory"),
+        (npy("'<f8'", "None", "(1,)", &[0; 8]), "malformed"),
+        (npy("'<f8'", "False", "(-1,)", &[0; 8]), "malformed"),
+        (npy("'<g'", "False", "(1,)", &[0; 16]), "'<g' is not supported"),
         (npy("'|O'", "False", "(1,)", &[]), "'|O' is not supported"),
         (npy("[('a', '<f8')]", "False", "(1,)", &[0; 8]), "named fields"),
     ];

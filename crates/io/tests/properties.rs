@@ -9,13 +9,14 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
 use tephrite::{Complex32, Complex64, Matrix, Scalar};
-use tephrite_io::{ExpectedShape, Header, ReadOptions};
+use tephrite_io::{ExpectedShape, Header, Labels, ReadOptions};
 
 const NAMES: &[&str] = &["a.mtx", "a.npy", "a.csv", "a.tsv", "a.txt", "a.dat.gz", "a.MTX.GZ", "a.npy.gz"];
 
 const PIECES: &[&str] = &[
-    "0", "1", "2", "1.5", "1,234", "0,1", "-", "+", "e9", "D", "i", "x", "é", "\u{2212}", "nan", "V1", "(",
-    ")", "\"", "\"\"\n", "#", "# ", ",", ",", ";", "\t", " ", " ", "\u{a0}", "\n", "\n", "\n", "\r",
+    "0", "1", "2", "1.5", "1,234", "0,1", "-", "+", "e9", "D", "i", "x", "é", "\u{2212}", "nan", "True",
+    "id", "V1", "(", ")", "\"", "\"\"\n", "#", "# ", ",", ",", ";", "\t", " ", " ", "\u{a0}", "\n", "\n",
+    "\n", "\r",
 ];
 
 const MARKET_PIECES: &[&str] =
@@ -108,9 +109,10 @@ proptest! {
     #[test]
     fn any_text_gives_a_matrix_or_one_line(
         pieces in vec(select(PIECES), 0..20), header in select(&[Header::Auto, Header::Yes, Header::No][..]),
+        labels in select(&[Labels::Auto, Labels::Yes, Labels::No][..]),
         shape in select(&[ExpectedShape::Any, ExpectedShape::Square, ExpectedShape::Rows(2)][..]),
     ) {
-        let options = ReadOptions::default().header(header).expected_shape(shape);
+        let options = ReadOptions::default().header(header).labels(labels).expected_shape(shape);
         match read_with("a.csv", pieces.concat(), &options) {
             Ok(matrix) => prop_assert!(matrix.shape().0 > 0 && matrix.shape().1 > 0),
             Err(error) => prop_assert!(!error.to_string().contains(char::is_control)),

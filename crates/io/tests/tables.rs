@@ -130,6 +130,7 @@ fn an_earlier_file_settles_a_column_of_decimal_commas() {
 #[test]
 fn one_plain_decimal_comma_settles_the_others() {
     assert_all_give("a.csv", &["1,234;2\n3;0,125\n"], &real(&[[1.234, 2.0], [3.0, 0.125]]));
+    assert_all_give("a.csv", &["1.234;2\n3;0.125\n"], &real(&[[1.234, 2.0], [3.0, 0.125]]));
 }
 
 #[test]
@@ -179,6 +180,8 @@ fn a_faulty_first_row_or_column_does_not_pass_for_names() {
 fn ambiguous_numbers_are_refused() {
     let cases = [
         ("1;2\n1,234;5\n", "line 2: '1,234' may have a decimal comma or a thousands separator"),
+        ("1.234;850\n12.500;3\n", "line 1: '1.234' may have a decimal point or a thousands separator"),
+        ("1 -i\ni 3\n", "line 1: '1 -i' may be one entry or two"),
         ("1.234;2,5\n", "'2,5' has a comma, but '1.234' on line 1 has a point"),
         ("\"1,234.5\",2\n3,4\n", "line 1: '1,234.5' in column 1 has thousands separators"),
         ("1 234\t5\n6 789\t1\n", "line 1: '1 234' in column 1 has thousands separators"),
@@ -209,7 +212,7 @@ fn files_that_hold_no_table_say_so() {
 
 #[test]
 fn rows_far_down_are_read_and_checked_like_the_first() {
-    let rows = "x,1.5,2\n".repeat(20_000);
+    let rows: String = (0..20_000).map(|row| format!("x{row},1.5,2\n")).collect();
     let matrix = read("a.csv", format!("{rows}y,3,4i\n")).unwrap();
     let matrix = matrix.into_matrix::<tephrite::Complex64>().unwrap();
     assert_eq!((matrix.shape(), matrix[(19_999, 0)].re, matrix[(20_000, 1)].im), ((20_001, 2), 1.5, 4.0));

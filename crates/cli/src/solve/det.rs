@@ -72,7 +72,7 @@ fn determinant<T: Scalar>(
     let is_in_range = sign == T::ZERO || widen(value).is_finite() && value.abs() >= T::Real::MIN_POSITIVE;
     let (n, precision, det) = (lu.shape().0, T::PRECISION.letter(), is_in_range.then_some(Number(value)));
     console::print(
-        &Summary { n, precision, effort, rcond, sign: Number(sign), log_abs_det, det },
+        &input.with_labels(Summary { n, precision, effort, rcond, sign: Number(sign), log_abs_det, det }),
         settings.json,
     )?;
     settings.write_trace(settings.take_trace(cx)?)

@@ -1,12 +1,15 @@
 //! The matrices that a command reads.
 
+use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 use tephrite::{Context, Matrix, Scalar};
 use tephrite_core::internal::*;
-use tephrite_io::{AnyMatrix, ExpectedShape, Header, ReadOptions, Reader};
+use tephrite_io::{AnyMatrix, ErrorKind, ExpectedShape, Header, Labels, ReadOptions, Reader};
 
+use super::labels::{Labelled, Skipped};
+use crate::console::Report;
 use crate::failure::{Failure, Result};
 use crate::outputs::Files;
 use crate::settings::{Settings, is_gpu};
@@ -18,6 +21,21 @@ pub struct Input {
     /// Whether a first row that could be data, such as 0,1,2, is a header
     #[arg(long, value_enum)]
     header: Option<Answer>,
+    /// Whether a column of A that could be data, such as one that counts up, is row labels
+    #[arg(long, value_enum)]
+    labels: Option<Answer>,
+    /// The row labels in the files read so far.
+    #[arg(skip)]
+    skipped: RefCell<Vec<Skipped>>,
+}
+
+#[derive(Args)]
+pub struct RightHandSides {
+    /// The right-hand sides, one in each column [default: A times a vector of ones]
+    pub b: Option<PathBuf>,
+    /// What --labels says of A, for B
+    #[arg(long, value_enum, requires = "b")]
+    b_labels: Option<Answer>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -26,28 +44,26 @@ enum Answer {
     No,
 }
 
+impl Answer {
+    fn choose<T>(self, yes: T, no: T) -> T {
+        if matches!(self, Self::Yes) { yes } else { no }
+    }
+}
+
 impl Input {
     /// Refuses outputs that cannot be written, or would replace an input or each other.
     pub fn check_files(&self, b: Option<&Path>, output: Option<&Path>, settings: &Settings) -> Result<()> {
         Files { a: &self.a, b, output, trace: settings.trace.as_deref() }.check()
     }
 
-    fn options(&self) -> ReadOptions {
-        ReadOptions::default().header(match self.header {
-            None => Header::Auto,
-            Some(Answer::Yes) => Header::Yes,
-            Some(Answer::No) => Header::No,
-        })
-    }
-
     pub fn read_any_shape(&self, reader: &mut Reader, copies: usize) -> Result<AnyMatrix> {
-        Ok(reader.read(&self.a, &self.options().room_for_copies(copies))?)
+        self.read(reader, &self.a, ("--labels", self.labels), ReadOptions::default().room_for_copies(copies))
     }
 
     /// `advice` ends the message that refuses another shape.
     pub fn read_square(&self, reader: &mut Reader, copies: usize, advice: &str) -> Result<AnyMatrix> {
-        let a = reader
-            .read(&self.a, &self.options().room_for_copies(copies).expected_shape(ExpectedShape::Square))?;
+        let options = ReadOptions::default().room_for_copies(copies).expected_shape(ExpectedShape::Square);
+        let a = self.read(reader, &self.a, ("--labels", self.labels), options)?;
         match a.shape() {
             (rows, cols) if rows == cols => Ok(a),
             (rows, cols) => Err(self
@@ -55,16 +71,48 @@ impl Input {
         }
     }
 
-    /// The right-hand sides for an A of `n` rows.
-    pub fn read_b(&self, reader: &mut Reader, path: &Path, n: usize) -> Result<AnyMatrix> {
-        let b = reader.read(path, &self.options().expected_shape(ExpectedShape::Rows(n)))?;
+    /// The right-hand sides for an A of `n` rows, if a file holds them.
+    pub fn read_b(&self, reader: &mut Reader, sides: &RightHandSides, n: usize) -> Result<Option<AnyMatrix>> {
+        let Some(path) = &sides.b else { return Ok(None) };
+        let options = ReadOptions::default().expected_shape(ExpectedShape::Rows(n));
+        let b = self.read(reader, path, ("--b-labels", sides.b_labels), options)?;
         let (rows, cols) = b.shape();
         if rows == n {
-            return Ok(b);
+            return Ok(Some(b));
         }
         let advice = if cols == n { "; put each right-hand side in a column" } else { "" };
         Err(Failure::bad_input(format_args!("B is {rows} x {cols}, but A has {n} rows{advice}"))
             .in_file(path))
+    }
+
+    fn read(
+        &self,
+        reader: &mut Reader,
+        path: &Path,
+        (flag, labels): (&str, Option<Answer>),
+        options: ReadOptions,
+    ) -> Result<AnyMatrix> {
+        let header = self.header.map_or(Header::Auto, |answer| answer.choose(Header::Yes, Header::No));
+        let labels = labels.map_or(Labels::Auto, |answer| answer.choose(Labels::Yes, Labels::No));
+        let matrix =
+            reader.read(path, &options.header(header).labels(labels)).map_err(|error| {
+                match error.kind() {
+                    ErrorKind::AmbiguousLabels => Failure::bad_input(format_args!(
+                        "{error}; {flag} yes skips it, and {flag} no takes it for data"
+                    )),
+                    _ => error.into(),
+                }
+            })?;
+        if let Some(caution) = reader.caution() {
+            tracing::warn!("{}: {caution}", path.display());
+        }
+        self.skipped.borrow_mut().extend(reader.row_labels().iter().map(|column| Skipped::new(path, column)));
+        Ok(matrix)
+    }
+
+    /// The report, with the columns that were skipped as row labels.
+    pub fn with_labels<R: Report>(&self, report: R) -> Labelled<R> {
+        Labelled { row_labels: self.skipped.take(), report }
     }
 
     pub fn blame(&self, failure: impl Into<Failure>) -> Failure {

@@ -78,7 +78,7 @@ fn invert<T: Scalar>(
         rcond: trust.rcond,
         inverse,
     };
-    console::print(&summary, settings.json)?;
+    console::print(&input.with_labels(summary), settings.json)?;
     settings.write_trace(settings.take_trace(cx)?)
 }
 

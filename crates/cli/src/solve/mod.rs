@@ -3,6 +3,7 @@
 pub mod det;
 mod input;
 pub mod invert;
+mod labels;
 mod least_squares;
 mod method;
 mod report;
@@ -23,7 +24,7 @@ use crate::failure::{Cause, Failure, Result};
 use crate::fit::Fit;
 use crate::settings::{Settings, is_gpu};
 use crate::{accuracy, console};
-use input::Input;
+use input::{Input, RightHandSides};
 use method::Method;
 use report::{Effort, Shown};
 use solution::{Solution, warn_if_inaccurate};
@@ -34,8 +35,8 @@ use task::Task;
 pub struct Arguments {
     #[command(flatten)]
     input: Input,
-    /// The right-hand sides, one in each column [default: A times a vector of ones]
-    b: Option<PathBuf>,
+    #[command(flatten)]
+    sides: RightHandSides,
     /// Write the solution here, in the format that the extension names
     #[arg(short, long, value_name = "X")]
     output: Option<PathBuf>,
@@ -57,7 +58,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     if *method == Method::Qr && (arguments.refine || arguments.mixed) {
         return Err(Failure::bad_input("--refine and --mixed do not apply to --method qr"));
     }
-    input.check_files(arguments.b.as_deref(), arguments.output.as_deref(), &arguments.settings)?;
+    input.check_files(arguments.sides.b.as_deref(), arguments.output.as_deref(), &arguments.settings)?;
     let cx = arguments.settings.open(false)?;
     // A stays for the residual, so its factors need room too unless they lie on a GPU.
     let copies = if is_gpu(cx.device()) { 1 } else { 2 };
@@ -66,7 +67,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         Method::Qr => input.read_any_shape(&mut reader, copies)?,
         _ => input.read_square(&mut reader, copies, "; for least squares, use --method qr")?,
     };
-    let b = arguments.b.as_ref().map(|path| input.read_b(&mut reader, path, a.shape().0)).transpose()?;
+    let b = input.read_b(&mut reader, &arguments.sides, a.shape().0)?;
     let precision = b.as_ref().map_or(a.precision(), |b| a.common_precision(b));
     in_precision!(precision, solve(&cx, a, b, arguments))
 }
@@ -104,7 +105,7 @@ fn solve<T: Scalar>(cx: &Context, a: AnyMatrix, b: Option<AnyMatrix>, arguments:
         trust,
         solution: Shown { matrix: x, output: output.as_deref() },
     };
-    console::print(&summary, settings.json)?;
+    console::print(&input.with_labels(summary), settings.json)?;
     settings.write_trace(timeline?)
 }
 

@@ -1,7 +1,10 @@
-//! Everything that scripts may rely on, held against `interface.txt`. Lines are only ever added to that file.
+//! Everything that scripts may rely on, held against `interface.txt`.
+//!
+//! `UPDATE_LISTINGS=1 cargo test -p tephrite-cli --test program interface::` rewrites all but its lines on tuning.
 
 use std::collections::BTreeSet;
-use std::fs;
+use std::sync::Mutex;
+use std::{env, fs};
 
 use serde_json::Value;
 
@@ -11,7 +14,7 @@ use crate::tuning_file::on_pocl;
 const LISTED: &str = include_str!("interface.txt");
 
 const FILES: &[(&str, &str)] = &[
-    ("a.csv", "2,1\n3,4"),
+    ("a.csv", "node,u,v\ntop,2,1\nleft,3,4"),
     ("z.csv", "2i,1\n3,4"),
     ("tall.csv", "1,2\n1,3\n1,5"),
     ("singular.csv", "1,1\n1,1"),
@@ -21,12 +24,28 @@ const FILES: &[(&str, &str)] = &[
 #[track_caller]
 fn assert_listed(kind: &str, found: Vec<String>) {
     let found: BTreeSet<_> = found.iter().map(|entry| format!("{kind} {entry}\n")).collect();
+    if env::var_os("UPDATE_LISTINGS").is_some() {
+        return rewrite(kind, found);
+    }
     let listed = LISTED.lines().filter(|line| line.split(' ').next() == Some(kind));
     let listed: BTreeSet<_> = listed.map(|line| format!("{line}\n")).collect();
     let [gone, new]: [String; 2] =
         [listed.difference(&found), found.difference(&listed)].map(|lines| lines.cloned().collect());
     assert!(gone.is_empty(), "these were released, and must stay:\n{gone}");
-    assert!(new.is_empty(), "if these are to stay for good, add them to interface.txt:\n{new}");
+    assert!(new.is_empty(), "if these are to stay for good, list them with UPDATE_LISTINGS=1:\n{new}");
+}
+
+fn rewrite(kind: &str, found: BTreeSet<String>) {
+    static FILE: Mutex<&str> =
+        Mutex::new(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/program/interface.txt"));
+    let path = FILE.lock().unwrap();
+    let old = fs::read_to_string(*path).unwrap();
+    let mut lines: Vec<_> = old.split_inclusive('\n').collect();
+    let is_of_kind = |line: &&str| line.split(' ').next() == Some(kind);
+    let at = lines.iter().position(is_of_kind).unwrap_or(0);
+    lines.retain(|line| !is_of_kind(line));
+    lines.splice(at..at, found.iter().map(String::as_str));
+    fs::write(*path, lines.concat()).unwrap();
 }
 
 /// The arguments in a command's long help, each followed by its named values.

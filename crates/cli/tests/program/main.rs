@@ -8,6 +8,7 @@ mod dda_cases;
 mod dda_solvers;
 mod devices;
 mod interface;
+mod labels;
 mod least_squares;
 mod outputs;
 mod solve;

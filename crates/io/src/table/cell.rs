@@ -7,6 +7,8 @@ pub(super) enum Kind {
     Empty,
     /// Usable or not: NaN and `1,234.5` count.
     Number,
+    /// A value that could also be a name: `i`, `j`, True or False.
+    Spelt,
     /// Not a number, but likely to stand for one: `NA`, `#DIV/0!`, `1.5x`, `O.5`.
     Damaged,
     Word,
@@ -16,6 +18,8 @@ impl Kind {
     pub fn of(cell: &str) -> Self {
         if cell.is_empty() {
             Self::Empty
+        } else if number::parse_word(cell).is_some() {
+            Self::Spelt
         } else if number::parse(cell).is_some() || number::has_digit_groups(cell) {
             Self::Number
         } else if marks_missing_value(cell) || resembles_number(cell) {
@@ -55,13 +59,13 @@ fn resembles_number(cell: &str) -> bool {
     (starts_with_digit || is_damaged_fraction) && !is_r_index
 }
 
-/// Whether a cell at the start of a row can be passed over with no header to vouch for it.
+/// Whether a cell at either end of a row can be passed over with no header to vouch for it.
 pub(super) fn is_label(cell: &str) -> bool {
     let is_date_or_time =
         || cell.contains(':') || cell.matches(['-', '/', '.']).count() == 2 && cell.len() >= 8;
     match Kind::of(cell) {
         Kind::Empty | Kind::Word => true,
-        Kind::Number => false,
+        Kind::Number | Kind::Spelt => false,
         Kind::Damaged => {
             is_date_or_time() && !cell.split(['-', '/']).any(|part| part.matches('.').count() == 1)
         }
@@ -69,7 +73,8 @@ pub(super) fn is_label(cell: &str) -> bool {
 }
 
 /// Whether the cells are exactly the whole numbers from `first` upwards.
-pub(super) fn count_from<S: AsRef<str>>(first: usize, cells: impl IntoIterator<Item = S>) -> bool {
+pub(super) fn count_from<S: AsRef<str>>(first: u64, cells: impl IntoIterator<Item = S>) -> bool {
     let mut cells = cells.into_iter().peekable();
-    cells.peek().is_some() && cells.zip(first..).all(|(cell, count)| cell.as_ref() == count.to_string())
+    cells.peek().is_some()
+        && cells.zip(u128::from(first)..).all(|(cell, count)| cell.as_ref() == count.to_string())
 }

@@ -1,7 +1,6 @@
-//! Making sure that a comma means what it was taken to mean.
+//! Making sure that a comma or a point means what it was taken to mean.
 
 use super::content::Line;
-use super::heading::Heading;
 use super::layout::Layout;
 use super::split::Separator;
 use crate::error::quote;
@@ -18,6 +17,7 @@ pub(super) struct DecimalMarks {
     comma: Option<(u64, String)>,
     /// Whether some comma cannot be a thousands separator, which settles the others.
     pub comma_is_decimal: bool,
+    point_is_decimal: bool,
 }
 
 impl DecimalMarks {
@@ -26,23 +26,37 @@ impl DecimalMarks {
         if number.decimal_comma {
             self.comma.get_or_insert_with(|| (line, quote(cell)));
             self.comma_is_decimal = self.comma_is_decimal || !number::has_digit_groups(cell);
-        } else if self.point.is_none() && cell.contains('.') {
-            self.point = Some((line, quote(cell)));
+        } else if !self.point_is_decimal && cell.contains('.') {
+            self.point.get_or_insert_with(|| (line, quote(cell)));
+            self.point_is_decimal = !number::has_digit_groups(cell);
         }
     }
 
-    pub fn check(self) -> Result<()> {
-        let Some((line, comma)) = self.comma else { return Ok(()) };
-        let cause = match self.point {
-            Some((point_line, point)) => format!(
-                "{comma} has a comma, but {point} on line {point_line} has a point; \
+    pub fn check(self, separator: Separator) -> Result<()> {
+        let (line, cause) = match (self.comma, self.point) {
+            (Some((line, comma)), Some((point_line, point))) => (
+                line,
+                format!(
+                    "{comma} has a comma, but {point} on line {point_line} has a point; \
                  use one decimal mark and no thousands separators"
+                ),
             ),
-            None if self.comma_is_decimal => return Ok(()),
-            None => format!(
-                "{comma} may have a decimal comma or a thousands separator; \
+            (Some((line, comma)), None) if !self.comma_is_decimal => (
+                line,
+                format!(
+                    "{comma} may have a decimal comma or a thousands separator; \
                  save the file with decimal points and no thousands separators"
+                ),
             ),
+            // Where spreadsheets separate with semicolons, they group digits with points.
+            (None, Some((line, point))) if !self.point_is_decimal && separator == Separator::Semicolon => (
+                line,
+                format!(
+                    "{point} may have a decimal point or a thousands separator; \
+                 save the file without thousands separators, or if it has none, with commas between the columns"
+                ),
+            ),
+            _ => return Ok(()),
         };
         Err(Error::invalid(cause).at_line(line))
     }
@@ -57,16 +71,20 @@ fn is_one_decimal(text: &str) -> bool {
 pub(super) fn single_column(head: &[Line]) -> Option<(Layout, u64)> {
     let mut with_comma = head.iter().filter(|line| line.text.contains(','));
     let model_line = with_comma.clone().next()?.number;
-    let layout = Layout { separator: Separator::Semicolon, labels: 0, width: 1 };
+    let layout = Layout { separator: Separator::Semicolon, start: 0, end: 1, width: 1 };
     with_comma.all(|line| is_one_decimal(&line.text)).then_some((layout, model_line))
 }
 
-/// Lines like `1,5` are two columns, unless something hints at one column with decimal commas.
-pub(super) fn refuse_split_decimals(body: &[Line], heading: &Heading, named_tsv: bool) -> Result<()> {
-    let layout = heading.layout;
-    let is_pairs = layout.separator == Separator::Comma && layout.width == 2 && heading.names != 2;
+/// Lines like `1,5` are two columns, with a caution, unless something hints at one column with decimal commas.
+pub(super) fn check_pairs(
+    body: &[Line],
+    layout: Layout,
+    names: usize,
+    named_tsv: bool,
+) -> Result<Option<String>> {
+    let is_pairs = layout.separator == Separator::Comma && layout.width == 2 && names != 2;
     if !is_pairs || !body.iter().all(|line| is_one_decimal(&line.text)) {
-        return Ok(());
+        return Ok(None);
     }
     let is_unlike_two_integers = |line: &&Line| {
         let (whole, fraction) = line.text.trim().split_once(',').unwrap_or_default();
@@ -74,11 +92,13 @@ pub(super) fn refuse_split_decimals(body: &[Line], heading: &Heading, named_tsv:
             || fraction.len() >= whole.len() + 5
             || matches!(fraction.as_bytes(), [b'0', b'0'..=b'9', ..])
     };
-    let has_one_name = heading.names == 1 && !heading.labels_are_declared;
     let Some(line) =
-        body.iter().find(is_unlike_two_integers).or(body.first().filter(|_| named_tsv || has_one_name))
+        body.iter().find(is_unlike_two_integers).or(body.first().filter(|_| named_tsv || names == 1))
     else {
-        return Ok(());
+        return Ok(Some(format!(
+            "{} was read as two columns; {ONE_COLUMN_ADVICE}",
+            quote(body[0].text.trim())
+        )));
     };
     let cause = format!(
         "{} may be one number or two; for two columns, name both in a header; {ONE_COLUMN_ADVICE}",

@@ -2,30 +2,32 @@
 
 use super::cell::{self, Kind};
 use super::decimal::{self, DecimalMarks};
-use super::heading::{Doubt, Heading};
+use super::head::Head;
+use super::heading::Doubt;
 use super::split::{Separator, Splitter};
 use super::values::Values;
 use crate::error::{count_of_values, quote};
 use crate::{Error, Result, number};
 
 pub(super) struct Rows<'a> {
-    heading: &'a Heading,
+    head: &'a Head<'a>,
+    /// The number of a line that has the layout.
+    model_line: u64,
     splitter: Splitter,
     marks: DecimalMarks,
     values: Values,
 }
 
 impl<'a> Rows<'a> {
-    pub fn new(heading: &'a Heading) -> Self {
-        let (splitter, values) =
-            (Splitter::new(heading.layout.separator), Values::new(heading.layout.cols()));
-        Self { heading, splitter, marks: DecimalMarks::default(), values }
+    pub fn new(head: &'a Head<'a>, model_line: u64) -> Self {
+        let (splitter, values) = (Splitter::new(head.layout.separator), Values::new(head.layout.cols()));
+        Self { head, model_line, splitter, marks: DecimalMarks::default(), values }
     }
 
     pub fn push(&mut self, line: u64, text: &str) -> Result<()> {
         let could_be_header = self.values.shape().0 == 0
-            && self.heading.doubt == Doubt::NoNames
-            && self.heading.names < self.heading.layout.width;
+            && self.head.doubt == Doubt::NoNames
+            && self.head.names < self.head.layout.width;
         let advice = if could_be_header { "; if this line is a header, pass --header yes" } else { "" };
         match self.parse(line, text).map_err(|error| error.at_line(line))? {
             Ok(()) => Ok(()),
@@ -34,19 +36,25 @@ impl<'a> Rows<'a> {
     }
 
     /// Spreadsheets separate with semicolons where the comma is the decimal mark.
-    pub fn shows_decimal_commas(&self) -> bool {
-        self.marks.point.is_none()
-            && (self.marks.comma_is_decimal || self.heading.layout.separator == Separator::Semicolon)
+    pub fn commas_are_decimal(&self) -> Option<bool> {
+        let layout = self.head.layout;
+        if self.marks.point.is_some() {
+            Some(false)
+        } else if self.marks.comma_is_decimal || layout.separator == Separator::Semicolon {
+            Some(true)
+        } else {
+            (layout.separator == Separator::Comma && layout.width > 1).then_some(false)
+        }
     }
 
     pub fn finish(self) -> Result<Values> {
-        self.marks.check()?;
+        self.marks.check(self.head.layout.separator)?;
         Ok(self.values)
     }
 
     /// The inner error is a fault in the row's text.
     fn parse(&mut self, line: u64, text: &str) -> Result<Result<(), String>> {
-        let layout = self.heading.layout;
+        let layout = self.head.layout;
         if memchr::memchr_iter(b'"', text.as_bytes()).count() % 2 == 1 {
             return Ok(Err(format!("a quote is not closed in {}", quote(text))));
         }
@@ -54,13 +62,14 @@ impl<'a> Rows<'a> {
         let mut previous_real = None;
         for (index, cell) in self.splitter.cells(text).enumerate() {
             let column = index + 1;
-            if index < layout.labels {
-                if !self.heading.labels_are_declared && !cell::is_label(cell) {
-                    return Ok(Err(stray_label(cell, column, self.heading.model_line)));
-                }
-            } else if index >= layout.width {
+            if index >= layout.width {
                 if cell.is_empty() {
                     continue;
+                }
+            } else if !(layout.start..layout.end).contains(&index) {
+                // Rows that are lettered from a onwards come to i and j.
+                if !(self.head.labels_are_declared || cell::is_label(cell) || matches!(cell, "i" | "j")) {
+                    return Ok(Err(stray_label(cell, column, self.model_line)));
                 }
             } else {
                 let Some(number) = number::parse(cell).filter(|number| number.is_finite()) else {
@@ -82,10 +91,10 @@ impl<'a> Rows<'a> {
     }
 
     fn ragged(&self, text: &str, width: usize) -> String {
-        let Heading { layout, model_line, .. } = *self.heading;
-        let found = count_of_values(width.saturating_sub(layout.labels));
-        let fault =
-            format!("{} has {found}, but line {model_line} has {}", quote(text.trim()), layout.cols());
+        let (layout, model_line) = (self.head.layout, self.model_line);
+        let (found, wanted) =
+            (count_of_values(width.saturating_sub(layout.start)), layout.width - layout.start);
+        let fault = format!("{} has {found}, but line {model_line} has {wanted}", quote(text.trim()));
         if layout.separator != Separator::Comma {
             fault
         } else if width.max(layout.width) == 2 && !text.contains('.') {
@@ -107,11 +116,12 @@ fn unusable(cell: &str, column: usize) -> String {
 }
 
 fn stray_label(cell: &str, column: usize, model_line: u64) -> String {
-    let sort = if Kind::of(cell) == Kind::Number { "is a number" } else { "looks like a number" };
+    let sort = if Kind::of(cell) == Kind::Damaged { "looks like a number" } else { "is a number" };
     format!("{} in column {column} {sort}, but line {model_line} has none there", quote(cell))
 }
 
-/// `+2i` or `-2i`, which after a real number and a blank could be its imaginary part.
+/// `+2i` or `-i`, which after a real number and a blank could be its imaginary part.
 fn is_signed_imaginary(cell: &str) -> bool {
-    cell.starts_with(['+', '-']) && number::parse_real(cell.trim_end_matches(char::is_alphabetic)).is_some()
+    let factor = cell.trim_end_matches(char::is_alphabetic);
+    cell.starts_with(['+', '-']) && (factor.len() == 1 || number::parse_real(factor).is_some())
 }

@@ -8,12 +8,14 @@ pub(super) struct Values {
     /// Row after row; real and imaginary parts alternate once any entry is complex.
     parts: Vec<f64>,
     is_complex: bool,
+    /// Where the last entry that was written as a complex one starts.
+    last_imaginary: usize,
     cols: usize,
 }
 
 impl Values {
     pub fn new(cols: usize) -> Self {
-        Self { parts: Vec::new(), is_complex: false, cols }
+        Self { parts: Vec::new(), is_complex: false, last_imaginary: 0, cols }
     }
 
     /// The whole rows so far, and the columns.
@@ -27,8 +29,11 @@ impl Values {
 
     #[inline]
     pub fn push(&mut self, number: Number) -> Result<()> {
-        if number.im.is_some() && !self.is_complex {
-            self.make_complex()?;
+        if number.im.is_some() {
+            if !self.is_complex {
+                self.make_complex()?;
+            }
+            self.last_imaginary = self.parts.len();
         }
         memory::reserve(&mut self.parts, 2)?;
         self.parts.push(number.re);
@@ -40,12 +45,16 @@ impl Values {
 
     pub fn drop_first_row(&mut self) {
         self.parts.drain(..self.parts_in_row());
+        // A header such as `i,j` does not make the matrix complex.
+        if self.is_complex && self.last_imaginary < self.parts_in_row() {
+            self.retain_in_each(2, |place| place == 0);
+            self.is_complex = false;
+        }
     }
 
-    pub fn drop_first_column(&mut self) {
+    pub fn drop_column(&mut self, col: usize) {
         let (in_row, in_entry) = (self.parts_in_row(), self.parts_in_entry());
-        let mut places = (0..in_row).cycle();
-        self.parts.retain(|_| places.next() >= Some(in_entry));
+        self.retain_in_each(in_row, |place| place / in_entry != col);
         self.cols -= 1;
     }
 
@@ -58,6 +67,11 @@ impl Values {
         } else {
             storage.matrix(parts.into_vec()).map(AnyMatrix::F64)
         }
+    }
+
+    fn retain_in_each(&mut self, period: usize, keeps: impl Fn(usize) -> bool) {
+        let mut places = (0..period).cycle();
+        self.parts.retain(|_| places.next().is_some_and(&keeps));
     }
 
     fn parts_in_entry(&self) -> usize {
