@@ -55,7 +55,9 @@ fn a_short_header_over_numbered_rows_may_be_a_title() {
 #[test]
 fn yes_drops_other_rows_only_if_the_shape_agrees() {
     let expected = common::real(&[[5.0, 6.0], [7.0, 8.0]]);
-    for text in ["5,6\n7,8\n", "2023,2024\n5,6\n7,8\n", "a,2\n5,6\n7,8\n", "a,b\n5,6\n7,8\n"] {
+    for text in
+        ["5,6\n7,8\n", "2023,2024\n5,6\n7,8\n", "a,2\n5,6\n7,8\n", "a,b\n5,6\n7,8\n", "a,b\n-,-\n5,6\n7,8\n"]
+    {
         assert_eq!(read(text, Yes, Square).unwrap(), expected, "{text:?}");
     }
     assert_eq!(read("1.5x\n2\n3\n", Yes, Rows(3)).unwrap_err().line(), Some(1));

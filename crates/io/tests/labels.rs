@@ -47,8 +47,9 @@ fn truth_values_are_ones_and_zeros() {
 }
 
 #[test]
-fn i_and_j_are_names_among_other_names() {
+fn what_resembles_a_number_is_a_name_among_other_names() {
     assert_all_give("a.csv", &["i,j,k\n5,6,7\n", "x,i,j\n5,6,7\n"], &real(&[[5.0, 6.0, 7.0]]));
+    assert_all_give("a.csv", &["node,b\ntop,5\n2nd,6\nleft,7\n"], &real(&[[5.0], [6.0], [7.0]]));
     let lettered: String = ('a'..='k').map(|letter| format!("{letter},2.5\n")).collect();
     assert_all_give("a.csv", &[&lettered], &real(&[[2.5]; 11]));
 }
@@ -61,6 +62,7 @@ fn labels_may_stand_on_the_right() {
         "a,b\n5,6,top\n7,8,left\n",
         "a b node\n5 6 top\n7 8 left\n",
         "5,6,2024-01-01\n7,8,2024-01-02\n",
+        "5,6,1 Mar 2024\n7,8,2 Mar 2024\n",
         "x,5,6,top\ny,7,8,left\n",
         ",a,b,node\n0,5,6,top\n1,7,8,left\n",
         "a,b,id\n5,6,1\n7,8,2\n",
@@ -90,7 +92,7 @@ fn a_fault_at_an_edge_does_not_pass_for_a_label() {
 }
 
 /// Three rows each, with the reason for doubt. Without the doubtful column they hold `DATA`.
-const DOUBTFUL: [(&str, &str); 9] = [
+const DOUBTFUL: [(&str, &str); 10] = [
     ("0,5,6,7\n1,8,9,1\n2,3,4,5\n", "counts up"),
     ("node,a,b,c\n1,5,6,7\n2,8,9,1\n3,3,4,5\n", "counts up"),
     ("2001 5 6 7\n2002 8 9 1\n2003 3 4 5\n", "counts up"),
@@ -98,6 +100,7 @@ const DOUBTFUL: [(&str, &str); 9] = [
     ("Unnamed: 0,a,b,c\n7,5,6,7\n2,8,9,1\n9,3,4,5\n", "column 1 ('Unnamed: 0': '7', ...) has a name"),
     (",index,a,b,c\n0,7,5,6,7\n1,2,8,9,1\n2,9,3,4,5\n", "column 2 ('index'"),
     ("a,b,c,ID\n5,6,7,7\n8,9,1,2\n3,4,5,9\n", "column 4 ('ID'"),
+    ("date,a,b,c\n45352,5,6,7\n45360,8,9,1\n45391,3,4,5\n", "column 1 ('date'"),
     ("site,a,b,c\nnorth,5,6,7\nsouth,8,9,1\nnorth,3,4,5\n", "repeats 'north'"),
     ("5,6,7,yes\n8,9,1,no\n3,4,5,no\n", "repeats 'no'"),
 ];
@@ -128,7 +131,7 @@ fn a_doubtful_column_is_settled_by_a_square_shape_or_the_setting() {
 #[test]
 fn the_setting_also_speaks_where_there_is_no_doubt() {
     let (mixed, numbered) = ("node,u\n12b,5\n7,6\n3,7\n", "id,u\n1,5\n2,6\n3,7\n");
-    for text in [mixed, numbered, "x,5\ny,6\nz,7\n", ",u\n9,5\n3,6\n4,7\n", "5\n6\n7\n"] {
+    for text in [mixed, numbered, "x,5\ny,6\n3,7\n", "x,5\ny,6\nz,7\n", ",u\n9,5\n3,6\n4,7\n", "5\n6\n7\n"] {
         assert_eq!(read(text, Yes, Any).unwrap(), real(&[[5.0], [6.0], [7.0]]), "{text:?}");
     }
     assert_eq!(read(numbered, No, Any).unwrap(), real(&[[1.0, 5.0], [2.0, 6.0], [3.0, 7.0]]));
@@ -169,5 +172,8 @@ fn remarks_name_what_was_skipped_or_assumed() {
     assert_eq!(remarks(&[labelled], Any), both);
     assert_eq!(remarks(&[labelled, ",5,6\n,7,8\n"], Any), "");
     assert!(remarks(&["3,5\n7,25\n"], Rows(2)).starts_with("'3,5' was read as two columns"));
+    let with_totals = "x,1.5\ny,2.5\nTotal,4\n";
+    assert!(remarks(&[with_totals], Any).ends_with("line 3: the last row, 'Total', was read as data"));
+    assert_eq!(remarks(&["total,1.5\ny,2.5\n"], Any), "column 1 ('total', ...)");
     assert_eq!(remarks(&["5,6,7\n8,9,1\n", "3,5\n7,25\n"], Rows(2)), "");
 }

@@ -61,8 +61,10 @@ fn resembles_number(cell: &str) -> bool {
 
 /// Whether a cell at either end of a row can be passed over with no header to vouch for it.
 pub(super) fn is_label(cell: &str) -> bool {
-    let is_date_or_time =
-        || cell.contains(':') || cell.matches(['-', '/', '.']).count() == 2 && cell.len() >= 8;
+    let names_month = || matches!(cell.split(' ').collect::<Vec<_>>()[..], [_, month, year] if Kind::of(month) == Kind::Word && number::is_digits(year));
+    let is_date_or_time = || {
+        cell.contains(':') || (cell.matches(['-', '/', '.']).count() == 2 && cell.len() >= 8) || names_month()
+    };
     match Kind::of(cell) {
         Kind::Empty | Kind::Word => true,
         Kind::Number | Kind::Spelt => false,

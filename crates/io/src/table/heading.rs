@@ -29,8 +29,10 @@ impl Head<'_> {
             let width = self.tally(at).width;
             let is_last = self.numbers_labelled_columns(at);
             if !is_last && !self.is_caption(at, !self.headers.is_empty()) {
-                let is_faulty = Tally::of(self.data(at)).values() < layout.cols() || width > layout.width;
-                let is_first = self.headers.is_empty() && self.doubt == Doubt::None;
+                let values = Tally::of(self.data(at)).values();
+                let is_faulty = values < layout.cols() || width > layout.width;
+                // A line of units such as `-,-` may follow the names.
+                let is_first = (self.headers.is_empty() || values == 0) && self.doubt == Doubt::None;
                 if !(is_faulty && is_first && self.options.header == Header::Yes) {
                     break;
                 }

@@ -11,8 +11,8 @@ use super::values::Values;
 use crate::error::{one_line, quote};
 use crate::{Error, ErrorKind, ExpectedShape, Header, Labels, Result};
 
-/// What pandas, R and people call a column of row numbers, besides `Unnamed: N`.
-const INDEX_NAMES: [&str; 8] = ["index", "idx", "id", "row", "#", "rowname", "level_0", "...1"];
+/// What pandas, R and people call a column of numbers that label rows, besides `Unnamed: N`.
+const INDEX_NAMES: [&str; 9] = ["date", "index", "idx", "id", "row", "#", "rowname", "level_0", "...1"];
 
 /// A column of a table that was skipped as row labels. It displays as `column 1 ('node': 'top', ...)`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -38,6 +38,7 @@ impl Head<'_> {
     pub fn find_labels(&mut self) -> Result<()> {
         self.take_corner();
         self.check_words()?;
+        self.labels_are_declared |= self.options.labels == Labels::Yes && self.layout.has_labels();
         if self.options.labels != Labels::No {
             while self.take_named(self.layout.end - 1)? || self.take_named(self.layout.start)? {}
             self.take_unnamed(self.layout.start)?;

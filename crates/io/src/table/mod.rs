@@ -47,7 +47,7 @@ pub(crate) fn read(
     let mut head = Head::new(&lines, layout, options);
     head.find_heading();
     let body = &lines[head.body()];
-    findings.caution = decimal::check_pairs(body, layout, head.names, named_tsv)?.filter(|_| {
+    let two_columns = decimal::check_pairs(body, layout, head.names, named_tsv)?.filter(|_| {
         findings.commas_are_decimal.is_none() && matches!(options.expected_shape, ExpectedShape::Rows(_))
     });
     head.find_labels()?;
@@ -56,10 +56,11 @@ pub(crate) fn read(
     body.iter().try_for_each(|line| rows.push(line.number, &line.text))?;
     content.for_each(|number, text| rows.push(number, text))?;
     findings.commas_are_decimal = findings.commas_are_decimal.max(rows.commas_are_decimal());
+    let totals = rows.totals.take().filter(|_| options.expected_shape == ExpectedShape::Any);
     let mut values = rows.finish()?;
     head.settle_header(&mut values)?;
     findings.labels = head.settle_labels(&mut values);
-    findings.caution.take_if(|_| !findings.labels.is_empty());
+    findings.caution = if findings.labels.is_empty() { two_columns } else { totals };
 
     let further_copies = values.bytes() as u128 * (options.copies - 1) as u128;
     memory::ensure_room(further_copies, "copying the matrix")?;

@@ -4,6 +4,7 @@ use super::cell::{self, Kind};
 use super::decimal::{self, DecimalMarks};
 use super::head::Head;
 use super::heading::Doubt;
+use super::layout::Tally;
 use super::split::{Separator, Splitter};
 use super::values::Values;
 use crate::error::{count_of_values, quote};
@@ -16,18 +17,21 @@ pub(super) struct Rows<'a> {
     splitter: Splitter,
     marks: DecimalMarks,
     values: Values,
+    /// A caution, if the last row so far is labelled as a spreadsheet's totals are.
+    pub totals: Option<String>,
 }
 
 impl<'a> Rows<'a> {
     pub fn new(head: &'a Head<'a>, model_line: u64) -> Self {
         let (splitter, values) = (Splitter::new(head.layout.separator), Values::new(head.layout.cols()));
-        Self { head, model_line, splitter, marks: DecimalMarks::default(), values }
+        Self { head, model_line, splitter, marks: DecimalMarks::default(), values, totals: None }
     }
 
     pub fn push(&mut self, line: u64, text: &str) -> Result<()> {
+        let Head { doubt, names, first, layout, .. } = *self.head;
         let could_be_header = self.values.shape().0 == 0
-            && self.head.doubt == Doubt::NoNames
-            && self.head.names < self.head.layout.width;
+            && ((doubt == Doubt::NoNames && names < layout.width)
+                || Tally::of(self.head.data(first)).values() == 0);
         let advice = if could_be_header { "; if this line is a header, pass --header yes" } else { "" };
         match self.parse(line, text).map_err(|error| error.at_line(line))? {
             Ok(()) => Ok(()),
@@ -58,6 +62,7 @@ impl<'a> Rows<'a> {
         if memchr::memchr_iter(b'"', text.as_bytes()).count() % 2 == 1 {
             return Ok(Err(format!("a quote is not closed in {}", quote(text))));
         }
+        self.totals = None;
         let mut width = 0;
         let mut previous_real = None;
         for (index, cell) in self.splitter.cells(text).enumerate() {
@@ -67,8 +72,19 @@ impl<'a> Rows<'a> {
                     continue;
                 }
             } else if !(layout.start..layout.end).contains(&index) {
-                // Rows that are lettered from a onwards come to i and j.
-                if !(self.head.labels_are_declared || cell::is_label(cell) || matches!(cell, "i" | "j")) {
+                // Lettered rows come to i and j, and under a header a label such as 2nd is no faulty number.
+                let is_name = || {
+                    matches!(cell, "i" | "j")
+                        || (Kind::of(cell) == Kind::Damaged && !self.head.headers.is_empty())
+                };
+                if ["total", "totals", "grand total", "sum", "all"]
+                    .iter()
+                    .any(|word| cell.eq_ignore_ascii_case(word))
+                {
+                    self.totals =
+                        Some(format!("line {line}: the last row, {}, was read as data", quote(cell)));
+                }
+                if !(self.head.labels_are_declared || cell::is_label(cell) || is_name()) {
                     return Ok(Err(stray_label(cell, column, self.model_line)));
                 }
             } else {
