@@ -126,3 +126,7 @@ pub mod lapack {
 pub mod batched {
     pub use tephrite_solvers::batched::{BAD_PIVOTS, getrf, getrs, potrf, potrs};
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+struct Readme;

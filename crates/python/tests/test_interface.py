@@ -2,6 +2,7 @@
 
 import copy
 import inspect
+import os
 import pickle
 import pydoc
 from pathlib import Path
@@ -31,9 +32,11 @@ def interface():
 
 
 def test_the_interface_is_as_listed():
-    """Entries may be added to the listing, and parameters appended. Nothing in it may go or change."""
-    listed = Path(__file__).with_name("interface.txt").read_text().splitlines()
-    assert [*tephrite.__all__, *interface()] == listed
+    """`UPDATE_LISTINGS=1 tests/python -k as_listed` rewrites the listing."""
+    listing, found = Path(__file__).with_name("interface.txt"), [*tephrite.__all__, *interface()]
+    if os.environ.get("UPDATE_LISTINGS"):
+        listing.write_text("".join(f"{line}\n" for line in found))
+    assert found == listing.read_text().splitlines()
 
 
 def test_public_names_belong_to_the_package():
