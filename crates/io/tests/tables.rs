@@ -59,6 +59,7 @@ fn single_columns() {
         "1.5\n2\n",
         "b\n1.5\n2\n",
         "Load case 2.5\nb\n1.5\n2\n",
+        "Load case 2\nnode b\ntop 1.5\nleft 2\n",
         "1,5;\n2;\n",
         "\"1,5\"\n2\n",
         ",0\n0,1.5\n1,2\n",

@@ -152,7 +152,8 @@ impl Head<'_> {
             && own.values() == layout.cols()
             && (own_layout.start > 0) == (start > 0)
             && layout.has_labels()
-            && !self.cell(at + 1, 0).is_empty();
+            && !self.cell(at + 1, 0).is_empty()
+            && self.tally(at + 1).values() > 0;
         let starts_with_word = Kind::of(self.cell(at, 0)) == Kind::Word;
         let is_short_row =
             start > 0 && data.words == 0 && (below_header || data.values() + 1 == layout.cols());
