@@ -35,16 +35,18 @@
 //! show. Hidden items and supertraits, the other `tephrite-` crates, the wording of messages and `Debug`, and the last
 //! bits of a result may change.
 
-pub use tephrite_blas::ComplexProduct;
+pub use tephrite_core::settings::purpose;
 pub use tephrite_core::{
-    Argument, BandRef, BatchMut, BatchRef, Buffer, Complex32, Complex64, Context, ContextOptions, Device,
-    DeviceKind, DeviceMatrix, Diagonal, Element, Error, Event, Float, Kernel, Launch, MatMut, MatRef, Matrix,
-    Op, PackedMut, PackedRef, PinnedMatrix, Precision, Queue, Real, Result, Scalar, Side, Triangle, VecMut,
-    VecRef, f16,
+    Argument, BandRef, BatchMut, BatchRef, Buffer, CholeskyOptions, Complex32, Complex64, ComplexProduct,
+    Context, ContextOptions, Device, DeviceKind, DeviceMatrix, Diagonal, Element, Error, Event, Float,
+    Kernel, Launch, LuOptions, MatMut, MatRef, Matrix, Op, Options, PackedMut, PackedRef, Panel,
+    PanelBackend, PinnedMatrix, Placement, Precision, QrOptions, Queue, Real, Result, Scalar, Side, Triangle,
+    VecMut, VecRef, f16,
 };
 pub use tephrite_solvers::{
-    Cholesky, CholeskyOptions, Determinant, Diagnosis, ErrorBounds, Fallback, Lu, LuOptions, MixedReport,
-    MixedRoute, MixedSolver, OwnedMatrix, Panel, PanelBackend, Qr, QrOptions, Scaling,
+    Cholesky, Determinant, Diagnosis, Doubt, Effort, ErrorBounds, Factorization, Fallback, Lu, Magnitude,
+    Method, MixedReport, MixedRoute, MixedSolver, Operand, OwnedMatrix, Qr, Report, Scaling, SolveOptions,
+    Structure, invert, solve,
 };
 
 /// Matrix routines that run in a [`Queue`].

@@ -58,3 +58,16 @@ __kernel void join_products(const T alpha, PLANES(products), const T beta, MATRI
   AT(c, row, col) = add_product(is_zero(beta) ? ZERO : scaled(beta, AT(c, row, col)), alpha, product);
 }
 #endif
+
+// Sets the flag if an entry is infinite or NaN. A thread takes four rows, a quarter of the height apart.
+__kernel void flag_not_finite(MATRIX(a), const int part, INDICES(flag)) {
+  OPEN(a);
+  const int height = (a.rows + 3) / 4, first = get_global_id(0) % height;
+  const long col = get_global_id(0) / height;
+  T zeros = ZERO;
+  for (int nth = 0; nth < 4; nth++) {
+    const long row = first + (long)nth * height;
+    if (col < a.cols && row < a.rows && in_part(part, row, col)) zeros += AT(a, row, col) * (Real)0;
+  }
+  if (!is_zero(zeros)) atomic_or(&INDEX(flag, 0), 1u);
+}

@@ -39,6 +39,7 @@ sources! {
     GEMM_PORTABLE = "gemm_portable" in ["gemm_tiles", "gemm_portable"];
     ADD_TERMS = "add_terms" in ["entrywise"];
     MAKE_REAL = "make_real" in ["entrywise"];
+    FLAG_NOT_FINITE = "flag_not_finite" in ["entrywise"];
     GEMM_HALF = "gemm_half" in ["ptx", "gemm_tiles", "gemm_half"];
     SPLIT_FLOATS = "split_floats" in ["split_floats"];
     GEMM_TENSOR = "gemm_tensor" in ["ptx", "gemm_tiles", "gemm_tensor"];

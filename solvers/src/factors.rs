@@ -1,6 +1,7 @@
 //! Solving with triangular factors, wherever they and the right-hand sides lie.
 
-use tephrite_blas::{Engine, blocks, gemm, swap_rows, trsm, unswap_rows};
+use tephrite_blas::matcopy::laset;
+use tephrite_blas::{Fold, fold_rows, gemm, swap_rows, trsm, unswap_rows};
 use tephrite_core::Diagonal::{NonUnit, Unit};
 use tephrite_core::Triangle::{Lower, Upper};
 use tephrite_core::internal::*;
@@ -8,219 +9,263 @@ use tephrite_core::{
     Context, DeviceMatrix, Diagonal, Error, MatMut, MatRef, Matrix, Op, Queue, Result, Scalar, Side, Triangle,
 };
 
-use crate::Determinant;
 use crate::checks::ensure_system_of;
-use crate::route::{columns_with_room, if_room, repays_upload};
+use crate::host_matrix::{deliver, host_copy};
+use crate::inverse::{Inverting, mirror_lower};
+use crate::progress::Progress;
+use crate::range::shift;
+use crate::site::columns_with_room;
 use crate::slabs::SlabRef;
+use crate::trust::condition::rcond;
+use crate::{Determinant, Factorization, Magnitude, OwnedMatrix};
 
-/// The widest slab in which factors in host memory go through the device.
-const STREAMED_WIDTH: usize = 2048;
+/// The right-hand sides that the device takes between two reports of progress.
+const WATCHED_COLUMNS: usize = 2048;
 
-/// The `L` and `U` of LU, or the `L` of Cholesky, in at least one slab.
+/// What the stored triangles multiply to.
+#[derive(Clone, Copy)]
+pub(crate) enum Kind<'a> {
+    /// `P' L U` with these pivots, or with none `L U`.
+    Lu(&'a [u32]),
+    /// `L L^H`.
+    Cholesky,
+    /// The triangle itself.
+    Triangle(Triangle),
+}
+
+/// Triangular factors, in at least one slab.
 #[derive(Clone)]
 pub(crate) struct Factors<'a, T> {
-    pub cx: &'a Context,
     pub slabs: Vec<SlabRef<'a, T>>,
-    /// `None` for Cholesky. LU with none solves with `L U` in place of `A`.
-    pub pivots: Option<&'a [u32]>,
-    /// Whether the diagonal is known to have no zero, which spares fetching it.
-    pub is_known_regular: bool,
+    pub kind: Kind<'a>,
+    /// The column of the first zero on the diagonal, if that is known, which spares fetching it.
+    pub zero_pivot: Option<Option<usize>>,
+    pub magnitude: Magnitude,
+    pub used_device: bool,
 }
 
 /// The solution of one triangular system.
 #[derive(Clone, Copy)]
 struct Sweep(Triangle, Diagonal, Op);
 
-/// Two buffers through which slabs go to the device in turn, and the queue that fills them.
-struct Stream<T>([DeviceMatrix<T>; 2], Queue);
-
 impl<'a, T: Scalar> Factors<'a, T> {
-    pub fn new(
-        cx: &'a Context,
-        slabs: impl IntoIterator<Item = SlabRef<'a, T>>,
-        pivots: Option<&'a [u32]>,
-    ) -> Self {
-        Self { cx, slabs: slabs.into_iter().collect(), pivots, is_known_regular: false }
+    /// Those that a caller has stored.
+    pub fn new(kind: Kind<'a>, stored: MatRef<'a, T>) -> Self {
+        let (slabs, used_device) = (vec![SlabRef::whole(stored)], stored.is_on_device());
+        Self { slabs, kind, zero_pivot: None, magnitude: Magnitude::default(), used_device }
     }
 
-    pub fn of_lu(cx: &'a Context, factors: MatRef<'a, T>, pivots: &'a [u32]) -> Self {
-        Self::new(cx, [SlabRef::whole(factors)], Some(pivots))
-    }
-
-    pub fn of_cholesky(cx: &'a Context, triangle: Triangle, factor: MatRef<'a, T>) -> Self {
+    pub fn of_cholesky(triangle: Triangle, factor: MatRef<'a, T>) -> Self {
         let l = if triangle == Lower { factor } else { factor.adjoint() };
-        Self::new(cx, [SlabRef::whole(l)], None)
-    }
-
-    pub fn shape(&self) -> (usize, usize) {
-        (self.slabs[0].columns.rows(), self.slabs.iter().map(|slab| slab.columns.cols()).sum())
+        Self { zero_pivot: Some(None), ..Self::new(Kind::Cholesky, l) }
     }
 
     pub fn is_on_device(&self) -> bool {
         self.slabs[0].columns.is_on_device()
     }
 
-    pub fn diagonal(&self) -> Result<Vec<T>> {
+    pub fn diagonal(&self, cx: &Context) -> Result<Vec<T>> {
         let mut diagonal = vec![T::ZERO; self.shape().0.min(self.shape().1)];
         for slab in &self.slabs {
             let rows = slab.diagonal_rows();
             let to = &mut diagonal[rows.clone()];
-            self.cx.queue().copy(slab.columns.part(rows, ..).diagonal().as_column(), to)?;
+            cx.queue().copy(slab.columns.part(rows, ..).diagonal().as_column(), to)?;
         }
         Ok(diagonal)
     }
 
-    pub fn determinant(&self) -> Result<Determinant<T>> {
-        ensure_system_of(self.shape(), self.shape())?;
-        let diagonal = self.diagonal()?.into_iter();
-        let signed =
-            |(i, (entry, &pivot)): (usize, (T, &u32))| if pivot as usize == i { entry } else { -entry };
-        Ok(match self.pivots {
-            Some(pivots) => Determinant::product(diagonal.zip(pivots).enumerate().map(signed)),
-            None => Determinant::product(diagonal.flat_map(|entry| [T::from_real(entry.re()); 2])),
-        })
+    pub fn first_zero_pivot(&self, cx: &Context) -> Result<Option<usize>> {
+        self.zero_pivot.map_or_else(|| Ok(self.diagonal(cx)?.iter().position(|pivot| *pivot == T::ZERO)), Ok)
     }
 
-    pub fn first_zero_pivot(&self) -> Result<Option<usize>> {
-        if self.is_known_regular {
-            return Ok(None);
-        }
-        Ok(self.diagonal()?.iter().position(|pivot| *pivot == T::ZERO))
+    pub fn ensure_regular(&self, cx: &Context) -> Result<()> {
+        self.first_zero_pivot(cx)?.map_or(Ok(()), |column| Err(Error::singular(column)))
     }
 
-    pub fn ensure_regular(&self) -> Result<()> {
-        self.first_zero_pivot()?.map_or(Ok(()), |column| Err(Error::singular(column)))
-    }
-
-    /// Copies a triangle, or everything, into as many rows and columns as `to` has.
-    pub fn copy_to(&self, part: Option<Triangle>, mut to: MatMut<T>) -> Result<()> {
+    /// Copies a triangle into as many rows and columns as `to` has.
+    fn copy_to(&self, queue: &Queue, triangle: Triangle, mut to: MatMut<T>) -> Result<()> {
         let (rows, cols) = to.shape();
-        for slab in self.slabs.iter().filter(|slab| slab.start < cols) {
+        self.slabs.iter().filter(|slab| slab.start < cols).try_for_each(|slab| {
             let columns = slab.columns.part(..rows, ..slab.columns.cols().min(cols - slab.start));
             let from = SlabRef { columns, ..*slab };
-            from.copy_to(self.cx.queue(), part, to.part_mut(.., from.cols()))?;
-        }
-        self.cx.queue().finish()
-    }
-
-    /// [`copy_to`](Self::copy_to) a caller's matrix.
-    pub fn overwrite(&self, part: Option<Triangle>, to: MatMut<T>) -> Result<()> {
-        self.copy_to(part, to).map_err(if self.slabs.len() == 1 {
-            Error::during_a_copy
-        } else {
-            Error::after_writing
+            from.copy_to(queue, Some(triangle), to.part_mut(.., from.cols()))
         })
     }
 
-    /// A triangle of the leading rows and columns, in host memory.
-    pub fn triangle(&self, triangle: Triangle, (rows, cols): (usize, usize)) -> Result<Matrix<T>> {
-        let mut copy = Matrix::zeros(rows, cols)?;
-        self.copy_to(Some(triangle), copy.view_mut()).map(|()| copy)
+    /// A triangle of the leading rows and columns, times two to the `exponent`, in host memory.
+    pub fn triangle(
+        &self,
+        cx: &Context,
+        part: Triangle,
+        shape: (usize, usize),
+        exponent: i32,
+    ) -> Result<Matrix<T>> {
+        let mut copy = Matrix::zeros(shape.0, shape.1)?;
+        self.copy_to(cx.queue(), part, copy.view_mut())?;
+        shift(cx.queue(), Some(part), copy.view_mut(), exponent).map(|()| copy)
     }
 
-    /// Overwrites `B`, in any memory, with the `X` of `op(A) X = B`. Cholesky takes no account of `op`.
-    pub fn solve(&self, op: Op, b: MatMut<T>) -> Result<()> {
-        let queue = self.cx.queue();
-        ensure_system_of(self.shape(), b.shape())?;
-        queue.ensure_reachable(self.slabs[0].columns)?;
-        queue.ensure_reachable(b.view())?;
-        if b.is_empty() {
-            Ok(())
-        } else if b.is_on_device() {
-            let mut stream = self.stream()?;
-            self.substitute(op, b, &mut stream).and_then(|()| queue.finish()).map_err(Error::after_writing)
-        } else if self.is_on_device()
-            || Engine::of::<T>(queue)
-                .is_some_and(|engine| repays_upload(b.rows(), b.cols()) || engine.gpu.is_cpu())
-        {
-            self.solve_on_device(op, b)
-        } else {
-            self.solve_alongside(op, b)
+    /// The largest modulus in `U`.
+    pub fn largest_in_u(&self, cx: &Context) -> Result<f64> {
+        let mut sizes = Vec::new();
+        for slab in &self.slabs {
+            let (above, rest) = slab.columns.split_rows(slab.start);
+            for (part, block) in [(None, above), (Some(Lower), rest)] {
+                sizes.extend(fold_rows(cx.queue(), Fold::Largest, part, block.t(), None)?);
+            }
         }
+        Ok(Fold::Largest.all(&sizes))
+    }
+
+    /// The `X` of `A X = B`, in host memory.
+    pub fn solution(&self, cx: &Context, b: MatRef<T>) -> Result<Matrix<T>> {
+        ensure_system_of(self.shape(), b.shape())?;
+        let mut x = host_copy(cx, b)?;
+        self.solve_in(cx, Op::None, x.view_mut()).map(|()| x).map_err(Error::in_a_copy)
+    }
+
+    /// As [`Factorization::rcond_in`], of `A` or, with any other `op`, of its adjoint, which has this norm.
+    pub fn rcond(&self, cx: &Context, op: Op, norm: f64) -> Result<f64> {
+        // Pivots do not change the norm.
+        let kind = if let Kind::Lu(_) = self.kind { Kind::Lu(&[]) } else { self.kind };
+        let zero_pivot = Some(self.first_zero_pivot(cx)?);
+        let (unpivoted, quiet) = (Self { kind, zero_pivot, ..self.clone() }, cx.quiet());
+        rcond(self.shape(), norm, op, &|op, x| unpivoted.divide(&quiet, op, x))
+    }
+
+    /// Takes as many columns at a time as there is room for, or as may pass between two looks at the caller.
+    fn divide_on_device(&self, cx: &Context, op: Op, mut b: MatMut<T>) -> Result<()> {
+        let (queue, cols, is_there) = (cx.queue(), b.cols(), b.is_on_device());
+        let mut width =
+            if is_there { cols } else { (columns_with_room::<T>(cx, b.rows()) / 2).clamp(1, cols) };
+        if cx.settings().is_watched() {
+            width = width.min(WATCHED_COLUMNS);
+        }
+        let (progress, mut start) = (Progress::of_work(cx, cols as f64), 0);
+        cx.settings().ensure_wanted()?;
+        while start < cols {
+            let mut part = b.part_mut(.., start..cols.min(start + width));
+            let solved = match is_there {
+                true => {
+                    self.substitute(cx, op, part).and_then(|()| queue.finish()).map_err(Error::after_writing)
+                }
+                false => DeviceMatrix::copy_of(cx, &part).and_then(|mut x| {
+                    self.substitute(cx, op, x.view_mut()).and_then(|()| queue.finish())?;
+                    deliver(cx, x.view(), part.view_mut())
+                }),
+            };
+            match solved {
+                Ok(()) => start += width,
+                Err(Error::OutOfMemory { .. }) if width > 1 => width /= 2,
+                Err(error) => return Err(if start == 0 { error } else { error.after_writing() }),
+            }
+            if start < cols {
+                progress.has_done(start as f64)?;
+            }
+        }
+        progress.finish();
+        Ok(())
     }
 
     /// Solves for a `b` in the memory of the factors, without waiting for the device.
-    pub fn solve_alongside(&self, op: Op, b: MatMut<T>) -> Result<()> {
-        self.substitute(op, b, &mut None)
-    }
-
-    /// Takes as many columns of a host matrix to the device at a time as there is room for.
-    fn solve_on_device(&self, op: Op, mut b: MatMut<T>) -> Result<()> {
-        let queue = self.cx.queue();
-        let Some(mut stream) = if_room(self.stream())? else { return self.solve_alongside(op, b) };
-        let mut width = (columns_with_room::<T>(self.cx, b.rows()) / 2).clamp(1, b.cols());
-        let mut start = 0;
-        while start < b.cols() {
-            let mut part = b.part_mut(.., start..b.cols().min(start + width));
-            let solved = DeviceMatrix::copy_of(self.cx, &part).and_then(|mut x| {
-                self.substitute(op, x.view_mut(), &mut stream).and_then(|()| queue.finish())?;
-                queue.copy(&x, &mut part).map_err(Error::during_a_copy)
-            });
-            match solved {
-                Ok(()) => {}
-                Err(Error::OutOfMemory { .. }) if !self.is_on_device() => self.solve_alongside(op, part)?,
-                Err(Error::OutOfMemory { .. }) if width > 1 => {
-                    width /= 2;
-                    continue;
-                }
-                Err(error) => return Err(if start == 0 { error } else { error.after_writing() }),
+    pub fn substitute(&self, cx: &Context, op: Op, mut b: MatMut<T>) -> Result<()> {
+        let (sweeps, pivots): (&[Sweep], &[u32]) = match (self.kind, op) {
+            (Kind::Triangle(triangle), _) => (&[Sweep(triangle, NonUnit, op)], &[]),
+            // The transpose of a Hermitian matrix is its conjugate.
+            (Kind::Cholesky, Op::Transpose) if T::PRECISION.is_complex() => {
+                let conjugate = |slab: &SlabRef<'a, T>| SlabRef { columns: slab.columns.conj(), ..*slab };
+                let slabs = self.slabs.iter().map(conjugate).collect();
+                return Self { slabs, ..*self }.substitute(cx, Op::None, b);
             }
-            start += width;
-        }
-        queue.finish().map_err(Error::after_writing)
-    }
-
-    fn stream(&self) -> Result<Option<Stream<T>>> {
-        if self.is_on_device() {
-            return Ok(None);
-        }
-        let (queue, order) = (self.cx.queue(), self.shape().0);
-        let width =
-            (1 << (columns_with_room::<T>(self.cx, order) / 4).clamp(1, STREAMED_WIDTH).ilog2()).min(order);
-        let buffer =
-            |cols| DeviceMatrix::aligned_scratch(queue, order, cols, self.slabs[0].columns.is_row_major());
-        Ok(Some(Stream([buffer(width)?, buffer(width.min(order - width))?], queue.sibling()?)))
-    }
-
-    /// `b` is in the memory of the factors, or else on the device that they are streamed through.
-    fn substitute(&self, op: Op, mut b: MatMut<T>, stream: &mut Option<Stream<T>>) -> Result<()> {
-        let (queue, pivots) = (self.cx.queue(), self.pivots.unwrap_or_default());
-        let sweeps = match (self.pivots, op) {
-            (None, _) => [Sweep(Lower, NonUnit, Op::None), Sweep(Lower, NonUnit, Op::Adjoint)],
-            (Some(_), Op::None) => [Sweep(Lower, Unit, op), Sweep(Upper, NonUnit, op)],
-            (Some(_), _) => [Sweep(Upper, NonUnit, op), Sweep(Lower, Unit, op)],
+            (Kind::Cholesky, _) => {
+                (&[Sweep(Lower, NonUnit, Op::None), Sweep(Lower, NonUnit, Op::Adjoint)], &[])
+            }
+            (Kind::Lu(pivots), Op::None) => (&[Sweep(Lower, Unit, op), Sweep(Upper, NonUnit, op)], pivots),
+            (Kind::Lu(pivots), _) => (&[Sweep(Upper, NonUnit, op), Sweep(Lower, Unit, op)], pivots),
         };
         if op == Op::None {
-            swap_rows(queue, &mut b, pivots, 0)?;
+            swap_rows(cx.queue(), &mut b, pivots, 0)?;
         }
-        sweeps.into_iter().try_for_each(|sweep| self.sweep(sweep, &mut b, stream))?;
-        if op == Op::None { Ok(()) } else { unswap_rows(queue, &mut b, pivots, 0) }
+        for (nth, &sweep) in sweeps.iter().enumerate() {
+            let share = if self.is_on_device() { 0.0 } else { 1.0 / sweeps.len() as f64 };
+            let stage = cx.stage(nth as f64 * share..(nth + 1) as f64 * share);
+            let mut through = |slab: &SlabRef<T>| sweep.through(stage.queue(), *slab, &mut b);
+            match (sweep.0 == Lower) == (sweep.2 == Op::None) {
+                true => self.slabs.iter().try_for_each(&mut through),
+                false => self.slabs.iter().rev().try_for_each(&mut through),
+            }?;
+        }
+        if op == Op::None { Ok(()) } else { unswap_rows(cx.queue(), &mut b, pivots, 0) }
+    }
+}
+
+impl<T: Scalar> Factorization<T> for Factors<'_, T> {
+    fn shape(&self) -> (usize, usize) {
+        (self.slabs[0].columns.rows(), self.slabs.iter().map(|slab| slab.columns.cols()).sum())
     }
 
-    fn sweep(&self, sweep: Sweep, b: &mut MatMut<T>, stream: &mut Option<Stream<T>>) -> Result<()> {
-        let (queue, Sweep(triangle, _, op)) = (self.cx.queue(), sweep);
-        let mut slabs = match stream {
-            None => self.slabs.clone(),
-            Some(Stream([buffer, _], _)) => {
-                let whole = self.slabs[0].columns;
-                blocks(whole.cols(), buffer.cols()).map(|cols| SlabRef::of(whole, cols)).collect()
+    fn magnitude(&self) -> Magnitude {
+        self.magnitude
+    }
+
+    fn used_device(&self) -> bool {
+        self.used_device
+    }
+
+    fn divide(&self, cx: &Context, op: Op, b: MatMut<T>) -> Result<()> {
+        ensure_system_of(self.shape(), b.shape())?;
+        cx.queue().ensure_reachable(self.slabs[0].columns)?;
+        cx.queue().ensure_reachable(b.view())?;
+        self.ensure_regular(cx)?;
+        if b.is_empty() {
+            Ok(())
+        } else if self.is_on_device() {
+            self.divide_on_device(cx, op, b)
+        } else if b.is_on_device() {
+            let mut x = host_copy(cx, b.view())?;
+            self.substitute(cx, op, x.view_mut()).map_err(Error::in_a_copy)?;
+            deliver(cx, x.view(), b)
+        } else {
+            self.substitute(&cx.adjusted(|settings| settings.must_finish = true), op, b)
+        }
+    }
+
+    fn scaled_determinant(&self, cx: &Context) -> Result<Determinant<T>> {
+        let diagonal = self.diagonal(cx)?.into_iter();
+        Ok(match self.kind {
+            Kind::Lu(pivots) => Determinant::of_lu(diagonal, pivots),
+            Kind::Cholesky => Determinant::product(diagonal.flat_map(|entry| [T::from_real(entry.re()); 2])),
+            Kind::Triangle(_) => Determinant::product(diagonal),
+        })
+    }
+
+    fn scaled_inverse(&self, cx: &Context) -> Result<Matrix<T>> {
+        self.ensure_regular(cx)?;
+        let (queue, order) = (cx.queue(), self.shape().0);
+        let mut x = OwnedMatrix::zeros_beside(cx, self.slabs[0].columns, (order, order))?;
+        let triangle = if let Kind::Triangle(triangle) = self.kind { triangle } else { Lower };
+        self.copy_to(queue, triangle, x.view_mut())?;
+        match self.kind {
+            Kind::Triangle(_) => Inverting::Triangle(triangle, NonUnit).run(cx, x.view_mut())?,
+            Kind::Cholesky => Inverting::Cholesky(Lower).run(cx, x.view_mut())?,
+            // This is the solution for the identity, without the products with its zeros.
+            Kind::Lu(pivots) => {
+                laset(queue, None, T::ONE, T::ONE, x.view_mut().diagonal().into_column())?;
+                Inverting::Triangle(Lower, Unit).run(&cx.stage(0.0..0.25), x.view_mut())?;
+                let u = Self { kind: Kind::Triangle(Upper), ..self.clone() };
+                u.divide(&cx.stage(0.25..1.0), Op::None, x.view_mut())?;
+                unswap_rows(queue, x.view_mut().t(), pivots, 0)?;
             }
-        };
-        if (triangle == Lower) != (op == Op::None) {
-            slabs.reverse();
         }
-        for slab in slabs {
-            let Some(Stream(buffers, link)) = stream else {
-                sweep.through(queue, slab, b)?;
-                continue;
-            };
-            let buffer = &mut buffers[slab.start / buffers[0].cols() % 2];
-            let mut columns = buffer.view_mut().part(.., ..slab.columns.cols());
-            slab.copy_to(link, Some(triangle), columns.view_mut()).and_then(|()| link.record())?;
-            sweep.through(queue, SlabRef { columns: columns.view(), ..slab }, b)?;
-            queue.record().and_then(|_| queue.flush())?;
+        let mut x = x.into_host(cx)?;
+        if let Kind::Cholesky = self.kind {
+            mirror_lower(cx, x.view_mut(), true)?;
         }
-        Ok(())
+        Ok(x)
+    }
+
+    fn rcond_in(&self, cx: &Context) -> Result<f64> {
+        self.rcond(cx, Op::None, self.magnitude.norm)
     }
 }
 
@@ -237,9 +282,15 @@ impl Sweep {
         let block = slab.columns.part(rows, ..);
         if op == Op::None {
             trsm(queue, Side::Left, triangle, diagonal, T::ONE, block, &mut here)?;
-            return gemm(queue, -T::ONE, beside, here.view(), T::ONE, others);
+            return if beside.is_empty() {
+                Ok(())
+            } else {
+                gemm(queue, -T::ONE, beside, &here, T::ONE, others)
+            };
         }
-        gemm(queue, -T::ONE, beside.under(op), others.view(), T::ONE, &mut here)?;
+        if !beside.is_empty() {
+            gemm(queue, -T::ONE, beside.under(op), others.view(), T::ONE, &mut here)?;
+        }
         trsm(queue, Side::Left, triangle.transposed(), diagonal, T::ONE, block.under(op), here)
     }
 }

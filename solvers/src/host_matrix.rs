@@ -10,10 +10,26 @@ pub(crate) fn host_copy<T: Element>(cx: &Context, source: MatRef<T>) -> Result<M
     cx.queue().copy(source, &mut copy).map(|()| copy)
 }
 
+/// Lends `read` the matrix if it is in host memory, and else a copy that is.
+pub(crate) fn on_host<T: Element, R>(
+    cx: &Context,
+    a: MatRef<T>,
+    read: impl FnOnce(MatRef<T>) -> Result<R>,
+) -> Result<R> {
+    if a.is_on_device() { read(host_copy(cx, a)?.view()) } else { read(a.on_host()?) }
+}
+
 /// Copies a result into a caller's matrix in any memory, and waits for that.
 pub(crate) fn deliver<T: Element>(cx: &Context, result: MatRef<T>, to: MatMut<T>) -> Result<()> {
+    let is_host_only = !result.is_on_device() && !to.is_on_device();
     cx.queue().copy(result, to).map_err(Error::during_a_copy)?;
-    cx.queue().finish().map_err(Error::after_writing)
+    if is_host_only { Ok(()) } else { cx.queue().finish().map_err(Error::after_writing) }
+}
+
+pub(crate) fn identity<T: Scalar>(order: usize) -> Result<Matrix<T>> {
+    let mut identity = Matrix::zeros(order, order)?;
+    (0..order).for_each(|i| identity[(i, i)] = T::ONE);
+    Ok(identity)
 }
 
 /// A copy of some columns.

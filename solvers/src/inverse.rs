@@ -2,22 +2,16 @@
 
 use std::ops::Range;
 
-use tephrite_blas::matcopy::{lacpy, laset, omatadd};
+use tephrite_blas::matcopy::{laset, omatadd};
 use tephrite_blas::{blocks, gemm, trsm, unswap_rows};
 use tephrite_core::Triangle::{Lower, Upper};
 use tephrite_core::internal::*;
-use tephrite_core::{
-    Context, DeviceMatrix, Diagonal, Error, MatMut, Matrix, Queue, Result, Scalar, Side, Triangle,
-};
+use tephrite_core::placement::Work;
+use tephrite_core::{Context, DeviceMatrix, Diagonal, MatMut, Op, Queue, Result, Scalar, Side, Triangle};
 
-use crate::OwnedMatrix;
 use crate::host_matrix::host_copy;
-use crate::options::Settings;
 use crate::progress::Progress;
-use crate::route::{factors_on_device, if_room};
-
-/// The order from which the device repays the way there and back.
-const LEAST_DEVICE_ORDER: usize = 400;
+use crate::site::{Site, any_on_device};
 
 /// What a matrix holds, to be replaced by an inverse.
 #[derive(Clone, Copy)]
@@ -28,23 +22,33 @@ pub(crate) enum Inverting<'a> {
 }
 
 impl Inverting<'_> {
-    /// Inverts a square matrix with no zero on its diagonal. One that the device cannot hold stays on the CPU.
-    pub fn run<T: Scalar>(self, cx: &Context, mut a: MatMut<T>, settings: &Settings) -> Result<()> {
-        let queue = cx.queue();
-        if factors_on_device(cx, a.view(), settings, LEAST_DEVICE_ORDER)? && !a.is_on_device() {
-            let by_copy =
-                DeviceMatrix::aligned_scratch(queue, a.rows(), a.cols(), false).and_then(|mut copy| {
-                    lacpy(queue, self.part(), &a, &mut copy)?;
-                    Inversion::new(queue, copy.view_mut(), self, settings)?.run().map(|()| copy)
-                });
-            if let Some(copy) = if_room(by_copy)? {
-                return lacpy(queue, self.part(), &copy, a).map_err(Error::during_a_copy);
-            }
-        }
-        Inversion::new(queue, a.view_mut(), self, settings)?.run().map_err(Error::after_writing)
+    /// Inverts a square matrix with no zero on its diagonal.
+    pub fn run<T: Scalar>(self, cx: &Context, mut a: MatMut<T>) -> Result<()> {
+        let order = a.rows();
+        let work =
+            Work::factorization::<T>(a.shape(), self.share()).with_workspace((order * order / 6) as f64);
+        Site::run::<T, _>(cx, work.on_device(any_on_device(cx, &[a.view()])?), |site| {
+            let width = cx.settings().forced_width()?.unwrap_or(1 << (order / 12).clamp(64, 2048).ilog2());
+            let width = width.min(order).max(1);
+            let work =
+                site.scratch(order, if matches!(self, Self::Cholesky(_)) { 2 * width } else { width })?;
+            let progress = Progress::of_work(cx, self.share() * (order as f64).powi(3) / 3.0).at(site);
+            site.changing((self.part(), a.view_mut()), |a| {
+                Inversion { queue: site.queue, a, content: self, work, width, progress }.run()
+            })
+        })
     }
 
-    fn part(self) -> Option<Triangle> {
+    /// Its arithmetic over that of LU.
+    fn share(self) -> f64 {
+        match self {
+            Self::Triangle(..) => 0.5,
+            Self::Lu { .. } => 2.0,
+            Self::Cholesky(_) => 1.0,
+        }
+    }
+
+    pub fn part(self) -> Option<Triangle> {
         match self {
             Self::Triangle(triangle, _) | Self::Cholesky(triangle) => Some(triangle),
             Self::Lu { .. } => None,
@@ -57,30 +61,12 @@ struct Inversion<'a, T> {
     a: MatMut<'a, T>,
     content: Inverting<'a>,
     /// Room for two blocks of columns, in the memory of `a`.
-    work: OwnedMatrix<T>,
+    work: DeviceMatrix<T>,
     width: usize,
     progress: Progress,
 }
 
-impl<'a, T: Scalar> Inversion<'a, T> {
-    fn new(queue: &'a Queue, a: MatMut<'a, T>, content: Inverting<'a>, settings: &Settings) -> Result<Self> {
-        let order = a.rows();
-        let width = settings.forced_width()?.unwrap_or(1 << (order / 12).clamp(64, 2048).ilog2());
-        let width = width.min(order).max(1);
-        let blocks = if matches!(content, Inverting::Cholesky(_)) { 2 } else { 1 };
-        let work = match a.is_on_device() {
-            true => DeviceMatrix::aligned_scratch(queue, order, blocks * width, false)?.into(),
-            false => Matrix::zeros(order, blocks * width)?.into(),
-        };
-        let cube = (order as f64).powi(3);
-        let multiplications = match content {
-            Inverting::Triangle(..) => cube / 6.0,
-            Inverting::Lu { .. } => cube * 2.0 / 3.0,
-            Inverting::Cholesky(_) => cube / 3.0,
-        };
-        Ok(Self { queue, a, content, work, width, progress: Progress::of_work(settings, multiplications) })
-    }
-
+impl<T: Scalar> Inversion<'_, T> {
     fn run(mut self) -> Result<()> {
         match self.content {
             Inverting::Triangle(triangle, diagonal) => self.invert_triangle(triangle, diagonal)?,
@@ -97,7 +83,8 @@ impl<'a, T: Scalar> Inversion<'a, T> {
                 self.multiply_by_adjoint()?;
             }
         }
-        self.queue.finish().map(|()| self.progress.finish())
+        self.progress.finish();
+        Ok(())
     }
 
     /// Solves `A X = I`, so that `A X - I` is small.
@@ -185,19 +172,18 @@ impl<'a, T: Scalar> Inversion<'a, T> {
     }
 }
 
-/// Fills the upper triangle of a host matrix from the lower, as a Hermitian matrix's.
-pub(crate) fn mirror_lower<T: Scalar>(cx: &Context, a: MatMut<T>) -> Result<()> {
+/// Fills the upper triangle of a matrix in any memory from the lower, as a Hermitian or else a symmetric matrix's.
+pub(crate) fn mirror_lower<T: Scalar>(cx: &Context, mut a: MatMut<T>, is_hermitian: bool) -> Result<()> {
+    let op = if is_hermitian { Op::Adjoint } else { Op::Transpose };
     if a.rows() <= 64 {
-        let (lower, mut a) = (host_copy(cx, a.view())?, a);
-        let skipped = a.cols().min(1);
-        return cx.queue().copy_triangle(
-            Upper,
-            lower.view().adjoint().part(.., skipped..),
-            a.part_mut(.., skipped..),
-        );
+        let mut lower = host_copy(cx, a.view())?;
+        (0..lower.rows())
+            .filter(|_| is_hermitian)
+            .for_each(|i| lower[(i, i)] = T::from_real(lower[(i, i)].re()));
+        return cx.queue().copy_triangle(Upper, lower.view().under(op), &mut a);
     }
     let half = a.rows() / 2;
     let (a11, a12, a21, a22) = a.split_at(half, half);
-    cx.queue().copy(a21.view().adjoint(), a12)?;
-    mirror_lower(cx, a11).and_then(|()| mirror_lower(cx, a22))
+    cx.queue().copy(a21.view().under(op), a12)?;
+    mirror_lower(cx, a11, is_hermitian).and_then(|()| mirror_lower(cx, a22, is_hermitian))
 }

@@ -1,38 +1,44 @@
-//! The LU, Cholesky and QR drivers. Internal to Tephrite: depend on `tephrite` instead.
+//! The LU, Cholesky and QR drivers, and the solver that chooses among them. Internal to Tephrite: depend on `tephrite`
+//! instead.
 
 #![forbid(unsafe_code)]
 
 pub mod batched;
 mod checks;
 mod cholesky;
-mod column_sums;
 mod determinant;
+mod elimination;
 mod factorization;
 mod factors;
+mod fit;
 mod host_matrix;
 mod inverse;
 pub mod lapack;
 mod look_ahead;
 mod lu;
 mod mixed;
-mod options;
 mod owned;
 mod progress;
 mod qr;
-mod route;
+mod range;
+pub mod residual;
+mod site;
 mod slabs;
+mod solve;
+mod survey;
 mod system;
 mod trust;
-mod update;
 
 pub use cholesky::Cholesky;
 pub use determinant::Determinant;
+pub use factorization::{Factorization, Magnitude};
 pub use lu::Lu;
 pub use mixed::{Fallback, MixedReport, MixedRoute, MixedSolver};
-pub use options::{CholeskyOptions, LuOptions, Panel};
-pub use owned::OwnedMatrix;
-pub use qr::{Qr, QrOptions};
-pub use tephrite_host::PanelBackend;
+pub use owned::{Operand, OwnedMatrix};
+pub use qr::Qr;
+pub use solve::{
+    Doubt, Effort, Method, Report, SolveOptions, Structure, host_bytes_of_factors, invert, solve,
+};
 pub use trust::drivers::Diagnosis;
 pub use trust::refine::ErrorBounds;
 pub use trust::scaling::Scaling;

@@ -5,11 +5,10 @@
 
 use std::ops::Range;
 
-use tephrite_blas::{Engine, KernelPath, Product};
-use tephrite_core::{Context, Event, MatRef, Queue, Result, Scalar};
-
-use crate::options::Settings;
-use crate::route::panels_on_device;
+use tephrite_blas::{Engine, Multiplier, NarrowLu, Product, Sharing};
+use tephrite_core::internal::*;
+use tephrite_core::profile::Blocks;
+use tephrite_core::{Context, Event, MatRef, Panel, Queue, Result, Scalar};
 
 /// The multiprocessors that are left to the transposing kernels of transfers in progress.
 const TRANSFER_UNITS: usize = 4;
@@ -17,8 +16,8 @@ const TRANSFER_UNITS: usize = 4;
 /// What is known of a factorization beforehand.
 pub(crate) struct Character {
     pub name: &'static str,
-    /// At each of these orders the block width doubles, from 128.
-    pub widen_at: [usize; 4],
+    /// The orders at each of which the block width doubles.
+    pub widens_at: fn(&Blocks) -> [usize; 4],
     /// The microseconds for each column that a panel of so many rows takes however many multiprocessors it has, on the
     /// device or not.
     pub latency: fn(f64, bool) -> f64,
@@ -37,16 +36,6 @@ pub(crate) struct Step {
     pub next_width: usize,
 }
 
-/// How a panel and an update divide the device.
-pub(crate) struct Sharing<'q> {
-    pub panel: Engine<'q>,
-    pub update: Engine<'q>,
-    /// The panel's queue, with all of the device.
-    pub whole: Engine<'q>,
-    /// About how much of the update is done when the panel is.
-    pub overlap: f64,
-}
-
 pub(crate) struct LookAhead {
     critical: Queue,
     bulk: Queue,
@@ -59,22 +48,27 @@ pub(crate) struct LookAhead {
 
 impl LookAhead {
     /// The context must have a device for `T`.
-    pub fn new<T: Scalar>(
-        cx: &Context,
-        character: &'static Character,
-        buffers: usize,
-        settings: &Settings,
-    ) -> Result<Self> {
+    pub fn new<T: Scalar>(cx: &Context, character: &'static Character, buffers: usize) -> Result<Self> {
         let (critical, bulk) = (Queue::new(cx)?, Queue::new(cx)?);
-        let panels_on_device = panels_on_device::<T>(&engine::<T>(&critical), settings);
-        let forced_width = settings.forced_width()?;
+        let engine = engine::<T>(&critical);
+        let is_fast = !T::PRECISION.is_double() || engine.gpu.profile().has_fast_fp64();
+        let panels_on_device = match cx.settings().panel.unwrap_or_default() {
+            Panel::Auto => is_fast && NarrowLu::<T>::is_fast_on(&engine),
+            chosen => chosen == Panel::Gpu,
+        };
+        let forced_width = cx.settings().forced_width()?;
         Ok(Self { critical, bulk, character, buffers, forced_width, panels_on_device })
     }
 
-    /// The critical path's engine, and the bulk's.
+    /// What forms the updates of a matrix of this shape, in blocks of up to `width`.
+    pub fn multiplier<T: Scalar>(&self, shape: (usize, usize), width: usize) -> Result<Multiplier<T>> {
+        Multiplier::new(&engine::<T>(&self.critical), shape, width)
+    }
+
+    /// The critical path's engine, and the bulk's. Their own products are ordinary.
     pub fn engines<T: Scalar>(&self, during_transfers: bool) -> (Engine<'_>, Engine<'_>) {
         let on = |queue| {
-            let whole = engine::<T>(queue);
+            let whole = engine::<T>(queue).ordinary();
             if during_transfers {
                 whole.within(whole.units - TRANSFER_UNITS.min(whole.units / 8))
             } else {
@@ -98,12 +92,13 @@ impl LookAhead {
                     *from,
                 )
         };
-        let tiers = self.character.widen_at.into_iter().zip([256, 512, 1024, 2048]);
-        let width = tiers.filter(is_wider).map(|tier| tier.1).max().unwrap_or(128);
+        let blocks = &gpu.profile().blocks;
+        let tiers = (self.character.widens_at)(blocks).into_iter().zip([256, 512, 1024, 2048]);
+        let width = tiers.filter(is_wider).map(|tier| tier.1).max().unwrap_or(128) * blocks.narrowest / 128;
         // Wide blocks gain nothing where CPU panels set the pace, and the buffers must fit in 15% of the matrix.
         let widest =
             if self.panels_on_device { 1 << (rows / (7 * self.buffers)).max(512).ilog2() } else { 512 };
-        self.forced_width.unwrap_or(if gpu.is_cpu() { width / 2 } else { width.min(widest) }).min(remaining)
+        self.forced_width.unwrap_or(width.min(widest)).min(remaining)
     }
 
     /// The blocks of a slab of this shape.
@@ -136,15 +131,16 @@ impl LookAhead {
         (critical, bulk): (Engine<'q>, Engine<'q>),
         panel: (usize, usize),
         least: usize,
-        (update, update_speed): (&Product<T>, f64),
+        (update, multiplier): (&Product<T>, &Multiplier<T>),
     ) -> Sharing<'q> {
         let (all, (rows, width)) = (critical.units, (panel.0 as f64, panel.1 as f64));
         // A panel that needs nearly all of them takes its turn instead.
         if update.multiplications() == 0.0 || panel.1 == 0 || least > all * 7 / 8 {
             return Sharing { panel: critical, update: bulk, whole: critical, overlap: 1.0 };
         }
-        // Times are in microseconds on the H100; only their ratios matter.
-        let speed = if critical.kernel_path::<T>() == KernelPath::TensorCore { 0.17e6 } else { 0.14e6 };
+        // Times are in microseconds.
+        let (profile, update_speed) = (critical.gpu.profile(), multiplier.speed(&critical, update));
+        let speed = profile.flops(T::PRECISION) / profile.units as f64 / 2e6;
         let weight = if T::PRECISION.is_complex() { 4.0 } else { 1.0 };
         let time = |multiplications: f64, units: usize| multiplications * weight / speed / units as f64;
         let latency = width * (self.character.latency)(rows, self.panels_on_device);
@@ -153,7 +149,7 @@ impl LookAhead {
         let overlap = |units| panel_time(units) / time(update.multiplications() / update_speed, all - units);
 
         // Multiprocessors that cannot join the update are lost to it.
-        let most = if critical.gpu.overlaps_queues_within_buffers() { all * 7 / 8 } else { all / 8 };
+        let most = if profile.limits.queues_share_buffers { all * 7 / 8 } else { all / 8 };
         let units = (1..most).find(|&units| overlap(units) <= 0.9).unwrap_or(most).max(least);
         Sharing {
             panel: critical.within(units),

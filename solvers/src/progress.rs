@@ -1,13 +1,15 @@
-//! Telling the caller how far a factorization has come, and asking whether to go on.
+//! Telling the caller how far a call has come, and asking whether to go on.
 
 use std::collections::VecDeque;
 use std::ops::ControlFlow;
 use std::sync::OnceLock;
 
-use tephrite_core::{Event, Queue, Result};
+use tephrite_core::internal::*;
+use tephrite_core::settings::Settings;
+use tephrite_core::{Context, Event, Queue, Result};
 use tephrite_host::Report;
 
-use crate::options::{Callback, Settings};
+use crate::site::Site;
 
 /// The steps that may be queued ahead of the last one reported.
 const STEPS_AHEAD: usize = 2;
@@ -18,18 +20,24 @@ pub(crate) struct Progress {
     /// Multiplications: all that are needed, and those that [`advanced`](Self::advanced) has counted.
     total: f64,
     counted: f64,
-    queued: VecDeque<(f64, Event)>,
+    /// `None` for work that is done by the time that it is counted.
+    queued: Option<VecDeque<(f64, Event)>>,
 }
 
 impl Progress {
     /// For the factorization of a matrix of this shape.
-    pub fn new(settings: &Settings, shape: (usize, usize)) -> Self {
-        Self { shape, ..Self::of_work(settings, elimination_work(shape, shape.0.min(shape.1))) }
+    pub fn new(cx: &Context, shape: (usize, usize)) -> Self {
+        Self { shape, ..Self::of_work(cx, elimination_work(shape, shape.0.min(shape.1))) }
     }
 
-    pub fn of_work(settings: &Settings, multiplications: f64) -> Self {
-        let settings = settings.clone();
-        Self { settings, shape: (0, 0), total: multiplications, counted: 0.0, queued: VecDeque::new() }
+    pub fn of_work(cx: &Context, multiplications: f64) -> Self {
+        let settings = cx.settings().clone();
+        Self { settings, shape: (0, 0), total: multiplications, counted: 0.0, queued: Some(VecDeque::new()) }
+    }
+
+    /// The same for work that may be the CPU's.
+    pub fn at(self, site: Site) -> Self {
+        Self { queued: self.queued.filter(|_| site.engine.is_some()), ..self }
     }
 
     /// Reports that this many columns are finished, and fails if the caller has cancelled.
@@ -45,11 +53,12 @@ impl Progress {
     /// Notes that this many more multiplications will be done once the queue comes to here.
     pub fn advanced(&mut self, queue: &Queue, multiplications: f64) -> Result<()> {
         self.counted += multiplications;
-        if self.settings.progress.is_some() || self.settings.cancel_when.is_some() {
-            self.queued.push_back((self.counted, queue.record()?));
+        let Some(queued) = &mut self.queued else { return self.has_done(self.counted) };
+        if self.settings.is_watched() {
+            queued.push_back((self.counted, queue.record()?));
         }
-        if self.queued.len() > STEPS_AHEAD
-            && let Some((counted, event)) = self.queued.pop_front()
+        if queued.len() > STEPS_AHEAD
+            && let Some((counted, event)) = queued.pop_front()
         {
             event.wait()?;
             self.has_done(counted)?;
@@ -57,8 +66,9 @@ impl Progress {
         Ok(())
     }
 
-    fn has_done(&self, multiplications: f64) -> Result<()> {
-        self.report(if multiplications < self.total { multiplications / self.total } else { 1.0 });
+    /// Reports that this many multiplications are done, and fails if the caller has cancelled.
+    pub fn has_done(&self, multiplications: f64) -> Result<()> {
+        self.settings.report(if multiplications < self.total { multiplications / self.total } else { 1.0 });
         self.settings.ensure_wanted()
     }
 
@@ -76,11 +86,7 @@ impl Progress {
     }
 
     pub fn finish(&self) {
-        self.report(1.0);
-    }
-
-    fn report(&self, fraction: f64) {
-        self.settings.progress.iter().for_each(|Callback(report)| report(fraction));
+        self.settings.report(1.0);
     }
 }
 

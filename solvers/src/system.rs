@@ -4,10 +4,11 @@ use tephrite_blas::level2::{gemv, hemv};
 use tephrite_blas::level3::hemm;
 use tephrite_blas::{Fold, blocks, fold_rows, gemm};
 use tephrite_core::Triangle::{Lower, Upper};
+use tephrite_core::internal::*;
 use tephrite_core::{Context, DeviceMatrix, MatMut, MatRef, Matrix, Queue, Result, Scalar, Side, Triangle};
 
 use crate::host_matrix::host_copy;
-use crate::route::columns_with_room;
+use crate::site::columns_with_room;
 
 #[derive(Clone, Copy)]
 pub(crate) struct System<'a, T> {
@@ -34,7 +35,7 @@ impl<'a, T: Scalar> System<'a, T> {
     pub fn residual(&self, b: MatRef<T>, x: MatRef<T>) -> Result<Matrix<T>> {
         let mut r = host_copy(self.cx, b)?;
         if !self.a.is_on_device() {
-            return self.subtract_on_host(x, r.view_mut()).map(|()| r);
+            return System { cx: &self.cx.quiet(), ..*self }.subtract_on_host(x, r.view_mut()).map(|()| r);
         }
         // X and R each take a quarter of the room, which leaves some for the product itself.
         let width = (columns_with_room::<T>(self.cx, b.rows()) / 4).max(1);

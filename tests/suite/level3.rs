@@ -79,8 +79,7 @@ fn symm_and_hemm_read_one_triangle<T: Scalar>() {
 
 #[test]
 fn hemm_goes_in_strips_when_its_workspace_is_full() {
-    let cx = tephrite::Context::new(&device_options()).unwrap();
-    cx.queue().gpu_for::<f32>().unwrap().tune("symm.workspace_bytes", Some(16 << 10));
+    let cx = tephrite::Context::new(&device_options().device_memory(512 << 10)).unwrap();
     for triangle in TRIANGLES {
         let a = hermitian::<tephrite::Complex32>(75);
         let (b, stored) = (random_matrix(75, 9, 2), only(triangle, &a));

@@ -176,12 +176,13 @@ fn three_real_products_are_accurate<T: Scalar>() {
 }
 
 #[test]
-fn recovers_when_the_panel_times_out() {
+#[ignore = "needs an NVIDIA GPU of compute capability 8.0 or later"]
+fn nvidia_panels_recover_from_a_time_out() {
     if !is_child() {
-        let log =
-            Child::of("lu::recovers_when_the_panel_times_out").env("TEPHRITE_TEST_PANEL_TIMEOUT", "1").run();
-        let can_time_out = device().device().and_then(tephrite::Device::compute_capability) >= Some((8, 0));
-        assert_eq!(log.contains("panels timed out"), can_time_out, "{log}");
+        let log = Child::of("lu::nvidia_panels_recover_from_a_time_out")
+            .env("TEPHRITE_TEST_PANEL_TIMEOUT", "1")
+            .run();
+        assert!(log.contains("panels timed out"), "{log}");
         return;
     }
     let route = Route::new(device(), Panel::Gpu);

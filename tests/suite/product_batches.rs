@@ -249,11 +249,18 @@ fn half_precision_sums_in_single() {
             check_half::<f32>(target, placings(&mut picker, size), (0.5, -2.0));
         }
     }
-    // The instructions of GPUs other than the H100.
-    let older = Context::new(&device_options()).unwrap();
-    older.queue().gpu_for::<f16>().unwrap().tune("hgemm.warp_groups", Some(0));
-    (0..6).for_each(|_| check_half::<f16>(&older, placings(&mut picker, [301, 141, 333, 2]), (0.5, -2.0)));
+}
 
-    let has_tensor_cores = device().device().unwrap().compute_capability() >= Some((8, 0));
-    assert_eq!(blas::kernel_path::<f16>(device()) == KernelPath::TensorCore, has_tensor_cores);
+/// The instructions of GPUs other than the H100.
+#[test]
+#[ignore = "needs an NVIDIA GPU of compute capability 8.0 or later"]
+fn nvidia_warps_multiply_halves() {
+    if !is_child() {
+        let child = Child::of("product_batches::nvidia_warps_multiply_halves");
+        child.env("TEPHRITE_TEST_CAPABILITY", "8.0").run();
+        return;
+    }
+    let mut picker = Picker::new();
+    assert_eq!(blas::kernel_path::<f16>(device()), KernelPath::TensorCore);
+    (0..6).for_each(|_| check_half::<f16>(device(), placings(&mut picker, [301, 141, 333, 2]), (0.5, -2.0)));
 }

@@ -20,7 +20,7 @@ pub enum Sweeps<'a, T> {
 impl Engine<'_> {
     /// The largest order that the batched kernels take.
     pub fn batched_order(&self) -> usize {
-        self.gpu.group_size(if self.gpu.is_cpu() { 256 } else { 1024 })
+        self.gpu.group_size(self.gpu.profile().blocks.batched_order)
     }
 
     /// LU of each member, with a column of `pivots` and an entry of `status`, which is LAPACK's `info`.
@@ -32,11 +32,11 @@ impl Engine<'_> {
     ) -> Result<()> {
         let order = self.checked_order(a.view(), status.view());
         assert_eq!(pivots.shape(), (order, a.len()));
-        let threads = self.row_threads(order, true);
-        let name =
-            || format!("{}getrf-batched {threads} {}", T::PRECISION.letter(), self.held_columns::<T>(order));
-        let check = || self.passes_self_check("the batched LU", || self.warps_find_pivots::<T>(order));
-        self.launch_lu(self.has_ptx() && self.gpu.once(name(), check), a, pivots, status)
+        let variant = (T::PRECISION, self.row_threads(order, true), self.held_columns::<T>(order));
+        let check = |engine: Engine| engine.warps_find_pivots::<T>(order);
+        let in_warps =
+            self.gpu.profile().instructions.warp && self.passes_self_check("the batched LU", variant, check);
+        self.launch_lu(in_warps, a, pivots, status)
     }
 
     /// Cholesky of each member's lower triangle, with an entry of `status`, which is LAPACK's `info`.
@@ -67,7 +67,7 @@ impl Engine<'_> {
         assert!(
             b.len() == count && b.shape().0 == order && pivots.is_none_or(|p| p.shape() == (order, count))
         );
-        let set = if cols == 1 && !self.gpu.is_cpu() { 1 } else { 4 };
+        let set = if cols == 1 && !self.gpu.is_serial() { 1 } else { 4 };
         let (threads, sets) = (self.row_threads(order, false), cols.div_ceil(set).max(1));
         let kernel = self.gpu.kernel::<T>(&BATCHED_SOLVE, &[("THREADS", threads), ("SET", set)])?;
         let launch = Launch::new(&kernel).reads_batch(lower).reads_batch(upper).value(kind);
@@ -93,7 +93,7 @@ impl Engine<'_> {
 
     /// Each count of threads is another build, which only idle warps of a GPU are worth.
     fn row_threads(&self, order: usize, in_warps: bool) -> usize {
-        if in_warps && !self.gpu.is_cpu() {
+        if in_warps && !self.gpu.is_serial() {
             order.next_multiple_of(32)
         } else {
             order.next_power_of_two().max(32)
@@ -103,7 +103,7 @@ impl Engine<'_> {
     /// The columns that a thread holds: 256 bytes, if its work-group leaves it that many registers.
     fn held_columns<T: Scalar>(&self, order: usize) -> usize {
         let most = (if order > 512 { 128 } else { 256 } / size_of::<T>()).min(32);
-        if self.gpu.is_cpu() { 8 } else { order.next_power_of_two().clamp(8, most) }
+        if self.gpu.is_serial() { 8 } else { order.next_power_of_two().clamp(8, most) }
     }
 
     fn lu_kernel<T: Scalar>(&self, order: usize, ptx: bool) -> Result<(Kernel, usize)> {

@@ -2,7 +2,9 @@
 
 use tephrite_core::device::Gpu;
 use tephrite_core::internal::*;
-use tephrite_core::{DeviceMatrix, Element, Error, MatRef, Queue, Result};
+use tephrite_core::{DeviceMatrix, Element, Error, MatRef, Queue, Result, notice};
+
+use crate::gemm::Way;
 
 /// A device queue, and its share of the device. Its methods take device views of fitting shapes.
 #[derive(Clone, Copy)]
@@ -13,13 +15,14 @@ pub struct Engine<'q> {
     pub gpu: &'q Gpu,
     /// The multiprocessors that products may hold.
     pub units: usize,
+    pub(crate) way: Way,
 }
 
 impl<'q> Engine<'q> {
     /// The whole device, if the queue has one that works on `T`.
     pub fn of<T: Element>(queue: &'q Queue) -> Option<Self> {
         let gpu = queue.gpu_for::<T>()?;
-        Some(Self { queue, gpu, units: gpu.device().compute_units() })
+        Some(Self { queue, gpu, units: gpu.profile().units, way: Way::of(queue.settings()) })
     }
 
     /// The device for operands in its memory, and `None` for operands in host memory.
@@ -38,6 +41,40 @@ impl<'q> Engine<'q> {
         Self { units: units.clamp(1, self.units), ..self }
     }
 
+    /// The same share of the device in another queue.
+    #[must_use]
+    pub fn in_queue(self, queue: &'q Queue) -> Self {
+        Self { queue, ..self }
+    }
+
+    /// The same, with ordinary products only.
+    #[must_use]
+    pub fn ordinary(self) -> Self {
+        Self { way: Way::Ordinary, ..self }
+    }
+
+    /// Whether a kernel that has a portable stand-in passes its check, which runs once for each `variant`.
+    ///
+    /// A lack of memory says nothing of the kernel: the stand-in serves this time, and the check is made again.
+    pub(crate) fn passes_self_check(
+        &self,
+        kernel: &str,
+        variant: impl std::fmt::Debug,
+        check: impl FnOnce(Engine) -> Result<bool>,
+    ) -> bool {
+        let judge = || {
+            let cause = match self.ordinary().aside(check) {
+                Ok(true) => return Ok(true),
+                Ok(false) => "a wrong result".to_owned(),
+                Err(error @ Error::OutOfMemory { .. }) => return Err(error),
+                Err(error) => error.to_string(),
+            };
+            notice!("{kernel} failed its self-check ({cause}): a slower kernel stands in");
+            Ok(false)
+        };
+        self.gpu.once(format!("{kernel} {variant:?}"), judge).unwrap_or(false)
+    }
+
     /// Runs a check in a queue of its own, as a caller may be holding this one up until the call has returned.
     pub(crate) fn aside<R>(&self, check: impl FnOnce(Engine) -> Result<R>) -> Result<R> {
         check(Engine { queue: &self.queue.sibling()?, ..*self })
@@ -48,10 +85,5 @@ impl<'q> Engine<'q> {
         let matrix = matrix.into();
         let mut copy = DeviceMatrix::scratch(self.queue, matrix.rows(), matrix.cols())?;
         self.queue.copy(matrix, &mut copy).map(|()| copy)
-    }
-
-    /// Whether the device has the instructions of `ptx.cl`, the tensor-core product aside.
-    pub(crate) fn has_ptx(&self) -> bool {
-        self.gpu.ptx_capability().is_some_and(|capability| capability >= (8, 0))
     }
 }

@@ -9,7 +9,7 @@ use tephrite_kernels::FOLD_LINES;
 use crate::Engine;
 
 /// The most entries that one thread folds alone.
-const SERIAL_ENTRIES: usize = 1 << 18;
+pub(crate) const SERIAL_ENTRIES: usize = 1 << 18;
 
 pub(crate) type Size<T> = <<T as Float>::Wide as Scalar>::Real;
 
@@ -71,9 +71,9 @@ impl Engine<'_> {
         a: MatRef<T>,
         weights: Option<MatRef<T>>,
     ) -> Result<DeviceMatrix<R>> {
-        let (is_cpu, along_memory) = (self.gpu.is_cpu(), a.is_row_major() || a.rows() == 1);
-        let threads = self.gpu.group_size(if is_cpu { 64 } else { 256 });
-        let (most_folders, run) = match (is_cpu, along_memory) {
+        let (is_serial, along_memory) = (self.gpu.is_serial(), a.is_row_major() || a.rows() == 1);
+        let threads = self.gpu.group_size(if is_serial { 64 } else { 256 });
+        let (most_folders, run) = match (is_serial, along_memory) {
             (true, true) => (1, 512),
             // More lines than this, far apart, would drive each other out of the cache.
             (true, false) => (1, 16),
@@ -83,7 +83,7 @@ impl Engine<'_> {
         let folders = most_folders.min(a.cols().div_ceil(8).next_power_of_two());
         let stretches = a.cols().div_ceil(folders * run);
         let defines =
-            [("THREADS", threads), ("SERIAL", is_cpu.into()), ("WEIGHTED", weights.is_some().into())];
+            [("THREADS", threads), ("SERIAL", is_serial.into()), ("WEIGHTED", weights.is_some().into())];
         let kernel = self.gpu.kernel::<T>(&FOLD_LINES, &defines)?;
         let mut folded = DeviceMatrix::scratch(self.queue, a.rows(), stretches)?;
         let launch = Launch::new(&kernel).reads(a).value(part_code(part)).reads(weights.unwrap_or(a));
@@ -181,7 +181,11 @@ impl<T: Float> HostFold<'_, T> {
 }
 
 /// Those of `rows` in which column `col` belongs to `part`.
-fn span(part: Option<Triangle>, col: usize, rows: std::ops::Range<usize>) -> std::ops::Range<usize> {
+pub(crate) fn span(
+    part: Option<Triangle>,
+    col: usize,
+    rows: std::ops::Range<usize>,
+) -> std::ops::Range<usize> {
     match part {
         None => rows,
         Some(Triangle::Lower) => col.clamp(rows.start, rows.end)..rows.end,

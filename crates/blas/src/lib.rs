@@ -3,6 +3,7 @@
 mod batched;
 mod engine;
 mod entrywise;
+mod finite;
 mod fold;
 mod gemm;
 pub mod level1;
@@ -11,6 +12,7 @@ pub mod level3;
 pub mod matcopy;
 mod packing;
 mod panel;
+mod placing;
 mod reflectors;
 mod rows;
 mod transpose;
@@ -20,12 +22,14 @@ mod vectors;
 pub use batched::Sweeps;
 pub use engine::Engine;
 pub use entrywise::scale_lines;
+pub use finite::{Finiteness, is_finite};
 pub use fold::{Fold, fold_rows};
 pub use gemm::{
-    ComplexProduct, KernelPath, Product, SharedProduct, SplitProducts, ThreeM, blocks, gemm, gemm_3m,
-    gemm_f16, gemm_grouped, gemmt, kernel_path,
+    KernelPath, Multiplier, Product, Sharing, blocks, gemm, gemm_3m, gemm_f16, gemm_grouped, gemmt,
+    kernel_path,
 };
 pub use panel::{NarrowLu, NarrowPanel, NarrowQr};
+pub use placing::{placed, take_over};
 pub use rows::{permutation_of, swap_rows, unswap_rows};
 pub use transpose::transpose_in_place;
 pub use trsm::trsm;

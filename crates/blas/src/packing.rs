@@ -19,8 +19,13 @@ pub(crate) struct Packing<'q, T> {
 
 impl<'q, T: Scalar> Packing<'q, T> {
     pub fn new(gpu: &'q Gpu, family: &'static str, depth: usize) -> Self {
-        let mut packing =
-            Self { gpu, family, threads: if gpu.is_cpu() { 1 } else { 256 }, depth, element: PhantomData };
+        let mut packing = Self {
+            gpu,
+            family,
+            threads: gpu.profile().blocks.streaming_threads,
+            depth,
+            element: PhantomData,
+        };
         // A tile must stay well within the margin that `Launch` leaves below 2^31.
         packing.threads = gpu.group_size(packing.tuned_power("threads", packing.threads, 512));
         packing.depth = packing.tuned_power("depth", depth, 16).min(4096 / packing.threads);

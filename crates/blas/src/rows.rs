@@ -99,9 +99,8 @@ impl Engine<'_> {
         if a.is_empty() || pivots.is_empty() {
             return Ok(());
         }
-        let (threads, strip) =
-            if self.gpu.is_cpu() { (32, 4) } else { (self.gpu.group_size(256), 128 / size_of::<T>()) };
-        let (threads, strip) = (self.gpu.tuned("swap.threads", threads), self.gpu.tuned("swap.strip", strip));
+        let threads = self.gpu.group_size(self.gpu.profile().blocks.panel_threads);
+        let strip = if self.gpu.is_serial() { 4 } else { 128 / size_of::<T>() };
         let kernel = self.gpu.kernel::<T>(&SWAP_ROWS, &[("THREADS", threads), ("STRIP", strip)])?;
         let groups = a.cols().div_ceil(strip);
         let launch =

@@ -9,6 +9,9 @@ use tephrite_kernels::{TRSM, TRSV};
 use crate::level3::from_the_left;
 use crate::{Engine, Product};
 
+/// Up to so many right-hand sides, streaming the matrix past them beats products.
+const FEW_COLUMNS: usize = 16;
+
 /// Overwrites `B` with the `X` of `A X = alpha B` on the left side, or of `X A = alpha B` on the right.
 ///
 /// Only `triangle` of `A` is read, and with `alpha = 0` nothing is. As in BLAS, a zero on the diagonal is not
@@ -59,7 +62,7 @@ impl Engine<'_> {
         let system = System { triangle, diagonal, a };
         if b.is_empty() {
             Ok(())
-        } else if b.cols() <= self.gpu.tuned("trsv.most_columns", 16) && b.rows() > self.solve_order::<T>() {
+        } else if b.cols() <= FEW_COLUMNS && b.rows() > self.solve_order::<T>() {
             self.solve_few(system, b)
         } else {
             self.solve_many(system, b)
@@ -68,8 +71,7 @@ impl Engine<'_> {
 
     /// The largest triangle that one launch solves for many right-hand sides.
     pub fn solve_order<T: Scalar>(&self) -> usize {
-        let order = if size_of::<T>() == 16 { 64 } else { 128 };
-        if self.gpu.is_cpu() { 32 } else { self.gpu.group_size(order) }
+        self.gpu.group_size(self.gpu.profile().blocks.solved_triangle.min(1024 / size_of::<T>()))
     }
 
     /// Halves the triangle, which leaves most of the work to large products.
@@ -99,14 +101,15 @@ impl Engine<'_> {
 
     fn solve_block<T: Scalar>(&self, system: System<T>, b: MatMut<T>) -> Result<()> {
         let order = self.solve_order::<T>();
-        let (slab, threads) = if self.gpu.is_cpu() { (8, 32) } else { (order / 8, self.gpu.group_size(256)) };
+        let slab = if self.gpu.is_serial() { 8 } else { order / 8 };
+        let threads = self.gpu.group_size(self.gpu.profile().blocks.panel_threads);
         // Fewer columns to a thread finish sooner, as long as there are multiprocessors to spare.
         let most = if size_of::<T>() == 16 { 2 } else { 4 };
-        let is_crowded = self.gpu.is_cpu() || b.cols() > self.units * (threads / slab) * most / 2;
+        let is_crowded = self.gpu.is_serial() || b.cols() > self.units * (threads / slab) * most / 2;
         let per = if is_crowded { most } else { most / 2 };
         let cols = threads / slab * per;
         let mut defines = vec![("SLABS", order / slab), ("SLAB", slab), ("COLS", cols), ("PER", per)];
-        if !self.gpu.is_cpu() {
+        if !self.gpu.is_serial() {
             defines.extend([
                 ("A_DOWN", (!system.a.is_row_major()).into()),
                 ("B_DOWN", (!b.is_row_major()).into()),
@@ -118,13 +121,14 @@ impl Engine<'_> {
     }
 
     fn solve_few<T: Scalar>(&self, system: System<T>, b: MatMut<T>) -> Result<()> {
-        let is_right = || self.aside(|engine| engine.chain_is_right::<T>());
-        let check = || self.passes_self_check("the chained triangular solve", is_right);
-        if self.has_ptx() && self.gpu.once(format!("{}trsv self-check", T::PRECISION.letter()), check) {
+        let check = |engine: Engine| engine.chain_is_right::<T>();
+        if self.gpu.profile().instructions.warp
+            && self.passes_self_check("the chained triangular solve", T::PRECISION, check)
+        {
             return self.solve_chained(system, b);
         }
         let most_threads = if size_of::<T>() == 16 { 128 } else { 256 };
-        let block = if self.gpu.is_cpu() { 16 } else { self.gpu.group_size(most_threads) / 4 };
+        let block = if self.gpu.is_serial() { 16 } else { self.gpu.group_size(most_threads) / 4 };
         let ((kernel, sets), blocks) =
             (self.trsv_kernel::<T>(block, b.cols(), false)?, b.rows().div_ceil(block));
         let launch = system.arguments(&kernel, b);
@@ -147,7 +151,7 @@ impl Engine<'_> {
 
     /// The kernel, and the number of sets in which it takes the columns.
     fn trsv_kernel<T: Scalar>(&self, block: usize, cols: usize, chained: bool) -> Result<(Kernel, usize)> {
-        let set = if cols == 1 && !self.gpu.is_cpu() { 1 } else { 4 };
+        let set = if cols == 1 && !self.gpu.is_serial() { 1 } else { 4 };
         let kernel =
             self.gpu.kernel::<T>(&TRSV, &[("BLOCK", block), ("SET", set), ("PTX", chained.into())])?;
         Ok((kernel, cols.div_ceil(set)))

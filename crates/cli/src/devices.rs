@@ -5,10 +5,10 @@ use std::fmt;
 use clap::Args;
 use serde::Serialize;
 use tephrite::{Context, ContextOptions, Device, blas};
+use tephrite_core::device::installation;
 
 use crate::console::{self, Report};
 use crate::failure::Result;
-use crate::installation;
 use crate::settings::is_gpu;
 
 #[derive(Args)]

@@ -72,10 +72,14 @@ impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         let error = error.in_a_copy();
         let cause = match error {
-            Error::Singular { .. } | Error::NotPositiveDefinite { .. } | Error::RankDeficient { .. } => {
-                Cause::Unsolvable
+            Error::NotHermitian { .. } => {
+                return Self::new(Cause::Unsolvable, format_args!("{error}; use --method lu"));
             }
-            Error::Shape(_) | Error::OutOfMemory { .. } => Cause::BadInput,
+            Error::Singular { .. }
+            | Error::NotPositiveDefinite { .. }
+            | Error::RankDeficient { .. }
+            | Error::Overflow => Cause::Unsolvable,
+            Error::Shape(_) | Error::NotFinite | Error::OutOfMemory { .. } => Cause::BadInput,
             Error::InvalidArgument(_) | Error::NoSuchDevice(_) => Cause::BadSetting,
             _ => Cause::Device,
         };

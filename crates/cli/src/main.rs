@@ -1,6 +1,5 @@
 //! The `tephrite` program.
 
-mod accuracy;
 mod bench;
 mod completions;
 mod console;
@@ -8,8 +7,6 @@ mod dda;
 mod devices;
 mod element;
 mod failure;
-mod fit;
-mod installation;
 mod outputs;
 mod random;
 mod route;

@@ -13,12 +13,6 @@ pub struct Route {
     steps: usize,
 }
 
-impl Route {
-    pub fn kept_single_factors(&self) -> bool {
-        self.reason.is_none()
-    }
-}
-
 impl From<MixedReport> for Route {
     fn from(report: MixedReport) -> Self {
         let (route, reason) = match report.route {

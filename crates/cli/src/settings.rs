@@ -4,19 +4,17 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 use serde::Serialize;
-use tephrite::{
-    CholeskyOptions, ComplexProduct, Context, ContextOptions, Device, DeviceKind, LuOptions, Panel,
-};
+use tephrite::{ComplexProduct, Context, ContextOptions, Device, DeviceKind, Options, Panel, Placement};
 
 use crate::failure::{Failure, Result};
-use crate::{installation, outputs};
+use crate::outputs;
 
 #[derive(Args)]
 pub struct Target {
     /// `host`, an index from `tephrite devices`, or part of a name [default: the best GPU, else host]
     #[arg(long, value_name = "SELECTOR", env = "TEPHRITE_DEVICE")]
     device: Option<String>,
-    /// The most device memory to use, such as 2GiB. LU and Cholesky take a larger matrix out of core
+    /// The most device memory to use, such as 2GiB. Larger work is streamed through it, or done by the CPU
     #[arg(long, value_name = "SIZE", value_parser = parse_size)]
     device_memory: Option<u64>,
     /// Which GEMM kernels to use
@@ -28,6 +26,9 @@ pub struct Target {
 pub struct Settings {
     #[command(flatten)]
     target: Target,
+    /// Where work on host memory runs [default: auto]
+    #[arg(long, value_enum, env = "TEPHRITE_PLACEMENT", ignore_case = true)]
+    placement: Option<PlacementChoice>,
     /// Where the panels of a factorization are factored
     #[arg(long, value_enum, default_value_t)]
     pub panel: PanelChoice,
@@ -49,6 +50,17 @@ pub enum PanelChoice {
     Auto,
     Cpu,
     Gpu,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum PlacementChoice {
+    /// Wherever it will be done first
+    #[value(alias = "")]
+    Auto,
+    /// On the CPU
+    Host,
+    /// On the device, at every size
+    Device,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
@@ -73,31 +85,28 @@ pub enum ProductChoice {
 }
 
 impl Target {
-    fn open(&self, needs_device: bool, trace: bool) -> Result<Context> {
-        let options =
-            ContextOptions::default().portable_kernels(self.kernels == KernelChoice::Portable).trace(trace);
+    fn open(&self, needs_device: bool, options: ContextOptions) -> Result<Context> {
+        let options = options.portable_kernels(self.kernels == KernelChoice::Portable);
         let options = self.device_memory.into_iter().fold(options, ContextOptions::device_memory);
         let selector = self.device.as_deref().filter(|selector| !selector.trim().is_empty());
-        let opened = Context::new(&match selector {
+        Ok(Context::new(&match selector {
             Some(selector) => options.device(selector),
             None => options.require_opencl(needs_device),
-        });
-        let may_miss_gpu = opened.as_ref().map_or(true, |cx| selector.is_none() && !is_gpu(cx.device()));
-        if may_miss_gpu && let Some(advice) = installation::advice_on_unregistered_driver() {
-            tracing::warn!("{advice}");
-        }
-        Ok(opened?)
+        })?)
     }
 
     /// For work that a CPU does better as an OpenCL device, but can do without being one.
     pub fn open_preferring_opencl(&self) -> Result<Context> {
         let is_named = self.device.as_ref().is_some_and(|selector| !selector.trim().is_empty());
-        self.open(!is_named && Device::all()?.iter().any(|device| device.kind() == DeviceKind::Cpu), false)
+        self.open(
+            !is_named && Device::all()?.iter().any(|device| device.kind() == DeviceKind::Cpu),
+            ContextOptions::default(),
+        )
     }
 
     /// For a command that has nothing to do on the CPU alone.
     pub fn open_device(&self, command: &str) -> Result<Context> {
-        let cx = self.open(true, false)?;
+        let cx = self.open(true, ContextOptions::default())?;
         let refusal = || Failure::bad_input(format_args!("{command} needs an OpenCL device, not host"));
         cx.device().is_some().then_some(cx).ok_or_else(refusal)
     }
@@ -107,15 +116,11 @@ impl Settings {
     /// Without a GPU or a selector, work that `needs_device` takes a CPU OpenCL device.
     pub fn open(&self, needs_device: bool) -> Result<Context> {
         self.trace.as_deref().map_or(Ok(()), outputs::check_trace)?;
-        self.target.open(needs_device, self.trace.is_some())
-    }
-
-    pub fn lu_options(&self) -> LuOptions {
-        LuOptions::default().panel(self.panel.into()).complex_product(self.complex_product.into())
-    }
-
-    pub fn cholesky_options(&self) -> CholeskyOptions {
-        CholeskyOptions::default().panel(self.panel.into()).complex_product(self.complex_product.into())
+        let options = ContextOptions::default().trace(self.trace.is_some());
+        let options =
+            self.placement.into_iter().map(Placement::from).fold(options, ContextOptions::placement);
+        let cx = self.target.open(needs_device, options)?;
+        Ok(cx.with(&Options::default().panel(self.panel.into()).complex_product(self.complex_product.into())))
     }
 
     /// The timeline since the last call, if one is wanted.
@@ -140,6 +145,16 @@ pub fn is_gpu(device: Option<&Device>) -> bool {
 
 pub fn device_name(device: Option<&Device>) -> String {
     device.map_or("host", Device::name).to_owned()
+}
+
+impl From<PlacementChoice> for Placement {
+    fn from(choice: PlacementChoice) -> Self {
+        match choice {
+            PlacementChoice::Auto => Self::Auto,
+            PlacementChoice::Host => Self::Host,
+            PlacementChoice::Device => Self::Device,
+        }
+    }
 }
 
 impl From<PanelChoice> for Panel {

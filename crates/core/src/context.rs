@@ -1,14 +1,16 @@
 //! Choosing where work runs.
 
 use std::fmt;
+use std::ops::Range;
 use std::sync::Arc;
 
 use bytesize::ByteSize;
 
-use crate::device::Gpu;
+use crate::device::{Gpu, installation};
 use crate::internal::*;
+use crate::settings::Settings;
 use crate::trace::Trace;
-use crate::{Device, DeviceKind, Element, Error, Queue, Result};
+use crate::{Device, DeviceKind, Element, Error, Options, Placement, Queue, Result, notice};
 
 /// How to open a [`Context`].
 #[derive(Clone, Debug, Default)]
@@ -18,6 +20,7 @@ pub struct ContextOptions {
     pub(crate) portable_kernels: bool,
     pub(crate) trace: bool,
     device_memory: Option<u64>,
+    placement: Option<Placement>,
 }
 
 impl ContextOptions {
@@ -47,10 +50,23 @@ impl ContextOptions {
 
     /// Caps the device memory that the context holds at one time. This overrides `TEPHRITE_DEVICE_MEMORY`.
     ///
-    /// A host matrix that does not fit under the cap is factored out of core. Other allocations beyond it fail.
+    /// Work on host memory that does not fit under the cap is streamed, or done by the CPU. Allocations beyond it fail.
     #[must_use]
     pub fn device_memory(self, bytes: u64) -> Self {
         Self { device_memory: Some(bytes), ..self }
+    }
+
+    /// Chooses where work on host memory runs. This overrides `TEPHRITE_PLACEMENT`.
+    ///
+    /// With `Device` and no device named, the context takes one as for [`require_opencl`](Self::require_opencl).
+    #[must_use]
+    pub fn placement(self, placement: Placement) -> Self {
+        Self { placement: Some(placement), ..self }
+    }
+
+    pub(crate) fn settings(&self) -> Result<Settings> {
+        let placement = self.placement.map_or_else(Placement::from_environment, Ok)?;
+        Ok(Settings { placement: Some(placement), ..Settings::default() })
     }
 
     pub(crate) fn memory_cap(&self) -> Result<Option<u64>> {
@@ -63,23 +79,33 @@ impl ContextOptions {
         }
     }
 
-    fn chosen_device(&self) -> Result<Option<Device>> {
-        let from_environment =
-            std::env::var("TEPHRITE_DEVICE").ok().filter(|selector| !selector.trim().is_empty());
+    fn selector(&self) -> Option<String> {
         // A forked child inherits the variable, but cannot have the device.
-        let from_environment = from_environment.filter(|_| !crate::fork::has_lost_opencl());
-        let device = match self.selector.clone().or(from_environment) {
-            Some(selector) => Device::select(&selector)?,
+        let is_usable = |selector: &String| !selector.trim().is_empty() && !crate::fork::has_lost_opencl();
+        self.selector.clone().or_else(|| std::env::var("TEPHRITE_DEVICE").ok().filter(is_usable))
+    }
+
+    fn chosen_device(&self, placement: Placement) -> Result<Option<Device>> {
+        let selector = self.selector();
+        let is_placed_there = placement == Placement::Device && !crate::fork::has_lost_opencl();
+        let needs_one = self.require_opencl || is_placed_there && selector.is_none();
+        let device = match &selector {
+            Some(selector) => Device::select(selector),
             None => match Device::best(DeviceKind::Gpu)? {
-                None if self.require_opencl => Device::best(DeviceKind::Cpu)?,
-                best => best,
+                None if needs_one => Device::best(DeviceKind::Cpu),
+                best => Ok(best),
             },
         };
-        if self.require_opencl && device.is_none() {
-            let advice = "this needs an OpenCL device: choose one, or install your GPU's driver or PoCL";
-            return Err(Error::NoSuchDevice(advice.into()));
+        let is_gpu = |device: &Option<Device>| device.as_ref().is_some_and(|d| d.kind() == DeviceKind::Gpu);
+        if device.as_ref().map_or(true, |device| selector.is_none() && !is_gpu(device)) {
+            installation::advice_on_unregistered_driver().into_iter().for_each(notice::give);
         }
-        Ok(device.map(Device::disguised_for_tests))
+        match device? {
+            None if needs_one => Err(Error::NoSuchDevice(
+                "this needs an OpenCL device: choose one, or install your GPU's driver or PoCL".into(),
+            )),
+            device => Ok(device.map(Device::disguised_for_tests)),
+        }
     }
 }
 
@@ -119,14 +145,39 @@ impl Context {
     /// Opens a context as `options` say.
     pub fn new(options: &ContextOptions) -> Result<Self> {
         let trace = options.trace.then(|| Arc::new(Trace::new()));
-        let queue = match options.chosen_device()? {
-            Some(device) => Queue::on_device(
-                Gpu::open(device, options.portable_kernels, options.memory_cap()?, trace.clone())?,
-                trace,
-            )?,
-            None => Queue::on_host(trace),
+        let (settings, cap) = (options.settings()?, options.memory_cap()?);
+        let open = |device| {
+            let gpu = Gpu::open(device, options.portable_kernels, cap, trace.clone())?;
+            Queue::on_device(gpu, trace.clone())
         };
-        Ok(Self::around(queue))
+        let is_demanded = options.require_opencl
+            || options.selector().is_some()
+            || settings.placement() == Placement::Device;
+        let queue = match options.chosen_device(settings.placement())?.map(open) {
+            // Another program may hold so much of its memory that the driver cannot start.
+            Some(Err(error @ (Error::Device(_) | Error::OutOfMemory { .. }))) if !is_demanded => {
+                notice!("{error}; all work runs on the CPU");
+                None
+            }
+            opened => opened.transpose()?,
+        };
+        Ok(Self::around(queue.unwrap_or_else(|| Queue::on_host(trace)).carrying(settings)))
+    }
+
+    /// The same device, memory and queue, with these options in force for every call.
+    ///
+    /// That is also the way to watch, cancel or place the calls that take no options, such as solves and products.
+    ///
+    /// ```
+    /// # mod tephrite { pub use tephrite_core::*; }
+    /// use tephrite::{Context, Options};
+    ///
+    /// let cx = Context::auto()?.with(&Options::default().progress(|done| eprintln!("{:.0}%", 100.0 * done)));
+    /// # Ok::<(), tephrite::Error>(())
+    /// ```
+    #[must_use]
+    pub fn with(&self, options: &Options) -> Self {
+        Self::around(self.queue.carrying(self.settings().under(&options.0)))
     }
 
     /// The OpenCL device, or `None` for the CPU alone.
@@ -163,21 +214,45 @@ impl Context {
     }
 }
 
-/// How much device memory a solver may count on.
-#[easy_ext::ext(MemoryPlanning)]
+/// What routines need of a context.
+#[easy_ext::ext(ContextInternals)]
 impl Context
 where
     Self: Sized,
 {
-    /// The available bytes that a solver may plan with. The rest is for transfers, small buffers and the driver.
-    pub fn plannable_device_bytes(&self) -> u64 {
-        self.available_device_bytes().saturating_sub(self.device_headroom())
+    /// What is in force.
+    pub fn settings(&self) -> &Settings {
+        self.queue.settings()
     }
 
-    /// The bytes that solvers leave unplanned.
-    pub fn device_headroom(&self) -> u64 {
-        let limit = self.queue.lane().map_or(0, |(gpu, _)| gpu.budget.limit);
-        ((limit / 8).min(2 << 30) + (256 << 10)).min(limit / 2)
+    /// The context for a call with these options, once they are found valid.
+    pub fn for_call<For>(&self, options: &Options<For>) -> Result<Self> {
+        let settings = self.settings().under(&options.0);
+        settings.forced_width()?;
+        if let Some(tolerance) = settings.rank_tolerance.filter(|tolerance| !(0.0..1.0).contains(tolerance)) {
+            return Err(Error::InvalidArgument(format!(
+                "the rank tolerance {tolerance} is not from 0 to below 1"
+            )));
+        }
+        Ok(Self::around(self.queue.carrying(settings)))
+    }
+
+    /// The same context with other settings.
+    pub fn adjusted(&self, change: impl FnOnce(&mut Settings)) -> Self {
+        Self::around(self.queue.adjusted(change))
+    }
+
+    /// For the stage of a call that spans these fractions of its arithmetic.
+    pub fn stage(&self, span: Range<f64>) -> Self {
+        if self.settings().progress.is_none() {
+            return self.clone();
+        }
+        self.adjusted(|settings| settings.enter_stage(span))
+    }
+
+    /// For steps that report no progress of their own, and can still be cancelled.
+    pub fn quiet(&self) -> Self {
+        self.stage(0.0..0.0)
     }
 }
 

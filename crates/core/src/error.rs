@@ -43,11 +43,35 @@ pub enum Error {
         /// Whether it is a row, as in a matrix with more columns than rows.
         is_row: bool,
     },
+    /// A method for Hermitian matrices was asked for one that is not.
+    #[error(
+        "the matrix is not positive definite: it is not {} in row {}, column {}",
+        if *is_complex { "Hermitian" } else { "symmetric" },
+        row + 1,
+        column + 1
+    )]
+    #[non_exhaustive]
+    NotHermitian {
+        /// The row of an entry that is not the conjugate of its mirror image.
+        row: usize,
+        /// Its column.
+        column: usize,
+        /// Whether the matrix is complex.
+        is_complex: bool,
+    },
+    /// The matrix or a right-hand side has an infinity or a NaN.
+    #[error("the system has an entry that is not finite")]
+    NotFinite,
+    /// The input is finite, but the result is not. A call that works in place has written that result.
+    #[error(
+        "the result leaves the range of this precision: the matrix is nearly singular, or the system needs scaling"
+    )]
+    Overflow,
     /// Host or device memory cannot hold what the call needs.
-    #[error("{place} cannot hold {} more", size_text(*bytes))]
+    #[error("{place} cannot hold {}more", size_text(*bytes))]
     #[non_exhaustive]
     OutOfMemory {
-        /// The size of the allocation that failed.
+        /// The size of the allocation that failed, or 0 if it was the driver's own.
         bytes: u128,
         /// The device's name, or `host memory`.
         place: String,
@@ -71,7 +95,11 @@ pub enum Error {
 }
 
 fn size_text(bytes: u128) -> String {
-    u64::try_from(bytes).map_or(format!("{bytes} B"), |bytes| bytesize::ByteSize(bytes).to_string())
+    match u64::try_from(bytes) {
+        Ok(0) => String::new(),
+        Ok(bytes) => format!("{} ", bytesize::ByteSize(bytes)),
+        Err(_) => format!("{bytes} B "),
+    }
 }
 
 impl Error {
@@ -101,6 +129,16 @@ where
         Self::RankDeficient { index, is_row }
     }
 
+    /// [`Error::NotHermitian`].
+    pub fn not_hermitian((row, column): (usize, usize), is_complex: bool) -> Self {
+        Self::NotHermitian { row, column, is_complex }
+    }
+
+    /// Whether the device or a lack of memory is to blame, so that the CPU might still do the work.
+    pub fn is_of_resources(&self) -> bool {
+        matches!(self, Self::Device(_) | Self::OutOfMemory { .. })
+    }
+
     /// [`Error::OutOfMemory`].
     pub fn out_of_memory(bytes: u128, place: String) -> Self {
         Self::OutOfMemory { bytes, place }
@@ -108,10 +146,7 @@ where
 
     /// The same failure, met after writing to a caller's operand has begun.
     pub fn after_writing(self) -> Self {
-        match self {
-            Self::Device(_) | Self::OutOfMemory { .. } => Self::PartlyOverwritten(Box::new(self)),
-            other => other,
-        }
+        if self.is_of_resources() { Self::PartlyOverwritten(Box::new(self)) } else { self }
     }
 
     /// The same failure, met in a copy into a caller's operand. A copy takes its buffers before it writes anything.

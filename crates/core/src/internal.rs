@@ -2,10 +2,10 @@
 //!
 //! They are in traits that `tephrite` does not export, so its users cannot come to depend on them. Import all at once.
 
-pub use crate::context::MemoryPlanning;
+pub use crate::context::ContextInternals;
 pub use crate::device::{Counting, FaultInjection, LaunchInternals};
 pub use crate::error::ErrorInternals;
-pub use crate::memory::{BufferInternals, DeviceWorkspace, Workspace};
+pub use crate::memory::{BatchCopies, BufferInternals, DeviceWorkspace, OwnedBatch, Workspace};
 pub use crate::queue::QueueInternals;
 pub use crate::trace::Tracing;
 pub use crate::transfer::Reach;

@@ -9,9 +9,13 @@ mod fork;
 pub mod internal;
 mod matrix;
 mod memory;
+pub mod notice;
+pub mod placement;
+pub mod profile;
 mod queue;
 mod raw;
 mod scalar;
+pub mod settings;
 pub mod threads;
 mod trace;
 mod transfer;
@@ -29,5 +33,8 @@ pub use memory::{Buffer, DeviceMatrix, PinnedMatrix};
 pub use num_complex::{Complex32, Complex64};
 pub use queue::Queue;
 pub use scalar::{Element, Precision, Real, Scalar};
+pub use settings::{
+    CholeskyOptions, ComplexProduct, LuOptions, Options, Panel, PanelBackend, Placement, QrOptions,
+};
 pub use tuning::{Observation, TuningFile, Verdict};
 pub use view::{BandRef, BatchMut, BatchRef, MatMut, MatRef, PackedMut, PackedRef, VecMut, VecRef};

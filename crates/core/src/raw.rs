@@ -3,6 +3,7 @@
 use std::ffi::c_void;
 
 use crate::device::{ForeignQueue, Gpu};
+use crate::internal::*;
 use crate::{Context, ContextOptions, Device, Error, Queue, Result};
 
 impl Context {
@@ -21,7 +22,7 @@ impl Context {
         let queue = unsafe { ForeignQueue::retain(queue) }?;
         let (portable, cap) = (options.portable_kernels, options.memory_cap()?);
         let gpu = Gpu::in_context(queue.context()?, queue.device()?, portable, cap, None)?;
-        Ok(Self::around(Queue::adopting(gpu, queue)))
+        Ok(Self::around(Queue::adopting(gpu, queue).carrying(options.settings()?)))
     }
 
     /// A context that shares this one's kernels and memory, but has another queue of the same `cl_context` and device.
@@ -33,7 +34,7 @@ impl Context {
         let queue = unsafe { ForeignQueue::retain(queue) }?;
         match self.queue().lane() {
             Some((gpu, _)) if queue.belongs_to(gpu) && self.queue().trace.is_none() => {
-                Ok(Self::around(Queue::adopting(gpu.clone(), queue)))
+                Ok(Self::around(Queue::adopting(gpu.clone(), queue).carrying(self.settings().clone())))
             }
             _ => Err(Error::WrongMemory(
                 "the queue is of another context or device, or this one is traced".into(),

@@ -3,7 +3,7 @@
 use std::f64::consts::PI;
 
 use bytesize::ByteSize;
-use tephrite::{Context, Device, DeviceKind};
+use tephrite::{Context, Device, DeviceKind, Precision};
 
 use crate::dense::{BLOCK_WAVES, PANEL_DIPOLES};
 use crate::far_field::Layout;
@@ -123,20 +123,14 @@ impl Job {
 
 impl Rates {
     fn of(device: Option<&Device>) -> Self {
-        let units = device.map_or_else(rayon::current_num_threads, Device::compute_units) as f64;
-        let rates = |flops_per_unit: f64, cell_seconds: f64| Self {
-            flops: flops_per_unit * units,
+        // What an iteration reads and writes for each cell of the box, as measured.
+        const CELL_BYTES: f64 = 4500.0;
+        let on_host = || 2e10 * rayon::current_num_threads() as f64;
+        Self {
+            flops: device.map_or_else(on_host, |device| device.likely_flops(Precision::C64)),
             seconds_per_lu_column: 3e-6,
             seconds_per_iteration: 1.5e-4,
-            iteration_seconds_per_cell: cell_seconds / units,
-        };
-        match device.map(|device| (device.kind(), device.compute_capability())) {
-            Some((DeviceKind::Gpu, Some((9, 0)))) => rates(3.5e11, 2e-7),
-            Some((DeviceKind::Gpu, Some((8..=10, 0)))) => rates(7e10, 3e-7),
-            // Most other cards are slow in double precision.
-            Some((DeviceKind::Gpu, _)) => rates(7e9, 6e-7),
-            Some(_) => rates(5e9, 1.5e-6),
-            None => rates(2e10, f64::INFINITY),
+            iteration_seconds_per_cell: CELL_BYTES / device.map_or(0.0, Device::likely_bandwidth),
         }
     }
 }

@@ -83,9 +83,9 @@ fn factor_block<T: Scalar>(mut a: MatMut<T>, backend: PanelBackend) -> Outcome {
         block = Scratch::copy_of(block.view().t());
     }
     let outcome = match backend {
-        PanelBackend::Native => factor_columns(block.view_mut()),
         #[cfg(feature = "lapack")]
         PanelBackend::Lapack => crate::lapack::potrf(block.view_mut()),
+        _ => factor_columns(block.view_mut()),
     };
     if a.is_row_major() {
         block = Scratch::copy_of(block.view().t());

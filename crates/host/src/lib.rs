@@ -5,7 +5,6 @@
 //! column-major or row-major. Large jobs run in [`tephrite_core::threads::pool`], and small ones on the
 //! calling thread.
 
-mod backend;
 mod batches;
 mod cholesky;
 mod copy;
@@ -22,7 +21,6 @@ mod swap;
 mod tasks;
 mod trsm;
 
-pub use backend::PanelBackend;
 pub use batches::for_each_member;
 pub use cholesky::potrf;
 pub use gemm::{gemm, gemmt};
@@ -30,6 +28,7 @@ pub use lu::getrf;
 pub use panel::{PanelTeam, with_panel_team};
 pub use qr::{euclidean_norm, geqrt, inner_products};
 pub use swap::swap_rows;
+pub use tephrite_core::PanelBackend;
 pub use trsm::trsm;
 
 /// Gets the number of finished columns after each block of a factorization, which it may break off.

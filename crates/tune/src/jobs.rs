@@ -118,7 +118,7 @@ fn fixed(fields: &[(&str, &[usize])]) -> Vec<(String, Choices)> {
 
 impl<'a> Brief<'a, '_> {
     fn is_cpu(&self) -> bool {
-        self.cx.queue().gpu_for::<f32>().is_some_and(|gpu| gpu.is_cpu())
+        self.cx.queue().gpu_for::<f32>().is_some_and(|gpu| gpu.is_serial())
     }
 
     /// The shape that was asked for, or a cube of up to `most` at which the work takes about `seconds`.
@@ -143,7 +143,7 @@ fn gemm<'a, T: Scalar>(brief: &Brief<'a, '_>) -> Result<Plan<'a>> {
     let mut timed =
         vec![product(main, [false, true]), product(main, [true, false]), product(other, [false; 2])];
     // Where a factorization overlaps its panels with its updates, a tiling can be fast and yet crowd them out.
-    if cx.queue().gpu_for::<T>().is_some_and(|gpu| gpu.overlaps_queues_within_buffers()) {
+    if cx.queue().gpu_for::<T>().is_some_and(|gpu| gpu.profile().limits.queues_share_buffers) {
         timed.push(workloads::factorization::<T>(cx, Factorization::Lu, 2 * order));
     }
     // Fewer or emptier tiles than these would make the library pass the tiling over.

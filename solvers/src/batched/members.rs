@@ -7,8 +7,8 @@ use tephrite_core::{
 use tephrite_host::{PanelBackend, UNWATCHED};
 
 use super::BAD_PIVOTS;
-use crate::factors::Factors;
-use crate::{CholeskyOptions, LuOptions, lapack};
+use crate::factors::{Factors, Kind};
+use crate::lapack;
 
 pub(super) struct Members<'c>(pub &'c Context);
 
@@ -18,7 +18,7 @@ type Work<'a, T> = &'a (dyn Fn(usize, MatMut<T>, &mut [u32]) -> Result<u32> + Sy
 impl Members<'_> {
     pub fn getrf<T: Scalar>(&self, a: BatchMut<T>, pivots: MatMut<u32>, status: MatMut<u32>) -> Result<()> {
         self.each(a, Some(pivots), status, &|_, a, pivots| match a.is_on_device() {
-            true => lapack::getrf(self.0, a, pivots, &LuOptions::default()).map(info),
+            true => lapack::getrf(self.0, a, pivots, &Default::default()).map(info),
             false => Ok(info(tephrite_host::getrf(a, pivots, PanelBackend::Native, UNWATCHED))),
         })
     }
@@ -28,7 +28,7 @@ impl Members<'_> {
             if !a.is_on_device() {
                 return Ok(info(tephrite_host::potrf(a, PanelBackend::Native, UNWATCHED)));
             }
-            match lapack::potrf(self.0, Triangle::Lower, &mut a, &CholeskyOptions::default()) {
+            match lapack::potrf(self.0, Triangle::Lower, &mut a, &Default::default()) {
                 // That leaves the pivot arbitrary, and solves must find it.
                 Err(Error::NotPositiveDefinite { column, .. }) => {
                     let pivot = a.part(column..=column, column..=column);
@@ -55,10 +55,10 @@ impl Members<'_> {
             if pivots.iter().any(|&pivot| pivot as usize >= order) {
                 return Ok(BAD_PIVOTS);
             }
-            let factors = Factors::of_lu(self.0, factors.get(member), pivots);
-            let zero = factors.first_zero_pivot()?;
+            let factors = Factors::new(Kind::Lu(pivots), factors.get(member));
+            let zero = factors.first_zero_pivot(self.0)?;
             if zero.is_none() {
-                factors.solve_alongside(op, b)?;
+                factors.substitute(self.0, op, b)?;
             }
             Ok(info(zero))
         })
@@ -66,11 +66,11 @@ impl Members<'_> {
 
     pub fn potrs<T: Scalar>(&self, lower: BatchRef<T>, b: BatchMut<T>, status: MatMut<u32>) -> Result<()> {
         self.each(b, None, status, &|member, b, _| {
-            let factors = Factors::of_cholesky(self.0, Triangle::Lower, lower.get(member));
+            let factors = Factors::of_cholesky(Triangle::Lower, lower.get(member));
             let is_positive = |pivot: T| pivot.re() > <T::Real as Scalar>::ZERO;
-            let failed = factors.diagonal()?.into_iter().position(|pivot| !is_positive(pivot));
+            let failed = factors.diagonal(self.0)?.into_iter().position(|pivot| !is_positive(pivot));
             if failed.is_none() {
-                factors.solve_alongside(Op::None, b)?;
+                factors.substitute(self.0, Op::None, b)?;
             }
             Ok(info(failed))
         })

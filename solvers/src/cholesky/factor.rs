@@ -1,19 +1,17 @@
 //! Blocked Cholesky of a lower triangle on the device, in either storage order.
 
-use tephrite_blas::Product;
+use tephrite_blas::{Multiplier, Product, gemmt};
 use tephrite_core::internal::*;
-use tephrite_core::{Context, DeviceMatrix, Error, MatMut, Queue, Result, Scalar, Triangle};
+use tephrite_core::{Context, DeviceMatrix, Error, MatMut, MatRef, Queue, Result, Scalar, Triangle};
 
 use super::panel::Panels;
 use crate::look_ahead::{Character, LookAhead, in_turn};
-use crate::options::Settings;
 use crate::progress::Progress;
-use crate::slabs::{Slab, SlabRef, Slabwise};
-use crate::update::Updates;
+use crate::slabs::{Outcome, Slab, SlabRef, Slabwise};
 
 const CHOLESKY: Character = Character {
     name: "potrf",
-    widen_at: [0, 3500, 14000, 28000],
+    widens_at: |blocks| blocks.cholesky_widens_at,
     latency: |_, on_device| if on_device { 0.45 } else { 2.0 },
     cuts: &[0.15, 0.4],
 };
@@ -22,10 +20,10 @@ const CHOLESKY: Character = Character {
 const LONG_UPDATE: f64 = 5e10;
 
 /// One factorization, with all the memory that it needs beside the matrix.
-pub(super) struct DeviceCholesky<T: Scalar> {
+pub(crate) struct DeviceCholesky<T: Scalar> {
     schedule: LookAhead,
     panels: Panels<T>,
-    updates: Updates<T>,
+    updates: Multiplier<T>,
     /// Wide panels are factored in buffers of their own, which any driver lets a second queue use.
     wide: [DeviceMatrix<T>; 2],
     progress: Progress,
@@ -33,37 +31,27 @@ pub(super) struct DeviceCholesky<T: Scalar> {
     host_queue: Queue,
 }
 
-impl<T: Scalar> DeviceCholesky<T> {
-    /// Factors a device matrix, and returns the column of the first pivot that was not positive.
-    pub fn in_place(cx: &Context, a: MatMut<T>, settings: &Settings) -> Result<Option<usize>> {
-        let mut cholesky = Self::new(cx, a.shape(), a.cols(), settings)?;
-        cholesky.factor(&mut Slab::whole(a)).and_then(|()| cholesky.finish()).map_err(Error::after_writing)
-    }
-}
-
 impl<T: Scalar> Slabwise<T> for DeviceCholesky<T> {
     const PART: Option<Triangle> = Some(Triangle::Lower);
     const ROW_MAJOR: bool = false;
-    /// The column of the first pivot that was not positive.
-    type Outcome = Option<usize>;
 
-    fn new(cx: &Context, (order, _): (usize, usize), widest: usize, settings: &Settings) -> Result<Self> {
-        let schedule = LookAhead::new::<T>(cx, &CHOLESKY, 2, settings)?;
+    fn new(cx: &Context, (order, _): (usize, usize), widest: usize) -> Result<Self> {
+        let schedule = LookAhead::new::<T>(cx, &CHOLESKY, 2)?;
         let (engine, width) = (schedule.engines::<T>(false).0, schedule.width::<T>(order, widest));
         let panels = match schedule.panels_on_device {
             true => Panels::on_device(&engine)?,
-            false => Panels::on_cpu(&engine, width, settings.backend)?,
+            false => Panels::on_cpu(&engine, width, cx.settings().backend.unwrap_or_default())?,
         };
         let buffer = |cols| DeviceMatrix::aligned_scratch(engine.queue, order, cols, false);
         let wide = [buffer(width)?, buffer(width.min(widest - width))?];
-        let updates = Updates::new(&engine, (order, order), width, settings)?;
+        let updates = schedule.multiplier((order, order), width)?;
         Ok(Self {
             host_queue: Queue::new(cx)?,
             schedule,
             panels,
             updates,
             wide,
-            progress: Progress::of_work(settings, (order as f64).powi(3) / 6.0),
+            progress: Progress::of_work(cx, (order as f64).powi(3) / 6.0),
         })
     }
 
@@ -79,7 +67,7 @@ impl<T: Scalar> Slabwise<T> for DeviceCholesky<T> {
         let (l, a) = (done.columns.part(slab.start.., ..), slab.columns.part_mut(slab.start.., ..));
         let update = Product::subtracting(l, l.part(..a.cols(), ..).adjoint(), a).lower();
         let work = update.multiplications();
-        self.updates.alone(&engine, update)?;
+        self.updates.multiply(&engine, update)?;
         self.progress.advanced(engine.queue, work).and_then(|()| engine.queue.flush())
     }
 
@@ -107,21 +95,18 @@ impl<T: Scalar> Slabwise<T> for DeviceCholesky<T> {
             // The next panel goes ahead, while the rest is updated.
             let (mut next, rest) = a22.split_cols(step.next_width);
             let mut following = following.view_mut().part(..next.rows(), ..next.cols());
-            self.updates.ahead(&critical, Product::subtracting(l21, mirror_next, next.view_mut()).lower())?;
+            self.updates
+                .multiply(&critical, Product::subtracting(l21, mirror_next, next.view_mut()).lower())?;
             critical.queue.copy(&next, &mut following)?;
             let (l_rest, rest) = (l21.part(step.next_width.., ..), rest.part(step.next_width.., ..));
             let update = Product::subtracting(l_rest, mirror_rest, rest).lower();
             let width = step.cols.len() as f64;
             let work =
                 update.multiplications() + next.rows() as f64 * width * (next.cols() as f64 + width / 2.0);
-            let is_long = critical.gpu.is_cpu() || update.multiplications() > LONG_UPDATE;
-            let sharing = self.schedule.share_out(
-                (critical, bulk),
-                next.shape(),
-                1,
-                (&update, self.updates.speed(&update)),
-            );
-            self.updates.beside(sharing, update, |engine| {
+            let is_long = critical.gpu.is_serial() || update.multiplications() > LONG_UPDATE;
+            let sharing =
+                self.schedule.share_out((critical, bulk), next.shape(), 1, (&update, &self.updates));
+            self.updates.multiply_beside(sharing, update, |engine| {
                 if is_long {
                     self.panels.look_for_failure(&self.host_queue)?;
                 }
@@ -143,18 +128,44 @@ impl<T: Scalar> Slabwise<T> for DeviceCholesky<T> {
         bulk.queue.flush()
     }
 
-    fn has_failed(&mut self) -> Result<bool> {
-        self.panels.look_for_failure(self.schedule.critical_queue()).map(|()| self.panels.failure().is_some())
-    }
-
     fn complete(&self, _: Slab<T>) -> Result<()> {
         Ok(())
     }
 
-    fn finish(mut self) -> Result<Option<usize>> {
-        self.has_failed()?;
+    fn outcome(&mut self) -> Result<Outcome> {
+        self.panels.look_for_failure(self.schedule.critical_queue())?;
+        Ok(Outcome { pivots: Vec::new(), failure: self.panels.failure() })
+    }
+
+    fn finish(mut self) -> Result<Outcome> {
+        let outcome = self.outcome()?;
         self.schedule.finish()?;
         self.progress.finish();
-        Ok(self.panels.failure())
+        Ok(outcome)
+    }
+
+    fn works_in_place(_: MatRef<T>) -> bool {
+        true
+    }
+
+    fn in_place(cx: &Context, a: MatMut<T>) -> Result<Outcome> {
+        let mut cholesky = Self::new(cx, a.shape(), a.cols())?;
+        cholesky.factor(&mut Slab::whole(a)).and_then(|()| cholesky.finish()).map_err(Error::after_writing)
+    }
+
+    fn on_host(cx: &Context, a: MatMut<T>, done: usize, outcome: Outcome) -> Result<Outcome> {
+        if outcome.failure.is_some() {
+            return Ok(outcome);
+        }
+        let (queue, backend) = (cx.queue(), cx.settings().backend.unwrap_or_default());
+        let (_, _, l21, mut a22) = a.on_host()?.split_at(done, done);
+        if done > 0 {
+            gemmt(queue, Triangle::Lower, -T::ONE, l21.view(), l21.view().adjoint(), T::ONE, &mut a22)?;
+        }
+        let failure = Progress::new(cx, a22.shape()).on_host(|report| match a22.is_empty() {
+            true => None,
+            false => queue.traced("potrf", || tephrite_host::potrf(a22, backend, report)),
+        })?;
+        Ok(Outcome { failure: failure.map(|column| done + column), ..outcome })
     }
 }

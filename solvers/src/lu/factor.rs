@@ -1,28 +1,28 @@
 //! Blocked LU on the device. The matrix is row-major there, so that swapping rows moves whole cache lines.
 
-use tephrite_blas::{Engine, NarrowLu, Product, swap_rows, transpose_in_place};
+use tephrite_blas::{Engine, Multiplier, NarrowLu, Product, gemm, swap_rows, transpose_in_place, trsm};
 use tephrite_core::internal::*;
-use tephrite_core::{Context, DeviceMatrix, Diagonal, Error, MatMut, MatRef, Result, Scalar, Triangle};
+use tephrite_core::{
+    Context, DeviceMatrix, Diagonal, Error, MatMut, MatRef, Result, Scalar, Side, Triangle, ensure_shape,
+};
 
 use super::panel::Panels;
 use crate::look_ahead::{Character, LookAhead, in_turn};
-use crate::options::Settings;
 use crate::progress::{Progress, elimination_work};
-use crate::slabs::{Slab, SlabRef, Slabwise};
-use crate::update::Updates;
+use crate::slabs::{Outcome, Slab, SlabRef, Slabwise};
 
 const LU: Character = Character {
     name: "getrf",
-    widen_at: [4000, 8500, 18000, usize::MAX],
+    widens_at: |blocks| blocks.lu_widens_at,
     latency: |rows, on_device| if on_device { 2.0 } else { 6.0 + rows / 1000.0 },
     cuts: &[0.25, 0.55],
 };
 
 /// One factorization, with all the memory that it needs beside the matrix.
-pub(super) struct DeviceLu<T: Scalar> {
+pub(crate) struct DeviceLu<T: Scalar> {
     schedule: LookAhead,
     panels: Panels<T>,
-    updates: Updates<T>,
+    updates: Multiplier<T>,
     /// Wide panels are factored in buffers of their own, which any driver lets a second queue use.
     wide: [DeviceMatrix<T>; 2],
     /// An aligned copy of a block row of U, where the matrix has none.
@@ -32,56 +32,34 @@ pub(super) struct DeviceLu<T: Scalar> {
 }
 
 impl<T: Scalar> DeviceLu<T> {
-    fn with(
-        cx: &Context,
-        shape: (usize, usize),
-        widest: usize,
-        is_aligned: bool,
-        settings: &Settings,
-    ) -> Result<Self> {
-        let schedule = LookAhead::new::<T>(cx, &LU, if is_aligned { 2 } else { 3 }, settings)?;
+    fn with(cx: &Context, shape: (usize, usize), widest: usize, is_aligned: bool) -> Result<Self> {
+        let schedule = LookAhead::new::<T>(cx, &LU, if is_aligned { 2 } else { 3 })?;
         let (engine, (rows, cols)) = (schedule.engines::<T>(false).0, shape);
         let (order, in_slab) = (rows.min(cols), rows.min(widest));
         let width = schedule.width::<T>(rows, in_slab);
         let panels = match schedule.panels_on_device {
             true => Panels::Device(NarrowLu::new(&engine)?),
-            false => Panels::on_cpu(&engine, (rows, width), settings.backend)?,
+            false => Panels::on_cpu(&engine, (rows, width), cx.settings().backend.unwrap_or_default())?,
         };
         let buffer = |rows, cols| DeviceMatrix::aligned_scratch(engine.queue, rows, cols, true);
         Ok(Self {
             panels,
-            updates: Updates::new(&engine, shape, width, settings)?,
+            updates: schedule.multiplier(shape, width)?,
             wide: [buffer(rows, width)?, buffer(rows, width.min(in_slab - width))?],
             aligned_rows: (!is_aligned).then(|| buffer(width, cols)).transpose()?,
             pivots: DeviceMatrix::scratch(engine.queue, order, 1)?,
-            progress: Progress::new(settings, shape),
+            progress: Progress::new(cx, shape),
             schedule,
         })
-    }
-
-    /// Factors a device matrix that is row-major or square, and returns the pivots. A column-major one is left
-    /// transposed.
-    pub fn in_place(cx: &Context, mut a: MatMut<T>, settings: &Settings) -> Result<Vec<u32>> {
-        let mut lu = Self::with(cx, a.shape(), a.cols(), a.view().is_aligned(), settings)?;
-        let factor = || {
-            if !a.is_row_major() {
-                transpose_in_place(lu.schedule.critical_queue(), &mut a)?;
-                a = a.t();
-            }
-            lu.factor(&mut Slab::whole(a)).and_then(|()| lu.finish())
-        };
-        factor().map_err(Error::after_writing)
     }
 }
 
 impl<T: Scalar> Slabwise<T> for DeviceLu<T> {
     const PART: Option<Triangle> = None;
     const ROW_MAJOR: bool = true;
-    /// The pivots.
-    type Outcome = Vec<u32>;
 
-    fn new(cx: &Context, shape: (usize, usize), widest: usize, settings: &Settings) -> Result<Self> {
-        Self::with(cx, shape, widest, true, settings)
+    fn new(cx: &Context, shape: (usize, usize), widest: usize) -> Result<Self> {
+        Self::with(cx, shape, widest, true)
     }
 
     fn schedule(&self) -> &LookAhead {
@@ -96,7 +74,7 @@ impl<T: Scalar> Slabwise<T> for DeviceLu<T> {
         let (mut u12, a22) = slab.columns.part_mut(rows.start.., ..).split_rows(rows.len());
         let work = (l21.rows() as f64 + rows.len() as f64 / 2.0) * (rows.len() * a22.cols()) as f64;
         engine.solve(Triangle::Lower, Diagonal::Unit, l11, u12.view_mut())?;
-        self.updates.alone(&engine, Product::subtracting(l21, u12.view(), a22))?;
+        self.updates.multiply(&engine, Product::subtracting(l21, u12.view(), a22))?;
         self.progress.advanced(engine.queue, work).and_then(|()| engine.queue.flush())
     }
 
@@ -133,18 +111,14 @@ impl<T: Scalar> Slabwise<T> for DeviceLu<T> {
             // The next panel goes ahead, while the rest is updated.
             let (mut next, rest) = a22.split_cols(step.next_width);
             let mut following = following.view_mut().part(.., ..step.next_width);
-            self.updates.ahead(&critical, Product::subtracting(l21, u_next, next.view_mut()))?;
+            self.updates.multiply(&critical, Product::subtracting(l21, u_next, next.view_mut()))?;
             critical.queue.copy(&next, following.part_mut(below.., ..))?;
             let update = Product::subtracting(l21, u_rest, rest);
             let least = self.panels.units_needed(next.rows());
-            let sharing = self.schedule.share_out(
-                (critical, bulk),
-                next.shape(),
-                least,
-                (&update, self.updates.speed(&update)),
-            );
+            let sharing =
+                self.schedule.share_out((critical, bulk), next.shape(), least, (&update, &self.updates));
             let next_pivots = later_pivots.part(..step.next_width, ..);
-            self.updates.beside(sharing, update, |engine| {
+            self.updates.multiply_beside(sharing, update, |engine| {
                 self.panels.factor(engine, following, below, next_pivots)
             })?;
 
@@ -161,24 +135,73 @@ impl<T: Scalar> Slabwise<T> for DeviceLu<T> {
         critical.queue.flush()
     }
 
-    fn has_failed(&mut self) -> Result<bool> {
-        Ok(false)
-    }
-
     fn complete(&self, done: Slab<T>) -> Result<()> {
         let first = done.view().diagonal_rows().end;
         swap_rows(self.schedule.critical_queue(), done.columns, self.pivots.view().part(first.., ..), first)
     }
 
-    fn finish(self) -> Result<Vec<u32>> {
-        let (queue, mut pivots) = (self.schedule.critical_queue(), vec![0; self.pivots.rows()]);
-        queue.copy(&self.pivots, &mut pivots[..])?;
+    fn outcome(&mut self) -> Result<Outcome> {
+        Ok(Outcome { pivots: self.pivots.to_host(self.schedule.critical_queue())?.into_vec(), failure: None })
+    }
+
+    fn finish(mut self) -> Result<Outcome> {
+        let outcome = self.outcome()?;
         self.schedule.finish()?;
         if let Panels::Device(narrow) = &self.panels {
-            narrow.log_recoveries(queue)?;
+            narrow.log_recoveries(self.schedule.critical_queue())?;
         }
         self.progress.finish();
-        Ok(pivots)
+        Ok(outcome)
+    }
+
+    fn works_in_place(a: MatRef<T>) -> bool {
+        a.is_row_major() || a.rows() == a.cols()
+    }
+
+    fn in_place(cx: &Context, mut a: MatMut<T>) -> Result<Outcome> {
+        let mut lu = Self::with(cx, a.shape(), a.cols(), a.view().is_aligned())?;
+        let factor = || {
+            if !a.is_row_major() {
+                transpose_in_place(lu.schedule.critical_queue(), &mut a)?;
+                a = a.t();
+            }
+            lu.factor(&mut Slab::whole(a)).and_then(|()| lu.finish())
+        };
+        factor().map_err(Error::after_writing)
+    }
+
+    fn on_host(
+        cx: &Context,
+        a: MatMut<T>,
+        done: usize,
+        Outcome { mut pivots, .. }: Outcome,
+    ) -> Result<Outcome> {
+        ensure_shape!(
+            a.is_empty() || u32::try_from(a.rows()).is_ok(),
+            "the rows of {a:?} outnumber 32-bit pivots"
+        );
+        pivots.resize(a.rows().min(a.cols()), 0);
+        let (queue, steps) = (cx.queue(), done.min(pivots.len()));
+        let (mut left, mut right) = a.on_host()?.split_cols(done);
+        if steps > 0 {
+            swap_rows(queue, &mut right, &pivots[..steps], 0)?;
+            let (l11, l21) = left.view().part(.., ..steps).split_rows(steps);
+            let (mut u12, a22) = right.view_mut().split_rows(steps);
+            trsm(queue, Side::Left, Triangle::Lower, Diagonal::Unit, T::ONE, l11, &mut u12)?;
+            gemm(queue, -T::ONE, l21, &u12, T::ONE, a22)?;
+        }
+        let (a22, later) = (right.part(steps.., ..), &mut pivots[steps..]);
+        let backend = cx.settings().backend.unwrap_or_default();
+        Progress::new(cx, a22.shape()).on_host(|report| {
+            if !a22.is_empty() {
+                queue.traced("getrf", || tephrite_host::getrf(a22, later, backend, report));
+            }
+        })?;
+        if steps > 0 {
+            later.iter_mut().for_each(|pivot| *pivot += steps as u32);
+            swap_rows(queue, &mut left, &*later, steps)?;
+        }
+        Ok(Outcome { pivots, failure: None })
     }
 }
 

@@ -23,8 +23,7 @@ pub(super) struct CpuPanels<T> {
 
 impl<T: Scalar> Panels<T> {
     pub fn on_cpu(engine: &Engine, (rows, widest): (usize, usize), backend: PanelBackend) -> Result<Self> {
-        // Narrow enough for each core's share to stay in its cache.
-        let width = if engine.gpu.is_cpu() { 16 } else { 32 };
+        let width = engine.gpu.profile().blocks.cpu_panel;
         let width = widest.min(width).min(MOST_PINNED_BYTES / size_of::<T>() / rows).max(1);
         let (entries, pivots) = (
             PinnedMatrix::scratch(engine.queue, rows, width)?,

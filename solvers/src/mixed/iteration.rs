@@ -5,7 +5,7 @@ use tephrite_core::{Matrix, Result, Scalar};
 
 use super::gmres::Gmres;
 use super::{Fallback, MixedReport, MixedRoute};
-use crate::host_matrix::columns;
+use crate::host_matrix::{columns, moduli};
 use crate::system::System;
 
 /// Plain refinement goes on while each step shrinks the residual at least this many times.
@@ -22,6 +22,8 @@ pub(super) struct Iteration<'a, T> {
     pub precondition: &'a dyn Fn(&Matrix<T>) -> Result<Matrix<T>>,
     /// A column has converged when its residual is at most this times its solution, in the infinity norm.
     pub tolerance: f64,
+    /// The same in the 1-norm, which it must meet too.
+    pub summed_tolerance: f64,
     /// The steps that take as long as a fallback.
     pub budget: usize,
 }
@@ -72,7 +74,7 @@ impl<T: Scalar> Iteration<'_, T> {
     /// The residuals, and the excess of each.
     fn judge(&self, b: &Matrix<T>, x: &Matrix<T>) -> Result<(Matrix<T>, Vec<f64>)> {
         let r = self.system.residual(b.view(), x.view())?;
-        let excesses = (0..x.cols()).map(|col| self.excess(largest(&r, col), largest(x, col))).collect();
+        let excesses = (0..x.cols()).map(|col| self.excess(&r, x, col)).collect();
         Ok((r, excesses))
     }
 
@@ -96,11 +98,16 @@ impl<T: Scalar> Iteration<'_, T> {
     }
 
     /// How many times too large a residual is: NaN, unless it and the solution are finite.
-    fn excess(&self, residual: f64, solution: f64) -> f64 {
+    fn excess(&self, r: &Matrix<T>, x: &Matrix<T>, col: usize) -> f64 {
+        let (residual, solution) = (largest(r, col), largest(x, col));
+        let sum = |a, scale: f64| moduli(a, col).iter().map(|size| size / scale).sum::<f64>();
         match residual {
             _ if !(residual + solution).is_finite() => f64::NAN,
             0.0 => 0.0,
-            _ => residual / solution / self.tolerance,
+            _ => {
+                (1.0 / self.tolerance).max(sum(r, residual) / sum(x, solution) / self.summed_tolerance)
+                    * (residual / solution)
+            }
         }
     }
 

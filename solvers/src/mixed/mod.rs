@@ -5,14 +5,15 @@ mod iteration;
 mod single;
 
 use tephrite_core::internal::*;
-use tephrite_core::{Context, Device, Error, MatMut, MatRef, Real, Result, Scalar, Triangle};
+use tephrite_core::{
+    CholeskyOptions, Context, Device, Error, LuOptions, MatMut, MatRef, Real, Result, Scalar, Triangle,
+};
 
 use self::single::SingleFactors;
 use crate::checks::{ensure_solution, ensure_square, pivot_count};
-use crate::factorization::{Factorization, Method};
+use crate::elimination::{Eliminated, Elimination};
 use crate::host_matrix::{deliver, host_copy};
-use crate::options::Settings;
-use crate::{CholeskyOptions, LuOptions, lapack};
+use crate::{Factorization, lapack};
 
 /// How a mixed-precision solve came to its answer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -50,8 +51,9 @@ pub struct MixedReport {
 
 /// Solves systems to full precision with factors in single precision, for as long as that is the faster way.
 ///
-/// A solution is accepted by the criterion of LAPACK's `dsgesv`: in each column, the largest residual is at most
-/// `sqrt(n) u |A| |x|` in the infinity norm, with `u` the unit roundoff.
+/// A solution is accepted once each column has the scaled residual that is asked of any solve, and also meets the
+/// criterion of LAPACK's `dsgesv`: its largest residual is at most `sqrt(n) u |A| |x|` in the infinity norm, with `u`
+/// the unit roundoff.
 ///
 /// ```
 /// # mod tephrite { pub use tephrite_core::*; pub use tephrite_solvers::*; }
@@ -65,23 +67,22 @@ pub struct MixedReport {
 /// # Ok::<(), tephrite::Error>(())
 /// ```
 pub struct MixedSolver<'a, T: Scalar> {
-    cx: &'a Context,
+    cx: Context,
     a: MatRef<'a, T>,
-    method: Method,
-    settings: Settings,
+    method: Elimination,
     state: State<'a, T>,
 }
 
 enum State<'a, T: Scalar> {
     Single(Box<SingleFactors<'a, T>>),
     /// The factors are missing only if computing them has failed.
-    Full(Fallback, Option<Factorization<T>>),
+    Full(Fallback, Option<Eliminated<T>>),
 }
 
 impl<'a, T: Scalar> MixedSolver<'a, T> {
     /// Factors a square matrix in any memory by LU, and leaves it as it is.
     pub fn lu(cx: &'a Context, a: impl Into<MatRef<'a, T>>, options: &LuOptions) -> Result<Self> {
-        Self::new(cx, a.into(), Method::Lu, &options.0)
+        Self::new(cx.for_call(options)?, a.into(), Elimination::Lu)
     }
 
     /// Factors a Hermitian positive definite matrix in any memory, of which only `triangle` is used.
@@ -91,16 +92,16 @@ impl<'a, T: Scalar> MixedSolver<'a, T> {
         a: impl Into<MatRef<'a, T>>,
         options: &CholeskyOptions,
     ) -> Result<Self> {
-        Self::new(cx, a.into(), Method::Cholesky(triangle), &options.0)
+        Self::new(cx.for_call(options)?, a.into(), Elimination::Cholesky(triangle))
     }
 
-    fn new(cx: &'a Context, a: MatRef<'a, T>, method: Method, settings: &Settings) -> Result<Self> {
+    pub(crate) fn new(cx: Context, a: MatRef<'a, T>, method: Elimination) -> Result<Self> {
         ensure_square(a)?;
-        let state = match SingleFactors::new(cx, a, method, settings)? {
+        let state = match SingleFactors::new(&cx, a, method)? {
             Ok(single) => State::Single(Box::new(single)),
-            Err(reason) => State::Full(reason, Some(method.factor(cx, a, settings)?)),
+            Err(reason) => State::Full(reason, Some(in_full(&cx, a, method)?)),
         };
-        Ok(Self { cx, a, method, settings: settings.clone(), state })
+        Ok(Self { cx, a, method, state })
     }
 
     /// Writes the `X` of `A X = B`. Both may be in any memory. After one fallback, later solves use its factors.
@@ -110,23 +111,19 @@ impl<'a, T: Scalar> MixedSolver<'a, T> {
         x: impl Into<MatMut<'b, T>>,
     ) -> Result<MixedReport> {
         let (b, mut x) = (b.into(), x.into());
-        ensure_solution(self.cx, self.a, b, x.view())?;
+        ensure_solution(&self.cx, self.a, b, x.view())?;
         let mut steps = 0;
         loop {
             match &mut self.state {
-                State::Single(single) => match single.solve(b, x.view_mut())? {
+                State::Single(single) => match single.solve(&self.cx, b, x.view_mut())? {
                     MixedReport { route: MixedRoute::Fallback(reason), steps: spent } => {
                         (self.state, steps) = (State::Full(reason, None), spent);
                     }
                     report => return Ok(report),
                 },
-                State::Full(_, factors @ None) => {
-                    *factors = Some(self.method.factor(self.cx, self.a, &self.settings)?)
-                }
+                State::Full(_, factors @ None) => *factors = Some(in_full(&self.cx, self.a, self.method)?),
                 State::Full(reason, Some(factors)) => {
-                    let mut solution = host_copy(self.cx, b)?;
-                    factors.solve_in_place(solution.view_mut()).map_err(Error::in_a_copy)?;
-                    deliver(self.cx, solution.view(), x)?;
+                    deliver(&self.cx, factors.factors(None).solution(&self.cx.quiet(), b)?.view(), x)?;
                     return Ok(MixedReport { route: MixedRoute::Fallback(*reason), steps });
                 }
             }
@@ -137,20 +134,24 @@ impl<'a, T: Scalar> MixedSolver<'a, T> {
     /// values below about 1e-7 apart, or 1e-6 if tensor cores computed them.
     pub fn rcond(&self) -> Result<T::Real> {
         match &self.state {
-            State::Single(single) => single.factors.rcond(),
-            State::Full(_, Some(factors)) => factors.rcond(),
-            State::Full(_, None) => self.method.factor(self.cx, self.a, &self.settings)?.rcond(),
+            State::Single(single) => single.factors.factors(None).rcond_in(&self.cx),
+            State::Full(_, Some(factors)) => factors.factors(None).rcond_in(&self.cx),
+            State::Full(_, None) => in_full(&self.cx, self.a, self.method)?.factors(None).rcond_in(&self.cx),
         }
         .map(T::Real::round_from)
     }
 
     /// The device that computed the factors that it now has, or `None` if the CPU did.
     pub fn device(&self) -> Option<&Device> {
-        match &self.state {
-            State::Single(single) => single.factors.device(),
-            State::Full(_, factors) => factors.as_ref().and_then(Factorization::device),
-        }
+        self.cx.device().filter(|_| match &self.state {
+            State::Single(single) => single.factors.used_device,
+            State::Full(_, factors) => factors.as_ref().is_some_and(|factors| factors.used_device),
+        })
     }
+}
+
+fn in_full<T: Scalar>(cx: &Context, a: MatRef<T>, method: Elimination) -> Result<Eliminated<T>> {
+    method.in_range(cx, a.into())?.checked(true)
 }
 
 impl<T: Scalar> std::fmt::Debug for MixedSolver<'_, T> {
@@ -174,7 +175,13 @@ pub fn gesv_mixed<'a, T: Scalar>(
     let (a, b, mut x) = (a.into(), b.into(), x.into());
     ensure_solution(cx, a.view(), b, x.view())?;
     let count = pivot_count(a.view(), pivots)?;
-    let report = solve_once(cx, a.view(), Method::Lu, &options.0, (b, x.view_mut()), &mut pivots[..count])?;
+    let report = solve_once(
+        &cx.for_call(options)?,
+        a.view(),
+        Elimination::Lu,
+        (b, x.view_mut()),
+        &mut pivots[..count],
+    )?;
     finish_in_full(cx, report, (b, x), |solution| lapack::gesv(cx, a, pivots, solution, options))
 }
 
@@ -191,8 +198,13 @@ pub fn posv_mixed<'a, T: Scalar>(
 ) -> Result<MixedReport> {
     let (a, b, mut x) = (a.into(), b.into(), x.into());
     ensure_solution(cx, a.view(), b, x.view())?;
-    let report =
-        solve_once(cx, a.view(), Method::Cholesky(triangle), &options.0, (b, x.view_mut()), &mut [])?;
+    let report = solve_once(
+        &cx.for_call(options)?,
+        a.view(),
+        Elimination::Cholesky(triangle),
+        (b, x.view_mut()),
+        &mut [],
+    )?;
     finish_in_full(cx, report, (b, x), |solution| lapack::posv(cx, triangle, a, solution, options))
 }
 
@@ -200,18 +212,17 @@ pub fn posv_mixed<'a, T: Scalar>(
 fn solve_once<T: Scalar>(
     cx: &Context,
     a: MatRef<T>,
-    method: Method,
-    settings: &Settings,
+    method: Elimination,
     (b, x): (MatRef<T>, MatMut<T>),
     pivots: &mut [u32],
 ) -> Result<MixedReport> {
-    let single = match SingleFactors::new(cx, a, method, settings)? {
+    let single = match SingleFactors::new(cx, a, method)? {
         Ok(single) => single,
         Err(reason) => return Ok(MixedReport { route: MixedRoute::Fallback(reason), steps: 0 }),
     };
-    let report = single.solve(b, x)?;
+    let report = single.solve(cx, b, x)?;
     if !matches!(report.route, MixedRoute::Fallback(_)) {
-        pivots.copy_from_slice(single.factors.pivots());
+        pivots.copy_from_slice(&single.factors.outcome.pivots);
     }
     Ok(report)
 }
@@ -224,8 +235,11 @@ fn finish_in_full<T: Scalar>(
 ) -> Result<MixedReport> {
     if matches!(report.route, MixedRoute::Fallback(_)) {
         let mut solution = host_copy(cx, b)?;
-        solve(solution.view_mut())?;
-        deliver(cx, solution.view(), x).map_err(Error::after_writing)?;
+        let solved = solve(solution.view_mut());
+        if matches!(solved, Ok(()) | Err(Error::Overflow)) {
+            deliver(cx, solution.view(), x).map_err(Error::after_writing)?;
+        }
+        solved?;
     }
     Ok(report)
 }

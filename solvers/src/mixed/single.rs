@@ -1,81 +1,90 @@
 //! Single-precision factors of a matrix, and the matrix itself where residuals are fastest.
 
 use tephrite_blas::matcopy::{convert, lacpy};
-use tephrite_blas::{Engine, blocks};
+use tephrite_blas::{Engine, blocks, placed};
 use tephrite_core::internal::*;
-use tephrite_core::{Context, DeviceMatrix, Error, MatMut, MatRef, Matrix, Real, Result, Scalar, Triangle};
+use tephrite_core::placement::{Place, Work};
+use tephrite_core::{
+    Context, DeviceMatrix, Error, MatMut, MatRef, Matrix, Op, Real, Result, Scalar, Triangle,
+};
 
 use super::iteration::Iteration;
 use super::{Fallback, MixedReport, MixedRoute};
-use crate::OwnedMatrix;
-use crate::factorization::{Factorization, Method};
+use crate::elimination::{Eliminated, Elimination};
 use crate::host_matrix::{deliver, host_copy, largest};
-use crate::options::Settings;
-use crate::route::{factors_on_device, has_fast_fp64, if_room};
+use crate::range::unjudged;
+use crate::residual::solve_ratio_limit;
+use crate::site::if_room;
 use crate::system::System;
 use crate::trust::scaling::reciprocal_power;
+use crate::{Factorization, OwnedMatrix};
 
-/// The order from which residuals are worth a copy on the device.
-const LEAST_DEVICE_ORDER: usize = 200;
 /// The fewest steps that are allowed, however cheap a factorization is: LAPACK's limit.
 const FEWEST_STEPS: usize = 30;
 
 pub(super) struct SingleFactors<'a, T: Scalar> {
-    given: System<'a, T>,
+    /// All of the matrix, or the lower triangle of a Hermitian one.
+    given: MatRef<'a, T>,
+    is_hermitian: bool,
     uploaded: Option<DeviceMatrix<T>>,
     /// The infinity norm of the matrix.
     norm: f64,
-    pub factors: Factorization<T::Single>,
-    settings: Settings,
+    pub factors: Eliminated<T::Single>,
 }
 
 impl<'a, T: Scalar> SingleFactors<'a, T> {
-    pub fn new(
-        cx: &'a Context,
-        a: MatRef<'a, T>,
-        method: Method,
-        settings: &Settings,
-    ) -> Result<Result<Self, Fallback>> {
-        let given = method.system(cx, a);
-        let bytes = (a.rows() as u128).pow(2) * (size_of::<T>() + size_of::<T::Single>()) as u128;
-        let is_worth_uploading = factors_on_device(cx, a, settings, LEAST_DEVICE_ORDER)?
-            && !a.is_on_device()
-            && bytes + bytes / 8 <= cx.plannable_device_bytes().into();
-        let upload = || {
+    pub fn new(cx: &Context, a: MatRef<'a, T>, method: Elimination) -> Result<Result<Self, Fallback>> {
+        let (given, is_hermitian) =
+            (if method.part() == Some(Triangle::Upper) { a.adjoint() } else { a }, method.part().is_some());
+        let part = is_hermitian.then_some(Triangle::Lower);
+        // Residuals repay a copy on the device if the factorization goes there, and both fit.
+        let work =
+            Work::factorization::<T::Single>(a.shape(), 1.0).streaming(a.rows()).on_device(a.is_on_device());
+        let work = work.with_workspace(
+            1.2 * (a.rows() as f64).powi(2) * (size_of::<T>() / size_of::<T::Single>()) as f64,
+        );
+        let uploaded = placed::<T::Single, _>(cx.queue(), work, |place| {
+            if place != Place::Device || a.is_on_device() || cx.device_for::<T>().is_none() {
+                return Ok(None);
+            }
             let mut copy =
-                DeviceMatrix::aligned_scratch(cx.queue(), a.rows(), a.cols(), given.a.is_row_major())?;
-            lacpy(cx.queue(), given.part(), given.a, &mut copy).map(|()| copy)
-        };
-        let uploaded = if is_worth_uploading { if_room(upload())? } else { None };
-        let system = System { a: uploaded.as_ref().map_or(given.a, DeviceMatrix::view), ..given };
+                DeviceMatrix::aligned_scratch(cx.queue(), a.rows(), a.cols(), given.is_row_major())?;
+            lacpy(cx.queue(), part, given, &mut copy).map(|()| Some(copy))
+        })?;
+        let system = System { cx, a: uploaded.as_ref().map_or(given, DeviceMatrix::view), is_hermitian };
 
         let norm = system.infinity_norm()?;
         if !f64::from(norm as f32).is_finite() {
             return Ok(Err(Fallback::OutOfRange));
         }
-        let method = if method == Method::Lu { method } else { Method::Cholesky(Triangle::Lower) };
-        let mut rough = settings.clone();
-        rough.splits_products = true;
-        match method.factor_owned(cx, rounded(&system)?, rough) {
-            Ok(factors) => Ok(Ok(Self { given, uploaded, norm, factors, settings: settings.clone() })),
+        let rough = cx.adjusted(|settings| settings.has_rough_products = true);
+        match part
+            .map_or(Elimination::Lu, Elimination::Cholesky)
+            .of_owned(&rough, rounded(&system)?)?
+            .checked(true)
+        {
+            Ok(factors) => Ok(Ok(Self { given, is_hermitian, uploaded, norm, factors })),
             Err(Error::Singular { .. } | Error::NotPositiveDefinite { .. }) => {
                 Ok(Err(Fallback::FactorizationFailed))
             }
-            Err(error) => Err(error.in_a_copy()),
+            Err(error) => Err(error),
         }
     }
 
     /// Writes `x`, unless it reports that a fallback is needed.
-    pub fn solve(&self, b: MatRef<T>, x: MatMut<T>) -> Result<MixedReport> {
-        let (cx, order) = (self.given.cx, b.rows());
+    pub fn solve(&self, cx: &Context, b: MatRef<T>, x: MatMut<T>) -> Result<MixedReport> {
+        let (cx, order, roundoff): (_, _, f64) = (&cx.quiet(), b.rows(), T::Real::UNIT_ROUNDOFF.into());
+        let a = self.uploaded.as_ref().map_or(self.given, DeviceMatrix::view);
+        let magnitude = self.factors.magnitude;
+        // Half of the limit leaves room for a residual that is rounded differently.
+        let own_bound =
+            libm::scalbn(magnitude.norm, -magnitude.exponent) * roundoff * solve_ratio_limit(order) / 2.0;
         let iteration = Iteration {
-            system: System {
-                a: self.uploaded.as_ref().map_or(self.given.a, DeviceMatrix::view),
-                ..self.given
-            },
-            precondition: &|r| self.precondition(r),
-            tolerance: self.norm * (order as f64).sqrt() * T::Real::UNIT_ROUNDOFF.into(),
-            budget: self.steps_for_a_factorization(b.cols()),
+            system: System { cx, a, is_hermitian: self.is_hermitian },
+            precondition: &|r| self.precondition(cx, r),
+            tolerance: self.norm * (order as f64).sqrt() * roundoff,
+            summed_tolerance: if cx.settings().stops_as_lapack { f64::INFINITY } else { own_bound },
+            budget: self.steps_for_a_factorization(cx, b.cols()),
         };
         let (solution, report) = iteration.run(&host_copy(cx, b)?)?;
         if !matches!(report.route, MixedRoute::Fallback(_)) {
@@ -85,27 +94,28 @@ impl<'a, T: Scalar> SingleFactors<'a, T> {
     }
 
     /// Solves in single precision. Each column is scaled first, as residuals soon fall below its range.
-    fn precondition(&self, r: &Matrix<T>) -> Result<Matrix<T>> {
-        self.settings.ensure_wanted()?;
+    fn precondition(&self, cx: &Context, r: &Matrix<T>) -> Result<Matrix<T>> {
+        cx.settings().ensure_wanted()?;
         let factors: Vec<f64> =
             (0..r.cols()).map(|col| reciprocal_power::<T::Real>(largest(r, col))).collect();
         let mut z = Matrix::from_fn(r.rows(), r.cols(), |row, col| scaled(r[(row, col)], factors[col]))?;
-        self.factors.solve_in_place(z.view_mut()).map_err(Error::in_a_copy)?;
-        Matrix::from_fn(r.rows(), r.cols(), |row, col| scaled(z[(row, col)], 1.0 / factors[col]))
+        unjudged(self.factors.factors(None).divide(cx, Op::None, z.view_mut()))?;
+        let back = |col: usize| libm::scalbn(1.0 / factors[col], self.factors.magnitude.exponent);
+        Matrix::from_fn(r.rows(), r.cols(), |row, col| scaled(z[(row, col)], back(col)))
     }
 
     /// About how many steps take as long as factoring in full precision: a step is bound by memory, and that by
     /// arithmetic.
-    fn steps_for_a_factorization(&self, columns: usize) -> usize {
-        let rows_for_a_step = match Engine::of::<T>(self.given.cx.queue()) {
-            Some(engine) if engine.gpu.is_cpu() => 100,
-            Some(engine) if has_fast_fp64(&engine) => 400,
-            Some(_) => 25,
-            None => 100,
-        };
+    fn steps_for_a_factorization(&self, cx: &Context, columns: usize) -> usize {
+        let rows_for_a_step =
+            Engine::of::<T>(cx.queue()).filter(|_| self.factors.used_device).map_or(100.0, |engine| {
+                let rates = engine.gpu.profile().rates;
+                27.0 * rates.unit_flops[1] / rates.unit_bandwidth
+            });
         let work =
-            if T::PRECISION.is_complex() { 4 } else { 2 } / if self.given.is_hermitian { 2 } else { 1 };
-        (self.given.a.rows() * work / 2 / rows_for_a_step / columns.div_ceil(8).max(1)).max(FEWEST_STEPS)
+            if T::PRECISION.is_complex() { 2.0 } else { 1.0 } / if self.is_hermitian { 2.0 } else { 1.0 };
+        ((self.given.rows() as f64 * work / rows_for_a_step) as usize / columns.div_ceil(8).max(1))
+            .max(FEWEST_STEPS)
     }
 }
 

@@ -4,7 +4,7 @@ use tephrite_blas::matcopy::laset;
 use tephrite_blas::trsm;
 use tephrite_core::{DeviceMatrix, Diagonal, MatMut, MatRef, Result, Scalar, Side, Triangle};
 
-use super::place::Place;
+use crate::site::Site;
 
 /// Room for the `V` and `T` of a block.
 pub(super) struct Block<T> {
@@ -14,9 +14,9 @@ pub(super) struct Block<T> {
 }
 
 impl<T: Scalar> Block<T> {
-    pub fn new(place: Place, rows: usize, width: usize) -> Result<Self> {
-        let square = || place.scratch(width, width);
-        Ok(Self { v: place.scratch(rows, width)?, t: square()?, overlaps: square()? })
+    pub fn new(site: Site, rows: usize, width: usize) -> Result<Self> {
+        let square = || site.scratch(width, width);
+        Ok(Self { v: site.scratch(rows, width)?, t: square()?, overlaps: square()? })
     }
 
     /// The `V` and `T` of a panel of this shape.
@@ -29,25 +29,25 @@ impl<T: Scalar> Block<T> {
     }
 
     /// Takes `V` from a factored panel.
-    pub fn unpack(&mut self, place: Place, panel: MatRef<T>) -> Result<()> {
+    pub fn unpack(&mut self, site: Site, panel: MatRef<T>) -> Result<()> {
         let (mut v, _) = self.parts_mut(panel.shape());
-        if let Some(engine) = place.engine {
+        if let Some(engine) = site.engine {
             return engine.unpack_reflectors(panel, v);
         }
-        place.queue.copy(panel, &mut v)?;
-        laset(place.queue, Some(Triangle::Upper), T::ZERO, T::ONE, v.part(..panel.cols(), ..))
+        site.queue.copy(panel, &mut v)?;
+        laset(site.queue, Some(Triangle::Upper), T::ZERO, T::ONE, v.part(..panel.cols(), ..))
     }
 
     /// Takes `V` from a factored panel, and forms `T`. With `D = diag(tau)` and `U` the part of `V'V` above the
     /// diagonal, `(I + D U) T = D`.
-    pub fn load(&mut self, place: Place, panel: MatRef<T>, tau: MatRef<T>) -> Result<()> {
-        self.unpack(place, panel)?;
+    pub fn load(&mut self, site: Site, panel: MatRef<T>, tau: MatRef<T>) -> Result<()> {
+        self.unpack(site, panel)?;
         let (rows, width) = panel.shape();
         let v = self.v.view().part(..rows, ..width);
         let [mut overlaps, mut t] =
             [&mut self.overlaps, &mut self.t].map(|square| square.view_mut().part(..width, ..width));
-        place.inner_products(v, v, overlaps.view_mut())?;
-        match place.engine {
+        site.inner_products(v, v, overlaps.view_mut())?;
+        match site.engine {
             Some(engine) => engine.weigh_overlaps(tau, overlaps.view_mut(), t.view_mut())?,
             None => {
                 (0..width).flat_map(|col| (0..width).map(move |row| (row, col))).for_each(|(row, col)| {
@@ -56,7 +56,7 @@ impl<T: Scalar> Block<T> {
                 })
             }
         }
-        trsm(place.queue, Side::Left, Triangle::Upper, Diagonal::Unit, T::ONE, &overlaps, t)
+        trsm(site.queue, Side::Left, Triangle::Upper, Diagonal::Unit, T::ONE, &overlaps, t)
     }
 }
 
@@ -67,28 +67,22 @@ pub(super) struct Reflection<T> {
 }
 
 impl<T: Scalar> Reflection<T> {
-    pub fn new(place: Place, width: usize, cols: usize) -> Result<Self> {
-        Ok(Self { products: place.scratch(width, cols)?, weights: place.scratch(width, cols)? })
+    pub fn new(site: Site, width: usize, cols: usize) -> Result<Self> {
+        Ok(Self { products: site.scratch(width, cols)?, weights: site.scratch(width, cols)? })
     }
 
     /// `T V' C`: how much of each reflector is to be subtracted from each column.
-    pub fn weights(
-        &mut self,
-        place: Place,
-        v: MatRef<T>,
-        t: MatRef<T>,
-        c: MatRef<T>,
-    ) -> Result<MatRef<'_, T>> {
+    pub fn weights(&mut self, site: Site, v: MatRef<T>, t: MatRef<T>, c: MatRef<T>) -> Result<MatRef<'_, T>> {
         let [mut products, mut weights] =
             [&mut self.products, &mut self.weights].map(|room| room.view_mut().part(..v.cols(), ..c.cols()));
-        place.inner_products(v, c, products.view_mut())?;
-        place.multiply(T::ONE, t, products.view(), T::ZERO, weights.view_mut())?;
+        site.inner_products(v, c, products.view_mut())?;
+        site.multiply(T::ONE, t, products.view(), T::ZERO, weights.view_mut())?;
         Ok(weights.into_view())
     }
 
     /// `C = (I - V T V') C`.
-    pub fn apply(&mut self, place: Place, v: MatRef<T>, t: MatRef<T>, c: MatMut<T>) -> Result<()> {
-        let weights = self.weights(place, v, t, c.view())?;
-        place.multiply(-T::ONE, v, weights, T::ONE, c)
+    pub fn apply(&mut self, site: Site, v: MatRef<T>, t: MatRef<T>, c: MatMut<T>) -> Result<()> {
+        let weights = self.weights(site, v, t, c.view())?;
+        site.multiply(-T::ONE, v, weights, T::ONE, c)
     }
 }

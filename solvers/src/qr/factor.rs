@@ -2,58 +2,49 @@
 
 use std::mem::swap;
 
-use tephrite_blas::{Engine, NarrowQr, Product};
+use tephrite_blas::{Engine, Multiplier, NarrowQr, Product, Sharing};
 use tephrite_core::internal::*;
-use tephrite_core::threads::pool;
-use tephrite_core::{DeviceMatrix, MatMut, MatRef, Queue, Result, Scalar};
+use tephrite_core::threads::{self, pool};
+use tephrite_core::{Context, DeviceMatrix, MatMut, MatRef, Queue, Result, Scalar};
 
-use super::QrOptions;
 use super::block::{Block, Reflection};
-use super::place::Place;
 use crate::progress::Progress;
+use crate::site::Site;
 
-/// A host matrix that takes fewer multiplications is factored before the device would have it.
-const LEAST_DEVICE_WORK: f64 = 300.0 * 300.0 * 300.0;
 /// An update must be this many panels wide to hide the slowing of a panel that shares the machine with it.
 const PANELS_TO_HIDE_ONE: usize = 4;
 
-pub(super) fn is_worth_moving<T: Scalar>(a: MatRef<T>, options: &QrOptions) -> Result<bool> {
-    options.ensure_valid()?;
-    let work = a.rows() as f64 * a.cols() as f64 * a.rows().min(a.cols()) as f64;
-    Ok(work >= LEAST_DEVICE_WORK || options.settings.forced_width()?.is_some())
-}
-
 /// One factorization, with all the memory that it needs beside the matrix and `tau`.
-pub(super) struct Factorization<T> {
+pub(super) struct BlockedQr<T> {
     width: usize,
     panels: Panels<T>,
     /// The reflectors of this panel and of the next.
     blocks: [Block<T>; 2],
     update: Reflection<T>,
-    /// Runs the part of an update that a panel overlaps.
+    /// On the device, it runs the part of an update that a panel overlaps.
     bulk: Queue,
     progress: Progress,
 }
 
-impl<T: Scalar> Factorization<T> {
-    pub fn new(place: Place, (rows, cols): (usize, usize), options: &QrOptions) -> Result<Self> {
+impl<T: Scalar> BlockedQr<T> {
+    pub fn new(cx: &Context, site: Site, (rows, cols): (usize, usize)) -> Result<Self> {
         let steps = rows.min(cols);
-        let width = options.settings.forced_width()?.unwrap_or(block_width::<T>(place, steps)).min(steps);
+        let width = cx.settings().forced_width()?.unwrap_or(block_width::<T>(site, steps)).min(steps);
         let on_device = |engine: Engine| {
-            Ok((NarrowQr::new(&engine, rows)?, Reflection::new(place, NarrowQr::<T>::width(&engine), width)?))
+            Ok((NarrowQr::new(&engine, rows)?, Reflection::new(site, NarrowQr::<T>::width(&engine), width)?))
         };
         Ok(Self {
             width,
-            panels: Panels(place.engine.filter(|_| steps > 0).map(on_device).transpose()?),
-            blocks: [Block::new(place, rows, width)?, Block::new(place, rows, width.min(steps - width))?],
-            update: Reflection::new(place, width, cols - width)?,
-            bulk: place.queue.sibling()?,
-            progress: Progress::new(&options.settings, (rows, cols)),
+            panels: Panels(site.engine.filter(|_| steps > 0).map(on_device).transpose()?),
+            blocks: [Block::new(site, rows, width)?, Block::new(site, rows, width.min(steps - width))?],
+            update: Reflection::new(site, width, cols - width)?,
+            bulk: site.engine.map_or(Context::host().queue(), |engine| engine.queue).sibling()?,
+            progress: Progress::new(cx, (rows, cols)).at(site),
         })
     }
 
     /// Overwrites `a` as LAPACK's `geqrf` does, and waits for that.
-    pub fn run(mut self, place: Place, mut a: MatMut<T>, tau: &mut DeviceMatrix<T>) -> Result<()> {
+    pub fn run(mut self, site: Site, mut a: MatMut<T>, tau: &mut DeviceMatrix<T>) -> Result<()> {
         let (steps, mut tau) = (tau.rows(), tau.view_mut());
         if steps == 0 {
             return self.progress.reached(0);
@@ -61,39 +52,36 @@ impl<T: Scalar> Factorization<T> {
         let [mut block, mut following] = self.blocks.each_mut();
         let cols_in_all = a.cols();
         let (first, first_tau) = (a.part_mut(.., ..self.width), tau.part_mut(..self.width, ..));
-        self.panels.factor(place, first, first_tau, block, self.width < cols_in_all)?;
+        self.panels.factor(site, first, first_tau, block, self.width < cols_in_all)?;
 
         for cols in tephrite_blas::blocks(steps, self.width).filter(|cols| cols.end < cols_in_all) {
             let trailing = a.part_mut(cols.start.., cols.end..);
             let (v, t) = block.parts((trailing.rows(), cols.len()));
             let next_cols = cols.end..steps.min(cols.end + self.width);
             let (next_weights, rest_weights) =
-                self.update.weights(place, v, t.adjoint(), trailing.view())?.split_cols(next_cols.len());
+                self.update.weights(site, v, t.adjoint(), trailing.view())?.split_cols(next_cols.len());
 
             // The next panel goes ahead, while the rest is updated.
             let (mut next, rest) = trailing.split_cols(next_cols.len());
-            place.multiply(-T::ONE, v, next_weights, T::ONE, next.view_mut())?;
+            site.multiply(-T::ONE, v, next_weights, T::ONE, next.view_mut())?;
             let (next, has_more) = (next.part(cols.len().., ..), !rest.is_empty());
             let units = self.panels.units_used(next.rows());
-            subtract_beside(place, &self.bulk, (v, rest_weights, rest), units, |place| {
-                self.panels.factor(place, next, tau.part_mut(next_cols, ..), following, has_more)
+            subtract_beside(site, &self.bulk, (v, rest_weights, rest), units, |site| {
+                self.panels.factor(site, next, tau.part_mut(next_cols, ..), following, has_more)
             })?;
             swap(&mut block, &mut following);
 
-            match place.engine {
-                Some(_) => self.progress.queued(place.queue, cols.end)?,
-                None => self.progress.reached(cols.end)?,
-            }
+            self.progress.queued(site.queue, cols.end)?;
         }
-        self.bulk.finish().and(place.queue.finish())?;
+        self.bulk.finish().and(site.engine.map_or(Ok(()), |engine| engine.queue.finish()))?;
         self.progress.reached(steps)
     }
 }
 
 /// Wide blocks make efficient updates, and narrow ones cheap panels.
-fn block_width<T: Scalar>(place: Place, steps: usize) -> usize {
-    let (narrowest, widest) = match place.engine {
-        Some(engine) => (NarrowQr::<T>::width(&engine), if engine.gpu.is_cpu() { 64 } else { 512 }),
+fn block_width<T: Scalar>(site: Site, steps: usize) -> usize {
+    let (narrowest, widest) = match site.engine {
+        Some(engine) => (NarrowQr::<T>::width(&engine), engine.gpu.profile().blocks.reflectors.1),
         None => (32, 192),
     };
     // A GPU gains nothing by joining only a few narrow panels.
@@ -103,32 +91,32 @@ fn block_width<T: Scalar>(place: Place, steps: usize) -> usize {
 
 /// `C -= V W`, and beside it a panel that keeps `units` multiprocessors busy.
 fn subtract_beside<T: Scalar>(
-    place: Place,
+    site: Site,
     bulk: &Queue,
     (v, w, c): (MatRef<T>, MatRef<T>, MatMut<T>),
     units: usize,
-    panel: impl FnOnce(Place) -> Result<()> + Send,
+    panel: impl FnOnce(Site) -> Result<()> + Send,
 ) -> Result<()> {
     let hides_panel = c.cols() >= PANELS_TO_HIDE_ONE * v.cols() && c.rows() * c.cols() >= 1 << 16;
-    match place.engine {
-        None if hides_panel => {
-            let (factored, updated) =
-                pool().join(|| panel(place), || place.multiply(-T::ONE, v, w, T::ONE, c));
+    match site.engine {
+        None if hides_panel && threads::count() > 1 => {
+            let (factored, updated) = pool().join(|| panel(site), || site.multiply(-T::ONE, v, w, T::ONE, c));
             factored.and(updated)
         }
         Some(whole)
             if hides_panel
                 && v.cols() >= 128
                 && 2 * units < whole.units
-                && whole.gpu.overlaps_queues_within_buffers() =>
+                && whole.gpu.profile().limits.queues_share_buffers =>
         {
             let for_panel = whole.within(units.max(whole.units / 3));
-            let for_update = Engine { queue: bulk, ..whole }.within(whole.units - for_panel.units);
-            let update = for_update.start_product(Product::subtracting(v, w, c))?;
-            panel(Place { engine: Some(for_panel), ..place })?;
-            update.join(&for_panel)
+            let update = whole.in_queue(bulk).within(whole.units - for_panel.units);
+            let (sharing, product) =
+                (Sharing { panel: for_panel, update, whole, overlap: 1.0 }, Product::subtracting(v, w, c));
+            Multiplier::ordinary()
+                .multiply_beside(sharing, product, |&engine| panel(Site { engine: Some(engine), ..site }))
         }
-        _ => place.multiply(-T::ONE, v, w, T::ONE, c).and_then(|()| panel(place)),
+        _ => site.multiply(-T::ONE, v, w, T::ONE, c).and_then(|()| panel(site)),
     }
 }
 
@@ -143,7 +131,7 @@ impl<T: Scalar> Panels<T> {
     /// If the panel `is_applied` later, `block` is left with its reflectors.
     fn factor(
         &mut self,
-        place: Place,
+        site: Site,
         mut panel: MatMut<T>,
         mut tau: MatMut<T>,
         block: &mut Block<T>,
@@ -153,10 +141,10 @@ impl<T: Scalar> Panels<T> {
         if width == 0 {
             return Ok(());
         }
-        let (Some(engine), Some((narrow, update))) = (place.engine, &mut self.0) else {
+        let (Some(engine), Some((narrow, update))) = (site.engine, &mut self.0) else {
             let (v, mut t) = block.parts_mut(panel.shape());
-            place.queue.traced("panel", || tephrite_host::geqrt(panel, v, t.view_mut()));
-            return place.queue.copy(t.view().diagonal().as_column(), tau);
+            site.queue.traced("panel", || tephrite_host::geqrt(panel, v, t.view_mut()));
+            return site.queue.copy(t.view().diagonal().as_column(), tau);
         };
         let narrow_width = NarrowQr::<T>::width(&engine);
         for cols in tephrite_blas::blocks(width, narrow_width) {
@@ -164,14 +152,14 @@ impl<T: Scalar> Panels<T> {
             let (_, t) = block.parts_mut(here.shape());
             narrow.factor(&engine, here.view_mut(), t, tau.part_mut(cols, ..))?;
             if !rest.is_empty() {
-                block.unpack(place, here.view())?;
+                block.unpack(site, here.view())?;
                 let (v, t) = block.parts(here.shape());
-                update.apply(place, v, t.adjoint(), rest)?;
+                update.apply(site, v, t.adjoint(), rest)?;
             }
         }
         match is_applied {
-            true if width > narrow_width => block.load(place, panel.view(), tau.view()),
-            true => block.unpack(place, panel.view()),
+            true if width > narrow_width => block.load(site, panel.view(), tau.view()),
+            true => block.unpack(site, panel.view()),
             false => Ok(()),
         }
     }

@@ -2,10 +2,12 @@
 
 use tephrite_blas::matcopy::laset;
 use tephrite_blas::trsm;
-use tephrite_core::{Diagonal, MatMut, MatRef, Op, Result, Scalar, Side, Triangle};
+use tephrite_core::placement::Work;
+use tephrite_core::{Context, Diagonal, MatMut, MatRef, Op, Result, Scalar, Side, Triangle};
 
 use super::block::{Block, Reflection};
-use super::place::Place;
+use crate::progress::Progress;
+use crate::site::Site;
 
 /// A matrix in any of its four forms, of which [`Op`] lacks the plain conjugate.
 #[derive(Clone, Copy)]
@@ -35,47 +37,59 @@ impl Form {
 
 /// `R` with the reflectors below it, and a column of their `tau`.
 #[derive(Clone, Copy)]
-pub(super) struct Factors<'a, T> {
+pub(super) struct Reflectors<'a, T> {
     pub a: MatRef<'a, T>,
     pub tau: MatRef<'a, T>,
 }
 
-impl<'a, T: Scalar> Factors<'a, T> {
+impl<'a, T: Scalar> Reflectors<'a, T> {
     /// The square part of `R`.
     pub fn triangle(self) -> MatRef<'a, T> {
         self.a.part(..self.tau.rows(), ..self.tau.rows())
     }
 }
 
+/// That of applying the reflectors in `a` to so many columns.
+pub(super) fn reflecting_work<T: Scalar>(a: MatRef<T>, columns: usize) -> Work {
+    let (rows, count, columns) = (a.rows() as f64, a.cols() as f64, columns as f64);
+    let work = Work::new::<T>((2.0 * rows - count) * count * columns, rows * (count + columns));
+    work.returning(rows * columns).with_workspace((rows + 2.0 * columns) * count.min(512.0))
+}
+
 /// Room to multiply some columns by Q.
-pub(super) struct Multiplier<'q, T> {
-    place: Place<'q>,
+pub(super) struct Reflecting<'q, T> {
+    site: Site<'q>,
     width: usize,
     block: Block<T>,
     reflection: Reflection<T>,
+    /// It counts reflectors.
+    progress: Progress,
 }
 
-impl<'q, T: Scalar> Multiplier<'q, T> {
-    pub fn new(place: Place<'q>, (rows, reflectors): (usize, usize), cols: usize) -> Result<Self> {
+impl<'q, T: Scalar> Reflecting<'q, T> {
+    pub fn new(
+        cx: &Context,
+        site: Site<'q>,
+        (rows, reflectors): (usize, usize),
+        cols: usize,
+    ) -> Result<Self> {
         // Forming a block's T costs as much as applying it to half as many columns as it is wide. A GPU has
         // arithmetic to spare, and wants few launches.
-        let (narrowest, widest) = match place.engine {
-            Some(engine) if engine.gpu.is_cpu() => (32, 64),
-            Some(_) => (128, 512),
-            None => (8, 192),
-        };
+        let (narrowest, widest) =
+            site.engine.map_or((8, 192), |engine| engine.gpu.profile().blocks.reflectors);
         let width =
             (cols.min(reflectors) / 8).next_power_of_two().clamp(narrowest, widest).min(reflectors.max(1));
         Ok(Self {
-            place,
+            site,
             width,
-            block: Block::new(place, rows, width)?,
-            reflection: Reflection::new(place, width, cols)?,
+            block: Block::new(site, rows, width)?,
+            reflection: Reflection::new(site, width, cols)?,
+            progress: Progress::of_work(cx, reflectors as f64).at(site),
         })
     }
 
     /// `C = form(Q) C`.
-    pub fn apply(&mut self, factors: Factors<T>, form: Form, mut c: MatMut<T>) -> Result<()> {
+    pub fn apply(&mut self, factors: Reflectors<T>, form: Form, mut c: MatMut<T>) -> Result<()> {
         let conjugation = Form { transposed: false, conjugated: form.conjugated != form.transposed };
         let (a, tau) = (conjugation.view(factors.a), conjugation.view(factors.tau));
         let mut blocks: Vec<_> =
@@ -85,17 +99,19 @@ impl<'q, T: Scalar> Multiplier<'q, T> {
         }
         for cols in blocks {
             let panel = a.part(cols.start.., cols.clone());
-            self.block.load(self.place, panel, tau.part(cols.clone(), ..))?;
+            self.block.load(self.site, panel, tau.part(cols.clone(), ..))?;
             let (v, t) = self.block.parts(panel.shape());
             let t = if form.transposed { t.adjoint() } else { t };
-            self.reflection.apply(self.place, v, t, c.part_mut(cols.start.., ..))?;
+            self.reflection.apply(self.site, v, t, c.part_mut(cols.start.., ..))?;
+            self.progress.advanced(self.site.queue, cols.len() as f64)?;
         }
+        self.progress.finish();
         Ok(())
     }
 
     /// Overwrites `a`, whose first columns hold reflectors, with as many columns of Q as it has.
     pub fn form_q(&mut self, mut a: MatMut<T>, tau: MatRef<T>) -> Result<()> {
-        let queue = self.place.queue;
+        let queue = self.site.queue;
         let make_identity = |columns: MatMut<T>, start| {
             let (above, below) = columns.split_rows(start);
             laset(queue, None, T::ZERO, T::ZERO, above)
@@ -104,18 +120,20 @@ impl<'q, T: Scalar> Multiplier<'q, T> {
         make_identity(a.part_mut(.., tau.rows()..), tau.rows())?;
         for cols in tephrite_blas::blocks(tau.rows(), self.width).rev() {
             let panel = a.view().part(cols.start.., cols.clone());
-            self.block.load(self.place, panel, tau.part(cols.clone(), ..))?;
+            self.block.load(self.site, panel, tau.part(cols.clone(), ..))?;
             let (v, t) = self.block.parts(panel.shape());
             make_identity(a.part_mut(.., cols.clone()), cols.start)?;
-            self.reflection.apply(self.place, v, t, a.part_mut(cols.start.., cols.start..))?;
+            self.reflection.apply(self.site, v, t, a.part_mut(cols.start.., cols.start..))?;
+            self.progress.advanced(queue, cols.len() as f64)?;
         }
+        self.progress.finish();
         Ok(())
     }
 
     /// Solves `form(A) X = B` for the factors of a tall `A`: by least squares, or if that is transposed, with the least
     /// norm. `b` has as many rows as `A`, and `B` and `X` start in the first.
-    pub fn solve(&mut self, factors: Factors<T>, form: Form, mut b: MatMut<T>) -> Result<()> {
-        let (queue, order, r) = (self.place.queue, factors.tau.rows(), form.view(factors.triangle()));
+    pub fn solve(&mut self, factors: Reflectors<T>, form: Form, mut b: MatMut<T>) -> Result<()> {
+        let (queue, order, r) = (self.site.queue, factors.tau.rows(), form.view(factors.triangle()));
         let substitute =
             |triangle, b: MatMut<T>| trsm(queue, Side::Left, triangle, Diagonal::NonUnit, T::ONE, r, b);
         if form.transposed {

@@ -1,15 +1,18 @@
 //! LAPACK's QR routines, in place and with its layout of the factors.
 
 use tephrite_core::internal::*;
-use tephrite_core::{Context, Error, MatMut, MatRef, Op, Result, Scalar, Side, ensure_shape};
+use tephrite_core::{
+    Context, Error, MatMut, MatRef, Op, QrOptions, Result, Scalar, Side, Triangle, ensure_shape,
+};
 
-use super::QrOptions;
-use super::factor::{Factorization, is_worth_moving};
-use super::factors::{Factors, Form, Multiplier};
-use super::place::Place;
-use super::rank::RankCheck;
+use super::factor::BlockedQr;
+use super::factors::{Form, Reflecting, Reflectors, reflecting_work};
+use super::householder::factoring_work;
+use super::rank::{RankCheck, RankRule};
+use crate::Magnitude;
 use crate::host_matrix::deliver;
-use crate::route::repays_upload;
+use crate::range::{bring_in, ensure_in_range, shift, solve_in_range};
+use crate::site::{Site, any_on_device};
 
 /// Overwrites a matrix of any shape with the `R` of `A = Q R`, and below it the Householder vectors of `Q`.
 ///
@@ -20,14 +23,18 @@ pub fn geqrf<'a, T: Scalar>(
     tau: &mut [T],
     options: &QrOptions,
 ) -> Result<()> {
-    let a = a.into();
+    let (cx, mut a) = (&cx.for_call(options)?, a.into());
     let count = a.rows().min(a.cols());
     ensure_shape!(tau.len() >= count, "{a:?} has {count} reflectors, but there is room for {}", tau.len());
-    let place = Place::choose(cx, &[a.view()], is_worth_moving(a.view(), options)?)?;
-    let (factorization, mut found) =
-        (Factorization::new(place, a.shape(), options)?, place.scratch(count, 1)?);
-    place.changing(a, |a| factorization.run(place, a, &mut found))?;
-    cx.queue().copy(&found, &mut tau[..count]).map_err(Error::after_writing)
+    Site::run::<T, _>(cx, factoring_work(a.view()).on_device(any_on_device(cx, &[a.view()])?), |site| {
+        let (qr, mut found) = (BlockedQr::new(cx, site, a.shape())?, site.scratch(count, 1)?);
+        site.changing((None, a.view_mut()), |mut a| {
+            let magnitude = bring_in(site.queue, None, a.view_mut())?;
+            qr.run(site, a.view_mut(), &mut found)?;
+            site.queue.copy(&found, &mut tau[..count])?;
+            scale_back(site, a, magnitude)
+        })?
+    })
 }
 
 /// Overwrites `C` with `op(Q) C` on the left side or `C op(Q)` on the right, given what [`geqrf`] made of `A`.
@@ -44,15 +51,19 @@ pub fn unmqr<'a, T: Scalar>(
 ) -> Result<()> {
     let (factors, c) = (factors.into(), c.into());
     ensure_reflectors(factors, tau)?;
-    let (form, c) = if side == Side::Left { (Form::of(op), c) } else { (Form::of(op).t(), c.t()) };
+    let (form, mut c) = if side == Side::Left { (Form::of(op), c) } else { (Form::of(op).t(), c.t()) };
     let (order, lines) = (factors.rows(), if side == Side::Left { "rows" } else { "columns" });
     ensure_shape!(c.rows() == order, "Q has order {order}, but the other matrix has {} {lines}", c.rows());
     let factors = factors.part(.., ..tau.len());
-    let place = Place::choose(cx, &[factors, c.view()], repays_upload(factors.rows(), c.cols()))?;
-    let (mut multiplier, tau) =
-        (Multiplier::new(place, factors.shape(), c.cols())?, place.copy_of(tau.into())?);
-    place.reading(factors, |a| {
-        place.changing(c, |c| multiplier.apply(Factors { a, tau: tau.view() }, form, c))
+    let work = reflecting_work(factors, c.cols()).on_device(any_on_device(cx, &[factors, c.view()])?);
+    Site::run::<T, _>(cx, work, |site| {
+        let (mut reflecting, tau) =
+            (Reflecting::new(cx, site, factors.shape(), c.cols())?, site.copy_of(tau.into())?);
+        site.reading(factors, |a| {
+            site.changing((None, c.view_mut()), |c| {
+                reflecting.apply(Reflectors { a, tau: tau.view() }, form, c)
+            })
+        })
     })
 }
 
@@ -61,13 +72,14 @@ pub fn unmqr<'a, T: Scalar>(
 /// That may be from the number of entries in `tau` up to the number of rows. For real types this is `orgqr`.
 #[doc(alias = "orgqr")]
 pub fn ungqr<'a, T: Scalar>(cx: &Context, a: impl Into<MatMut<'a, T>>, tau: &[T]) -> Result<()> {
-    let a = a.into();
+    let mut a = a.into();
     ensure_reflectors(a.view(), tau)?;
     ensure_shape!(a.cols() <= a.rows(), "Q has {} columns, not {}", a.rows(), a.cols());
-    let place = Place::choose(cx, &[a.view()], repays_upload(a.rows(), a.cols()))?;
-    let mut multiplier = Multiplier::new(place, (a.rows(), tau.len()), a.cols())?;
-    let tau = place.copy_of(tau.into())?;
-    place.changing(a, |a| multiplier.form_q(a, tau.view()))
+    Site::run::<T, _>(cx, factoring_work(a.view()).on_device(any_on_device(cx, &[a.view()])?), |site| {
+        let (mut reflecting, tau) =
+            (Reflecting::new(cx, site, (a.rows(), tau.len()), a.cols())?, site.copy_of(tau.into())?);
+        site.changing((None, a.view_mut()), |a| reflecting.form_q(a, tau.view()))
+    })
 }
 
 /// Solves `op(A) X = B`: by least squares if `op(A)` is tall, and with the least norm if it is wide.
@@ -82,25 +94,53 @@ pub fn gels<'a, T: Scalar>(
     b: impl Into<MatMut<'a, T>>,
     options: &QrOptions,
 ) -> Result<()> {
-    let (a, b) = (a.into(), b.into());
+    let (cx, a, mut b) = (&cx.for_call(options)?, a.into(), b.into());
     ensure_room(a.shape(), b.view())?;
-    let (a, form) = if a.rows() < a.cols() { (a.t(), Form::of(op).t()) } else { (a, Form::of(op)) };
-    let place = Place::choose(cx, &[a.view(), b.view()], is_worth_moving(a.view(), options)?)?;
-    let (factorization, mut tau) =
-        (Factorization::new(place, a.shape(), options)?, place.scratch(a.cols(), 1)?);
-    let (check, mut multiplier) =
-        (RankCheck::new(place, a.cols())?, Multiplier::new(place, a.shape(), b.cols())?);
-    let mut x = place.copy_of(b.view())?;
-    let dependent = place.changing(a, |mut a| {
-        factorization.run(place, a.view_mut(), &mut tau)?;
-        let factors = Factors { a: a.view(), tau: tau.view() };
-        match check.dependent_column(factors, options.rank_tolerance)? {
-            None => multiplier.solve(factors, form, x.view_mut()).map(|()| None),
-            dependent => Ok(dependent),
+    let (mut a, form) = if a.rows() < a.cols() { (a.t(), Form::of(op).t()) } else { (a, Form::of(op)) };
+    let (rows, cols) = a.shape();
+    let (given, found) = if form.transposed { (cols, rows) } else { (rows, cols) };
+    let work = factoring_work(a.view()).then(reflecting_work(a.view(), b.cols()));
+    Site::run::<T, _>(cx, work.on_device(any_on_device(cx, &[a.view(), b.view()])?), |site| {
+        let (qr, mut tau) = (BlockedQr::new(&cx.stage(0.0..0.9), site, a.shape())?, site.scratch(cols, 1)?);
+        let mut reflecting = Reflecting::new(&cx.stage(0.9..1.0), site, a.shape(), b.cols())?;
+        let (check, mut x) = (RankCheck::new(site, cols)?, site.copy_of(b.view())?);
+        // The verdicts wait until the factors are in A.
+        let verdict = site.changing((None, a.view_mut()), |mut a| {
+            let magnitude = bring_in(site.queue, None, a.view_mut())?;
+            qr.run(site, a.view_mut(), &mut tau)?;
+            let reflectors = Reflectors { a: a.view(), tau: tau.view() };
+            let solved = match check.dependent_column(reflectors, RankRule::of(cx))? {
+                Some(index) => Err(Error::rank_deficient(index, form.transposed)),
+                None => solve_in_range(site.queue, magnitude, (x.view_mut(), given, found), |x| {
+                    reflecting.solve(reflectors, form, x)
+                }),
+            };
+            match solved.map_err(Error::in_a_copy) {
+                Err(failure) if failure.is_of_resources() => Err(failure),
+                verdict => scale_back(site, a, magnitude).map(|of_r| verdict.and(of_r)),
+            }
+        })?;
+        if matches!(verdict, Ok(()) | Err(Error::Overflow)) {
+            deliver(cx, x.view(), b.view_mut()).map_err(Error::after_writing)?;
         }
-    })?;
-    dependent.map_or(Ok(()), |index| Err(Error::rank_deficient(index, form.transposed)))?;
-    deliver(cx, x.view(), b).map_err(Error::after_writing)
+        verdict
+    })
+}
+
+/// Makes `R` that of the matrix as it was given, and returns the verdict on its range.
+fn scale_back<T: Scalar>(
+    site: Site,
+    mut a: MatMut<T>,
+    Magnitude { norm, exponent }: Magnitude,
+) -> Result<Result<()>> {
+    if exponent >= 0 {
+        return shift(site.queue, Some(Triangle::Upper), a, -exponent).map(Ok);
+    }
+    shift(site.queue, Some(Triangle::Upper), a.view_mut(), -exponent)?;
+    match ensure_in_range(site.queue, Some(Triangle::Upper), a.view(), || Ok(norm.is_finite())) {
+        Err(Error::Overflow) => Ok(Err(Error::Overflow)),
+        other => other.map(Ok),
+    }
 }
 
 fn ensure_reflectors<T: Scalar>(factors: MatRef<T>, tau: &[T]) -> Result<()> {
@@ -112,7 +152,7 @@ fn ensure_reflectors<T: Scalar>(factors: MatRef<T>, tau: &[T]) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn ensure_room<T: Scalar>((rows, cols): (usize, usize), b: MatRef<T>) -> Result<()> {
+fn ensure_room<T: Scalar>((rows, cols): (usize, usize), b: MatRef<T>) -> Result<()> {
     ensure_shape!(
         b.rows() == rows.max(cols),
         "a {rows} x {cols} matrix needs {} rows to hold both the right-hand side and the solution, not {}",

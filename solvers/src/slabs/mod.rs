@@ -1,18 +1,17 @@
 //! Factoring a matrix in slabs of whole columns, so that transfers overlap the work and no buffer need hold it all.
 
+mod delivery;
 mod in_core;
 mod out_of_core;
 
 use std::ops::Range;
 
-use tephrite_core::{Context, MatMut, MatRef, Matrix, Queue, Result, Scalar, Triangle};
+use tephrite_core::{Context, MatMut, MatRef, Queue, Result, Scalar, Triangle};
 
-use self::in_core::in_core;
-use self::out_of_core::out_of_core;
-use crate::column_sums::ColumnSums;
+pub(crate) use self::delivery::deliver;
+pub(crate) use self::in_core::in_core;
+pub(crate) use self::out_of_core::out_of_core;
 use crate::look_ahead::LookAhead;
-use crate::options::Settings;
-use crate::owned::{OwnedMatrix, Stored};
 
 /// All rows of some columns.
 pub(crate) struct Slab<'a, T> {
@@ -83,54 +82,40 @@ impl<'a, T: Scalar> SlabRef<'a, T> {
     }
 }
 
-/// A factorization on the device that takes the slabs of a matrix from left to right.
+/// What a factorization finds beside the factors.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Outcome {
+    /// Those of LU.
+    pub pivots: Vec<u32>,
+    /// The column of the first pivot that is zero, or for Cholesky not positive.
+    pub failure: Option<usize>,
+}
+
+/// A factorization on the device that takes the slabs of a matrix from left to right, and its twin on the CPU.
 pub(crate) trait Slabwise<T: Scalar>: Sized {
     /// The part of the matrix that it uses.
     const PART: Option<Triangle>;
     /// The storage order in which it is fastest.
     const ROW_MAJOR: bool;
-    /// What it finds beside the factors.
-    type Outcome;
 
     /// Takes all the memory that it needs beside the matrix, for aligned slabs of up to `widest` columns.
-    fn new(cx: &Context, shape: (usize, usize), widest: usize, settings: &Settings) -> Result<Self>;
+    fn new(cx: &Context, shape: (usize, usize), widest: usize) -> Result<Self>;
     fn schedule(&self) -> &LookAhead;
     /// Brings `slab` up to date with a factored one, as it has been with all before that.
     fn eliminate(&mut self, done: SlabRef<T>, slab: &mut Slab<T>) -> Result<()>;
     /// Factors a slab that is up to date.
     fn factor(&mut self, slab: &mut Slab<T>) -> Result<()>;
-    /// Whether there is no use in going on. It may wait for the work so far.
-    fn has_failed(&mut self) -> Result<bool>;
-    /// Does to a factored slab, in any memory, what the later ones have made necessary.
+    /// Does to a factored slab what the later ones have made necessary.
     fn complete(&self, done: Slab<T>) -> Result<()>;
-    /// Waits for the work.
-    fn finish(self) -> Result<Self::Outcome>;
-}
+    /// Waits for the panels so far, and tells what they have found.
+    fn outcome(&mut self) -> Result<Outcome>;
+    /// Waits for all the work.
+    fn finish(self) -> Result<Outcome>;
 
-/// Factors a copy of `a`, which stays on the device if there is room, and else is in host memory.
-pub(crate) fn factor_copy<T: Scalar, F: Slabwise<T>>(
-    cx: &Context,
-    a: MatRef<T>,
-    settings: &Settings,
-    sums: &mut ColumnSums,
-) -> Result<(Stored<T>, F::Outcome)> {
-    if let Some(factored) = in_core::<T, F>(cx, a, settings, sums)? {
-        return Ok(factored);
-    }
-    let mut copy = Matrix::zeros(a.rows(), a.cols())?;
-    let outcome = out_of_core::<T, F>(cx, Some(a), copy.view_mut(), settings, sums)?;
-    Ok((OwnedMatrix::from(copy).into(), outcome))
-}
-
-/// Factors a copy of `a` on the device, and returns it. If there is no room for one, it factors `a` itself.
-pub(crate) fn factor_copy_or_overwrite<T: Scalar, F: Slabwise<T>>(
-    cx: &Context,
-    a: MatMut<T>,
-    settings: &Settings,
-    sums: &mut ColumnSums,
-) -> Result<(Option<Stored<T>>, F::Outcome)> {
-    match in_core::<T, F>(cx, a.view(), settings, sums)? {
-        Some((copy, outcome)) => Ok((Some(copy), outcome)),
-        None => Ok((None, out_of_core::<T, F>(cx, None, a, settings, sums)?)),
-    }
+    /// Whether [`in_place`](Self::in_place) takes this device matrix.
+    fn works_in_place(a: MatRef<T>) -> bool;
+    /// Factors a device matrix. With `ROW_MAJOR`, a column-major one is left transposed.
+    fn in_place(cx: &Context, a: MatMut<T>) -> Result<Outcome>;
+    /// Factors a host matrix on the CPU. Its first `done` columns are factored already, with this outcome.
+    fn on_host(cx: &Context, a: MatMut<T>, done: usize, outcome: Outcome) -> Result<Outcome>;
 }

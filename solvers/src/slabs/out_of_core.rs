@@ -6,68 +6,72 @@
 use std::ops::Range;
 use std::sync::mpsc::{Receiver, Sender, channel};
 
-use tephrite_blas::ComplexProduct;
 use tephrite_core::internal::*;
 use tephrite_core::{
-    Buffer, Context, DeviceMatrix, Error, Event, MatMut, MatRef, Queue, Result, Scalar, Triangle,
+    Buffer, Context, DeviceMatrix, Error, Event, MatMut, MatRef, Queue, Result, Scalar, Triangle, threads,
 };
 
-use super::{Slab, SlabRef, Slabwise};
-use crate::column_sums::ColumnSums;
-use crate::options::Settings;
-use crate::route::columns_with_room;
+use super::delivery::{self, reorder, resume};
+use super::{Outcome, Slab, SlabRef, Slabwise};
+use crate::site::columns_with_room;
+use crate::survey::Survey;
 
 /// The slabs that the memory is cut into. With more, the window takes more of it, but the products get shallower.
 const SLABS_IN_MEMORY: usize = 12;
 /// The buffers outside the window: one is in use while the other is filled.
 const STREAMING_BUFFERS: usize = 2;
 
-/// Factors `source`, or else `target` itself, into `target`.
-pub(super) fn out_of_core<T: Scalar, F: Slabwise<T>>(
+/// Factors `source`, or else `target` itself, into `target`. Once that is being overwritten, the CPU finishes it if the
+/// device cannot.
+pub(crate) fn out_of_core<T: Scalar, F: Slabwise<T>>(
     cx: &Context,
     source: Option<MatRef<T>>,
     mut target: MatMut<T>,
-    settings: &Settings,
-    sums: &mut ColumnSums,
-) -> Result<F::Outcome> {
-    sums.clear();
-    let (mut factorization, buffers) = allocate::<T, F>(cx, target.shape(), settings)?;
+    survey: &mut Survey,
+) -> Result<Outcome> {
+    let (mut factorization, buffers) = allocate::<T, F>(cx, target.shape())?;
     let ((rows, cols), width) = (target.shape(), buffers[0].cols());
     let plan = Plan::new(cols.div_ceil(width), rows.div_ceil(width), buffers.len() - STREAMING_BUFFERS);
     tracing::debug!("out of core, in {} windows of slabs {width} wide", plan.windows.len());
-    let cuts = (width..cols).step_by(width);
-    let homes = Slab::whole(target.view_mut()).cut(cuts.clone());
-    let (loading, storing, mut has_written) = (cx.queue().sibling()?, cx.queue().sibling()?, false);
+    let homes = Slab::whole(target.view_mut()).cut((width..cols).step_by(width));
+    let (loading, storing) = (cx.queue().sibling()?, cx.queue().sibling()?);
+    let (mut outcome, mut stored) = (Outcome::default(), 0);
 
     let streamed = std::thread::scope(|scope| {
         let ((arrivals, arrived), (departures, departed), (returns, returned)) =
             (channel(), channel(), channel());
         let loader =
             Loader { queue: loading, part: F::PART, source, free: buffers, stored: Vec::new(), returned };
-        let (plan, has_written) = (&plan, &mut has_written);
-        let loader = scope.spawn(move || loader.run(plan, homes, &arrivals));
-        let storer = scope.spawn(move || store(&storing, F::PART, departed, &returns, has_written));
-        let computed = compute(&mut factorization, plan, sums, arrived, departures);
+        let (plan, stored) = (&plan, &mut stored);
+        let loader = threads::spawn(scope, move || loader.run(plan, homes, &arrivals))?;
+        let storer = threads::spawn(scope, move || store(&storing, F::PART, departed, &returns, stored))?;
+        let computed = compute(&mut factorization, plan, (survey, &mut outcome), arrived, departures);
         let ends = [loader.join(), storer.join()]
             .map(|end| end.unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
         ends.into_iter().chain([computed]).try_for_each(|end| end.or_else(Stop::into_result))
     });
-    let outcome = streamed.and_then(|()| {
-        Slab::whole(target).cut(cuts).into_iter().try_for_each(|done| factorization.complete(done))?;
-        factorization.finish()
-    });
-    outcome.map_err(|error| if has_written && source.is_none() { error.after_writing() } else { error })
+    let failure = match streamed.and_then(|()| factorization.finish()) {
+        Err(failure) if failure.is_of_resources() && source.is_none() && stored > 0 => Some(failure),
+        finished => finished.map(|_| None)?,
+    };
+    // Each slab was stored with the row swaps up to its own end.
+    for start in (0..stored).step_by(width) {
+        let columns = target.part_mut(.., start..stored.min(start + width));
+        reorder(cx.queue(), columns, &outcome, (start + width, stored))?;
+    }
+    match failure {
+        Some(failure) => resume::<T, F>(cx, target, stored, outcome, &failure),
+        None => Ok(outcome),
+    }
 }
 
 /// The workspace and the buffers. Memory that other programs hold shows only when it is asked for.
 fn allocate<T: Scalar, F: Slabwise<T>>(
     cx: &Context,
     (rows, cols): (usize, usize),
-    settings: &Settings,
 ) -> Result<(F, Vec<DeviceMatrix<T>>)> {
     // The workspaces of other products are better spent on the window.
-    let mut settings = settings.clone();
-    (settings.complex_product, settings.splits_products) = (ComplexProduct::Standard, false);
+    let cx = &cx.adjusted(|settings| (settings.complex_product, settings.has_rough_products) = (None, false));
     let mut columns = columns_with_room::<T>(cx, rows);
     loop {
         let width = (columns / SLABS_IN_MEMORY).clamp(1, cols.div_ceil(4));
@@ -75,11 +79,12 @@ fn allocate<T: Scalar, F: Slabwise<T>>(
         // The workspace takes the room of one slab.
         let in_window =
             (columns / width).saturating_sub(1 + STREAMING_BUFFERS).clamp(1, cols.div_ceil(width));
-        let attempt = F::new(cx, (rows, cols), width, &settings).and_then(|factorization| {
+        let attempt = F::new(cx, (rows, cols), width).and_then(|factorization| {
             let buffer = |_| DeviceMatrix::aligned_scratch(cx.queue(), rows, width, F::ROW_MAJOR);
             let buffers = (0..in_window + STREAMING_BUFFERS).map(buffer).collect::<Result<_>>()?;
-            // Other threads may have planned with the same memory. Transfers must not run short once writing has begun.
-            Buffer::<u32>::scratch(cx.queue(), cx.device_headroom() as usize / 2 / size_of::<u32>())?;
+            // Transfers need some too: for two slabs, if they pass whole.
+            let unplanned = (cx.available_device_bytes() / 2) as usize / size_of::<T>();
+            Buffer::<T>::scratch(cx.queue(), unplanned.min(2 * rows * width))?;
             Ok((factorization, buffers))
         });
         match attempt {
@@ -150,7 +155,7 @@ type Return<'a, T> = (DeviceMatrix<T>, Option<SlabRef<'a, T>>);
 fn compute<'a, T: Scalar, F: Slabwise<T>>(
     factorization: &mut F,
     plan: &Plan,
-    sums: &mut ColumnSums,
+    (survey, outcome): (&mut Survey, &mut Outcome),
     arrived: Receiver<Loaded<'a, T>>,
     departures: Sender<Departure<'a, T>>,
 ) -> Result<(), Stop> {
@@ -164,7 +169,7 @@ fn compute<'a, T: Scalar, F: Slabwise<T>>(
         let mut await_slab = |factorization: &F, slabs: &mut Vec<Option<Loaded<'a, T>>>, nth: usize| {
             if nth == slabs.len() {
                 let mut loaded = receive()?;
-                sums.add(factorization.schedule().critical_queue(), loaded.slab().view())?;
+                survey.add(factorization.schedule().critical_queue(), loaded.slab().view())?;
                 slabs.push(Some(loaded));
             }
             Ok::<_, Stop>(())
@@ -184,10 +189,14 @@ fn compute<'a, T: Scalar, F: Slabwise<T>>(
                 let later = slabs[nth].as_mut().expect("later slabs are not yet factored");
                 factorization.eliminate(done.slab().view(), &mut later.slab())?;
             }
+            // The CPU could not finish from a stored slab without its pivots.
+            if own.is_some() {
+                *outcome = factorization.outcome()?;
+            }
             dismiss(factorization, done)?;
-        }
-        if window.end < plan.with_diagonal && factorization.has_failed()? {
-            break;
+            if outcome.failure.is_some() {
+                return Ok(());
+            }
         }
     }
     Ok(())
@@ -260,23 +269,18 @@ fn store<'a, T: Scalar>(
     part: Option<Triangle>,
     departed: Receiver<Departure<'a, T>>,
     returns: &Sender<Return<'a, T>>,
-    has_written: &mut bool,
+    stored: &mut usize,
 ) -> Result<(), Stop> {
     for (mut loaded, events) in departed {
         // A transfer that waited on the device would hold up those behind it.
         events.iter().try_for_each(Event::wait)?;
         let mut home = loaded.home.take();
         if let Some(home) = &mut home {
-            *has_written = true;
-            loaded
-                .slab()
-                .view()
-                .copy_to(queue, part, home.columns.view_mut())
-                .and_then(|()| queue.finish())?;
+            delivery::store(queue, part, (loaded.slab().view(), home.columns.view_mut()), stored)?;
         }
-        let stored = home.map(|home| SlabRef { start: home.start, columns: home.columns.into_view() });
+        let home = home.map(|home| SlabRef { start: home.start, columns: home.columns.into_view() });
         // The loader has ended if it needs no more.
-        _ = returns.send((loaded.buffer, stored));
+        _ = returns.send((loaded.buffer, home));
     }
     Ok(())
 }

@@ -1,13 +1,12 @@
 //! Condition estimates.
 
-use tephrite_blas::matcopy::{Norm, omatcopy};
+use tephrite_blas::matcopy::Norm;
 use tephrite_core::internal::*;
 use tephrite_core::{Context, Error, MatMut, MatRef, Op, Real, Result, Scalar, Triangle};
 
 use super::estimate::estimate_norms;
 use crate::checks::{ensure_square, ensure_system_of};
-use crate::factors::Factors;
-use crate::host_matrix::host_copy;
+use crate::factors::{Factors, Kind};
 use crate::system::System;
 
 /// Estimates the reciprocal of the condition number of `A`, given what [`getrf`](crate::lapack::getrf) made of it.
@@ -26,7 +25,7 @@ pub fn gecon<'a, T: Scalar>(
             return Err(Error::InvalidArgument(format!("the norm must be One or Infinity, not {other:?}")));
         }
     };
-    rcond(&Factors::of_lu(cx, factors.into(), &[]), op, norm_of_a.into())
+    Factors::new(Kind::Lu(&[]), factors.into()).rcond(cx, op, norm_of_a.into()).map(T::Real::round_from)
 }
 
 /// Estimates the reciprocal of the condition number of `A`, given what [`potrf`](crate::lapack::potrf) made of it,
@@ -37,7 +36,9 @@ pub fn pocon<'a, T: Scalar>(
     factor: impl Into<MatRef<'a, T>>,
     norm_of_a: T::Real,
 ) -> Result<T::Real> {
-    rcond(&Factors::of_cholesky(cx, triangle, factor.into()), Op::None, norm_of_a.into())
+    Factors::of_cholesky(triangle, factor.into())
+        .rcond(cx, Op::None, norm_of_a.into())
+        .map(T::Real::round_from)
 }
 
 /// The 1-norm of a Hermitian matrix, which is also its infinity norm, from one triangle.
@@ -52,24 +53,47 @@ pub fn lanhe<'a, T: Scalar>(
 }
 
 /// `1 / (|B| |inverse of B|)` in the 1-norm, where `B` is `A` or, with any other `op`, its adjoint.
-pub(crate) fn rcond<T: Scalar>(factors: &Factors<T>, op: Op, norm: f64) -> Result<T::Real> {
-    ensure_system_of(factors.shape(), factors.shape())?;
+///
+/// `divide` solves with `A` or its adjoint, for columns in host memory.
+pub(crate) fn rcond<T: Scalar>(
+    shape: (usize, usize),
+    norm: f64,
+    op: Op,
+    divide: &dyn Fn(Op, MatMut<T>) -> Result<()>,
+) -> Result<f64> {
+    ensure_system_of(shape, shape)?;
     if norm < 0.0 {
         return Err(Error::InvalidArgument(format!("a norm cannot be {norm}")));
     }
-    let order = factors.shape().0;
-    if order == 0 || norm.is_nan() {
-        return Ok(T::Real::round_from(if order == 0 { 1.0 } else { norm }));
+    if shape.0 == 0 || norm.is_nan() {
+        return Ok(if shape.0 == 0 { 1.0 } else { norm });
     }
-    if norm == 0.0 || norm.is_infinite() || factors.first_zero_pivot()?.is_some() {
-        return Ok(T::Real::ZERO);
+    if norm == 0.0 || norm.is_infinite() {
+        return Ok(0.0);
     }
-    // Pivots do not change the norm. Vectors of this size keep the solves in range at any size of A.
-    let (unpivoted, size) =
-        (Factors { pivots: factors.pivots.map(|_| &[][..]), ..factors.clone() }, norm.sqrt());
-    let solve = |asked: Op, mut x: MatMut<T>| {
-        omatcopy(factors.cx.queue(), T::from_f64(size, 0.0), &host_copy(factors.cx, x.view())?, &mut x)?;
-        unpivoted.solve(if (asked == Op::None) == (op == Op::None) { Op::None } else { Op::Adjoint }, x)
+    let solve = |asked, x: MatMut<T>| {
+        divide(if (asked == Op::None) == (op == Op::None) { Op::None } else { Op::Adjoint }, x)
     };
-    Ok(T::Real::round_from(1.0 / (estimate_norms(order, 1, solve).map_err(Error::in_a_copy)?[0] * size)))
+    match rconds(shape.0, &[norm], solve).map_err(Error::in_a_copy) {
+        Err(Error::Singular { .. } | Error::RankDeficient { .. }) => Ok(0.0),
+        estimates => Ok(estimates?[0]),
+    }
+}
+
+/// The same for matrices of one order with these norms. `divide` solves column `j` with matrix `j % norms.len()`.
+pub(crate) fn rconds<T: Scalar>(
+    order: usize,
+    norms: &[f64],
+    mut divide: impl FnMut(Op, MatMut<T>) -> Result<()>,
+) -> Result<Vec<f64>> {
+    // Vectors of these sizes keep the solves in range at any size of A.
+    let sizes: Vec<f64> = norms.iter().map(|norm| norm.sqrt()).collect();
+    let solve = |op, mut x: MatMut<T>| {
+        for (col, &size) in (0..x.cols()).zip(sizes.iter().cycle()) {
+            x.column_slice_mut(col).iter_mut().for_each(|entry| *entry *= T::from_f64(size, 0.0));
+        }
+        divide(op, x)
+    };
+    let estimates = estimate_norms(order, norms.len(), solve)?;
+    Ok(estimates.iter().zip(&sizes).map(|(estimate, size)| 1.0 / (estimate * size)).collect())
 }

@@ -1,17 +1,14 @@
 //! The solvers that say how far their answer can be trusted.
 
-use tephrite_blas::{Fold, fold_rows};
-use tephrite_core::{Context, DeviceMatrix, MatMut, MatRef, Op, Result, Scalar, Triangle};
+use tephrite_blas::Fold;
+use tephrite_core::internal::*;
+use tephrite_core::{CholeskyOptions, Context, LuOptions, MatMut, MatRef, Op, Result, Scalar, Triangle};
 
-use super::condition::rcond;
 use super::refine::{ErrorBounds, Refinement};
 use super::scaling::{Scaling, geequ, poequ};
 use crate::checks::ensure_solution;
-use crate::factors::Factors;
-use crate::host_matrix::host_copy;
-use crate::route::if_room;
 use crate::system::System;
-use crate::{Cholesky, CholeskyOptions, Lu, LuOptions, OwnedMatrix};
+use crate::{Cholesky, Factorization, Lu, OwnedMatrix};
 
 /// What [`gesvx`] and [`posvx`] find out about a system and its solution.
 #[derive(Clone, Debug, PartialEq)]
@@ -57,6 +54,7 @@ pub fn gesvx<'a, T: Scalar>(
 ) -> Result<Diagnosis> {
     let (a, b, x) = (a.into(), b.into(), x.into());
     ensure_solution(cx, a, b, x.view())?;
+    let later = &cx.for_call(options)?.quiet();
     let mut scaling = geequ(cx, a)?;
     let (scaled_rows, scaled_cols) = scaling.worthwhile(false);
     for (factors, is_applied) in [(&mut scaling.rows, scaled_rows), (&mut scaling.cols, scaled_cols)] {
@@ -70,11 +68,12 @@ pub fn gesvx<'a, T: Scalar>(
         Some(scaled) => Lu::factor_owned(cx, scaled, options)?,
         None => Lu::factor(cx, a, options)?,
     };
-    let mut refinement = Refinement::general(lu.factors(), op, a);
+    let mut refinement = Refinement::general(later, &lu, op, a);
     refinement.scaling = Some(&scaling);
+    let (factors, as_factored) = (lu.factors(), |size| libm::scalbn(size, lu.magnitude().exponent));
     Ok(Diagnosis {
-        rcond: norm_of_transpose.map_or_else(|| lu.rcond(), |norm| rcond(&lu.factors(), op, norm))?.into(),
-        pivot_growth: if a.is_empty() { 1.0 } else { largest_in_u(&lu.factors())? / largest_entry },
+        rcond: factors.rcond(later, op, norm_of_transpose.map_or(lu.magnitude().norm, as_factored))?,
+        pivot_growth: if a.is_empty() { 1.0 } else { factors.largest_in_u(cx)? / as_factored(largest_entry) },
         bounds: refinement.solve(b, x)?,
         scaled_rows,
         scaled_cols,
@@ -93,6 +92,7 @@ pub fn posvx<'a, T: Scalar>(
 ) -> Result<Diagnosis> {
     let (a, b, x) = (a.into(), b.into(), x.into());
     ensure_solution(cx, a, b, x.view())?;
+    let later = &cx.for_call(options)?.quiet();
     let scaling = Some(poequ(cx, a)?).filter(|scaling| scaling.worthwhile(true).0);
     let cholesky = match &scaling {
         Some(scaling) => {
@@ -100,10 +100,10 @@ pub fn posvx<'a, T: Scalar>(
         }
         None => Cholesky::factor(cx, triangle, a, options)?,
     };
-    let mut refinement = Refinement::hermitian(cholesky.factors(), triangle, a);
+    let mut refinement = Refinement::hermitian(later, &cholesky, triangle, a);
     refinement.scaling = scaling.as_ref();
     Ok(Diagnosis {
-        rcond: cholesky.rcond()?.into(),
+        rcond: cholesky.rcond_in(later)?,
         pivot_growth: 1.0,
         bounds: refinement.solve(b, x)?,
         scaled_rows: scaling.is_some(),
@@ -119,21 +119,6 @@ fn scaled_copy<T: Scalar>(
     a: MatRef<T>,
     scaling: &Scaling<T::Real>,
 ) -> Result<OwnedMatrix<T>> {
-    let mut copy: OwnedMatrix<T> = match a.is_on_device().then(|| if_room(DeviceMatrix::copy_of(cx, a))) {
-        Some(Ok(Some(copy))) => copy.into(),
-        Some(Err(error)) => return Err(error),
-        _ => host_copy(cx, a)?.into(),
-    };
+    let mut copy = OwnedMatrix::copy_of(cx, a)?;
     scaling.apply(cx, part, copy.view_mut()).map(|()| copy)
-}
-
-fn largest_in_u<T: Scalar>(factors: &Factors<T>) -> Result<f64> {
-    let mut sizes = Vec::new();
-    for slab in &factors.slabs {
-        let (above, rest) = slab.columns.split_rows(slab.start);
-        for (part, block) in [(None, above), (Some(Triangle::Lower), rest)] {
-            sizes.extend(fold_rows(factors.cx.queue(), Fold::Largest, part, block.t(), None)?);
-        }
-    }
-    Ok(Fold::Largest.all(&sizes))
 }

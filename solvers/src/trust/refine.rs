@@ -1,16 +1,16 @@
 //! Iterative refinement in working precision, with backward and forward error bounds.
 
-use tephrite_blas::{Fold, scale_lines};
+use tephrite_blas::{Fold, is_finite, scale_lines};
 use tephrite_core::internal::*;
-use tephrite_core::{
-    Context, Error, MatMut, MatRef, Matrix, Op, Real, Result, Scalar, Triangle, ensure_shape,
-};
+use tephrite_core::{Context, MatMut, MatRef, Matrix, Op, Real, Result, Scalar, Triangle, ensure_shape};
 
 use super::estimate::estimate_norms;
 use super::scaling::Scaling;
+use crate::Factorization;
 use crate::checks::{checked_pivots, ensure_solution};
-use crate::factors::Factors;
+use crate::factors::{Factors, Kind};
 use crate::host_matrix::{columns, deliver, host_copy, largest, moduli};
+use crate::range::{ensure_in_range, unjudged};
 use crate::system::System;
 
 const MOST_STEPS: usize = 5;
@@ -40,8 +40,8 @@ pub fn gerfs<'a, T: Scalar>(
     x: impl Into<MatMut<'a, T>>,
 ) -> Result<Vec<ErrorBounds>> {
     let factors = factors.into();
-    let factors = Factors::of_lu(cx, factors, checked_pivots(factors, pivots)?);
-    Refinement::general(factors, op, a.into()).improve(b.into(), x.into())
+    let factors = Factors::new(Kind::Lu(checked_pivots(factors, pivots)?), factors);
+    Refinement::general(cx, &factors, op, a.into()).improve(b.into(), x.into())
 }
 
 /// Improves the `X` of `A X = B`, given a triangle of `A` and what [`potrf`](crate::lapack::potrf) made of a copy.
@@ -55,32 +55,39 @@ pub fn porfs<'a, T: Scalar>(
     b: impl Into<MatRef<'a, T>>,
     x: impl Into<MatMut<'a, T>>,
 ) -> Result<Vec<ErrorBounds>> {
-    let factors = Factors::of_cholesky(cx, triangle, factor.into());
-    Refinement::hermitian(factors, triangle, a.into()).improve(b.into(), x.into())
+    let factors = Factors::of_cholesky(triangle, factor.into());
+    Refinement::hermitian(cx, &factors, triangle, a.into()).improve(b.into(), x.into())
 }
 
 pub(crate) struct Refinement<'a, T: Scalar> {
     /// `op(A)`.
     system: System<'a, T>,
     op: Op,
-    factors: Factors<'a, T>,
+    factors: &'a dyn Factorization<T>,
     /// What was applied to `A` before it was factored.
     pub scaling: Option<&'a Scaling<T::Real>>,
 }
 
 impl<'a, T: Scalar> Refinement<'a, T> {
-    pub fn general(factors: Factors<'a, T>, op: Op, a: MatRef<'a, T>) -> Self {
-        Self { system: System::general(factors.cx, a.under(op)), op, factors, scaling: None }
+    pub fn general(cx: &'a Context, factors: &'a dyn Factorization<T>, op: Op, a: MatRef<'a, T>) -> Self {
+        Self { system: System::general(cx, a.under(op)), op, factors, scaling: None }
     }
 
-    pub fn hermitian(factors: Factors<'a, T>, triangle: Triangle, a: MatRef<'a, T>) -> Self {
-        Self { system: System::hermitian(factors.cx, triangle, a), op: Op::None, factors, scaling: None }
+    pub fn hermitian(
+        cx: &'a Context,
+        factors: &'a dyn Factorization<T>,
+        triangle: Triangle,
+        a: MatRef<'a, T>,
+    ) -> Self {
+        Self { system: System::hermitian(cx, triangle, a), op: Op::None, factors, scaling: None }
     }
 
     /// Refines `X`, in any memory.
     pub fn improve(&self, b: MatRef<T>, x: MatMut<T>) -> Result<Vec<ErrorBounds>> {
         self.ensure_fitting(b, x.view())?;
-        self.refine_into(b, host_copy(self.system.cx, x.view())?, x)
+        let first = host_copy(self.system.cx, x.view())?;
+        let was_finite = crate::residual::is_finite(&first);
+        self.refine_into(b, (first, was_finite), x)
     }
 
     /// Solves for `X`, in any memory, and refines it.
@@ -88,29 +95,34 @@ impl<'a, T: Scalar> Refinement<'a, T> {
         self.ensure_fitting(b, x.view())?;
         let mut first = host_copy(self.system.cx, b)?;
         self.divide(self.op, first.view_mut())?;
-        self.refine_into(b, first, x)
+        self.refine_into(b, (first, true), x)
     }
 
     fn ensure_fitting(&self, b: MatRef<T>, x: MatRef<T>) -> Result<()> {
         let (a, shape) = (self.system.a, self.factors.shape());
         ensure_solution(self.system.cx, a, b, x)?;
         ensure_shape!(a.shape() == shape, "factors of {} x {} are not those of {a:?}", shape.0, shape.1);
-        self.factors.ensure_regular()
+        // Solving for no columns finds a zero pivot.
+        self.divide(self.op, Matrix::zeros(a.rows(), 0)?.view_mut())
     }
 
     /// Replaces host columns by their products with the inverse of `op(A)`.
     fn divide(&self, op: Op, mut x: MatMut<T>) -> Result<()> {
-        let Some(Scaling { rows, cols }) = self.scaling else {
-            return self.factors.solve(op, x).map_err(Error::in_a_copy);
-        };
+        let solve = |x: MatMut<T>| unjudged(self.factors.solve_in(&self.system.cx.quiet(), op, x));
+        let Some(Scaling { rows, cols }) = self.scaling else { return solve(x) };
         let (queue, ones) = (self.system.cx.queue(), vec![T::Real::ONE; x.cols()]);
         let (before, after) = if op == Op::None { (rows, cols) } else { (cols, rows) };
         scale_lines(queue, None, (before, &ones), x.view_mut())?;
-        self.factors.solve(op, x.view_mut()).map_err(Error::in_a_copy)?;
+        solve(x.view_mut())?;
         scale_lines(queue, None, (after, &ones), x)
     }
 
-    fn refine_into(&self, b: MatRef<T>, mut x: Matrix<T>, result: MatMut<T>) -> Result<Vec<ErrorBounds>> {
+    fn refine_into(
+        &self,
+        b: MatRef<T>,
+        (mut x, was_finite): (Matrix<T>, bool),
+        result: MatMut<T>,
+    ) -> Result<Vec<ErrorBounds>> {
         let (cx, (order, count)) = (self.system.cx, b.shape());
         let (b, roundoff): (_, f64) = (host_copy(cx, b)?, T::Real::UNIT_ROUNDOFF.into());
         let mut bounds = vec![ErrorBounds { backward: f64::INFINITY, forward: 0.0, steps: 0 }; count];
@@ -150,7 +162,11 @@ impl<'a, T: Scalar> Refinement<'a, T> {
             };
         }
         deliver(cx, x.view(), result)?;
-        Ok(bounds)
+        let System { a, .. } = self.system;
+        let was_finite = || {
+            Ok(was_finite && is_finite(cx.queue(), self.system.part(), a)? && crate::residual::is_finite(&b))
+        };
+        ensure_in_range(cx.queue(), None, x.view(), was_finite).map(|()| bounds)
     }
 
     /// Estimates the largest entry of `|inverse of op(A)| w` for each `w`, as the 1-norm of `diag(w)` times the adjoint.

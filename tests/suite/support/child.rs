@@ -21,7 +21,7 @@ impl Child {
     /// `test` is the full name of the calling test, which asks [`is_child`] for its role.
     pub fn of(test: &str) -> Self {
         let mut command = Command::new(env::current_exe().unwrap());
-        command.args([test, "--exact", "--nocapture"]).env(MARK, "1");
+        command.args([test, "--exact", "--nocapture", "--include-ignored"]).env(MARK, "1");
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         Self(command)
     }

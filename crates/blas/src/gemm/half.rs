@@ -72,17 +72,13 @@ pub(super) enum Operands {
 impl Engine<'_> {
     /// The fastest instructions that pass their self-check.
     pub(super) fn half_tensor_cores(&self) -> Option<Instructions> {
-        let has_groups =
-            self.gpu.ptx_capability() == Some((9, 0)) && self.gpu.tuned("hgemm.warp_groups", 1) > 0;
-        let candidates = [(Instructions::WarpGroup, has_groups), (Instructions::Warp, self.has_ptx())];
-        candidates.into_iter().filter_map(|(instructions, exist)| exist.then_some(instructions)).find(
-            |&instructions| {
-                let name = format!("the half-precision GEMM ({instructions:?})");
-                self.gpu.once(name.clone(), || {
-                    self.passes_self_check(&name, || self.multiplies_halves_right(instructions))
-                })
-            },
-        )
+        let offered = self.gpu.profile().instructions;
+        let candidates = [(Instructions::WarpGroup, offered.warp_groups), (Instructions::Warp, offered.warp)];
+        let passes = |&instructions: &Instructions| {
+            let name = format!("the half-precision GEMM ({instructions:?})");
+            self.passes_self_check(&name, (), |engine| engine.multiplies_halves_right(instructions))
+        };
+        candidates.into_iter().filter_map(|(instructions, exist)| exist.then_some(instructions)).find(passes)
     }
 
     /// Small whole numbers make the right product exact.
@@ -117,12 +113,7 @@ impl Engine<'_> {
         (alpha, a, b): (f32, BatchRef<f16>, BatchRef<f16>),
         (beta, c): (f32, BatchMut<C>),
     ) -> Result<()> {
-        // What local memory holds: 227 KB, 163 KB and 99 KB.
-        let (height, stages) = match self.gpu.ptx_capability() {
-            Some((9 | 10, _)) => (256, 4),
-            Some((8, 0)) => (256, 3),
-            _ => (128, 3),
-        };
+        let (height, stages) = self.gpu.profile().blocks.half;
         let layouts = [
             ("A_ALONG_DEPTH", a.first().is_row_major().into()),
             ("B_ALONG_DEPTH", (!b.first().is_row_major()).into()),

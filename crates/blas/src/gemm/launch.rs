@@ -2,10 +2,11 @@
 
 use tephrite_core::device::{Counters, Opening, part_code};
 use tephrite_core::internal::*;
+use tephrite_core::profile::Tiling;
 use tephrite_core::{BatchRef, DeviceMatrix, Kernel, Launch, Result, Scalar, Triangle};
 use tephrite_kernels::{ADD_TERMS, GEMM_PORTABLE, GEMM_TENSOR};
 
-use super::tiling::{Size, Tiling};
+use super::tiling::Size;
 use super::{KernelPath, Product};
 use crate::Engine;
 
@@ -52,7 +53,7 @@ impl Plan {
 }
 
 /// A product under way, which the multiprocessors that it left free can still join.
-pub struct SharedProduct<'a, T>(Option<(Product<'a, T>, Plan, Opening)>);
+pub(super) struct SharedProduct<'a, T>(Option<(Product<'a, T>, Plan, Opening)>);
 
 impl<T: Scalar> SharedProduct<'_, T> {
     pub(super) const NONE: Self = Self(None);
@@ -116,7 +117,7 @@ impl Engine<'_> {
         let mut product = product.column_major();
         let opened = self.with_tiling::<T, _>(path, Size::Large, |tiling| {
             let plan = self.plan(&product, path, tiling, 0)?;
-            if plan.counter.is_none() || !self.gpu.overlaps_queues_within_buffers() {
+            if plan.counter.is_none() || !self.gpu.profile().limits.queues_share_buffers {
                 return plan.run(self, &mut product).map(|()| None);
             }
             // SAFETY: as in `Plan::run`.
@@ -141,7 +142,7 @@ impl Engine<'_> {
         let is_batched = members(product, slice) > 1;
         // Only small portable tiles have the registers to serve both ways with one build.
         defines.push(("BATCHED", (is_batched || per_unit > 1 && path == KernelPath::Portable).into()));
-        if !self.gpu.is_cpu() {
+        if !self.gpu.is_serial() {
             defines.extend([
                 ("A_ALONG_DEPTH", a.first().is_row_major().into()),
                 ("B_ALONG_DEPTH", b.first().is_row_major().into()),

@@ -8,26 +8,16 @@ mod shape;
 mod split;
 mod three_m;
 mod tiling;
+mod ways;
 
 use tephrite_core::{BatchMut, BatchRef, MatMut, MatRef, Queue, Result, Scalar, Triangle};
 
 pub use self::half::gemm_f16;
-pub use self::launch::SharedProduct;
 pub use self::path::{KernelPath, kernel_path};
 pub use self::product::Product;
-pub use self::split::SplitProducts;
-pub use self::three_m::ThreeM;
-
-/// How complex matrices are multiplied.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum ComplexProduct {
-    /// Four real products for each complex one.
-    #[default]
-    Standard,
-    /// Three, in the products that are large enough to gain: see [`gemm_3m`] for the error bound.
-    ThreeM,
-}
+use self::three_m::ThreeM;
+pub(crate) use self::ways::Way;
+pub use self::ways::{Multiplier, Sharing};
 
 /// `C = alpha A B + beta C`, for matrices or for strided batches of one length.
 ///
@@ -88,8 +78,10 @@ pub fn gemm_3m<'a, T: Scalar>(
 ) -> Result<()> {
     let product = Product::new(alpha, a.into(), b.into(), beta, c.into());
     match product.check(queue)? {
-        Some(engine) => engine.multiply_3m(product),
-        None => product.run_on_host(),
+        Some(engine) if T::PRECISION.is_complex() && !product.only_scales() => {
+            ways::multiply_by(&mut ThreeM::new(&engine, product.shape(), product.depth())?, &engine, product)
+        }
+        _ => product.run(queue),
     }
 }
 

@@ -44,10 +44,9 @@ pub fn kernel_path<T: Float>(cx: &Context) -> KernelPath {
 impl Engine<'_> {
     /// As [`kernel_path`].
     pub fn kernel_path<T: Scalar>(&self) -> KernelPath {
-        let is_candidate = T::PRECISION.is_double() && self.gpu.ptx_capability() == Some((9, 0));
-        let are_right = || self.aside(|engine| engine.tensor_cores_are_right::<T>());
-        let check = || self.passes_self_check("the tensor-core GEMM", are_right);
-        if is_candidate && self.gpu.once(format!("{}gemm self-check", T::PRECISION.letter()), check) {
+        let is_candidate = T::PRECISION.is_double() && self.gpu.profile().instructions.fp64_products;
+        let check = |engine: Engine| engine.tensor_cores_are_right::<T>();
+        if is_candidate && self.passes_self_check("the tensor-core GEMM", T::PRECISION, check) {
             KernelPath::TensorCore
         } else {
             KernelPath::Portable
@@ -68,16 +67,5 @@ impl Engine<'_> {
         self.within(1).open_product(product, KernelPath::TensorCore)?;
         tephrite_host::gemm(-T::ONE, a.view(), b.view(), T::ONE, expected.view_mut());
         Ok(found.to_host(self.queue)? == expected)
-    }
-
-    /// Runs the check of a kernel that has a portable stand-in, and gives notice if it fails.
-    pub(crate) fn passes_self_check(&self, kernel: &str, check: impl FnOnce() -> Result<bool>) -> bool {
-        let cause = match check() {
-            Ok(true) => return true,
-            Ok(false) => "a wrong result".to_owned(),
-            Err(error) => error.to_string(),
-        };
-        tracing::warn!("{kernel} failed its self-check ({cause}): a slower kernel stands in");
-        false
     }
 }

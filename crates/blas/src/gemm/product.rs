@@ -7,7 +7,8 @@ use tephrite_core::{
     BatchMut, BatchRef, Element, MatMut, MatRef, Queue, Result, Scalar, Triangle, ensure_shape,
 };
 
-use super::SharedProduct;
+use super::Multiplier;
+use super::launch::SharedProduct;
 use crate::Engine;
 use crate::matcopy::scale_batch;
 
@@ -81,11 +82,13 @@ impl<'a, T: Scalar> Product<'a, T> {
 
     /// The kernels want `C` column-major.
     pub(super) fn column_major(self) -> Self {
+        if self.c.view().first().is_row_major() { self.transposed() } else { self }
+    }
+
+    /// The same product, as that of the transposes.
+    pub(super) fn transposed(self) -> Self {
         let Self { part, a, b, c, .. } = self;
-        match c.view().first().is_row_major() {
-            true => Self { part: part.map(Triangle::transposed), a: b.t(), b: a.t(), c: c.t(), ..self },
-            false => Self { part, a, b, c, ..self },
-        }
+        Self { part: part.map(Triangle::transposed), a: b.t(), b: a.t(), c: c.t(), ..self }
     }
 
     /// Checks the operands, and finds their device if they are on one.
@@ -128,8 +131,13 @@ pub(super) fn ensure_product<S: Element, T: Element>(
 }
 
 impl Engine<'_> {
-    /// Enqueues a product.
-    pub fn multiply<T: Scalar>(&self, mut product: Product<T>) -> Result<()> {
+    /// Enqueues a product, in this engine's way if that gains.
+    pub fn multiply<T: Scalar>(&self, product: Product<T>) -> Result<()> {
+        ensure_product(product.a, product.b, product.c.view())?;
+        Multiplier::new(self, product.shape(), product.depth())?.multiply(self, product)
+    }
+
+    pub(super) fn multiply_ordinarily<T: Scalar>(&self, mut product: Product<T>) -> Result<()> {
         ensure_product(product.a, product.b, product.c.view())?;
         if !product.only_scales() {
             self.launch_product(product, self.kernel_path::<T>())
@@ -142,10 +150,13 @@ impl Engine<'_> {
     }
 
     /// Enqueues a product that keeps off the multiprocessors beyond this engine's, until another queue joins it.
-    pub fn start_product<'a, T: Scalar>(&self, product: Product<'a, T>) -> Result<SharedProduct<'a, T>> {
+    pub(super) fn start_product<'a, T: Scalar>(
+        &self,
+        product: Product<'a, T>,
+    ) -> Result<SharedProduct<'a, T>> {
         ensure_product(product.a, product.b, product.c.view())?;
         if product.only_scales() {
-            self.multiply(product).map(|()| SharedProduct::NONE)
+            self.multiply_ordinarily(product).map(|()| SharedProduct::NONE)
         } else {
             self.open_product(product, self.kernel_path::<T>())
         }

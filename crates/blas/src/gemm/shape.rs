@@ -1,8 +1,8 @@
 //! Keeping the device busy on products that are small, skinny or batched.
 
 use tephrite_core::Scalar;
+use tephrite_core::profile::Tiling;
 
-use super::tiling::Tiling;
 use super::{KernelPath, Product};
 use crate::Engine;
 

@@ -10,6 +10,7 @@ use tephrite_core::{Buffer, Launch, MatMut, MatRef, Matrix, Result, Scalar, Tria
 use tephrite_kernels::SPLIT_FLOATS;
 
 use super::half::{Instructions, Operands};
+use super::ways::{Multiply, multiply_by};
 use super::{Product, blocks};
 use crate::Engine;
 
@@ -17,7 +18,7 @@ use crate::Engine;
 const STRIP: usize = 2048;
 
 /// The workspace for split products. It may write anything above the diagonal of a lower one.
-pub struct SplitProducts {
+pub(super) struct SplitProducts {
     instructions: Instructions,
     left: Parts,
     right: Parts,
@@ -31,24 +32,25 @@ struct Parts {
     is_row_major: bool,
 }
 
-impl SplitProducts {
-    /// Whether a product is large enough to repay the splitting.
-    pub fn gain((rows, cols): (usize, usize), depth: usize) -> bool {
-        rows.min(cols) >= 256 && rows.max(cols) >= 1024 && depth >= 128
-    }
+/// Whether a product is large enough to repay the splitting.
+fn gains((rows, cols): (usize, usize), depth: usize) -> bool {
+    rows.min(cols) >= 256 && rows.max(cols) >= 1024 && depth >= 128
+}
 
-    /// For products of up to `side` rows and columns, if the device has the tensor cores for `T`.
-    pub fn new<T: Scalar>(engine: &Engine, side: usize, depth: usize) -> Result<Option<Self>> {
-        let Some(instructions) = engine.half_tensor_cores().filter(|_| !T::PRECISION.is_double()) else {
-            return Ok(None);
+impl SplitProducts {
+    /// For products of up to this shape, if they are large and the device has the tensor cores for `T`.
+    pub fn if_gaining<T: Scalar>(
+        engine: &Engine,
+        shape: (usize, usize),
+        depth: usize,
+    ) -> Result<Option<Self>> {
+        let is_candidate = !T::PRECISION.is_double() && gains(shape, depth);
+        let passes = |&instructions: &Instructions| {
+            let check = |engine: Engine| Self::are_right::<T>(&engine, instructions);
+            engine.passes_self_check("the split GEMM", T::PRECISION, check)
         };
-        let name = format!("the split {}gemm", T::PRECISION.letter());
-        let check = || engine.passes_self_check(&name, || Self::are_right::<T>(engine, instructions));
-        engine
-            .gpu
-            .once(name.clone(), check)
-            .then(|| Self::with::<T>(engine, instructions, side, depth))
-            .transpose()
+        let instructions = is_candidate.then(|| engine.half_tensor_cores()).flatten().filter(passes);
+        instructions.map(|chosen| Self::with::<T>(engine, chosen, shape.0.max(shape.1), depth)).transpose()
     }
 
     fn with<T: Scalar>(
@@ -59,55 +61,6 @@ impl SplitProducts {
     ) -> Result<Self> {
         let parts = |outer| Parts::new(engine, outer, 3 * reals::<T>() * depth);
         Ok(Self { instructions, left: parts(reals::<T>() * side)?, right: parts(side)?, most_depth: depth })
-    }
-
-    /// Enqueues a single product that is whole or lower, and adds to its result.
-    pub fn multiply<T: Scalar>(&mut self, engine: &Engine, product: Product<T>) -> Result<()> {
-        let Product { part, alpha, a, b, beta, mut c } = product;
-        for inner in blocks(a.shape().1, self.most_depth) {
-            let (a, b) = (a.get(0).part(.., inner.clone()), b.get(0).part(inner, ..));
-            let mut slice = self.split(engine, Product::new(alpha, a, b, beta, c.get_mut(0)).only(part))?;
-            self.multiply_share(engine, &mut slice, 0.0..1.0)?;
-        }
-        Ok(())
-    }
-
-    /// Enqueues the splitting of both operands, and returns the product for [`multiply_share`](Self::multiply_share).
-    pub fn split<'a, T: Scalar>(
-        &mut self,
-        engine: &Engine,
-        product: Product<'a, T>,
-    ) -> Result<Product<'a, T>> {
-        let product = product.column_major();
-        assert!(product.beta == T::ONE && product.alpha.conj() == product.alpha, "the factors must be real");
-        assert!(product.part != Some(Triangle::Upper), "a lower product must be column-major");
-        self.left.fill(engine, product.a.get(0), true)?;
-        self.right.fill(engine, product.b.get(0).t(), false).map(|()| product)
-    }
-
-    /// Enqueues the columns that hold these fractions of the work, on the engine's multiprocessors only.
-    pub fn multiply_share<T: Scalar>(
-        &self,
-        engine: &Engine,
-        product: &mut Product<T>,
-        share: Range<f64>,
-    ) -> Result<()> {
-        let (cols, is_lower) = (product.columns_with(share, 128), product.part.is_some());
-        let (left, right) = (self.left.view()?, self.right.view()?.t());
-        for strip in blocks(cols.len(), if is_lower { STRIP } else { usize::MAX / 2 }) {
-            let strip = cols.start + strip.start..cols.start + strip.end;
-            let top = if is_lower { strip.start } else { 0 };
-            let (a, b) = (left.part(reals::<T>() * top.., ..), right.part(.., strip.clone()));
-            let c = product.c.get_mut(0).part(top.., strip);
-            let operands = Operands::Split { is_complex: T::PRECISION.is_complex() };
-            let alpha = product.alpha.re().into() as f32;
-            engine.launch_half(
-                (self.instructions, operands),
-                (alpha, a.into(), b.into()),
-                (1.0, c.into()),
-            )?;
-        }
-        Ok(())
     }
 
     /// The left operand needs its tails and the right one does not, and then the reverse. All sums are exact.
@@ -125,10 +78,49 @@ impl SplitProducts {
             );
             Product::subtracting(a.view(), b.view(), expected.view_mut()).run_on_host()?;
             let (a, b) = (engine.upload(&a)?, engine.upload(&b)?);
-            products
-                .multiply(&engine.within(2), Product::subtracting(a.view(), b.view(), found.view_mut()))?;
+            let product = Product::subtracting(a.view(), b.view(), found.view_mut());
+            multiply_by(&mut products, &engine.within(2), product)?;
         }
         Ok(found.to_host(engine.queue)? == expected)
+    }
+}
+
+impl<T: Scalar> Multiply<T> for SplitProducts {
+    /// It only adds real multiples to a result that is whole, or lower and column-major.
+    fn speed(&self, _: &Engine, product: &Product<T>) -> Option<f64> {
+        let is_in_columns = |part| (part == Triangle::Lower) != product.c.view().first().is_row_major();
+        let adds = product.beta == T::ONE && product.alpha.conj() == product.alpha;
+        (adds && product.part.is_none_or(is_in_columns) && gains(product.shape(), product.depth()))
+            .then_some(3.2)
+    }
+
+    fn most_depth(&self) -> usize {
+        self.most_depth
+    }
+
+    fn prepare<'a>(&mut self, engine: &Engine, product: Product<'a, T>) -> Result<Product<'a, T>> {
+        let product = product.column_major();
+        self.left.fill(engine, product.a.get(0), true)?;
+        self.right.fill(engine, product.b.get(0).t(), false).map(|()| product)
+    }
+
+    fn multiply_share(&mut self, engine: &Engine, product: &mut Product<T>, share: Range<f64>) -> Result<()> {
+        let (cols, is_lower) = (product.columns_with(share, 128), product.part.is_some());
+        let (left, right) = (self.left.view()?, self.right.view()?.t());
+        for strip in blocks(cols.len(), if is_lower { STRIP } else { usize::MAX / 2 }) {
+            let strip = cols.start + strip.start..cols.start + strip.end;
+            let top = if is_lower { strip.start } else { 0 };
+            let (a, b) = (left.part(reals::<T>() * top.., ..), right.part(.., strip.clone()));
+            let c = product.c.get_mut(0).part(top.., strip);
+            let operands = Operands::Split { is_complex: T::PRECISION.is_complex() };
+            let alpha = product.alpha.re().into() as f32;
+            engine.launch_half(
+                (self.instructions, operands),
+                (alpha, a.into(), b.into()),
+                (1.0, c.into()),
+            )?;
+        }
+        Ok(())
     }
 }
 

@@ -7,6 +7,7 @@ use tephrite_core::internal::*;
 use tephrite_core::{DeviceMatrix, Launch, MatMut, MatRef, Result, Scalar, Triangle};
 use tephrite_kernels::{JOIN_PRODUCTS, SPLIT_PARTS};
 
+use super::ways::Multiply;
 use super::{Product, blocks};
 use crate::Engine;
 
@@ -31,73 +32,80 @@ impl<R: Scalar> Planes<R> {
 }
 
 /// The workspace for forming complex products from three real ones.
-pub struct ThreeM<T: Scalar> {
+pub(super) struct ThreeM<T: Scalar> {
     a: Planes<T::Real>,
     b: Planes<T::Real>,
     products: Planes<T::Real>,
 }
 
-impl<T: Scalar> ThreeM<T> {
-    /// Whether a product is large enough that splitting and joining cost less than the fourth real one.
-    pub fn gains(engine: &Engine, (rows, cols): (usize, usize), depth: usize) -> bool {
-        T::PRECISION.is_complex() && rows.min(cols).min(depth) >= if engine.gpu.is_cpu() { 16 } else { 512 }
-    }
+/// Whether a product is large enough that splitting and joining cost less than the fourth real one.
+fn gains<T: Scalar>(engine: &Engine, (rows, cols): (usize, usize), depth: usize) -> bool {
+    T::PRECISION.is_complex() && rows.min(cols).min(depth) >= engine.gpu.profile().blocks.three_m_from
+}
 
-    /// For results of up to this shape, in either storage order. Deeper products go in steps.
+impl<T: Scalar> ThreeM<T> {
+    /// For results of up to this shape, in either storage order.
     pub fn new(engine: &Engine, (rows, cols): (usize, usize), depth: usize) -> Result<Self> {
         let side = rows.max(cols);
         let (a, b) = (Planes::new(engine, side, depth)?, Planes::new(engine, depth, side)?);
         Ok(Self { a, b, products: Planes::new(engine, side, side)? })
     }
 
-    /// Enqueues part of a single product that is whole or lower: the columns that hold these fractions of the work.
-    pub fn multiply(&mut self, engine: &Engine, product: &mut Product<T>, share: Range<f64>) -> Result<()> {
-        let cols = product.columns_with(share, 16);
-        let Product { part, alpha, a, b, beta, c } = product;
-        let top = if part.is_some() { cols.start } else { 0 };
-        let (a, b, c) =
-            (a.get(0).part(top.., ..), b.get(0).part(.., cols.clone()), c.get_mut(0).part(top.., cols));
-        self.multiply_in_blocks(engine, Product::new(*alpha, a, b, *beta, c).only(*part).column_major())
+    pub fn if_gaining(engine: &Engine, shape: (usize, usize), depth: usize) -> Result<Option<Self>> {
+        gains::<T>(engine, shape, depth).then(|| Self::new(engine, shape, depth)).transpose()
     }
 
     fn multiply_in_blocks(&mut self, engine: &Engine, product: Product<T>) -> Result<()> {
         let Product { part, alpha, a, b, beta, mut c } = product;
         let (a, b, mut c) = (a.get(0), b.get(0), c.get_mut(0));
         for cols in blocks(b.cols(), BLOCK) {
-            for inner in blocks(a.cols(), self.b.0.rows()) {
-                let (b, beta) =
-                    (b.part(inner.clone(), cols.clone()), if inner.start == 0 { beta } else { T::ONE });
-                engine.split_parts(b, &mut self.b)?;
-                let is_wanted =
-                    |rows: &Range<usize>| part.is_none_or(|part| part.contains(rows.start, cols.start));
-                for rows in blocks(a.rows(), BLOCK).filter(is_wanted) {
-                    let part = part.filter(|_| rows.start == cols.start);
-                    let (a, c) = (a.part(rows.clone(), inner.clone()), c.part_mut(rows, cols.clone()));
-                    engine.split_parts(a, &mut self.a)?;
-                    for which in 0..3 {
-                        let (a, b) = (self.a.one(which, a.shape()), self.b.one(which, b.shape()));
-                        let c = self.products.one(which, c.shape());
-                        engine.multiply(
-                            Product::new(T::Real::ONE, a.view(), b.view(), T::Real::ZERO, c).only(part),
-                        )?;
-                    }
-                    engine.join_products(part, alpha, &mut self.products, beta, c)?;
+            let b = b.part(.., cols.clone());
+            engine.split_parts(b, &mut self.b)?;
+            let is_wanted =
+                |rows: &Range<usize>| part.is_none_or(|part| part.contains(rows.start, cols.start));
+            for rows in blocks(a.rows(), BLOCK).filter(is_wanted) {
+                let part = part.filter(|_| rows.start == cols.start);
+                let (a, c) = (a.part(rows.clone(), ..), c.part_mut(rows, cols.clone()));
+                engine.split_parts(a, &mut self.a)?;
+                for which in 0..3 {
+                    let (a, b) = (self.a.one(which, a.shape()), self.b.one(which, b.shape()));
+                    let c = self.products.one(which, c.shape());
+                    engine.multiply(
+                        Product::new(T::Real::ONE, a.view(), b.view(), T::Real::ZERO, c).only(part),
+                    )?;
                 }
+                engine.join_products(part, alpha, &mut self.products, beta, c)?;
             }
         }
         Ok(())
     }
 }
 
-impl Engine<'_> {
-    /// For a single, whole product.
-    pub(super) fn multiply_3m<T: Scalar>(&self, product: Product<T>) -> Result<()> {
-        if !T::PRECISION.is_complex() || product.only_scales() {
-            return self.multiply(product);
-        }
-        ThreeM::new(self, product.shape(), product.depth())?.multiply_in_blocks(self, product.column_major())
+impl<T: Scalar> Multiply<T> for ThreeM<T> {
+    /// Splitting and joining take about what the fourth product would, while a panel runs beside them.
+    fn speed(&self, engine: &Engine, product: &Product<T>) -> Option<f64> {
+        gains::<T>(engine, product.shape(), product.depth()).then_some(1.0)
     }
 
+    fn most_depth(&self) -> usize {
+        self.b.0.rows()
+    }
+
+    fn prepare<'a>(&mut self, _: &Engine, product: Product<'a, T>) -> Result<Product<'a, T>> {
+        Ok(if product.part == Some(Triangle::Upper) { product.transposed() } else { product })
+    }
+
+    fn multiply_share(&mut self, engine: &Engine, product: &mut Product<T>, share: Range<f64>) -> Result<()> {
+        let cols = product.columns_with(share, 16);
+        let Product { part, alpha, a, b, beta, c } = product;
+        let top = if part.is_some() { cols.start.min(a.shape().0) } else { 0 };
+        let (a, b, c) =
+            (a.get(0).part(top.., ..), b.get(0).part(.., cols.clone()), c.get_mut(0).part(top.., cols));
+        self.multiply_in_blocks(engine, Product::new(*alpha, a, b, *beta, c).only(*part).column_major())
+    }
+}
+
+impl Engine<'_> {
     fn split_parts<T: Scalar>(&self, a: MatRef<T>, parts: &mut Planes<T::Real>) -> Result<()> {
         let kernel = self.gpu.kernel::<T>(&SPLIT_PARTS, &[])?;
         // SAFETY: these are the kernel's arguments, with three planes of A's shape.

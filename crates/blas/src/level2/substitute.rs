@@ -22,8 +22,7 @@ impl Engine<'_> {
         mut x: VecMut<T>,
     ) -> Result<()> {
         let (order, reach) = (x.len(), a.pattern.width() - 1);
-        let panel = self.gpu.tuned(format_args!("{}tbsv.panel", T::PRECISION.letter()), PANEL).max(1);
-        let panel = if reach <= panel { order } else { panel };
+        let panel = if reach <= PANEL { order } else { PANEL };
         for done in (0..order).step_by(panel) {
             let end = order.min(done + panel);
             let in_order = |begin, end| {

@@ -48,7 +48,7 @@ fn solve<T: Scalar>(
 ) -> Result<()> {
     let Some(engine) = engine_for(queue, a, &x)? else { return Ok(()) };
     // On a CPU, the many small launches of the solver for dense matrices cost more than their work.
-    if !a.pattern.is_dense() || engine.gpu.is_cpu() {
+    if !a.pattern.is_dense() || engine.gpu.is_serial() {
         return engine.solve_in_panels(triangle, diagonal, a.triangle(triangle, true), x);
     }
     let a = if a.pattern.transposed { a.storage.t() } else { a.storage };

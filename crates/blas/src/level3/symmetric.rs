@@ -58,9 +58,8 @@ fn multiply<'a, T: Scalar>(
     }
     let (order, mirrored) = (a.rows(), symmetry.mirror(a));
     let (lower, upper) = if triangle == Triangle::Lower { (a, mirrored) } else { (mirrored, a) };
-    let most_rows = engine.gpu.tuned("symm.workspace_bytes", WORKSPACE_BYTES)
-        / size_of::<T>()
-        / order.next_multiple_of(32);
+    let most_rows =
+        WORKSPACE_BYTES.min(engine.gpu.most_optional_bytes()) / size_of::<T>() / order.next_multiple_of(32);
     let height = order.min(1 << most_rows.max(1).ilog2());
     let mut workspace = DeviceMatrix::aligned_scratch(queue, height, order, c.is_row_major())?;
     for top in (0..order).step_by(height) {

@@ -26,7 +26,7 @@ pub fn trmm<'a, T: Scalar>(
     if alpha == T::ZERO || b.is_empty() {
         return engine.scale(None, T::ZERO, b);
     }
-    let order = a.rows().min(engine.gpu.tuned("trmm.block", if engine.gpu.is_cpu() { 64 } else { 256 }));
+    let order = a.rows().min(engine.gpu.profile().blocks.multiplied_triangle);
     let mut block = DeviceMatrix::aligned_scratch(queue, order, order, b.is_row_major())?;
     let rows = DeviceMatrix::aligned_scratch(queue, order, b.cols(), b.is_row_major())?;
     // Nothing writes to the other triangle after this.

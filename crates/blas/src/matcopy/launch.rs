@@ -59,7 +59,7 @@ impl<S: Float, T: Float> Sum<'_, S, T> {
             let part_bytes = size_of::<S>() / if is_complex { 2 } else { 1 };
             defines.extend([("SOURCE_BYTES", part_bytes), ("SOURCE_COMPLEX", is_complex.into())]);
         }
-        let (source, threads, straight_height) = if gpu.is_cpu() {
+        let (source, threads, straight_height) = if gpu.is_serial() {
             (&MATCOPY_SERIAL, 1, tile * tile)
         } else {
             let b_turns = a_turns && b_turns;

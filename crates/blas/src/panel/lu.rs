@@ -133,7 +133,7 @@ impl<T: Scalar> NarrowLu<T> {
     }
 
     fn factor_portably(&mut self, engine: &Engine, mut panel: NarrowPanel<T>) -> Result<()> {
-        let threads = if engine.gpu.is_cpu() { 32 } else { engine.gpu.group_size(256) };
+        let threads = engine.gpu.group_size(engine.gpu.profile().blocks.panel_threads);
         let kernel = engine.gpu.kernel::<T>(&LU_PORTABLE, &[("THREADS", threads), ("WIDTH", Self::WIDTH)])?;
         let NarrowPanel { wide, top, cols, pivots, .. } = &mut panel;
         let groups = (wide.rows() - *top).div_ceil(2 * threads).min(self.nominees.1.rows() / 2 - 1);
@@ -155,24 +155,17 @@ impl<T: Scalar> NarrowLu<T> {
 
     fn checked_resident(engine: &Engine) -> Option<Resident> {
         // The kernel asks for 150 KB of local memory, or half that with one row to a thread.
-        let is_roomy = matches!(engine.gpu.ptx_capability()?, (8, 0) | (9 | 10, _));
-        let threads = engine.gpu.tuned("getrf.panel_threads", 256);
-        let rows = engine.gpu.tuned("getrf.panel_rows", if is_roomy { 2 } else { 1 });
+        let (profile, gpu) = (engine.gpu.profile(), engine.gpu);
+        let (threads, rows) = (profile.blocks.panel_threads, profile.blocks.panel_rows);
         let defines = [("THREADS", threads), ("ROWS", rows), ("WIDTH", Self::WIDTH), ("PTX", 1)];
-        let find = || {
-            let mut found = None;
-            let passes = engine.passes_self_check("the resident LU panel", || {
-                let kernel = engine.gpu.kernel::<T>(&LU_RESIDENT, &defines)?;
-                Self::agrees_with_host(
-                    engine,
-                    found.insert(Resident { kernel, threads, group_rows: threads * rows }),
-                )
-            });
-            found.filter(|_| passes)
+        let build = || {
+            let kernel = gpu.kernel::<T>(&LU_RESIDENT, &defines)?;
+            Ok(Resident { kernel, threads, group_rows: threads * rows })
         };
-        engine
-            .has_ptx()
-            .then(|| engine.gpu.once(format!("{}getrf {defines:?}", T::PRECISION.letter()), find))?
+        let check = |engine: Engine| Self::agrees_with_host(&engine, &build()?);
+        let passes = profile.instructions.warp
+            && engine.passes_self_check("the resident LU panel", T::PRECISION, check);
+        passes.then(build)?.ok()
     }
 
     /// Factors a panel that takes two work-groups, with a few columns beside it, and compares with the CPU.

@@ -73,7 +73,7 @@ impl<T: Scalar> NarrowQr<T> {
 
 /// Whether the device wants small work-groups.
 fn is_small(engine: &Engine) -> bool {
-    engine.gpu.is_cpu() || engine.gpu.group_size(256) < 256
+    engine.gpu.is_serial() || engine.gpu.group_size(256) < 256
 }
 
 impl Kernels {

@@ -6,10 +6,10 @@ use serde::Serialize;
 use tephrite::{BatchMut, Buffer, Complex64, DeviceMatrix, Matrix, Scalar, Triangle, batched};
 
 use super::case::{A, B, Case, Check, Prepared, Work, Workload, ensure_memory, generate, random};
-use crate::accuracy::{solve_ratio_limit, unit_roundoff, widen, worse};
 use crate::failure::Result;
 use crate::random::Random;
 use crate::settings::is_gpu;
+use tephrite_solvers::residual::{solve_ratio_limit, unit_roundoff, widen, worse};
 
 #[derive(Clone, Copy, PartialEq, Serialize, ValueEnum)]
 pub enum Routine {

@@ -6,11 +6,11 @@ use rayon::prelude::*;
 use tephrite::{Context, DeviceMatrix, MatRef, Matrix, Queue, Scalar};
 
 use super::Arguments;
-use crate::accuracy;
 use crate::failure::Result;
 use crate::random::Random;
 use crate::route::Route;
 use crate::settings::is_gpu;
+use tephrite_solvers::residual as accuracy;
 
 pub const A: Random = Random(1);
 pub const B: Random = Random(2);

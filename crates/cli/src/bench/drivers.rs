@@ -9,9 +9,9 @@ use tephrite::{
 };
 
 use super::case::{A, B, C, Case, Check, Overwritten, Prepared, Work, Workload, fill, generate, random};
-use crate::accuracy::{RATIO_LIMIT, inverse_ratio};
 use crate::failure::Result;
 use crate::route::Route;
+use tephrite_solvers::residual::{RATIO_LIMIT, inverse_ratio};
 
 #[derive(Clone, Copy, PartialEq, Serialize, ValueEnum)]
 #[serde(rename_all = "kebab-case")]
@@ -85,13 +85,13 @@ struct Invert<'a, T> {
 
 impl<'a, T: Scalar> Invert<'a, T> {
     fn new(routine: Routine, case: Case<'a>, a: Matrix<T>) -> Result<Self> {
-        let (mut factors, mut pivots, settings) = (a.clone(), vec![0; case.n], &case.arguments.settings);
+        let (mut factors, mut pivots) = (a.clone(), vec![0; case.n]);
         match routine {
             Routine::Getri => {
-                _ = lapack::getrf(case.cx, &mut factors, &mut pivots, &settings.lu_options())?;
+                _ = lapack::getrf(case.cx, &mut factors, &mut pivots, &tephrite::LuOptions::default())?;
             }
             Routine::Potri => {
-                lapack::potrf(case.cx, Triangle::Lower, &mut factors, &settings.cholesky_options())?
+                lapack::potrf(case.cx, Triangle::Lower, &mut factors, &tephrite::CholeskyOptions::default())?
             }
             _ => {}
         }
@@ -105,11 +105,11 @@ impl<T: Scalar> Workload for Invert<'_, T> {
     }
 
     fn run(&mut self) -> Result<()> {
-        let (cx, settings, a) = (self.case.cx, &self.case.arguments.settings, &mut self.factors.working);
+        let (cx, a) = (self.case.cx, &mut self.factors.working);
         Ok(match self.routine {
-            Routine::Getri => lapack::getri(cx, a, &self.pivots, &settings.lu_options()),
-            Routine::Potri => lapack::potri(cx, Triangle::Lower, a, &settings.cholesky_options()),
-            _ => lapack::trtri(cx, Triangle::Lower, Diagonal::NonUnit, a, &settings.lu_options()),
+            Routine::Getri => lapack::getri(cx, a, &self.pivots, &tephrite::LuOptions::default()),
+            Routine::Potri => lapack::potri(cx, Triangle::Lower, a, &tephrite::CholeskyOptions::default()),
+            _ => lapack::trtri(cx, Triangle::Lower, Diagonal::NonUnit, a, &tephrite::LuOptions::default()),
         }?)
     }
 
@@ -167,9 +167,9 @@ impl<T: Scalar> Workload for Solve<'_, T> {
     }
 
     fn run(&mut self) -> Result<()> {
-        let (cx, settings, a, [b, x]) =
-            (self.case.cx, &self.case.arguments.settings, &mut self.a.working, &mut self.on_device);
-        let (lu, cholesky, b) = (settings.lu_options(), settings.cholesky_options(), b.view());
+        let (cx, a, [b, x]) = (self.case.cx, &mut self.a.working, &mut self.on_device);
+        let (lu, cholesky, b) =
+            (tephrite::LuOptions::default(), tephrite::CholeskyOptions::default(), b.view());
         self.report = match self.routine {
             Routine::Gesvx => lapack::gesvx(cx, Op::None, a.view(), b, x, &lu).map(|_| None),
             Routine::Posvx => lapack::posvx(cx, Triangle::Lower, a.view(), b, x, &cholesky).map(|_| None),
@@ -224,7 +224,7 @@ impl<T: Scalar> Workload for GesvInPlace<'_, T> {
     }
 
     fn run(&mut self) -> Result<()> {
-        let options = self.case.arguments.settings.lu_options();
+        let options = tephrite::LuOptions::default();
         Ok(lapack::gesv(self.case.cx, self.a.get_mut(), &mut self.pivots, &mut self.x, &options)?)
     }
 

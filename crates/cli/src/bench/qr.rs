@@ -5,9 +5,9 @@ use serde::Serialize;
 use tephrite::{Context, DeviceMatrix, Matrix, Op, QrOptions, Scalar, Side, blas, lapack};
 
 use super::case::{A, B, C, Case, Check, Overwritten, Prepared, Work, Workload, random};
-use crate::accuracy::{self, RATIO_LIMIT, unit_roundoff, worse};
 use crate::failure::{Failure, Result};
-use crate::fit::Fit;
+use tephrite_solvers::residual::Fit;
+use tephrite_solvers::residual::{self as accuracy, RATIO_LIMIT, unit_roundoff, worse};
 
 #[derive(Clone, Copy, PartialEq, Serialize, ValueEnum)]
 #[serde(rename_all = "lowercase")]

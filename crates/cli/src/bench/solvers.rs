@@ -35,7 +35,7 @@ impl<T: Scalar> Workload for Getrf<'_, T> {
     }
 
     fn run(&mut self) -> Result<()> {
-        let options = self.case.arguments.settings.lu_options();
+        let options = tephrite::LuOptions::default();
         lapack::getrf(self.case.cx, &mut self.a.working, &mut self.pivots, &options)?;
         Ok(())
     }
@@ -63,7 +63,7 @@ impl<'a, T: Scalar> Getrs<'a, T> {
         let a = random(A, (case.n, case.n))?;
         let b = Overwritten::new(case, random(B, (case.n, case.k_or(1)))?)?;
         let (mut factors, mut pivots) = (case.on_device(a.view())?, vec![0; case.n]);
-        lapack::getrf(case.cx, &mut factors, &mut pivots, &case.arguments.settings.lu_options())?;
+        lapack::getrf(case.cx, &mut factors, &mut pivots, &tephrite::LuOptions::default())?;
         Ok(Self { case, a, factors, pivots, b })
     }
 }
@@ -109,7 +109,7 @@ impl<T: Scalar> Workload for Potrf<'_, T> {
     }
 
     fn run(&mut self) -> Result<()> {
-        let options = self.case.arguments.settings.cholesky_options();
+        let options = tephrite::CholeskyOptions::default();
         Ok(lapack::potrf(self.case.cx, Triangle::Lower, &mut self.a.working, &options)?)
     }
 
@@ -150,7 +150,7 @@ impl<T: Scalar> Workload for Gesv<'_, T> {
     }
 
     fn run(&mut self) -> Result<()> {
-        let lu = Lu::factor(self.case.cx, &self.a, &self.case.arguments.settings.lu_options())?;
+        let lu = Lu::factor(self.case.cx, &self.a, &tephrite::LuOptions::default())?;
         self.case.arguments.rcond.then(|| lu.rcond()).transpose()?;
         self.x = self.lu.insert(lu).solve(&self.b)?;
         Ok(())

@@ -5,7 +5,7 @@ use std::ops::Range;
 use tephrite::{Complex64, Float, Scalar, f16};
 
 use super::case::Check;
-use crate::accuracy::{RATIO_LIMIT, unit_roundoff, widen};
+use tephrite_solvers::residual::{RATIO_LIMIT, unit_roundoff, widen};
 
 /// A sum of terms, and the sum of their sizes.
 #[derive(Clone, Copy)]

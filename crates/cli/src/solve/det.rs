@@ -4,17 +4,16 @@ use std::fmt;
 
 use clap::Args;
 use serde::{Serialize, Serializer};
-use tephrite::{Complex64, Context, Lu, Matrix, Real, Scalar};
+use tephrite::{Complex64, Context, Doubt, Factorization, Lu, Matrix, Real, Scalar};
 use tephrite_io::{AnyMatrix, Reader};
+use tephrite_solvers::residual::widen;
 
 use super::input::Input;
-use super::report::{Effort, describe};
-use super::solution::Trust;
-use crate::accuracy::widen;
-use crate::console::{self, Progress, Report};
+use super::report::{Effort, describe, warn_of, watched};
+use crate::console::{self, Report};
 use crate::element::in_precision;
-use crate::failure::{Cause, Failure, Result};
-use crate::settings::{Settings, device_name};
+use crate::failure::Result;
+use crate::settings::Settings;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -55,20 +54,15 @@ fn determinant<T: Scalar>(
     Arguments { input, settings }: &Arguments,
 ) -> Result<()> {
     let a: Matrix<T> = a.into_matrix().map_err(|error| error.in_file(&input.a))?;
-    let (start, progress) = (std::time::Instant::now(), Progress::new("LU"));
-    let lu = Lu::factor_owned(cx, a, &settings.lu_options().progress(progress.callback()))
-        .map_err(|error| input.blame(error))?;
-    drop(progress);
-    let (found, rcond) = (lu.determinant()?, lu.rcond()?.into());
-    let effort = Effort::since(start, cx, device_name(lu.device()));
+    let start = std::time::Instant::now();
+    let found = watched(cx, "LU", |cx| {
+        let lu = Lu::factor_owned(cx, a, &Default::default())?;
+        Ok::<_, tephrite::Error>((lu.determinant()?, lu.rcond_in(cx)?, lu))
+    });
+    let (found, rcond, lu) = found.map_err(|error| input.blame(error))?;
+    let effort = Effort::new(cx, lu.used_device(), start.elapsed().as_secs_f64());
     let (sign, value, log_abs_det) = (found.sign(), found.value(), found.log_abs().into());
-    if !widen(sign).is_finite() {
-        let cause = "the factors leave the range of this precision: the matrix needs scaling";
-        return Err(input.blame(Failure::new(Cause::Unsolvable, cause)));
-    }
-    if sign != T::ZERO {
-        Trust::of(rcond).warn_if_doubtful::<T>("determinant");
-    }
+    warn_of(&Doubt::of_rcond::<T>(rcond).filter(|_| sign != T::ZERO));
     let is_in_range = sign == T::ZERO || widen(value).is_finite() && value.abs() >= T::Real::MIN_POSITIVE;
     let (n, precision, det) = (lu.shape().0, T::PRECISION.letter(), is_in_range.then_some(Number(value)));
     console::print(

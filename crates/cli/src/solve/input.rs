@@ -5,14 +5,13 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 use tephrite::{Context, Matrix, Scalar};
-use tephrite_core::internal::*;
 use tephrite_io::{AnyMatrix, ErrorKind, ExpectedShape, Header, Labels, ReadOptions, Reader};
 
 use super::labels::{Labelled, Skipped};
 use crate::console::Report;
 use crate::failure::{Failure, Result};
 use crate::outputs::Files;
-use crate::settings::{Settings, is_gpu};
+use crate::settings::Settings;
 
 #[derive(Args)]
 pub struct Input {
@@ -121,9 +120,7 @@ impl Input {
 
     /// Refuses work whose result, and factors unless a GPU has room for them, would not fit beside `a`.
     pub fn ensure_room<T: Scalar>(&self, cx: &Context, a: &Matrix<T>, result_bytes: usize) -> Result<()> {
-        let bytes = size_of_val(a.as_slice());
-        let stay_on_gpu = is_gpu(cx.device_for::<T>()) && bytes as u64 <= cx.plannable_device_bytes();
-        let needed = if stay_on_gpu { 0 } else { bytes as u128 } + result_bytes as u128;
+        let needed = tephrite_solvers::host_bytes_of_factors(cx, a.view())? as u128 + result_bytes as u128;
         Ok(tephrite_io::ensure_memory(needed).map_err(|error| error.in_file(&self.a))?)
     }
 }

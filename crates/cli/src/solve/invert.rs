@@ -5,18 +5,14 @@ use std::path::PathBuf;
 
 use clap::Args;
 use serde::Serialize;
-use tephrite::{Context, Matrix, Scalar};
+use tephrite::{Context, Matrix, Method, Scalar, SolveOptions};
 use tephrite_io::{AnyMatrix, Reader};
 
 use super::input::Input;
-use super::method::by_either;
-use super::report::{Effort, Shown, describe};
-use super::solution::{Factorization, Solution, warn_if_inaccurate};
-use super::task::Task;
-use crate::accuracy;
+use super::report::{Effort, Shown, describe, name_of, serialize_method, warn_of, watched};
 use crate::console::{self, Report};
 use crate::element::in_precision;
-use crate::failure::{Cause, Failure, Result};
+use crate::failure::Result;
 use crate::settings::Settings;
 
 #[derive(Args)]
@@ -35,7 +31,8 @@ pub struct Arguments {
 struct Summary<'a, T> {
     n: usize,
     precision: char,
-    method: Factorization,
+    #[serde(serialize_with = "serialize_method")]
+    method: Method,
     #[serde(flatten)]
     effort: Effort,
     rcond: Option<f64>,
@@ -57,25 +54,18 @@ fn invert<T: Scalar>(
 ) -> Result<()> {
     let a: Matrix<T> = a.into_matrix().map_err(|error| error.in_file(&input.a))?;
     input.ensure_room(cx, &a, size_of_val(a.as_slice()))?;
-    let start = std::time::Instant::now();
-    let Solution { x, method, device, trust } =
-        by_either(Task::Invert, cx, &a, settings).map_err(|failure| input.blame(failure))?;
-    let effort = Effort::since(start, cx, device);
-    if !accuracy::is_finite(&x) {
-        return Err(
-            input.blame(Failure::new(Cause::Unsolvable, "the inverse leaves the range of this precision"))
-        );
-    }
-    warn_if_inaccurate("inverse", accuracy::inverse_ratio(a.view(), x.view())?, a.rows());
-    trust.warn_if_doubtful::<T>("inverse");
+    let options = SolveOptions::default().measure_residual(true);
+    let (x, report) =
+        watched(cx, "inverting", |cx| tephrite::invert(cx, &a, &options)).map_err(|e| input.blame(e))?;
+    warn_of(&report.doubts);
     output.as_ref().map(|path| tephrite_io::write(path, &x)).transpose()?;
     let inverse = Shown { matrix: x, output: output.as_deref() };
     let summary = Summary {
         n: a.rows(),
         precision: T::PRECISION.letter(),
-        method,
-        effort,
-        rcond: trust.rcond,
+        method: report.method,
+        effort: Effort::new(cx, report.used_device, report.seconds),
+        rcond: report.rcond,
         inverse,
     };
     console::print(&input.with_labels(summary), settings.json)?;
@@ -90,7 +80,7 @@ impl<T: Scalar> Report for Summary<'_, T> {
 impl<T: Scalar> fmt::Display for Summary<'_, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "matrix    {}", describe::<T>(self.n, self.n))?;
-        self.effort.show(f, self.method.name())?;
+        self.effort.show(f, name_of(self.method))?;
         self.rcond.map_or(Ok(()), |rcond| writeln!(f, "rcond     {rcond:.1e}"))?;
         write!(f, "inverse   {}", self.inverse)
     }

@@ -4,32 +4,22 @@ pub mod det;
 mod input;
 pub mod invert;
 mod labels;
-mod least_squares;
-mod method;
 mod report;
-mod solution;
 mod summary;
-mod symmetry;
-mod task;
 
 use std::path::PathBuf;
-use std::time::Instant;
 
-use clap::Args;
-use tephrite::{Context, Matrix, Scalar, blas};
+use clap::{Args, ValueEnum};
+use tephrite::{Context, Matrix, Scalar, SolveOptions, blas};
 use tephrite_io::{AnyMatrix, Reader};
 
+use crate::console;
 use crate::element::in_precision;
-use crate::failure::{Cause, Failure, Result};
-use crate::fit::Fit;
+use crate::failure::{Failure, Result};
 use crate::settings::{Settings, is_gpu};
-use crate::{accuracy, console};
 use input::{Input, RightHandSides};
-use method::Method;
-use report::{Effort, Shown};
-use solution::{Solution, warn_if_inaccurate};
+use report::{Effort, Shown, warn_of, watched};
 use summary::Summary;
-use task::Task;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -51,6 +41,36 @@ pub struct Arguments {
     mixed: bool,
     #[command(flatten)]
     settings: Settings,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
+enum Method {
+    /// Substitution for a triangle; Cholesky for a Hermitian matrix; LU otherwise, or if that fails
+    #[default]
+    Auto,
+    /// LU with partial pivoting
+    Lu,
+    /// Cholesky, for a Hermitian positive definite matrix
+    Cholesky,
+    /// Householder QR, for any shape: least squares if A is tall, and the least norm if it is wide
+    Qr,
+}
+
+impl Arguments {
+    fn options(&self) -> SolveOptions {
+        let method = match self.method {
+            Method::Auto => tephrite::Method::Auto,
+            Method::Lu => tephrite::Method::Lu,
+            Method::Cholesky => tephrite::Method::Cholesky,
+            Method::Qr => tephrite::Method::Qr,
+        };
+        let effort = match self {
+            Self { refine: true, .. } => tephrite::Effort::Refined,
+            Self { mixed: true, .. } => tephrite::Effort::Mixed,
+            _ => tephrite::Effort::Plain,
+        };
+        SolveOptions::default().method(method).effort(effort).measure_residual(true)
+    }
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
@@ -81,73 +101,21 @@ fn solve<T: Scalar>(cx: &Context, a: AnyMatrix, b: Option<AnyMatrix>, arguments:
     };
     input.ensure_room(cx, &a, size_of_val(b.as_slice()))?;
 
-    let start = Instant::now();
-    let Solution { x, method, device, trust } =
-        factor_and_solve(cx, &a, &b, arguments).map_err(|failure| input.blame(failure))?;
-    let (effort, timeline) = (Effort::since(start, cx, device), settings.take_trace(cx));
-    let fit = (a.rows() > a.cols()).then(|| Fit::of(a.view(), &x, &b)).transpose()?;
-    let residual = judge(&a, &x, &b, fit.as_ref()).map_err(|failure| input.blame(failure))?;
-    if !trust.has_converged() {
-        warn_if_inaccurate("solution", residual, a.cols());
-    }
-    trust.warn_if_doubtful::<T>("solution");
-
+    let solved = watched(cx, "solving", |cx| tephrite::solve(cx, &a, &b, &arguments.options()));
+    let (x, report) = solved.map_err(|error| input.blame(error))?;
+    warn_of(&report.doubts);
     output.as_ref().map(|path| tephrite_io::write(path, &x)).transpose()?;
-    let summary = Summary {
-        m: a.rows(),
-        n: a.cols(),
-        right_hand_sides: b.cols(),
-        precision: T::PRECISION.letter(),
-        method,
-        effort,
-        residual,
-        residual_norms: fit.map(|fit| fit.residual_norms).unwrap_or_default(),
-        trust,
-        solution: Shown { matrix: x, output: output.as_deref() },
-    };
+    let effort = Effort::new(cx, report.used_device, report.seconds);
+    let summary = Summary::new(a.shape(), Shown { matrix: x, output: output.as_deref() }, effort, report);
     console::print(&input.with_labels(summary), settings.json)?;
-    settings.write_trace(timeline?)
-}
-
-fn factor_and_solve<T: Scalar>(
-    cx: &Context,
-    a: &Matrix<T>,
-    b: &Matrix<T>,
-    arguments: &Arguments,
-) -> Result<Solution<T>> {
-    let Arguments { method, settings, .. } = arguments;
-    let task = match arguments {
-        Arguments { refine: true, .. } => Task::Refine(b),
-        Arguments { mixed: true, .. } => Task::Mixed(b),
-        _ => Task::Solve(b),
-    };
-    match method {
-        Method::Auto => method::by_either(task, cx, a, settings),
-        Method::Lu => Ok(task.by_lu(cx, a, settings)?),
-        Method::Cholesky => {
-            method::ensure_hermitian(a)?;
-            Ok(task.by_cholesky(cx, a, settings)?.0)
-        }
-        Method::Qr => least_squares::solve(cx, a, b),
-    }
+    settings.write_trace(settings.take_trace(cx)?)
 }
 
 fn row_sums<T: Scalar>(a: &Matrix<T>) -> Result<Matrix<T>> {
     let (ones, mut sums) = (Matrix::from_fn(a.cols(), 1, |_, _| T::ONE)?, Matrix::zeros(a.rows(), 1)?);
     blas::gemm(Context::host().queue(), T::ONE, a, &ones, T::ZERO, &mut sums)?;
-    if !accuracy::is_finite(&sums) {
+    if !tephrite_solvers::residual::is_finite(&sums) {
         return Err(Failure::bad_input("A times a vector of ones overflows; give a right-hand side"));
     }
     Ok(sums)
-}
-
-/// The scaled residual of a solution that can be used.
-fn judge<T: Scalar>(a: &Matrix<T>, x: &Matrix<T>, b: &Matrix<T>, fit: Option<&Fit>) -> Result<f64> {
-    let residual = fit.map_or_else(|| accuracy::solve_ratio(a.view(), x, b), |fit| Ok(fit.ratio))?;
-    if !residual.is_finite() {
-        let cause = "the solution or the factors leave the range of this precision: \
-                     the matrix is nearly singular, or the system needs scaling";
-        return Err(Failure::new(Cause::Unsolvable, cause));
-    }
-    Ok(residual)
 }

@@ -2,12 +2,13 @@
 
 use std::fmt;
 use std::path::Path;
-use std::time::Instant;
 
-use serde::Serialize;
-use tephrite::{Context, Matrix, Scalar};
+use serde::{Serialize, Serializer};
+use tephrite::{Context, Doubt, Matrix, Method, Options, Scalar};
+use tephrite_solvers::residual::widen;
 
-use crate::accuracy::widen;
+use crate::console::Progress;
+use crate::settings::device_name;
 
 const SHOWN_ROWS: usize = 12;
 const SHOWN_COLUMNS: usize = 4;
@@ -27,13 +28,37 @@ pub struct Shown<'a, T> {
 }
 
 impl Effort {
-    pub fn since(start: Instant, cx: &Context, device: String) -> Self {
-        Self { device, seconds: start.elapsed().as_secs_f64(), peak_device_bytes: cx.peak_device_bytes() }
+    pub fn new(cx: &Context, used_device: bool, seconds: f64) -> Self {
+        let device = device_name(cx.device().filter(|_| used_device));
+        Self { device, seconds, peak_device_bytes: cx.peak_device_bytes() }
     }
 
     pub fn show(&self, f: &mut fmt::Formatter<'_>, method: &str) -> fmt::Result {
         writeln!(f, "device    {}\nmethod    {method}\ntime      {:.6} s", self.device, self.seconds)
     }
+}
+
+/// Runs `work` under a progress bar.
+pub fn watched<R>(cx: &Context, task: &'static str, work: impl FnOnce(&Context) -> R) -> R {
+    let progress = Progress::new(task);
+    work(&cx.with(&Options::default().progress(progress.callback())))
+}
+
+pub fn warn_of<'a>(doubts: impl IntoIterator<Item = &'a Doubt>) {
+    doubts.into_iter().for_each(|doubt| tracing::warn!("{doubt}"));
+}
+
+pub fn name_of(method: Method) -> &'static str {
+    match method {
+        Method::Lu => "LU",
+        Method::Cholesky => "Cholesky",
+        Method::Qr => "QR",
+        _ => "substitution",
+    }
+}
+
+pub fn serialize_method<S: Serializer>(method: &Method, serializer: S) -> Result<S::Ok, S::Error> {
+    name_of(*method).to_lowercase().serialize(serializer)
 }
 
 pub fn describe<T: Scalar>(rows: usize, cols: usize) -> String {

@@ -3,68 +3,99 @@
 use std::fmt;
 
 use serde::Serialize;
-use tephrite::Scalar;
+use tephrite::{Diagnosis, Method, Report, Scalar};
+use tephrite_solvers::residual::{solve_ratio_limit, worse};
 
-use super::report::{Effort, Shown, describe};
-use super::solution::{Factorization, Refinement, Trust};
-use crate::accuracy::{solve_ratio_limit, worse};
-use crate::console::Report;
+use super::report::{Effort, Shown, describe, name_of, serialize_method};
+use crate::console;
+use crate::route::Route;
 
 #[derive(Serialize)]
 #[serde(bound = "")]
 pub struct Summary<'a, T> {
-    pub m: usize,
-    pub n: usize,
-    pub right_hand_sides: usize,
-    pub precision: char,
-    pub method: Factorization,
+    m: usize,
+    n: usize,
+    right_hand_sides: usize,
+    precision: char,
+    #[serde(serialize_with = "serialize_method")]
+    method: Method,
     #[serde(flatten)]
-    pub effort: Effort,
-    pub residual: f64,
+    effort: Effort,
+    residual: f64,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub residual_norms: Vec<f64>,
-    #[serde(flatten)]
-    pub trust: Trust,
+    residual_norms: Vec<f64>,
+    rcond: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    refinement: Option<Refinement>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    mixed: Option<Route>,
     #[serde(skip)]
-    pub solution: Shown<'a, T>,
+    solution: Shown<'a, T>,
 }
 
-impl<T: Scalar> Summary<'_, T> {
+#[derive(Serialize)]
+struct Refinement {
+    scaled_rows: bool,
+    scaled_columns: bool,
+    pivot_growth: f64,
+    steps: Vec<usize>,
+    backward_errors: Vec<f64>,
+    forward_errors: Vec<f64>,
+}
+
+impl<'a, T: Scalar> Summary<'a, T> {
+    pub fn new((m, n): (usize, usize), solution: Shown<'a, T>, effort: Effort, report: Report) -> Self {
+        let refinement = |found: Diagnosis| Refinement {
+            scaled_rows: found.scaled_rows,
+            scaled_columns: found.scaled_cols,
+            pivot_growth: found.pivot_growth,
+            steps: found.bounds.iter().map(|bounds| bounds.steps).collect(),
+            backward_errors: found.bounds.iter().map(|bounds| bounds.backward).collect(),
+            forward_errors: found.bounds.iter().map(|bounds| bounds.forward).collect(),
+        };
+        Self {
+            m,
+            n,
+            right_hand_sides: solution.matrix.cols(),
+            precision: T::PRECISION.letter(),
+            method: report.method,
+            effort,
+            residual: report.residual.expect("the program asks for it"),
+            residual_norms: report.residual_norms,
+            rcond: report.rcond,
+            refinement: report.refinement.map(refinement),
+            mixed: report.mixed.map(Route::from),
+            solution,
+        }
+    }
+
     fn method_name(&self) -> &'static str {
         match self.method {
-            Factorization::Qr if self.m > self.n => "QR, least squares",
-            Factorization::Qr if self.m < self.n => "QR, least norm",
-            method => method.name(),
+            Method::Qr if self.m > self.n => "QR, least squares",
+            Method::Qr if self.m < self.n => "QR, least norm",
+            method => name_of(method),
         }
     }
 }
 
-impl<T: Scalar> Report for Summary<'_, T> {
+impl<T: Scalar> console::Report for Summary<'_, T> {
     const FORMAT: &'static str = "tephrite-solve";
     const VERSION: u32 = 1;
 }
 
 impl<T: Scalar> fmt::Display for Summary<'_, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { m, n, right_hand_sides, residual, trust, .. } = self;
+        let Self { m, n, right_hand_sides, residual, .. } = self;
         let (plural, largest) = if *right_hand_sides == 1 { ("", "") } else { ("s", "largest ") };
         writeln!(f, "system    {}, {right_hand_sides} right-hand side{plural}", describe::<T>(*m, *n))?;
         self.effort.show(f, self.method_name())?;
-        trust.mixed.map_or(Ok(()), |route| writeln!(f, "mixed     {route}"))?;
-        match trust.has_converged() {
-            true => writeln!(
-                f,
-                "residual  {residual:.2} (scaled; it meets LAPACK's criterion for mixed precision)"
-            ),
-            false => {
-                writeln!(f, "residual  {residual:.2} (scaled; below {:.0} is good)", solve_ratio_limit(*n))
-            }
-        }?;
+        self.mixed.map_or(Ok(()), |route| writeln!(f, "mixed     {route}"))?;
+        writeln!(f, "residual  {residual:.2} (scaled; below {:.0} is good)", solve_ratio_limit(*n))?;
         if let Some(misfit) = self.residual_norms.iter().copied().reduce(f64::max) {
             writeln!(f, "misfit    {misfit:.6e} (the {largest}norm of b - A x)")?;
         }
-        trust.rcond.map_or(Ok(()), |rcond| writeln!(f, "rcond     {rcond:.1e}"))?;
-        trust.refinement.as_ref().map_or(Ok(()), |refinement| write!(f, "{refinement}"))?;
+        self.rcond.map_or(Ok(()), |rcond| writeln!(f, "rcond     {rcond:.1e}"))?;
+        self.refinement.as_ref().map_or(Ok(()), |refinement| write!(f, "{refinement}"))?;
         write!(f, "solution  {}", self.solution)
     }
 }

@@ -5,7 +5,7 @@ use opencl3::memory::{self, get_mem_object_info};
 use opencl3::types::{cl_command_queue, cl_context, cl_device_id, cl_mem};
 
 use super::handles::{During, RawContext, RawMemory, RawQueue};
-use super::{Device, DeviceKind, Gpu};
+use super::{Device, Gpu};
 use crate::{Error, Result};
 
 /// A reference to a caller's queue.
@@ -81,7 +81,7 @@ impl ForeignMemory {
         let (bytes, address) =
             (info(memory::CL_MEM_SIZE)?.to_size(), info(memory::CL_MEM_HOST_PTR)?.to_ptr());
         // GPU drivers work on a copy of host memory that is not aligned as they like.
-        let address = if gpu.device().kind() == DeviceKind::Cpu { address as usize } else { 0 };
+        let address = if gpu.is_serial() { address as usize } else { 0 };
         if !address.is_multiple_of(element_size) {
             return refuse(&format!(
                 "is over host memory that does not start at a multiple of {element_size} bytes"

@@ -36,6 +36,11 @@ impl Budget {
         self.peak.load(Relaxed)
     }
 
+    /// What plans leave to transfers, small buffers and the driver: the one margin.
+    pub fn headroom(&self) -> u64 {
+        ((self.limit / 8).min(2 << 30) + (256 << 10)).min(self.limit / 2)
+    }
+
     /// A share of the limit for buffers whose size is a matter of speed only: a power of two, and at least a page.
     pub fn share(&self, divisor: u64) -> usize {
         1 << (self.limit / divisor).clamp(4096, 1 << 30).ilog2()

@@ -1,8 +1,8 @@
-//! Compiled programs on disk. An entry is a header with the format's version, a checksum, and the binary.
+//! Compiled programs and measured rates on disk. An entry is a header with the format's version, a checksum, and the
+//! bytes.
 
 use std::io::Write;
 use std::path::PathBuf;
-use std::sync::Once;
 
 use etcetera::BaseStrategy;
 use sha2::{Digest, Sha256};
@@ -35,16 +35,17 @@ impl Entry {
         };
         let write = || -> std::io::Result<()> {
             std::fs::create_dir_all(directory)?;
-            let mut file = tempfile::NamedTempFile::new_in(directory)?;
+            let mut builder = tempfile::Builder::new();
+            // As for any other file, the umask decides who may read it: root warms caches for others.
+            #[cfg(unix)]
+            builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+            let mut file = builder.tempfile_in(directory)?;
             file.write_all(&[HEADER, &Sha256::digest(binary)[..], binary].concat())?;
             file.persist(path)?;
             Ok(())
         };
         if let Err(error) = write() {
-            static WARNING: Once = Once::new();
-            WARNING.call_once(|| {
-                tracing::warn!("cannot cache compiled kernels in {}: {error}", directory.display())
-            });
+            crate::notice!("cannot cache compiled kernels in {}: {}", directory.display(), error.kind());
         }
     }
 }

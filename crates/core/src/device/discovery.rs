@@ -133,14 +133,20 @@ impl Device {
         self.id as cl_device_id
     }
 
-    /// Lets one device stand in for others: one without double precision, or of the kind that takes other kernels.
+    /// Lets one device stand in for others: one without double precision, of the kind that takes other kernels, or
+    /// an older one of NVIDIA's.
     pub(crate) fn disguised_for_tests(self) -> Self {
         let kind = match test_switch("DEVICE_KIND").as_deref() {
             Some("cpu") => DeviceKind::Cpu,
             Some("gpu") => DeviceKind::Gpu,
             _ => self.kind,
         };
-        Self { kind, fp64: self.fp64 && test_switch("HIDE_FP64").is_none(), ..self }
+        let older = test_switch("CAPABILITY").and_then(|text| {
+            let (major, minor) = text.split_once('.')?;
+            major.parse().ok().zip(minor.parse().ok())
+        });
+        let compute_capability = self.compute_capability.map(|own| older.map_or(own, |older| own.min(older)));
+        Self { kind, compute_capability, fp64: self.fp64 && test_switch("HIDE_FP64").is_none(), ..self }
     }
 }
 

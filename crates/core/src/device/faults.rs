@@ -77,7 +77,10 @@ impl Faults {
 impl Context {
     /// Replaces the failures that are to be injected, and tells whether one of the earlier ones has struck.
     pub fn inject_failures(&self, plan: &str) -> Result<bool> {
-        self.queue().lane().map_or(Ok(false), |(gpu, _)| gpu.faults.plan(plan))
+        self.queue().lane().map_or(Ok(false), |(gpu, _)| {
+            gpu.set_failed(false);
+            gpu.faults.plan(plan)
+        })
     }
 
     /// How many device and pinned allocations have an owner, for tests of leaks.

@@ -2,19 +2,23 @@
 
 use std::any::Any;
 use std::collections::HashMap;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::Device;
 use super::allocation::Spares;
 use super::budget::Budget;
+use super::cache::Entry;
 use super::counters::CounterSupply;
 use super::faults::Faults;
 use super::handles::{During, RawContext};
 use super::program::Programs;
 use super::schedule::Schedule;
-use crate::Result;
+use super::turns::Turns;
+use crate::profile::Profile;
 use crate::trace::Trace;
 use crate::tuning::Tuning;
+use crate::{Precision, Result};
 
 /// The queue that prepares and releases memory, so that neither waits behind anyone's work.
 pub(super) const HOUSEKEEPING: usize = 0;
@@ -24,7 +28,9 @@ type Finding = Box<dyn Any + Send + Sync>;
 /// An open OpenCL device of any kind.
 pub struct Gpu {
     device: Device,
-    portable_only: bool,
+    profile: Profile,
+    has_failed: AtomicBool,
+    pub(super) turns: Turns,
     schedule: Mutex<Schedule>,
     pub(crate) budget: Arc<Budget>,
     pub(super) faults: Faults,
@@ -65,8 +71,10 @@ impl Gpu {
             raw,
             budget: Budget::new(device.memory(), cap),
             faults: Faults::default(),
+            profile: if portable_only { Profile::of(&device).portable() } else { Profile::of(&device) },
             device,
-            portable_only,
+            has_failed: AtomicBool::new(false),
+            turns: Turns::default(),
             schedule: Mutex::default(),
             spares: Mutex::default(),
             counters: Mutex::default(),
@@ -90,19 +98,51 @@ impl Gpu {
         &self.device
     }
 
-    /// The compute capability, where kernels with NVIDIA's assembly may be tried.
-    pub fn ptx_capability(&self) -> Option<(u32, u32)> {
-        self.device.compute_capability().filter(|_| !self.portable_only)
+    /// What its family can do.
+    pub fn profile(&self) -> &Profile {
+        &self.profile
     }
 
-    /// Whether the device is a CPU, which does best with small work-groups and few kernels to compile.
-    pub fn is_cpu(&self) -> bool {
-        self.device.kind() == super::DeviceKind::Cpu
+    /// Whether its kernels take their serial forms.
+    pub fn is_serial(&self) -> bool {
+        self.profile.limits.is_serial
     }
 
-    /// Whether queues may work at once on disjoint parts of one buffer.
-    pub fn overlaps_queues_within_buffers(&self) -> bool {
-        self.device.compute_capability().is_some()
+    /// The profile with this device's own flop/s: those of the tuning file, or else what `measure` has found, once on
+    /// each machine. A measurement counts only if it is far from the family's, so that noise moves no work.
+    pub fn measured_profile(
+        &self,
+        precision: Precision,
+        measure: impl FnOnce() -> Result<f64>,
+    ) -> Result<Profile> {
+        let (name, of_family) = (format!("{}gemm.gflops", precision.letter()), self.profile.flops(precision));
+        let measured = || {
+            let kernels = format!("{:?}", self.profile.instructions);
+            let entry = Entry::for_key(&[self.device.name(), self.device.driver(), &kernels, &name]);
+            match entry.load().and_then(|bytes| bytes.try_into().ok()) {
+                Some(bytes) => Ok(f64::from_le_bytes(bytes)),
+                None => measure().inspect(|flops| entry.store(&flops.to_le_bytes())),
+            }
+        };
+        let flops = match self.tuned(&name, 0) {
+            0 => Some(self.once(name.clone(), measured)?)
+                .filter(|flops| !(0.5..2.0).contains(&(flops / of_family)))
+                .unwrap_or(of_family),
+            gflops => gflops as f64 * 1e9,
+        };
+        let mut profile = self.profile;
+        profile.rates.unit_flops[usize::from(precision.is_double())] = flops / profile.units as f64;
+        Ok(profile)
+    }
+
+    /// Whether it has failed for another cause than a lack of memory, after which it gets only work that demands it.
+    pub fn has_failed(&self) -> bool {
+        self.has_failed.load(Ordering::Relaxed)
+    }
+
+    /// Sets [`has_failed`](Self::has_failed).
+    pub fn set_failed(&self, has_failed: bool) {
+        self.has_failed.store(has_failed, Ordering::Relaxed);
     }
 
     /// The largest temporary buffer that may be taken only for speed.
@@ -115,17 +155,21 @@ impl Gpu {
         wanted.min(1 << self.device.max_group_size().ilog2())
     }
 
-    /// Finds something out once for this device, such as the result of a self-check.
+    /// Finds something out once for this device, such as the result of a self-check. After an error, it looks again.
     ///
     /// Threads that ask at the same time each look, and the first answer stands. None may wait for another: a caller's
     /// rayon thread takes up other jobs while it waits for ours, and those may ask again.
-    pub fn once<V: Any + Clone + Send + Sync>(&self, name: String, find: impl FnOnce() -> V) -> V {
+    pub fn once<V: Any + Clone + Send + Sync>(
+        &self,
+        name: String,
+        find: impl FnOnce() -> Result<V>,
+    ) -> Result<V> {
         let read = |finding: &Finding| finding.downcast_ref::<V>().expect("one name has one type").clone();
         if let Some(known) = lock(&self.findings).get(&name) {
-            return read(known);
+            return Ok(read(known));
         }
-        let found = Box::new(find());
-        read(lock(&self.findings).entry(name).or_insert(found))
+        let found = Box::new(find()?);
+        Ok(read(lock(&self.findings).entry(name).or_insert(found)))
     }
 
     pub(super) fn schedule(&self) -> MutexGuard<'_, Schedule> {

@@ -1,6 +1,6 @@
 //! Owners of OpenCL objects. Unlike opencl3's own, they never panic when dropped.
 
-use opencl3::error_codes::{ClError, error_text};
+use opencl3::error_codes::{CL_MEM_OBJECT_ALLOCATION_FAILURE, ClError, error_text};
 use opencl3::types::{cl_command_queue, cl_context, cl_event, cl_kernel, cl_mem, cl_program};
 
 use crate::{Error, Result};
@@ -41,7 +41,11 @@ pub(crate) trait During<T> {
 
 impl<T> During<T> for Result<T, i32> {
     fn during(self, step: &str) -> Result<T> {
-        self.map_err(|code| Error::Device(format!("OpenCL failed in {step}: {} ({code})", error_text(code))))
+        self.map_err(|code| match code {
+            // A launch can be the first to need memory for a kernel's code or its stack.
+            CL_MEM_OBJECT_ALLOCATION_FAILURE => Error::OutOfMemory { bytes: 0, place: "the device".into() },
+            _ => Error::Device(format!("OpenCL failed in {step}: {} ({code})", error_text(code))),
+        })
     }
 }
 

@@ -12,9 +12,11 @@ mod faults;
 mod gpu;
 mod handles;
 pub(crate) mod hazards;
+pub mod installation;
 mod launch;
 mod program;
 mod schedule;
+mod turns;
 
 pub(crate) use adoption::ForeignQueue;
 pub use counters::{Counters, Counting};
@@ -27,3 +29,4 @@ pub use gpu::Gpu;
 pub(crate) use gpu::lock;
 pub use launch::{Argument, Launch, LaunchInternals, Opening, part_code};
 pub use program::Kernel;
+pub use turns::Turn;

@@ -259,7 +259,7 @@ impl Gpu {
     /// OpenCL lets two queues use one buffer at once only for reading; NVIDIA's driver allows any disjoint use.
     fn as_tracked<'a>(&self, uses: &[(&'a Allocation, Access)]) -> Vec<(&'a Allocation, Access)> {
         let widen = |&(allocation, access): &(&'a Allocation, Access)| {
-            let whole = !self.overlaps_queues_within_buffers() && !allocation.is_pinned();
+            let whole = !self.profile().limits.queues_share_buffers && !allocation.is_pinned();
             (
                 allocation,
                 if whole {

@@ -1,8 +1,10 @@
 //! The memory behind views, and the types that own it.
 
+mod batch;
 mod buffer;
 mod owned_matrix;
 
+pub use batch::{BatchCopies, OwnedBatch};
 pub use buffer::{Buffer, BufferInternals};
 pub use owned_matrix::{DeviceMatrix, DeviceWorkspace, PinnedMatrix, Workspace};
 

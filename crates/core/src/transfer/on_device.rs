@@ -23,7 +23,7 @@ pub(super) fn copy<T: Element>(
     let gpu =
         queue.gpu_for::<T>().ok_or_else(|| Error::Unsupported("this copy needs an OpenCL device".into()))?;
     gpu.with_transposition_tile::<T>(|tile, threads| {
-        let (source, threads) = if gpu.is_cpu() { (&COPY_SERIAL, 1) } else { (&COPY, threads) };
+        let (source, threads) = if gpu.is_serial() { (&COPY_SERIAL, 1) } else { (&COPY, threads) };
         let kernel = gpu.kernel::<T>(source, &[("TILE", tile), ("THREADS", threads)])?;
         let tiles = from.rows().div_ceil(tile) * from.cols().div_ceil(tile);
         let launch = Launch::new(&kernel).reads(from).writes(&mut to).value(part_code(mask.triangle));

@@ -76,13 +76,9 @@ impl<'a, T: Element> Piece<'a, T> {
             || !(is_one_run || is_tame_rectangle(device));
 
         // Sizes are powers of two, so that later transfers find these buffers among the spares.
-        let tuned = |name, value| queue.gpu_for::<T>().map_or(value, |gpu| gpu.tuned(name, value));
         let entries = |bytes: usize| bytes / size_of::<T>();
         let room = match (host.rows() * host.cols()).next_power_of_two() {
-            whole if needs_packing => (whole / 32)
-                .max(entries(512 << 10))
-                .min(entries(tuned("transfer.packed_bytes", 8 << 20)))
-                .min(whole),
+            whole if needs_packing => (whole / 32).max(entries(512 << 10)).min(entries(8 << 20)).min(whole),
             whole if needs_kernel => whole.min(entries(16 << 20)),
             whole => whole,
         };
@@ -91,7 +87,7 @@ impl<'a, T: Element> Piece<'a, T> {
         let room = gpu.map_or(room, |gpu| room.min(entries(gpu.budget.share(32 * MOST_PACKERS as u64))));
         // Transposed, a piece of few columns would be written in slivers. Other pieces stay as plain as the whole.
         let pieces = self.cut(room, if needs_packing && needs_kernel { 64 } else { 1 });
-        let packers = tuned("transfer.packers", threads::pool().current_num_threads().min(MOST_PACKERS));
+        let packers = threads::available().min(MOST_PACKERS);
         let new_slot = |_| {
             let pinned = needs_packing.then(|| PinnedMatrix::scratch(queue, room, 1)).transpose()?;
             Ok(Slot {

@@ -39,7 +39,7 @@ impl TuningFile {
 
     /// The valid entries for a device. Whatever else is wrong is reported, and never an error.
     pub(super) fn entries(&self, device: &Device) -> Vec<(String, usize)> {
-        let report = |what: &dyn Display| tracing::warn!("{}: {what}", self.path.display());
+        let report = |what: &dyn Display| crate::notice!("{}: {what}", self.path.display());
         let document = match self.read() {
             Ok(Some(document)) => document,
             Ok(None) if !self.was_named => return Vec::new(),

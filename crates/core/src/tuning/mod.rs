@@ -74,7 +74,7 @@ impl State {
     fn refuse(&mut self, set: String, entries: &[String], reason: &str) {
         match &mut self.observation {
             Some(observation) => observation.refused.push(set),
-            None => tracing::warn!("tuning: {} is not used: {reason}", entries.join(", ")),
+            None => crate::notice!("tuning: {} is not used: {reason}", entries.join(", ")),
         }
     }
 }

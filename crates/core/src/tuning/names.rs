@@ -19,6 +19,7 @@ fn values_of(precision: char, name: &[&str]) -> Option<Values> {
         ["transpose", "tile"] => PowersOfTwo(8, 128),
         ["transpose", "threads"] => Threads(8, 1024),
         _ if precision == 'h' => return None,
+        ["gemm", "gflops"] => Between(1, 10_000_000),
         ["gemm", path @ ("portable" | "tensor-core"), "large" | "small", field] => match (*path, *field) {
             ("tensor-core", _) if !"dz".contains(precision) => return None,
             (_, "tile_m" | "tile_n") => PowersOfTwo(8, 256),

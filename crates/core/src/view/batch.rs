@@ -48,7 +48,7 @@ impl Layout {
     }
 
     /// The elements from the first entry to the last.
-    fn span(&self) -> usize {
+    pub(crate) fn span(&self) -> usize {
         if self.rows == 0 || self.cols == 0 {
             return 0;
         }
@@ -143,6 +143,12 @@ where
     /// The first matrix, or in an empty batch a view of the same memory with no entries.
     pub fn first(self) -> MatRef<'a, T> {
         if self.is_empty() { self.first.part(..0, ..0) } else { self.first }
+    }
+
+    /// The members in this range.
+    pub fn members(self, range: std::ops::Range<usize>) -> Self {
+        assert!(range.end <= self.count, "{range:?} lies outside {self:?}");
+        Self::new(if range.is_empty() { self.first } else { self.get(range.start) }, self.stride, range.len())
     }
 
     /// The distance in elements between members, which is zero unless there are two with entries.

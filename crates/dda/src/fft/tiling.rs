@@ -8,8 +8,6 @@ use super::axis::Axis;
 const TILES: [usize; 2] = [2048, 3040];
 /// The kernels' division is exact up to here.
 const LARGEST_TILE: usize = 1 << 15;
-/// What a static array may take on compute capability 9.0, whose driver reports less.
-const HOPPER_LOCAL_MEMORY: usize = 224 << 10;
 /// The kernels count a box's elements in 32 bits.
 const MOST_CELLS: f64 = 5e8;
 
@@ -74,11 +72,5 @@ impl Tiling {
 }
 
 fn largest_tile(device: &Device) -> usize {
-    let bytes = match device.compute_capability() {
-        Some((9, 0)) => HOPPER_LOCAL_MEMORY,
-        // NVIDIA's driver needs a little of what it reports.
-        Some(_) => device.local_memory().saturating_sub(512),
-        None => device.local_memory(),
-    };
-    (bytes / 16).min(LARGEST_TILE)
+    (device.static_local_memory() / 16).min(LARGEST_TILE)
 }

@@ -55,12 +55,12 @@ impl PanelTeam {
             return None;
         }
         match self.backend {
-            PanelBackend::Native => match self.muster::<T>(panel.rows(), panel.cols()) {
+            #[cfg(feature = "lapack")]
+            PanelBackend::Lapack => crate::lapack::getrf(panel, pivots),
+            _ => match self.muster::<T>(panel.rows(), panel.cols()) {
                 1 => Member::factor(panel, 0, None, pivots),
                 members => self.factor_together(panel, pivots, members),
             },
-            #[cfg(feature = "lapack")]
-            PanelBackend::Lapack => crate::lapack::getrf(panel, pivots),
         }
     }
 

@@ -5,8 +5,6 @@ use tephrite_core::{Scalar, Verdict, require};
 use super::Tiling;
 use crate::{Engine, KernelPath};
 
-/// What compute capability 9.0 allows a static array, less the kernel's other uses.
-const TENSOR_LOCAL_BYTES: usize = 225 << 10;
 /// The bytes of sums in a thread, and of operands on their way, that can stay in registers.
 const MOST_SUM_BYTES: usize = 1024;
 const MOST_FETCHED_BYTES: usize = 512;
@@ -24,7 +22,9 @@ impl Engine<'_> {
             "it makes {threads} threads, and this tile on this device takes {least} to {most}"
         );
         match path {
-            KernelPath::TensorCore => suits_tensor_kernel(tiling, threads, size_of::<T>()),
+            KernelPath::TensorCore => {
+                suits_tensor_kernel(tiling, threads, size_of::<T>(), device.static_local_memory())
+            }
             _ => suits_portable_kernel(tiling, threads, size_of::<T>(), device.local_memory()),
         }
     }
@@ -59,6 +59,7 @@ fn suits_tensor_kernel(
     Tiling { tile, share, depth, .. }: Tiling,
     threads: usize,
     element_bytes: usize,
+    local_bytes: usize,
 ) -> Verdict {
     let two_fragments = 256 / element_bytes;
     require!(
@@ -73,7 +74,7 @@ fn suits_tensor_kernel(
         for_sums <= 128 && threads * (for_sums + 60) <= 1 << 16,
         "a warp's share does not fit in registers"
     );
-    fits(depth * (tile.0 + tile.1) * 128, TENSOR_LOCAL_BYTES)
+    fits(depth * (tile.0 + tile.1) * 128, local_bytes)
 }
 
 fn fits(needed: usize, local_bytes: usize) -> Verdict {
@@ -93,7 +94,13 @@ mod tests {
     fn tensor_tilings_need_two_fragments_whole_passes_and_room() {
         let suits = |tile, share, depth, element_bytes| {
             let tiling = Tiling::new(tile, share, depth, 1);
-            suits_tensor_kernel(tiling, 32 * tiling.workers().0 * tiling.workers().1, element_bytes).is_ok()
+            suits_tensor_kernel(
+                tiling,
+                32 * tiling.workers().0 * tiling.workers().1,
+                element_bytes,
+                225 << 10,
+            )
+            .is_ok()
         };
         assert!(suits((128, 128), (64, 32), 5, 8) && suits((128, 128), (32, 32), 4, 8));
         assert!(suits((64, 128), (32, 32), 6, 16) && suits((32, 64), (16, 32), 4, 16));

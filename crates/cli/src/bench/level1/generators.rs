@@ -3,10 +3,10 @@
 use tephrite::{Buffer, Complex64, Queue, Real, Scalar, VecMut, blas};
 
 use super::Prepared;
-use crate::accuracy::{RATIO_LIMIT, widen, worse};
 use crate::bench::case::{A, Case, Check, Overwritten, Work, Workload, generate};
 use crate::bench::sums::Sum;
 use crate::failure::Result;
+use tephrite_solvers::residual::{RATIO_LIMIT, widen, worse};
 
 type Call<T, R> = fn(&Queue, VecMut<T>, VecMut<R>) -> tephrite::Result<()>;
 

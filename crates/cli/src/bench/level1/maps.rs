@@ -4,10 +4,10 @@ use rayon::prelude::*;
 use tephrite::{Buffer, Queue, Real, Scalar, VecMut, blas};
 
 use super::Prepared;
-use crate::accuracy::{RATIO_LIMIT, widen, worse};
 use crate::bench::case::{A, B, Case, Check, Overwritten, Work, Workload, random};
 use crate::bench::sums::Sum;
 use crate::failure::Result;
+use tephrite_solvers::residual::{RATIO_LIMIT, widen, worse};
 
 struct Map<'a, T, F> {
     case: Case<'a>,

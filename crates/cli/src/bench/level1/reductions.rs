@@ -3,10 +3,10 @@
 use tephrite::{Buffer, Complex64, DeviceMatrix, Element, Queue, Scalar, VecMut, VecRef, blas};
 
 use super::Prepared;
-use crate::accuracy::widen;
 use crate::bench::case::{A, B, Case, Check, Work, Workload, random};
 use crate::bench::sums::Sum;
 use crate::failure::Result;
+use tephrite_solvers::residual::widen;
 
 type Call<T, R> = fn(&Queue, VecRef<T>, VecRef<T>, VecMut<R>) -> tephrite::Result<()>;
 

@@ -6,10 +6,10 @@ use tephrite::{
 
 use super::matrix::{Form, Structure};
 use super::{Action, Routine};
-use crate::accuracy::{RATIO_LIMIT, widen, worse};
 use crate::bench::case::{B, C, Case, Check, Overwritten, Work, Workload, random};
 use crate::bench::sums::Sum;
 use crate::failure::Result;
+use tephrite_solvers::residual::{RATIO_LIMIT, widen, worse};
 
 const LOWER: Triangle = Triangle::Lower;
 

@@ -9,9 +9,9 @@ use tephrite::{BatchMut, BatchRef, Complex64, Diagonal, Float, Op, Scalar, Side,
 use self::workload::{Formula, Output};
 use super::case::{A, B, Case, Prepared};
 use super::stack::{Contents, Place, Stack};
-use crate::accuracy::widen;
 use crate::failure::Failure;
 use crate::settings::ProductChoice;
+use tephrite_solvers::residual::widen;
 
 const LOWER: Triangle = Triangle::Lower;
 

@@ -3,12 +3,12 @@
 use rayon::prelude::*;
 use tephrite::{BatchMut, Complex64, Float, Op, blas};
 
-use crate::accuracy::{RATIO_LIMIT, widen, worse};
 use crate::bench::case::{C, Case, Check, Prepared, Work, Workload};
 use crate::bench::stack::{Contents, Place, Stack};
 use crate::bench::sums::Sum;
 use crate::failure::Result;
 use crate::random::Random;
+use tephrite_solvers::residual::{RATIO_LIMIT, widen, worse};
 
 /// The entries of C that a routine writes.
 #[derive(Clone, Copy, PartialEq)]

@@ -9,8 +9,8 @@ use tephrite::{Complex32, Complex64, DeviceMatrix, Float, Op, Precision, Scalar,
 
 use super::case::{A, B, C, Case, Check, Prepared, Work, Workload};
 use super::stack::{Place, Stack};
-use crate::accuracy::widen;
 use crate::failure::{Failure, Result};
+use tephrite_solvers::residual::widen;
 
 #[derive(Clone, Copy, PartialEq, Serialize, ValueEnum)]
 #[serde(rename_all = "kebab-case")]

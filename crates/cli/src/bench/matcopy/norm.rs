@@ -4,11 +4,11 @@ use rayon::prelude::*;
 use tephrite::blas::{self, Norm};
 use tephrite::{Float, Scalar};
 
-use crate::accuracy::{RATIO_LIMIT, unit_roundoff, widen};
 use crate::bench::case::{Case, Check, Work, Workload};
 use crate::bench::stack::Stack;
 use crate::bench::sums::Sum;
 use crate::failure::Result;
+use tephrite_solvers::residual::{RATIO_LIMIT, unit_roundoff, widen};
 
 pub struct Lange<'a, T> {
     case: Case<'a>,

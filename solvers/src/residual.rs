@@ -1,9 +1,9 @@
 //! Scaled residuals, as LAPACK's testers define them. They are computed on the CPU.
 
-use rayon::prelude::*;
-use tephrite::{Complex64, Context, MatRef, Matrix, Real, Result, Scalar, blas};
+use tephrite_blas::gemm;
+use tephrite_core::{Complex64, Context, MatRef, Matrix, Real, Result, Scalar, threads};
 
-use crate::random::Random;
+pub use crate::fit::Fit;
 
 /// A ratio passes below this.
 pub const RATIO_LIMIT: f64 = 30.0;
@@ -13,17 +13,25 @@ pub fn solve_ratio_limit(n: usize) -> f64 {
     RATIO_LIMIT.max(n as f64 / RATIO_LIMIT)
 }
 
+/// That of `T`.
 pub fn unit_roundoff<T: Scalar>() -> f64 {
     T::Real::UNIT_ROUNDOFF.into()
 }
 
+/// The same number in double precision.
 #[inline]
 pub fn widen<T: Scalar>(value: T) -> Complex64 {
     Complex64::new(value.re().into(), value.im().into())
 }
 
+/// Whether it is free of infinities and NaN.
 pub fn is_finite<T: Scalar>(matrix: &Matrix<T>) -> bool {
-    matrix.as_slice().par_iter().all(|&entry| widen(entry).is_finite())
+    tephrite_blas::is_finite(Context::host().queue(), None, matrix.view()) == Ok(true)
+}
+
+/// An entry between -1 and 1 of a vector that no ordinary matrix is blind to.
+pub(crate) fn irregular(index: usize) -> f64 {
+    ((index % 1013 * (index % 1013) % 1013) as f64 + 0.7 * index as f64 + 1.0).sin()
 }
 
 /// The larger of two ratios, where NaN counts as infinite.
@@ -51,7 +59,7 @@ pub fn solve_ratio<T: Scalar>(a: MatRef<'_, T>, x: &Matrix<T>, b: &Matrix<T>) ->
             })
         };
         let (x, mut residual) = (scaled(x)?, scaled(b)?);
-        blas::gemm(Context::host().queue(), -T::ONE, a, &x, T::ONE, &mut residual)?;
+        gemm(Context::host().queue(), -T::ONE, a, &x, T::ONE, &mut residual)?;
         for col in 0..shifts.len() {
             let norm_of_residual = sum_of_moduli(residual.view().column_slice(col), shift);
             let norm_of_x = sum_of_moduli(x.view().column_slice(col), 0);
@@ -63,7 +71,7 @@ pub fn solve_ratio<T: Scalar>(a: MatRef<'_, T>, x: &Matrix<T>, b: &Matrix<T>) ->
     Ok(ratio)
 }
 
-pub fn times_power_of_two<T: Scalar>(value: T, exponent: i32) -> T {
+pub(crate) fn times_power_of_two<T: Scalar>(value: T, exponent: i32) -> T {
     T::from_f64(libm::scalbn(widen(value).re, exponent), libm::scalbn(widen(value).im, exponent))
 }
 
@@ -71,23 +79,23 @@ pub fn times_power_of_two<T: Scalar>(value: T, exponent: i32) -> T {
 pub fn inverse_ratio<T: Scalar>(a: MatRef<'_, T>, inverse: MatRef<'_, T>) -> Result<f64> {
     let order = a.rows().max(1) as f64;
     // So small a vector cannot make the product overflow.
-    let b =
-        Matrix::from_fn(a.rows(), 1, |row, _| Random(2).entry::<T>(row, 0) * T::from_f64(0.5 / order, 0.0))?;
+    let b = Matrix::from_fn(a.rows(), 1, |row, _| T::from_f64(irregular(row) * 0.5 / order, 0.0))?;
     let mut x = Matrix::zeros(a.rows(), 1)?;
-    blas::gemm(Context::host().queue(), T::ONE, inverse, &b, T::ZERO, &mut x)?;
+    gemm(Context::host().queue(), T::ONE, inverse, &b, T::ZERO, &mut x)?;
     Ok(solve_ratio(a, &x, &b)? / order)
 }
 
-pub fn exponent_of_largest<T: Scalar>(a: MatRef<'_, T>) -> i32 {
+pub(crate) fn exponent_of_largest<T: Scalar>(a: MatRef<'_, T>) -> i32 {
     // Zero counts as the smallest number, so that b is scaled up and shows when x has underflowed.
     const SMALLEST: f64 = f64::from_bits(1);
-    let stored = if a.is_row_major() { a.t() } else { a };
+    let stored = if a.is_conjugated() { a.conj() } else { a };
+    let stored = if a.is_row_major() { stored.t() } else { stored };
     let largest_part = |&entry: &T| widen(entry).re.abs().max(widen(entry).im.abs());
-    let largest = (0..stored.cols())
-        .into_par_iter()
-        .map(|col| stored.column_slice(col).iter().map(largest_part).fold(0.0, f64::max))
-        .reduce(|| SMALLEST, f64::max);
-    libm::frexp(largest).1
+    let largest = |col| stored.column_slice(col).iter().map(largest_part).fold(0.0, f64::max);
+    libm::frexp(
+        threads::map(stored.cols(), a.rows() * a.cols(), largest).into_iter().fold(SMALLEST, f64::max),
+    )
+    .1
 }
 
 /// The 1-norm times `2^shift`, where `shift` takes the largest entry about half-way to 1.
@@ -99,8 +107,9 @@ pub fn one_norm<T: Scalar>(a: MatRef<'_, T>, shift: i32) -> f64 {
         entry if T::PRECISION.is_complex() => entry.norm_sqr().sqrt(),
         entry => entry.re.abs(),
     };
-    let norm_of_band = |first: usize| {
-        let band = a.part(.., first..a.cols().min(first + BAND));
+    let norm_of_band = |nth: usize| {
+        let band =
+            if a.is_conjugated() { a.conj() } else { a }.part(.., nth * BAND..a.cols().min((nth + 1) * BAND));
         let mut sums = vec![0.0; band.cols()];
         if band.is_row_major() {
             for row in 0..band.rows() {
@@ -113,9 +122,11 @@ pub fn one_norm<T: Scalar>(a: MatRef<'_, T>, shift: i32) -> f64 {
         }
         sums.into_iter().fold(0.0, f64::max)
     };
-    (0..a.cols()).into_par_iter().step_by(BAND).map(norm_of_band).reduce(|| 0.0, f64::max) / half
+    threads::map(a.cols().div_ceil(BAND), a.rows() * a.cols(), norm_of_band).into_iter().fold(0.0, f64::max)
+        / half
 }
 
+/// The sum of the moduli, times `2^shift`.
 pub fn sum_of_moduli<T: Scalar>(entries: &[T], shift: i32) -> f64 {
     libm::scalbn(entries.iter().map(|&entry| widen(entry).norm()).sum(), shift)
 }

@@ -1,6 +1,6 @@
 //! What to install or register when OpenCL shows no GPU.
 
-use tephrite::Device;
+use super::Device;
 
 const LOADER: &str = "libOpenCL.so.1";
 const DRIVERS: &str = "NVIDIA's comes with its GPU driver; on Debian and Ubuntu, Intel's is `intel-opencl-icd`, \
@@ -22,9 +22,10 @@ pub fn advice(devices: &[Device]) -> Option<String> {
 }
 
 /// Containers often mount NVIDIA's library without the file that tells the OpenCL loader about it.
-pub fn advice_on_unregistered_driver() -> Option<String> {
+pub(crate) fn advice_on_unregistered_driver() -> Option<String> {
     const LIBRARY: &str = "libnvidia-opencl.so.1";
-    if Device::all().is_ok_and(|devices| devices.iter().any(|device| device.compute_capability().is_some())) {
+    let is_listed = |devices: Vec<Device>| devices.iter().any(|device| device.driver().contains("NVIDIA"));
+    if crate::fork::has_lost_opencl() || Device::all().is_ok_and(is_listed) {
         return None;
     }
     can_load(LIBRARY).then(|| {

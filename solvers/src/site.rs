@@ -1,26 +1,65 @@
-//! The CPU or the device, behind the few operations in which QR differs between them.
+//! The CPU or the device, behind the few operations in which a driver differs between them.
 
-use tephrite_blas::{Engine, Product, blocks};
+use tephrite_blas::{Engine, Product, blocks, placed};
 use tephrite_core::internal::*;
-use tephrite_core::{Context, DeviceMatrix, Error, MatMut, MatRef, Queue, Result, Scalar};
+use tephrite_core::placement::{Place, Work};
+use tephrite_core::{
+    Context, DeviceMatrix, Error, MatMut, MatRef, Placement, Queue, Result, Scalar, Triangle,
+};
+
+use crate::slabs::SlabRef;
 
 /// Columns of like entries, such as ones, lose digits in longer running sums, which would hide a dependence.
 const TERMS_PER_UNIT: usize = 2048;
 
 /// Where the work is done. Its operands must be there, and on the CPU ready for it.
 #[derive(Clone, Copy)]
-pub(super) struct Place<'q> {
+pub(crate) struct Site<'q> {
+    /// It reports no progress, and on the CPU keeps all work there.
     pub queue: &'q Queue,
     pub engine: Option<Engine<'q>>,
 }
 
-impl<'q> Place<'q> {
-    /// The device if it holds an operand or `is_worth_moving`, and else the CPU.
-    pub fn choose<T: Scalar>(cx: &'q Context, operands: &[MatRef<T>], is_worth_moving: bool) -> Result<Self> {
-        let queue = cx.queue();
-        operands.iter().try_for_each(|operand| queue.ensure_reachable(*operand))?;
-        let is_wanted = is_worth_moving || operands.iter().any(MatRef::is_on_device);
-        Ok(Self { queue, engine: Engine::of::<T>(queue).filter(|engine| is_wanted || engine.gpu.is_cpu()) })
+/// Whether one of the operands is on the device, which must be the context's.
+pub(crate) fn any_on_device<T: Scalar>(cx: &Context, operands: &[MatRef<T>]) -> Result<bool> {
+    operands.iter().try_for_each(|operand| cx.queue().ensure_reachable(*operand))?;
+    Ok(operands.iter().any(MatRef::is_on_device))
+}
+
+/// Runs a job of several steps, each of which places itself, in one turn at the device.
+pub(crate) fn in_one_turn<T: Scalar, R>(
+    cx: &Context,
+    work: Work,
+    job: impl FnOnce() -> Result<R>,
+) -> Result<R> {
+    let mut job = Some(job);
+    placed::<T, _>(cx.queue(), work, |_| Ok(job.take().expect("only a failure is tried again")()))?
+}
+
+/// How many columns of this height a solver may plan to put on the device.
+pub(crate) fn columns_with_room<T>(cx: &Context, rows: usize) -> usize {
+    (cx.queue().room() / (rows * size_of::<T>()).max(1) as u64) as usize
+}
+
+/// `None` in place of the error that memory has run out.
+pub(crate) fn if_room<V>(result: Result<V>) -> Result<Option<V>> {
+    match result {
+        Err(Error::OutOfMemory { .. }) => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+impl<'q> Site<'q> {
+    /// Runs a job that cannot be streamed where the placement rule puts it, as [`placed`] does.
+    pub fn run<T: Scalar, R>(cx: &Context, work: Work, mut job: impl FnMut(Site) -> Result<R>) -> Result<R> {
+        placed::<T, _>(cx.queue(), work, |place| {
+            let queue = &cx.queue().adjusted(|settings| {
+                settings.progress = None;
+                settings.placement =
+                    Some(if place == Place::Host { Placement::Host } else { Placement::Device });
+            });
+            job(Site { queue, engine: Engine::of::<T>(queue).filter(|_| place != Place::Host) })
+        })
     }
 
     /// A column-major matrix with arbitrary entries.
@@ -53,21 +92,25 @@ impl<'q> Place<'q> {
         }
     }
 
-    /// Lends `change` a caller's matrix if it is here, and else a copy that then goes back. It waits for the result.
+    /// Lends `change` a caller's matrix if it is here, and else a copy of it or of a triangle, which then goes back.
+    /// It waits for the result.
     pub fn changing<T: Scalar, R>(
         self,
-        matrix: MatMut<T>,
+        (part, matrix): (Option<Triangle>, MatMut<T>),
         change: impl FnOnce(MatMut<T>) -> Result<R>,
     ) -> Result<R> {
         let outcome = match self.engine {
             _ if !self.holds(matrix.view()) => {
-                let mut copy = self.copy_of(matrix.view())?;
+                let mut copy = self.scratch(matrix.rows(), matrix.cols())?;
+                SlabRef::whole(matrix.view()).copy_to(self.queue, part, copy.view_mut())?;
                 let outcome = change(copy.view_mut())?;
-                self.queue.copy(&copy, matrix).map_err(Error::during_a_copy)?;
+                SlabRef::whole(copy.view())
+                    .copy_to(self.queue, part, matrix)
+                    .map_err(Error::during_a_copy)?;
                 Ok(outcome)
             }
             Some(_) => change(matrix),
-            None => return change(matrix.on_host()?),
+            None => return change(matrix.on_host()?).map_err(Error::after_writing),
         };
         outcome.and_then(|outcome| self.queue.finish().map(|()| outcome)).map_err(Error::after_writing)
     }

@@ -1,12 +1,14 @@
 //! How well a least-squares solution fits, and whether it is the best fit. This is computed on the CPU.
 
-use tephrite::blas::{self, Norm};
-use tephrite::{Context, MatRef, Matrix, Result, Scalar};
+use tephrite_blas::gemm;
+use tephrite_core::{Context, MatRef, Matrix, Result, Scalar};
+use tephrite_host::euclidean_norm;
 
-use crate::accuracy::{
-    self, exponent_of_largest, one_norm, sum_of_moduli, times_power_of_two, unit_roundoff, worse,
+use crate::residual::{
+    exponent_of_largest, is_finite, one_norm, sum_of_moduli, times_power_of_two, unit_roundoff, worse,
 };
 
+/// The figures of a least-squares solution.
 pub struct Fit {
     /// With `r = b - A x`, the largest `|A' r| / (eps |A'| (|A| |x| + |r|))` among the columns, in 1-norms.
     pub ratio: f64,
@@ -17,7 +19,7 @@ pub struct Fit {
 impl Fit {
     /// `a` and `b` are finite and in host memory.
     pub fn of<T: Scalar>(a: MatRef<'_, T>, x: &Matrix<T>, b: &Matrix<T>) -> Result<Self> {
-        if !accuracy::is_finite(x) {
+        if !is_finite(x) {
             return Ok(Self { ratio: f64::INFINITY, residual_norms: Vec::new() });
         }
         // A multiplies only vectors of about 1 / sqrt(|A|), which keeps products far from both ends of the range.
@@ -31,10 +33,10 @@ impl Fit {
             })
         };
         let (x, mut residuals) = (scaled(x)?, scaled(b)?);
-        blas::gemm(cx.queue(), -T::ONE, a, &x, T::ONE, &mut residuals)?;
+        gemm(cx.queue(), -T::ONE, a, &x, T::ONE, &mut residuals)?;
         residuals.as_mut_slice().iter_mut().for_each(|entry| *entry = times_power_of_two(*entry, 2 * shift));
         let mut gradients = Matrix::zeros(x.rows(), x.cols())?;
-        blas::gemm(cx.queue(), T::ONE, a.adjoint(), &residuals, T::ZERO, &mut gradients)?;
+        gemm(cx.queue(), T::ONE, a.adjoint(), &residuals, T::ZERO, &mut gradients)?;
 
         let mut fit = Self { ratio: 0.0, residual_norms: Vec::new() };
         for (col, own_shift) in shifts.iter().enumerate() {
@@ -43,8 +45,8 @@ impl Fit {
             if gradient != 0.0 {
                 fit.ratio = worse(fit.ratio, gradient / norm_of_adjoint / terms / unit_roundoff::<T>());
             }
-            let norm = blas::lange(cx.queue(), Norm::Frobenius, residuals.view().column_slice(col))?;
-            fit.residual_norms.push(libm::scalbn(norm.into(), -own_shift - 2 * shift));
+            let norm = euclidean_norm(residuals.view().column_slice(col));
+            fit.residual_norms.push(libm::scalbn(norm, -own_shift - 2 * shift));
         }
         Ok(fit)
     }

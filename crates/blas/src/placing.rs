@@ -1,0 +1,113 @@
+//! Running work where the placement rule puts it, and elsewhere if the device then lacks the memory.
+
+use std::time::{Duration, Instant};
+
+use tephrite_core::internal::*;
+use tephrite_core::placement::{Host, Place, Work};
+use tephrite_core::{DeviceMatrix, Error, Placement, Queue, Result, Scalar, notice};
+
+use crate::{Engine, Product};
+
+/// Has `run` do the work in the quickest place that the queue's settings allow, in its turn among the threads.
+///
+/// After [`Error::OutOfMemory`], `run` must have written nothing. It is then asked to stream the work, and at last to
+/// give it to the CPU, unless the caller demanded the device. With `must_finish`, any failure leads to the CPU.
+pub fn placed<T: Scalar, R>(queue: &Queue, work: Work, mut run: impl FnMut(Place) -> Result<R>) -> Result<R> {
+    let Some(engine) = Engine::of::<T>(queue) else { return run(Place::Host) };
+    let mut result = None;
+    let mut keep = |place| run(place).map(|done| result = Some(done));
+    engine.place(work, |engine| engine.measure::<T>(), &mut keep)?;
+    Ok(result.expect("the work has succeeded"))
+}
+
+/// Gives notice that the CPU finishes what the device has failed to. Memory may come free again, but a device that
+/// has failed otherwise is not trusted with more.
+pub fn take_over(queue: &Queue, failure: &Error) {
+    match (failure, queue.gpu_for::<f32>()) {
+        (Error::Device(_), Some(gpu)) if !gpu.has_failed() => {
+            gpu.set_failed(true);
+            notice!("{failure}; the CPU takes over");
+        }
+        (Error::OutOfMemory { .. }, Some(gpu)) => note_lack_of_memory(gpu.device().name(), Place::Host),
+        _ => {}
+    }
+}
+
+fn note_lack_of_memory(device: &str, next: Place) {
+    let outcome = if next == Place::Host { "runs on the CPU" } else { "passes through it in parts" };
+    notice!("{device} has too little free memory for some work, which {outcome}");
+}
+
+impl Engine<'_> {
+    fn place(
+        &self,
+        work: Work,
+        measure: fn(Engine) -> Result<f64>,
+        run: &mut dyn FnMut(Place) -> Result<()>,
+    ) -> Result<()> {
+        let (gpu, settings, mut profile) = (self.gpu, self.queue.settings(), *self.gpu.profile());
+        let placement = match settings.placement() {
+            Placement::Device if !settings.must_finish => Placement::Device,
+            _ if gpu.has_failed() => Placement::Host,
+            placement => placement,
+        };
+        let host = settings.host.unwrap_or_else(Host::own);
+        let is_open_question = placement == Placement::Auto && !work.is_on_device() && !gpu.is_serial();
+        if is_open_question && work.may_gain(host) {
+            profile = gpu.measured_profile(work.precision, || self.aside(measure)).unwrap_or(profile);
+        }
+        let choose = |room| Place::choose(&profile, host, room, work, placement);
+        if choose(u64::MAX) == Place::Host {
+            return run(Place::Host);
+        }
+
+        let turn = gpu.take_turn(work.bytes(), || settings.ensure_wanted())?;
+        let mut place = choose(self.queue.room());
+        if place == Place::Host {
+            note_lack_of_memory(gpu.device().name(), place);
+        }
+        while place != Place::Host {
+            let failure = match run(place) {
+                Err(failure @ Error::OutOfMemory { .. }) => failure,
+                Err(failure @ Error::Device(_)) if settings.must_finish => failure,
+                outcome => return outcome,
+            };
+            // Another program holds some of the memory, and only trying tells how much.
+            let may_stream = place == Place::Device && matches!(failure, Error::OutOfMemory { .. });
+            place = if may_stream && choose(work.bytes() / 2) == Place::Streamed {
+                note_lack_of_memory(gpu.device().name(), Place::Streamed);
+                Place::Streamed
+            } else if placement == Placement::Device && !settings.must_finish {
+                return Err(failure);
+            } else {
+                take_over(self.queue, &failure);
+                Place::Host
+            };
+        }
+        drop(turn);
+        run(Place::Host)
+    }
+
+    /// The flop/s of products, over a time long enough to get a fair share of a device that others use too.
+    fn measure<T: Scalar>(self) -> Result<f64> {
+        const ORDER: usize = 1024;
+        let square = || DeviceMatrix::<T>::cleared(self.queue, ORDER, ORDER);
+        let (a, mut c) = (square()?, square()?);
+        let mut time = |products: u32| {
+            let start = Instant::now();
+            (0..products)
+                .try_for_each(|_| self.ordinary().multiply(Product::new(T::ONE, &a, &a, T::ZERO, &mut c)))?;
+            self.queue.finish().map(|()| start.elapsed())
+        };
+        // The first compiles the kernel.
+        let (_, mut products) = (time(1)?, 1);
+        loop {
+            let spent = time(products)?;
+            if spent >= Duration::from_millis(10) {
+                let flops = Work::product::<T>(ORDER, ORDER, ORDER).flops();
+                return Ok(f64::from(products) * flops / spent.as_secs_f64());
+            }
+            products *= 4;
+        }
+    }
+}

@@ -1,0 +1,288 @@
+//! The one rule that says where work on host memory runs: a model of its time in each place.
+
+use crate::profile::Profile;
+use crate::{Placement, Precision, Scalar, threads};
+
+/// With room for fewer columns, streaming is all launches and no arithmetic.
+const FEWEST_STREAMED_COLUMNS: f64 = 48.0;
+
+/// Where work runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Place {
+    /// On the CPU.
+    Host,
+    /// On the device, which holds all of it at once.
+    Device,
+    /// On the device, through which it passes in parts.
+    Streamed,
+}
+
+/// The CPU code that the device has to beat.
+#[derive(Clone, Copy, Debug)]
+pub struct Host {
+    /// The threads that it may use.
+    pub cores: usize,
+    /// The seconds that each column of a factorization adds.
+    pub column_seconds: f64,
+}
+
+/// A call, as far as its time and memory go. It starts with [`Work::new`].
+#[derive(Clone, Copy, Debug)]
+pub struct Work {
+    /// That of the arithmetic.
+    pub precision: Precision,
+    flops: f64,
+    element_bytes: f64,
+    /// What the device must hold to take it whole.
+    held: f64,
+    /// What goes up and down if it does.
+    moved: f64,
+    /// How many columns are factored, one after the other.
+    columns: f64,
+    /// The length of the columns that pass through the device, if the work can be streamed.
+    streamed_rows: Option<f64>,
+    is_on_device: bool,
+}
+
+impl Host {
+    /// One core's GEMM, in double-precision flop/s.
+    const CORE_FLOPS: f64 = 40e9;
+    /// The share of that which a factorization of an order near 1000 reaches.
+    const FACTORING_EFFICIENCY: f64 = 0.25;
+    /// The bytes a second that one core packs for the link.
+    const CORE_PACKING: f64 = 4e9;
+
+    /// Tephrite's own routines.
+    pub fn own() -> Self {
+        Self { cores: threads::count(), column_seconds: 2e-6 }
+    }
+
+    /// A tuned BLAS and LAPACK with this many threads, to which the model leans, as the program had it anyway.
+    pub const fn library(cores: usize) -> Self {
+        Self { cores, column_seconds: 0.0 }
+    }
+}
+
+impl Work {
+    /// The least time that any device needs for a call on host memory.
+    const LEAST_CALL_SECONDS: f64 = 400e-6;
+
+    /// So many multiplications with their additions, on so many elements, all of which go up to the device.
+    #[inline]
+    pub fn new<T: Scalar>(multiplications: f64, elements: f64) -> Self {
+        let element_bytes = size_of::<T>() as f64;
+        Self {
+            precision: T::PRECISION,
+            flops: multiplications * if T::PRECISION.is_complex() { 8.0 } else { 2.0 },
+            element_bytes,
+            held: elements * element_bytes,
+            moved: elements * element_bytes,
+            columns: 0.0,
+            streamed_rows: None,
+            is_on_device: false,
+        }
+    }
+
+    /// The product of an `m` x `k` and a `k` x `n` matrix, added to a third.
+    #[inline]
+    pub fn product<T: Scalar>(m: usize, n: usize, k: usize) -> Self {
+        let (rows, (m, n, k)) = (m.min(n), (m as f64, n as f64, k as f64));
+        Self::new::<T>(m * n * k, m * k + k * n + m * n).returning(m * n).streaming(rows)
+    }
+
+    /// LU of a matrix of this shape, or with a `share` of its arithmetic another factorization or an inverse.
+    #[inline]
+    pub fn factorization<T: Scalar>((rows, cols): (usize, usize), share: f64) -> Self {
+        let (long, short) = (rows.max(cols) as f64, rows.min(cols) as f64);
+        let work = Self::new::<T>(share * short * short * (long - short / 3.0) / 2.0, long * short);
+        Self { columns: short, ..work.returning(long * short) }
+    }
+
+    /// The same, with so many elements to come back down.
+    #[inline]
+    #[must_use]
+    pub fn returning(self, elements: f64) -> Self {
+        Self { moved: self.moved + elements * self.element_bytes, ..self }
+    }
+
+    /// The same, with so many more elements on the device that never travel.
+    #[inline]
+    #[must_use]
+    pub fn with_workspace(self, elements: f64) -> Self {
+        Self { held: self.held + elements * self.element_bytes, ..self }
+    }
+
+    /// The same for work that can pass through a device in columns of this length.
+    #[inline]
+    #[must_use]
+    pub fn streaming(self, rows: usize) -> Self {
+        Self { streamed_rows: Some(rows as f64), ..self }
+    }
+
+    /// The same for work whose operands may lie on the device already, where it then runs if there is room.
+    #[inline]
+    #[must_use]
+    pub fn on_device(self, is_on_device: bool) -> Self {
+        Self { is_on_device, ..self }
+    }
+
+    /// This and then `other`, on the same operands.
+    #[inline]
+    #[must_use]
+    pub fn then(self, other: Self) -> Self {
+        let (held, moved) = (self.held.max(other.held), self.moved.max(other.moved));
+        Self { flops: self.flops + other.flops, columns: self.columns + other.columns, held, moved, ..self }
+    }
+
+    /// The bytes that the device must hold to take it whole.
+    pub fn bytes(&self) -> u64 {
+        self.held as u64
+    }
+
+    /// The floating-point operations.
+    pub fn flops(&self) -> f64 {
+        self.flops
+    }
+
+    /// Whether an operand lies on the device.
+    pub fn is_on_device(&self) -> bool {
+        self.is_on_device
+    }
+
+    /// Whether even one core would be done before any device had started.
+    #[inline]
+    pub fn is_slight(&self) -> bool {
+        self.flops <= Self::LEAST_CALL_SECONDS * Host::CORE_FLOPS * Host::FACTORING_EFFICIENCY
+    }
+
+    /// Whether the best device known would gain. If not, none need be opened.
+    pub fn may_gain(&self, host: Host) -> bool {
+        let mut best = Profile::of_family(crate::DeviceKind::Gpu, Some((9, 0)));
+        best.rates.unit_flops = [f64::INFINITY; 2];
+        Place::choose(&best, host, u64::MAX, *self, Placement::Auto) != Place::Host
+    }
+
+    fn host_seconds(&self, host: Host) -> f64 {
+        let lanes = if self.precision.is_double() { 1.0 } else { 2.0 };
+        let efficiency = if self.columns > 0.0 { Host::FACTORING_EFFICIENCY } else { 1.0 };
+        self.flops / (host.cores as f64 * Host::CORE_FLOPS * lanes * efficiency)
+            + self.columns * host.column_seconds
+    }
+
+    fn device_seconds(&self, profile: &Profile, host: Host, moved: f64) -> f64 {
+        let rates = &profile.rates;
+        rates.call_seconds
+            + self.columns * rates.column_seconds
+            + moved / rates.link.min(host.cores as f64 * Host::CORE_PACKING)
+            + self.flops / profile.flops(self.precision)
+    }
+
+    fn columns_in(&self, room: u64) -> Option<f64> {
+        Some(room as f64 / (self.streamed_rows? * self.element_bytes).max(1.0))
+    }
+
+    /// What passes the link when the device has only `room`: each element serves once for each column that is there.
+    fn streamed_bytes(&self, room: u64) -> Option<f64> {
+        let columns = self.columns_in(room)?;
+        let side = (room as f64 / self.element_bytes).sqrt() / 2.0;
+        // A product can be cut both ways, and a factorization only into columns.
+        let uses = if self.columns > 0.0 { columns } else { columns.max(side) };
+        let multiplications = self.flops / if self.precision.is_complex() { 8.0 } else { 2.0 };
+        Some(self.moved + multiplications / uses * self.element_bytes)
+    }
+}
+
+impl Place {
+    /// The quickest place that `placement` allows, on a device with `room` bytes to plan with.
+    ///
+    /// A device that is a CPU is there only because it was asked for by name, and so gets all work that it can hold.
+    pub fn choose(profile: &Profile, host: Host, room: u64, work: Work, placement: Placement) -> Self {
+        let is_demanded = placement == Placement::Device || work.is_on_device;
+        let (place, moved) = match work.streamed_bytes(room) {
+            _ if work.held == 0.0 || placement == Placement::Host && !work.is_on_device => return Self::Host,
+            _ if work.bytes() <= room => (Self::Device, work.moved),
+            Some(moved) => (Self::Streamed, moved),
+            // It will be refused for lack of memory.
+            None if is_demanded => return Self::Device,
+            None => return Self::Host,
+        };
+        let gains =
+            || !work.is_slight() && work.device_seconds(profile, host, moved) < work.host_seconds(host);
+        let is_cramped = place == Self::Streamed && work.columns_in(room) < Some(FEWEST_STREAMED_COLUMNS);
+        if is_demanded || !is_cramped && (profile.limits.is_serial || gains()) { place } else { Self::Host }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Place::{Device, Streamed};
+    use super::*;
+    use crate::DeviceKind;
+
+    const SIXTEEN: Host = Host { cores: 16, column_seconds: 2e-6 };
+    const AMPLE: u64 = 64 << 30;
+
+    fn family(capability: (u32, u32)) -> Profile {
+        Profile::of_family(DeviceKind::Gpu, Some(capability))
+    }
+
+    fn lu<T: Scalar>(order: usize) -> Work {
+        Work::factorization::<T>((order, order), 1.0).streaming(order)
+    }
+
+    fn auto(profile: &Profile, room: u64, work: Work) -> Place {
+        Place::choose(profile, SIXTEEN, room, work, Placement::Auto)
+    }
+
+    #[test]
+    fn a_fast_gpu_gets_large_work_that_repays_its_transfers() {
+        let h100 = family((9, 0));
+        assert_eq!([100, 2000].map(|order| auto(&h100, AMPLE, lu::<f64>(order))), [Place::Host, Device]);
+        let products = [(100, 100, 100), (8192, 8192, 8), (8192, 1, 8192), (2048, 2048, 2048)];
+        let places = products.map(|(m, n, k)| auto(&h100, AMPLE, Work::product::<f64>(m, n, k)));
+        assert_eq!(places, [Place::Host, Place::Host, Place::Host, Device]);
+    }
+
+    #[test]
+    fn a_slow_gpu_gets_only_what_it_does_faster() {
+        let laptop = Profile { units: 20, ..family((8, 6)) };
+        assert_eq!(auto(&laptop, AMPLE, lu::<f64>(8000)), Place::Host);
+        assert_eq!(auto(&laptop, AMPLE, lu::<f32>(8000)), Device);
+        let two_cores = Host { cores: 2, ..SIXTEEN };
+        assert_eq!(Place::choose(&laptop, two_cores, AMPLE, lu::<f64>(8000), Placement::Auto), Device);
+
+        let mut integrated = Profile::of_family(DeviceKind::Gpu, None);
+        (integrated.units, integrated.rates.unit_flops) = (24, [1e10, 2e9]);
+        for order in [200, 2000, 20_000] {
+            assert_eq!(auto(&integrated, AMPLE, lu::<f32>(order)), Place::Host);
+        }
+    }
+
+    #[test]
+    fn what_does_not_fit_is_streamed_while_that_gains() {
+        let h100 = family((9, 0));
+        let places = [9 << 30, 2 << 30, 1 << 20, 0].map(|room| auto(&h100, room, lu::<f64>(32768)));
+        assert_eq!(places, [Device, Streamed, Place::Host, Place::Host]);
+        let whole_only = Work::factorization::<f64>((32768, 32768), 2.0);
+        assert_eq!(auto(&h100, 2 << 30, whole_only), Place::Host);
+        assert_eq!(Place::choose(&h100, SIXTEEN, 2 << 30, whole_only, Placement::Device), Device);
+    }
+
+    #[test]
+    fn a_placement_holds_at_every_size() {
+        let h100 = family((9, 0));
+        for order in [1, 200, 20_000] {
+            let place = |placement, work| Place::choose(&h100, SIXTEEN, AMPLE, work, placement);
+            assert_eq!(place(Placement::Device, lu::<f64>(order)), Device);
+            assert_eq!(place(Placement::Host, lu::<f64>(order)), Place::Host);
+            assert_eq!(place(Placement::Host, lu::<f64>(order).on_device(true)), Device);
+        }
+        assert_eq!(auto(&Profile::of_family(DeviceKind::Cpu, None), AMPLE, lu::<f64>(2)), Device);
+    }
+
+    #[test]
+    fn no_device_is_opened_for_what_none_would_speed_up() {
+        assert!(!lu::<f64>(100).may_gain(SIXTEEN) && !Work::product::<f64>(9000, 1, 9000).may_gain(SIXTEEN));
+        assert!(lu::<f64>(2000).may_gain(Host::library(16)));
+    }
+}

@@ -1,0 +1,13 @@
+//! GeForce 30 and later, and their kin such as the A10 and L40, whose FP64 runs at a 64th. The rates are from data
+//! sheets.
+
+use super::sm70::SM70;
+use super::sm80::SM80;
+use super::{Profile, Rates};
+
+pub(super) const SM86: Profile = Profile {
+    units: 68,
+    rates: Rates { unit_flops: [2.5e11, 7e9], unit_bandwidth: 7.5e9, ..SM80.rates },
+    blocks: SM70.blocks,
+    ..SM80
+};

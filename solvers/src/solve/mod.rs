@@ -1,0 +1,198 @@
+//! The solver that finds the structure, scales, picks the method, estimates the condition and judges the result.
+
+mod diagonal;
+mod report;
+mod square;
+mod structure;
+
+use std::time::Instant;
+
+use tephrite_blas::{is_finite, placed};
+use tephrite_core::internal::*;
+use tephrite_core::placement::Place;
+use tephrite_core::{Context, Error, MatRef, Matrix, Op, Result, Scalar, ensure_shape};
+use tephrite_host::euclidean_norm;
+
+pub use self::report::{Doubt, Report};
+use self::square::{Square, Task};
+pub use self::structure::Structure;
+use crate::checks::{ensure_square, ensure_system};
+use crate::elimination::Elimination;
+use crate::fit::Fit;
+use crate::host_matrix::{host_copy, on_host};
+use crate::qr::Householder;
+use crate::{Factorization, Operand};
+
+/// With a condition number within this factor of the reciprocal roundoff, Cholesky may have passed a zero pivot.
+const MARGIN: f64 = 64.0;
+
+/// A way to solve.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Method {
+    /// The one that suits the matrix: QR unless it is square, substitution for a triangle, Cholesky for a Hermitian
+    /// matrix, and LU for any other or if Cholesky fails.
+    #[default]
+    Auto,
+    /// LU with partial pivoting.
+    Lu,
+    /// Cholesky, for a matrix that is Hermitian up to rounding, and positive definite.
+    Cholesky,
+    /// Householder QR: least squares if the matrix is tall, and the least norm if it is wide.
+    Qr,
+    /// Substitution, for a triangular or diagonal matrix. Asking for it is the same as `Auto`.
+    Substitution,
+}
+
+/// How hard LU and Cholesky try.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Effort {
+    /// Factor and substitute.
+    #[default]
+    Plain,
+    /// Equilibrate if that is worthwhile, refine the solution and bound its errors, as [`gesvx`](crate::lapack::gesvx).
+    Refined,
+    /// Factor in single precision and refine to full precision, as [`MixedSolver`](crate::MixedSolver).
+    Mixed,
+}
+
+/// What is asked of [`solve`] and [`invert`]. Where they run, and who watches, is [the context's](Context::with).
+#[derive(Clone, Debug, Default)]
+pub struct SolveOptions {
+    pub(crate) structure: Structure,
+    pub(crate) method: Method,
+    pub(crate) effort: Effort,
+    pub(crate) measures_residual: bool,
+    pub(crate) allows_not_finite: bool,
+    cutoff: Option<f64>,
+}
+
+impl SolveOptions {
+    /// Declares the structure of a square matrix.
+    #[must_use]
+    pub fn structure(self, structure: Structure) -> Self {
+        Self { structure, ..self }
+    }
+
+    /// Chooses the method.
+    #[must_use]
+    pub fn method(self, method: Method) -> Self {
+        Self { method, ..self }
+    }
+
+    /// Chooses how hard a square solve tries.
+    #[must_use]
+    pub fn effort(self, effort: Effort) -> Self {
+        Self { effort, ..self }
+    }
+
+    /// Always measures [`Report::residual`], on the CPU. Otherwise that is done only if the factors have grown.
+    #[must_use]
+    pub fn measure_residual(self, measures_residual: bool) -> Self {
+        Self { measures_residual, ..self }
+    }
+
+    /// Lets infinities and NaN through to the result, in place of [`Error::NotFinite`].
+    #[must_use]
+    pub fn allow_not_finite(self, allows_not_finite: bool) -> Self {
+        Self { allows_not_finite, ..self }
+    }
+
+    /// Has QR judge the rank by the matrix's own singular values: it is [`Error::RankDeficient`] if the smallest is no
+    /// more than this fraction of the largest.
+    #[must_use]
+    pub fn cutoff(self, fraction: f64) -> Self {
+        Self { cutoff: Some(fraction), ..self }
+    }
+
+    pub(crate) fn ensure_finite(&self, is_finite: bool) -> Result<()> {
+        if is_finite || self.allows_not_finite { Ok(()) } else { Err(Error::NotFinite) }
+    }
+}
+
+/// The `X` of `A X = B` in host memory, by the method that suits `A`, with a report on how far it can be trusted.
+///
+/// The operands may be in any memory, and anywhere in the floating-point range. An exactly singular matrix and a
+/// solution that overflows are errors. Any other cause for mistrust is among the report's [`doubts`](Report::doubts).
+///
+/// ```
+/// # mod tephrite { pub use tephrite_core::*; pub use tephrite_solvers::*; }
+/// use tephrite::{Context, Matrix, Method, SolveOptions};
+///
+/// let a = Matrix::from_row_major(vec![2.0, 0.0, 4.0, 4.0], 2, 2)?;
+/// let (x, report) = tephrite::solve(&Context::auto()?, &a, [2.0, 12.0].as_slice(), &SolveOptions::default())?;
+/// assert_eq!((x.as_slice(), report.method), ([1.0, 2.0].as_slice(), Method::Substitution));
+/// report.doubts.iter().for_each(|doubt| eprintln!("{doubt}"));
+/// # Ok::<(), tephrite::Error>(())
+/// ```
+pub fn solve<'a, T: Scalar>(
+    cx: &Context,
+    a: impl Into<Operand<'a, T>>,
+    b: impl Into<MatRef<'a, T>>,
+    options: &SolveOptions,
+) -> Result<(Matrix<T>, Report)> {
+    let (a, b) = (a.into(), b.into());
+    options.ensure_finite(is_finite(cx.queue(), None, b)?)?;
+    match (options.method, a.view().rows() == a.view().cols()) {
+        (Method::Qr, _) | (Method::Auto, false) => least_squares(cx, a.view(), b, options),
+        _ => ensure_system(a.view(), b).and_then(|()| Square::run(cx, a, Task::Solve(b), options)),
+    }
+}
+
+/// The inverse of a square matrix, as [`solve`] would find it. That of a triangle is a triangle, and that of a
+/// Hermitian matrix is exactly Hermitian.
+pub fn invert<'a, T: Scalar>(
+    cx: &Context,
+    a: impl Into<Operand<'a, T>>,
+    options: &SolveOptions,
+) -> Result<(Matrix<T>, Report)> {
+    let a = a.into();
+    if options.method == Method::Qr || options.effort != Effort::Plain {
+        return Err(Error::InvalidArgument("an inverse takes neither QR nor refinement".into()));
+    }
+    ensure_square(a.view()).and_then(|()| Square::run(cx, a, Task::Invert, options))
+}
+
+/// The host memory that [`solve`] or [`invert`] would take for the factors of `a`.
+pub fn host_bytes_of_factors<T: Scalar>(cx: &Context, a: MatRef<T>) -> Result<usize> {
+    let has_own_memory = cx.queue().gpu_for::<T>().is_some_and(|gpu| !gpu.is_serial());
+    let stay_there = placed::<T, _>(cx.queue(), Elimination::Lu.work(a), |place| Ok(place == Place::Device))?;
+    Ok(if has_own_memory && stay_there { 0 } else { a.rows() * a.cols() * size_of::<T>() })
+}
+
+fn least_squares<T: Scalar>(
+    cx: &Context,
+    a: MatRef<T>,
+    b: MatRef<T>,
+    options: &SolveOptions,
+) -> Result<(Matrix<T>, Report)> {
+    let (rows, cols) = a.shape();
+    ensure_shape!(b.rows() == rows, "the matrix has {rows} rows, but the right-hand side has {}", b.rows());
+    if options.effort != Effort::Plain
+        || !matches!(options.structure, Structure::Unknown | Structure::General)
+    {
+        return Err(Error::InvalidArgument("QR takes neither a structure nor refinement".into()));
+    }
+    let start = Instant::now();
+    let qr = Householder::for_solving(&cx.stage(0.0..0.9).adjusted(|own| own.cutoff = options.cutoff), a)?;
+    options.ensure_finite(qr.magnitude.norm.is_finite())?;
+    let mut both = Matrix::zeros(rows.max(cols), b.cols())?;
+    cx.queue().copy(b, both.view_mut().part(..rows, ..))?;
+    qr.solve_in(&cx.stage(0.9..1.0), Op::None, both.view_mut()).map_err(Error::in_a_copy)?;
+    let x = host_copy(cx, both.view().part(..cols, ..))?;
+
+    let seconds = start.elapsed().as_secs_f64();
+    let mut report =
+        Report { method: Method::Qr, used_device: qr.used_device(), seconds, ..Report::default() };
+    let left_over = |col| euclidean_norm(&both.view().column_slice(col)[cols..]);
+    report.residual_norms = (0..b.cols()).filter(|_| rows > cols).map(left_over).collect();
+    if options.measures_residual && crate::residual::is_finite(&x) {
+        let b = host_copy(cx, b)?;
+        report.residual = Some(on_host(cx, a, |a| match rows > cols {
+            true => Fit::of(a, &x, &b).map(|fit| fit.ratio),
+            false => crate::residual::solve_ratio(a, &x, &b),
+        })?);
+    }
+    Ok((x, report.judged::<T>(cols)?))
+}

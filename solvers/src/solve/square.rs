@@ -1,0 +1,261 @@
+//! Choosing the method for a square system, and carrying it out.
+
+use std::time::Instant;
+
+use tephrite_core::Triangle::Lower;
+use tephrite_core::internal::*;
+use tephrite_core::placement::Work;
+use tephrite_core::{Context, Error, MatRef, Matrix, Op, Result, Scalar, Triangle};
+
+use super::diagonal::DiagonalMatrix;
+use super::structure::find_asymmetry;
+use super::{Doubt, Effort, MARGIN, Method, Report, SolveOptions, Structure};
+use crate::elimination::Elimination;
+use crate::factors::{Factors, Kind};
+use crate::host_matrix::{host_copy, largest, on_host};
+use crate::inverse::mirror_lower;
+use crate::range::{bring_in, exponent_for, one_norm};
+use crate::residual::{inverse_ratio, irregular, is_finite, solve_ratio, unit_roundoff, widen};
+use crate::site::in_one_turn;
+use crate::trust::refine::Refinement;
+use crate::{Diagnosis, Factorization, Magnitude, MixedSolver, Operand, lapack};
+
+/// A product such as `Q D Q'` is Hermitian only up to its rounding errors.
+const ROUNDOFFS_OF_ASYMMETRY: f64 = 256.0;
+/// The entries of `U` nearly always stay below the norm of `A`. From so many times that, the residual is measured.
+const SUSPECT_GROWTH: f64 = 4.0;
+
+#[derive(Clone, Copy)]
+pub(super) enum Task<'a, T> {
+    Solve(MatRef<'a, T>),
+    Invert,
+}
+
+pub(super) struct Square<'a, T: Scalar> {
+    cx: &'a Context,
+    a: Operand<'a, T>,
+    task: Task<'a, T>,
+    options: &'a SolveOptions,
+    /// The share of the arithmetic that is the factorization's.
+    factoring: f64,
+    /// Whether `a` is still the caller's matrix.
+    is_intact: bool,
+}
+
+type Solved<T> = Result<(Matrix<T>, Report)>;
+
+impl<T: Scalar> Square<'_, T> {
+    pub fn run(cx: &Context, a: Operand<T>, task: Task<T>, options: &SolveOptions) -> Solved<T> {
+        cx.queue().ensure_reachable(a.view())?;
+        cx.settings().forced_width()?;
+        // Refinement and the residual need all of the matrix, to the end.
+        let is_needed_later = options.measures_residual || options.effort != Effort::Plain;
+        let is_written_out = match options.structure {
+            Structure::Unknown | Structure::General => false,
+            Structure::Symmetric(_) | Structure::Hermitian(_) => true,
+            _ => is_needed_later || options.method != Method::Auto,
+        };
+        let (mut spare, mut given) = (None, a);
+        let mut a = given.reborrow();
+        if is_written_out {
+            let mut whole = a.into_mut(cx, &mut spare)?;
+            options.structure.write_out(cx, whole.view_mut())?;
+            a = Operand::disposable(whole);
+        }
+        let a = if is_needed_later { a.view().into() } else { a.reborrow() };
+
+        let order = a.view().rows();
+        let columns = if let Task::Solve(b) = task { b.cols() } else { order };
+        let solving = Work::new::<T>((order as f64).powi(2) * columns as f64, 0.0);
+        let work = Elimination::Lu.work(a.view()).then(solving);
+        let factoring = 1.0 - solving.flops() / work.flops().max(1.0);
+        let mut square = Square { cx, a, task, options, factoring, is_intact: true };
+        let (x, report) = in_one_turn::<T, _>(cx, work, || square.by_best_method())?;
+        cx.settings().report(1.0);
+        Ok((x, report.judged::<T>(order)?))
+    }
+
+    fn by_best_method(&mut self) -> Solved<T> {
+        let (cx, method, start) = (self.cx, self.options.method, Instant::now());
+        let structure = match self.options.structure {
+            Structure::Unknown => Structure::of(cx, self.a.view())?,
+            Structure::Symmetric(triangle) if !T::PRECISION.is_complex() => Structure::Hermitian(triangle),
+            declared => declared,
+        };
+        let (mut x, mut report) = match (method, structure) {
+            (Method::Lu, _) => self.by(Elimination::Lu),
+            (_, Structure::PositiveDefinite(triangle)) => self.by(Elimination::Cholesky(triangle)),
+            (Method::Cholesky, _) => {
+                let asymmetry =
+                    find_asymmetry(cx, self.a.view(), ROUNDOFFS_OF_ASYMMETRY * unit_roundoff::<T>())?;
+                asymmetry
+                    .map_or(Ok(()), |place| Err(Error::not_hermitian(place, T::PRECISION.is_complex())))?;
+                self.by(Elimination::Cholesky(Lower))
+            }
+            (_, Structure::Diagonal) => {
+                self.with(&DiagonalMatrix::of(cx, self.a.view())?, Method::Substitution)
+            }
+            (_, Structure::Triangular(triangle)) => self.by_substitution(triangle),
+            (_, Structure::Hermitian(_)) => self.by_cholesky_or_lu(),
+            _ => self.by(Elimination::Lu),
+        }?;
+        if let (Task::Invert, Method::Lu, Structure::Hermitian(_) | Structure::Symmetric(_)) =
+            (self.task, report.method, structure)
+        {
+            make_symmetric(cx, &mut x, matches!(structure, Structure::Hermitian(_)))?;
+        }
+        report.seconds = start.elapsed().as_secs_f64();
+        let is_wanted = self.options.measures_residual || !report.doubts.is_empty() && self.is_intact;
+        if is_wanted && is_finite(&x) {
+            report.doubts.clear();
+            report.residual = Some(on_host(cx, self.a.view(), |a| match self.task {
+                Task::Solve(b) => solve_ratio(a, &x, &host_copy(cx, b)?),
+                Task::Invert => inverse_ratio(a, x.view()),
+            })?);
+        }
+        Ok((x, report))
+    }
+
+    /// Cholesky takes half the time, if it works. It uses the lower triangle, which the upper one can restore.
+    fn by_cholesky_or_lu(&mut self) -> Solved<T> {
+        let (cx, diagonal) = (self.cx, host_copy(self.cx, self.a.view().diagonal().as_column())?);
+        if diagonal.as_slice().iter().all(|&entry| widen(entry).re > 0.0) {
+            match self.by(Elimination::Cholesky(Lower)) {
+                Ok((x, report)) if report.method == Method::Cholesky => return Ok((x, report)),
+                Ok(_) | Err(Error::NotPositiveDefinite { .. } | Error::Overflow) => {}
+                Err(error) => return Err(error),
+            }
+        }
+        if let Some(mut a) = self.a.as_mut() {
+            cx.queue().copy(&diagonal, a.view_mut().diagonal().into_column())?;
+            mirror_lower(cx, a.t(), true)?;
+            self.is_intact = true;
+        }
+        self.by(Elimination::Lu)
+    }
+
+    /// A Cholesky that was not asked for, and may have passed a zero pivot, reports the method `Auto`.
+    fn by(&mut self, elimination: Elimination) -> Solved<T> {
+        let (cx, is_lu) = (self.cx, elimination == Elimination::Lu);
+        let method = if is_lu { Method::Lu } else { Method::Cholesky };
+        let is_tentative = !is_lu
+            && self.options.method != Method::Cholesky
+            && !matches!(self.options.structure, Structure::PositiveDefinite(_));
+        if let (Task::Solve(b), Effort::Refined | Effort::Mixed) = (self.task, self.options.effort) {
+            let (x, report) = self.with_more_effort(elimination, b)?;
+            let is_doubtful = is_tentative && report.is_near_singular::<T>();
+            return Ok((x, Report { method: if is_doubtful { Method::Auto } else { method }, ..report }));
+        }
+
+        let diagonal =
+            is_tentative.then(|| host_copy(cx, self.a.view().diagonal().as_column())).transpose()?;
+        let eliminated = elimination.in_range(&cx.stage(0.0..self.factoring), self.a.reborrow())?;
+        self.is_intact &=
+            self.a.as_mut().is_none() || !eliminated.is_in_place() && eliminated.magnitude.exponent == 0;
+        self.options.ensure_finite(eliminated.magnitude.norm.is_finite())?;
+        let eliminated = eliminated.checked(true)?;
+        let factors = eliminated.factors(Some(self.a.view()));
+        let (x, mut report) = self.with(&factors, method)?;
+        if is_lu {
+            let growth = factors.largest_in_u(cx)? / factors.magnitude.norm;
+            report.doubts.extend((growth > SUSPECT_GROWTH).then_some(Doubt::Growth(growth)));
+        }
+        if let Some(diagonal) = diagonal.filter(|_| report.is_near_singular::<T>())
+            && is_singular_when_scaled(cx, &diagonal, &factors)?
+        {
+            report.method = Method::Auto;
+        }
+        Ok((x, report))
+    }
+
+    fn by_substitution(&mut self, triangle: Triangle) -> Solved<T> {
+        let (cx, a) = (self.cx, self.a.view());
+        let norm = one_norm(cx.queue(), Some(triangle), a)?;
+        let (mut magnitude, mut spare, mut stored) = (Magnitude { norm, exponent: 0 }, None, a);
+        if exponent_for::<T>(norm, a.rows()) != 0 {
+            let mut scaled = Operand::from(a).into_mut(cx, &mut spare)?;
+            magnitude = bring_in(cx.queue(), Some(triangle), scaled.view_mut())?;
+            stored = scaled.into_view();
+        }
+        self.with(
+            &Factors { magnitude, ..Factors::new(Kind::Triangle(triangle), stored) },
+            Method::Substitution,
+        )
+    }
+
+    fn with(&self, factors: &dyn Factorization<T>, method: Method) -> Solved<T> {
+        let start = if method == Method::Substitution { 0.0 } else { self.factoring };
+        let (cx, mut refinement) = (&self.cx.stage(start..1.0), None);
+        self.options.ensure_finite(factors.magnitude().norm.is_finite())?;
+        let x = match self.task {
+            Task::Solve(b) => {
+                let mut x = host_copy(cx, b)?;
+                factors.solve_in(cx, Op::None, x.view_mut()).map_err(Error::in_a_copy)?;
+                if self.options.effort == Effort::Refined {
+                    let refining = Refinement::general(cx, factors, Op::None, self.a.view());
+                    refinement = Some(refining.improve(b, x.view_mut())?);
+                }
+                x
+            }
+            Task::Invert => factors.inverse_in(cx)?,
+        };
+        let (rcond, used_device) = (factors.rcond_in(cx)?, factors.used_device());
+        let (scaled_rows, scaled_cols, pivot_growth) = (false, false, 1.0);
+        let refinement = refinement.map(|bounds| Diagnosis {
+            rcond,
+            bounds,
+            scaled_rows,
+            scaled_cols,
+            pivot_growth,
+            used_device,
+        });
+        Ok((x, Report { method, used_device, rcond: Some(rcond), refinement, ..Report::default() }))
+    }
+
+    fn with_more_effort(&self, elimination: Elimination, b: MatRef<T>) -> Solved<T> {
+        let (cx, a, mut x) = (self.cx, self.a.view(), Matrix::zeros(b.rows(), b.cols())?);
+        self.options.ensure_finite(tephrite_blas::is_finite(cx.queue(), None, a)?)?;
+        let mut report = Report::default();
+        if self.options.effort == Effort::Mixed {
+            let mut solver = MixedSolver::new(cx.clone(), a, elimination)?;
+            report.mixed = Some(solver.solve(b, &mut x)?);
+            (report.rcond, report.used_device) = (Some(solver.rcond()?.into()), solver.device().is_some());
+        } else {
+            let found = match elimination.part() {
+                None => lapack::gesvx(cx, Op::None, a, b, &mut x, &Default::default()),
+                Some(triangle) => lapack::posvx(cx, triangle, a, b, &mut x, &Default::default()),
+            }?;
+            (report.rcond, report.used_device) = (Some(found.rcond), found.used_device);
+            report.refinement = Some(found);
+        }
+        Ok((x, report))
+    }
+}
+
+/// A rounded square root can get Cholesky past the zero pivot of a matrix like [[2, 2], [2, 2]], which LU finds.
+///
+/// One solve tells that from mere bad scaling: with a unit diagonal, the inverse magnifies a vector by about 1 / eps.
+fn is_singular_when_scaled<T: Scalar>(
+    cx: &Context,
+    diagonal: &Matrix<T>,
+    factors: &Factors<T>,
+) -> Result<bool> {
+    let scale =
+        |row: usize| libm::scalbn(widen(diagonal[(row, 0)]).re.sqrt(), factors.magnitude.exponent / 2);
+    let mut probe =
+        Matrix::from_fn(diagonal.rows(), 1, |row, _| T::from_f64(scale(row) * irregular(row), 0.0))?;
+    factors.divide(&cx.quiet(), Op::None, probe.view_mut())?;
+    let image = Matrix::from_fn(probe.rows(), 1, |row, _| widen(probe[(row, 0)]) * scale(row))?;
+    let growth = largest(&image, 0);
+    Ok(growth.is_nan() || growth * unit_roundoff::<T>() * MARGIN > 1.0)
+}
+
+/// Replaces a host matrix by the mean of it and its adjoint, or its transpose.
+pub(crate) fn make_symmetric<T: Scalar>(cx: &Context, x: &mut Matrix<T>, is_hermitian: bool) -> Result<()> {
+    let (half, op) = (T::from_f64(0.5, 0.0), if is_hermitian { Op::Adjoint } else { Op::Transpose });
+    let mut mean = Matrix::zeros(x.rows(), x.cols())?;
+    tephrite_blas::matcopy::omatadd(cx.queue(), half, x.view(), half, x.view().under(op), &mut mean)?;
+    *x = mean;
+    // The two sums may be rounded in different orders.
+    mirror_lower(cx, x.view_mut(), is_hermitian)
+}

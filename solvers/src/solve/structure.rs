@@ -1,0 +1,128 @@
+//! Seeing whether a matrix is diagonal, triangular or Hermitian, and writing out one that is only declared so.
+
+use tephrite_blas::matcopy::laset;
+use tephrite_blas::{Fold, fold_rows};
+use tephrite_core::Triangle::{Lower, Upper};
+use tephrite_core::{Context, MatMut, MatRef, Result, Scalar, Triangle, threads};
+
+use crate::host_matrix::host_copy;
+use crate::inverse::mirror_lower;
+use crate::residual::widen;
+
+/// What is known of a square matrix. Entries that a structure rules out, or mirrors, are not read.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Structure {
+    /// Nothing yet: the solver looks whether it is exactly diagonal, triangular or Hermitian.
+    #[default]
+    Unknown,
+    /// It is to be treated as having none.
+    General,
+    /// It is its diagonal.
+    Diagonal,
+    /// It is this triangle.
+    Triangular(Triangle),
+    /// It is this triangle and the transpose of that.
+    Symmetric(Triangle),
+    /// It is this triangle and the adjoint of that, with a real diagonal.
+    Hermitian(Triangle),
+    /// It is Hermitian, and it is an error if Cholesky fails.
+    PositiveDefinite(Triangle),
+}
+
+impl Structure {
+    /// That of a square matrix. Its first row and column nearly always show that it has none.
+    pub(crate) fn of<T: Scalar>(cx: &Context, a: MatRef<T>) -> Result<Self> {
+        if a.is_empty() {
+            return Ok(Self::General);
+        }
+        let (col, row) = (host_copy(cx, a.part(.., ..1))?, host_copy(cx, a.part(..1, ..).adjoint())?);
+        let is_clear = |first: &[T], a: MatRef<T>| -> Result<bool> {
+            let largest = || fold_rows(cx.queue(), Fold::Largest, Some(Lower), a.part(1.., ..), None);
+            Ok(first[1..].iter().all(|&entry| entry == T::ZERO) && Fold::Largest.all(&largest()?) == 0.0)
+        };
+        Ok(match (is_clear(col.as_slice(), a)?, is_clear(row.as_slice(), a.t())?) {
+            (true, true) => Self::Diagonal,
+            (true, false) => Self::Triangular(Upper),
+            (false, true) => Self::Triangular(Lower),
+            _ if col == row && find_asymmetry(cx, a, 0.0)?.is_none() => Self::Hermitian(Lower),
+            _ => Self::General,
+        })
+    }
+
+    /// Gives the entries that are not read the values that the structure implies.
+    pub(crate) fn write_out<T: Scalar>(self, cx: &Context, mut a: MatMut<T>) -> Result<()> {
+        let clear_above = |a: MatMut<T>| {
+            let skipped = a.cols().min(1);
+            laset(cx.queue(), Some(Upper), T::ZERO, T::ZERO, a.part(.., skipped..))
+        };
+        fn as_lower<T: Scalar>(triangle: Triangle, a: MatMut<T>) -> MatMut<T> {
+            if triangle == Lower { a } else { a.t() }
+        }
+        match self {
+            Self::Unknown | Self::General => Ok(()),
+            Self::Diagonal => clear_above(a.view_mut()).and_then(|()| clear_above(a.t())),
+            Self::Triangular(triangle) => clear_above(as_lower(triangle, a)),
+            Self::Symmetric(triangle) => mirror_lower(cx, as_lower(triangle, a), false),
+            Self::Hermitian(triangle) | Self::PositiveDefinite(triangle) => {
+                mirror_lower(cx, as_lower(triangle, a), true)
+            }
+        }
+    }
+}
+
+/// A place in the lower triangle that is not the conjugate of its mirror image.
+///
+/// The tolerance is relative to the two diagonal entries, which bound the pair in a definite matrix.
+pub(super) fn find_asymmetry<T: Scalar>(
+    cx: &Context,
+    a: MatRef<T>,
+    tolerance: f64,
+) -> Result<Option<(usize, usize)>> {
+    // Narrow bands keep the strided side in cache.
+    const BAND: usize = 32;
+    if a.is_on_device() {
+        return find_asymmetry(cx, host_copy(cx, a)?.view(), tolerance);
+    }
+    let (a, n) = (a.on_host()?, a.rows());
+    let stored = if a.is_conjugated() { a.conj() } else { a };
+    let stored = if stored.is_row_major() { stored.t() } else { stored };
+    let scale = |index: usize| widen(a.get(index, index)).re.abs().sqrt();
+    let in_band = |band: usize| {
+        let first = band * BAND;
+        let columns: Vec<&[T]> = (first..n.min(first + BAND)).map(|col| stored.column_slice(col)).collect();
+        (first..n).find_map(|row| {
+            let mut pairs = columns.iter().zip(&stored.column_slice(row)[first..=row]).zip(first..);
+            pairs.find_map(|((column, mirror), col)| {
+                let distance = || (widen(column[row]) - widen(mirror.conj())).norm();
+                let is_close =
+                    column[row] == mirror.conj() || distance() <= tolerance * scale(row) * scale(col);
+                (!is_close).then_some((row, col))
+            })
+        })
+    };
+    Ok(threads::map(n.div_ceil(BAND), n * n, in_band).into_iter().flatten().next())
+}
+
+#[cfg(test)]
+mod tests {
+    use tephrite_core::{Complex64, Matrix};
+
+    use super::*;
+
+    #[test]
+    fn one_wrong_entry_is_found_wherever_it_lies() {
+        let (cx, n) = (Context::host(), 70);
+        let entry =
+            |row: usize, col: usize| Complex64::new(((row + col) % 7 + 9) as f64, row as f64 - col as f64);
+        let hermitian = Matrix::from_fn(n, n, entry).unwrap();
+        assert_eq!(Structure::of(&cx, hermitian.view()), Ok(Structure::Hermitian(Lower)));
+        for (row, col) in [(0, 0), (31, 32), (32, 31), (69, 0), (63, 64), (69, 69)] {
+            let mut a = hermitian.clone();
+            a[(row, col)].im += 1e-9;
+            assert_eq!(find_asymmetry(&cx, a.view(), 0.0), Ok(Some((row.max(col), row.min(col)))));
+            assert_eq!(find_asymmetry(&cx, a.view().t(), 1e-9), Ok(None));
+            assert_eq!(Structure::of(&cx, a.view()), Ok(Structure::General));
+        }
+    }
+}
