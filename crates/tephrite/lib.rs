@@ -111,7 +111,7 @@ pub mod lapack {
 
 /// LU and Cholesky of many small square matrices at once, in place and with LAPACK's layout of the factors.
 ///
-/// The work is done where the matrices are: on the device, or on all CPU cores. Pivots and statuses may be in any
+/// Matrices in host memory go to the device if that gains, and else to all CPU cores. Pivots and statuses may be in any
 /// memory. Each matrix gets a status, which is LAPACK's `info`, and its failure spoils no other: the call still
 /// returns `Ok`, once the work is done.
 ///
@@ -126,7 +126,9 @@ pub mod lapack {
 /// # Ok::<(), tephrite::Error>(())
 /// ```
 pub mod batched {
-    pub use tephrite_solvers::batched::{BAD_PIVOTS, getrf, getrs, potrf, potrs};
+    pub use tephrite_solvers::batched::{
+        BAD_PIVOTS, determinants, getrf, getrs, invert, potrf, potrs, solve,
+    };
 }
 
 #[cfg(doctest)]

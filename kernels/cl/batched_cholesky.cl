@@ -2,7 +2,7 @@
 //
 // WIDTH columns at a time are held in registers. They first catch up with all earlier columns, and then are finished
 // and shifted out one by one. `status` becomes the column of the first pivot that is not positive, counted from 1.
-// That pivot is stored as it is, and nothing is stored after it.
+// A zero is stored in its place, and nothing is stored after it.
 
 #define AHEAD 4
 
@@ -40,7 +40,7 @@ KERNEL(THREADS) batched_cholesky(MATRICES(a), INDICES(status)) {
       __local const T *column = current[col & 1] + (col - left);
       const Real pivot = real_part(column[0]), root = sqrt(pivot), scale = 1 / root;
       const T finished = entries[0] * scale, multiplier = finished * scale;
-      if (failed == 0 && id == col) AT(a, id, col) = from_real(pivot > 0 ? root : pivot);
+      if (failed == 0 && id == col) AT(a, id, col) = from_real(pivot > 0 ? root : 0);
       if (failed == 0 && !(pivot > 0)) failed = col + 1;
       if (failed == 0 && has_row && id > col) {
         AT(a, id, col) = finished;

@@ -42,7 +42,7 @@ KERNEL(THREADS) batched_solve(MATRICES(lower), MATRICES(upper), const int kind, 
   if (id == 0) first_bad = BAD_PIVOTS;
   swaps[id] = has_row && kind != CHOLESKY ? INDEX_AT(pivots, id, member) : 0;
   barrier(CLK_LOCAL_MEM_FENCE);
-  if (has_row && (kind == CHOLESKY ? !(real_part(AT(lower, id, id)) > 0) : is_zero(AT(lower, id, id)))) atomic_min(&first_bad, id + 1);
+  if (has_row && is_zero(AT(lower, id, id))) atomic_min(&first_bad, id + 1);
   if (swaps[id] >= order) atomic_min(&first_bad, 0);
   barrier(CLK_LOCAL_MEM_FENCE);
   const bool is_solved = has_row && first_bad == BAD_PIVOTS;

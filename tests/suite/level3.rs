@@ -1,7 +1,6 @@
 //! The symmetric, Hermitian and triangular products.
 
 use tephrite::{Diagonal, Error, MatRef, Matrix, Scalar, Side, Triangle, blas};
-use tephrite_core::internal::*;
 use tephrite_testing::{assert_product, in_each_precision, nan};
 
 use crate::support::*;

@@ -41,6 +41,8 @@ pub struct Work {
     columns: f64,
     /// The length of the columns that pass through the device, if the work can be streamed.
     streamed_rows: Option<f64>,
+    /// The bytes of each of its independent parts, if it has such.
+    part: Option<f64>,
     is_on_device: bool,
 }
 
@@ -79,6 +81,7 @@ impl Work {
             moved: elements * element_bytes,
             columns: 0.0,
             streamed_rows: None,
+            part: None,
             is_on_device: false,
         }
     }
@@ -117,6 +120,13 @@ impl Work {
     #[must_use]
     pub fn streaming(self, rows: usize) -> Self {
         Self { streamed_rows: Some(rows as f64), ..self }
+    }
+
+    /// The same for work that consists of independent parts of so many elements.
+    #[inline]
+    #[must_use]
+    pub fn in_parts(self, elements: f64) -> Self {
+        Self { part: Some(elements * self.element_bytes), ..self }
     }
 
     /// The same for work whose operands may lie on the device already, where it then runs if there is room.
@@ -183,6 +193,9 @@ impl Work {
 
     /// What passes the link when the device has only `room`: each element serves once for each column that is there.
     fn streamed_bytes(&self, room: u64) -> Option<f64> {
+        if let Some(part) = self.part {
+            return (2.0 * part <= room as f64).then_some(self.moved);
+        }
         let columns = self.columns_in(room)?;
         let side = (room as f64 / self.element_bytes).sqrt() / 2.0;
         // A product can be cut both ways, and a factorization only into columns.
@@ -208,7 +221,8 @@ impl Place {
         };
         let gains =
             || !work.is_slight() && work.device_seconds(profile, host, moved) < work.host_seconds(host);
-        let is_cramped = place == Self::Streamed && work.columns_in(room) < Some(FEWEST_STREAMED_COLUMNS);
+        let is_cramped = place == Self::Streamed
+            && work.columns_in(room).is_some_and(|columns| columns < FEWEST_STREAMED_COLUMNS);
         if is_demanded || !is_cramped && (profile.limits.is_serial || gains()) { place } else { Self::Host }
     }
 }

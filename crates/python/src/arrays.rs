@@ -4,7 +4,7 @@ use numpy::prelude::*;
 use numpy::{PyArray1, PyArrayDyn, PyReadonlyArrayDyn, PyReadwriteArrayDyn, PyUntypedArray};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use tephrite::{MatMut, MatRef, Matrix, Op, Scalar, Triangle};
+use tephrite::{BatchMut, BatchRef, Context, MatMut, MatRef, Matrix, Op, Scalar, Triangle};
 
 use crate::failure::Failure;
 
@@ -15,11 +15,15 @@ pub trait Entry: Scalar + numpy::Element {}
 
 impl<T: Scalar + numpy::Element> Entry for T {}
 
-/// Evaluates the body with `$T` as the array's element type. Borrowing refuses one that is none of the four.
-macro_rules! with_entry_of {
-    ($array:expr, $T:ident => $body:expr) => {{
-        use numpy::prelude::*;
-        match $array.dtype().char() {
+/// NumPy's letter for the element type.
+pub fn letter_of(array: &Array) -> u8 {
+    array.dtype().char()
+}
+
+/// Evaluates the body with `$T` as the type of this letter. Borrowing refuses an array that is of none of the four.
+macro_rules! with_entry {
+    ($letter:expr, $T:ident => $body:expr) => {
+        match $letter {
             b'f' => {
                 type $T = f32;
                 $body
@@ -37,18 +41,24 @@ macro_rules! with_entry_of {
                 $body
             }
         }
-    }};
+    };
 }
-pub(crate) use with_entry_of;
+
+macro_rules! with_entry_of {
+    ($array:expr, $T:ident => $body:expr) => {
+        $crate::arrays::with_entry!($crate::arrays::letter_of($array), $T => $body)
+    };
+}
+pub(crate) use {with_entry, with_entry_of};
 
 /// The shape of a stack of matrices. A matrix is a stack of one.
 #[derive(Clone, Copy)]
-pub struct Layout {
-    pub count: usize,
-    pub rows: usize,
-    pub cols: usize,
+struct Layout {
+    count: usize,
+    rows: usize,
+    cols: usize,
     /// C's order. In Fortran's, the members of a stack are column-major, and interleaved.
-    pub is_row_major: bool,
+    is_row_major: bool,
 }
 
 impl Layout {
@@ -63,22 +73,65 @@ impl Layout {
         Ok(Self { count, rows, cols, is_row_major })
     }
 
-    /// The storage as a matrix with a column for each member: its rows, its columns, and whether it is row-major.
-    fn as_members(self) -> (usize, usize, bool) {
-        (self.rows * self.cols, self.count, !self.is_row_major && self.count > 1)
+    /// The rows, columns and leading dimension of the members as they are stored, one after the other, and their stride.
+    fn stored(self) -> (usize, usize, usize, usize) {
+        let (length, lines) = if self.is_row_major { (self.cols, self.rows) } else { (self.rows, self.cols) };
+        (length, lines, length.max(1), length * lines)
+    }
+
+    /// A copy of the storage with the members one after the other, if they are interleaved.
+    fn disentangled<T: Entry>(self, entries: &[T]) -> tephrite::Result<Option<Matrix<T>>> {
+        if self.is_row_major || self.count < 2 {
+            return Ok(None);
+        }
+        let size = self.rows * self.cols;
+        let mut copy = Matrix::zeros(size, self.count)?;
+        Context::host()
+            .queue()
+            .copy(MatRef::from_row_major(entries, size, self.count, self.count)?, &mut copy)?;
+        Ok(Some(copy))
+    }
+}
+
+/// The storage of a stack, which needs no GIL.
+pub struct Stack<S>(S, Layout);
+
+impl<T: Entry> Stack<&[T]> {
+    pub fn reading<R>(self, read: impl FnOnce(BatchRef<T>) -> tephrite::Result<R>) -> tephrite::Result<R> {
+        let (Self(entries, layout), (rows, cols, ld, stride)) = (&self, self.1.stored());
+        let copy = layout.disentangled(entries)?;
+        let entries = copy.as_ref().map_or(*entries, Matrix::as_slice);
+        let batch = BatchRef::from_column_major(entries, rows, cols, ld, stride, layout.count)?;
+        read(if layout.is_row_major { batch.t() } else { batch })
+    }
+}
+
+impl<T: Entry> Stack<&mut [T]> {
+    pub fn changing<R>(self, change: impl FnOnce(BatchMut<T>) -> tephrite::Result<R>) -> tephrite::Result<R> {
+        let ((rows, cols, ld, stride), Self(entries, layout)) = (self.1.stored(), self);
+        let mut copy = layout.disentangled(entries)?;
+        let storage = copy.as_mut().map_or(&mut *entries, Matrix::as_mut_slice);
+        let batch = BatchMut::from_column_major(storage, rows, cols, ld, stride, layout.count)?;
+        let outcome = change(if layout.is_row_major { batch.t() } else { batch })?;
+        if let Some(copy) = copy {
+            Context::host()
+                .queue()
+                .copy(&copy, MatMut::from_row_major(entries, stride, layout.count, layout.count)?)?;
+        }
+        Ok(outcome)
     }
 }
 
 /// An array that is borrowed for reading.
 pub struct Input<'py, T: numpy::Element> {
     array: PyReadonlyArrayDyn<'py, T>,
-    pub layout: Layout,
+    layout: Layout,
 }
 
 /// An array that is borrowed for writing.
 pub struct Output<'py, T: numpy::Element> {
     array: PyReadwriteArrayDyn<'py, T>,
-    pub layout: Layout,
+    layout: Layout,
 }
 
 impl<'py, T: tephrite::Element + numpy::Element> Input<'py, T> {
@@ -87,20 +140,14 @@ impl<'py, T: tephrite::Element + numpy::Element> Input<'py, T> {
     }
 
     pub fn matrix(&self) -> PyResult<MatRef<'_, T>> {
-        self.view((self.layout.rows, self.layout.cols, self.layout.is_row_major))
+        let (rows, cols, ld, _) = self.layout.stored();
+        let stored =
+            MatRef::from_column_major(self.array.as_slice()?, rows, cols, ld).map_err(Failure::raised)?;
+        Ok(if self.layout.is_row_major { stored.t() } else { stored })
     }
 
-    /// A column for each member of a stack, with its entries in storage order.
-    pub fn members(&self) -> PyResult<MatRef<'_, T>> {
-        self.view(self.layout.as_members())
-    }
-
-    fn view(&self, (rows, cols, is_row_major): (usize, usize, bool)) -> PyResult<MatRef<'_, T>> {
-        match is_row_major {
-            true => MatRef::from_row_major(self.array.as_slice()?, rows, cols, cols.max(1)),
-            false => MatRef::from_column_major(self.array.as_slice()?, rows, cols, rows.max(1)),
-        }
-        .map_err(Failure::raised)
+    pub fn stack(&self) -> PyResult<Stack<&[T]>> {
+        Ok(Stack(self.array.as_slice()?, self.layout))
     }
 }
 
@@ -110,20 +157,14 @@ impl<'py, T: tephrite::Element + numpy::Element> Output<'py, T> {
     }
 
     pub fn matrix(&mut self) -> PyResult<MatMut<'_, T>> {
-        self.view((self.layout.rows, self.layout.cols, self.layout.is_row_major))
+        let (rows, cols, ld, _) = self.layout.stored();
+        let stored =
+            MatMut::from_column_major(self.array.as_slice_mut()?, rows, cols, ld).map_err(Failure::raised)?;
+        Ok(if self.layout.is_row_major { stored.t() } else { stored })
     }
 
-    /// As [`Input::members`].
-    pub fn members(&mut self) -> PyResult<MatMut<'_, T>> {
-        self.view(self.layout.as_members())
-    }
-
-    fn view(&mut self, (rows, cols, is_row_major): (usize, usize, bool)) -> PyResult<MatMut<'_, T>> {
-        match is_row_major {
-            true => MatMut::from_row_major(self.array.as_slice_mut()?, rows, cols, cols.max(1)),
-            false => MatMut::from_column_major(self.array.as_slice_mut()?, rows, cols, rows.max(1)),
-        }
-        .map_err(Failure::raised)
+    pub fn stack(&mut self) -> PyResult<Stack<&mut [T]>> {
+        Ok(Stack(self.array.as_slice_mut()?, self.layout))
     }
 }
 
@@ -138,9 +179,8 @@ pub fn into_array<T: Entry>(py: Python, matrix: Matrix<T>) -> PyResult<Py<PyAny>
     Ok(PyArray1::from_vec(py, matrix.into_vec()).reshape_with_order(shape, order)?.into_any().unbind())
 }
 
-/// The triangle for Cholesky, or none for LU.
-pub fn triangle(lower: Option<bool>) -> Option<Triangle> {
-    lower.map(|lower| if lower { Triangle::Lower } else { Triangle::Upper })
+pub fn triangle(lower: bool) -> Triangle {
+    if lower { Triangle::Lower } else { Triangle::Upper }
 }
 
 /// SciPy's `trans`.
@@ -156,22 +196,13 @@ pub fn op(trans: i64) -> PyResult<Op> {
 /// NumPy's own check takes longer on a large matrix than a GPU does to factor it.
 #[pyfunction]
 pub fn is_finite(a: &Array) -> PyResult<bool> {
-    const ENTRIES_A_THREAD: usize = 1 << 22;
     with_entry_of!(a, T => {
         let borrowed = a.cast::<PyArrayDyn<T>>()?.try_readonly()?;
-        let values = borrowed.as_slice()?;
-        let all_finite = |values: &[T]| {
-            values.iter().fold(true, |all, value| all & value.re().is_finite() & value.im().is_finite())
-        };
-        if values.len() <= ENTRIES_A_THREAD {
-            return Ok(all_finite(values));
-        }
-        let share = values.len().div_ceil(std::thread::available_parallelism()?.get()).max(ENTRIES_A_THREAD);
-        Ok(a.py().detach(|| {
-            std::thread::scope(|scope| {
-                let checks: Vec<_> = values.chunks(share).map(|part| scope.spawn(move || all_finite(part))).collect();
-                checks.into_iter().all(|check| check.join().is_ok_and(|is_finite| is_finite))
-            })
-        }))
+        // Any cut into columns will do, and the threads share those.
+        let (values, length) = (borrowed.as_slice()?, 1 << 12);
+        let (whole, rest) = values.split_at(values.len() / length * length);
+        let is_finite = |part| tephrite_blas::is_finite(Context::host().queue(), None, part);
+        let columns = MatRef::from_column_major(whole, length, whole.len() / length, length);
+        a.py().detach(|| Ok(is_finite(columns?)? && is_finite(rest.into())?)).map_err(tephrite::Error::raised)
     })
 }

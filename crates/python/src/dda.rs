@@ -5,7 +5,6 @@ use std::path::PathBuf;
 
 use numpy::PyArray1;
 use numpy::prelude::*;
-use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use tephrite::Complex64;
@@ -147,12 +146,9 @@ impl Arguments {
 /// Returns the fields of `tephrite.Scattering`, with flat arrays.
 #[pyfunction]
 pub fn scatter<'py>(py: Python<'py>, cx: &Context, arguments: Arguments) -> PyResult<Bound<'py, PyDict>> {
-    // Rayon's global pool would have no threads in a forked child.
-    let pool = rayon::ThreadPoolBuilder::new()
-        .build()
-        .map_err(|cause| PyRuntimeError::new_err(cause.to_string()))?;
     let light = run(py, usize::MAX, |interrupt| {
-        pool.install(|| {
+        // Rayon's global pool would have no threads in a forked child.
+        tephrite_core::threads::pool().install(|| {
             let options = arguments.options()?.cancel_when(interrupt.has_come());
             match tephrite_dda::solve(&cx.0, &arguments.problem()?, &options) {
                 // What is lacking is a device, and not memory.

@@ -1,166 +1,119 @@
 //! Factors that stay where they were computed.
 
+use std::any::Any;
+
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use tephrite::{Cholesky, Complex64, Device, Lu, MatMut, Op, Qr};
+use tephrite::{Cholesky, Complex64, Determinant, Factorization, Lu};
 
-use crate::arrays::{Array, Entry, Input, Output, entries, into_array, op, triangle, with_entry_of};
+use crate::arrays::{
+    Array, Entry, Input, Output, entries, into_array, op, triangle, with_entry, with_entry_of,
+};
 use crate::context::{Context, describe};
-use crate::failure::Failure;
-use crate::interrupt::{Interrupt, run};
+use crate::interrupt::run;
 
-/// The right-hand sides that are solved for between two chances to stop.
-const COLUMNS_AT_ONCE: usize = 2048;
+/// The sign, the logarithm of the modulus, and the value.
+pub type DeterminantParts = (Complex64, f64, Complex64);
 
-enum Typed<T> {
+pub fn parts_of<T: Entry>(found: Determinant<T>) -> DeterminantParts {
+    let sign = Complex64::new(found.sign().re().into(), found.sign().im().into());
+    (sign, found.log_abs().into(), found.in_double())
+}
+
+/// A factorization of any kind and element type.
+#[pyclass(frozen, module = "tephrite._native")]
+pub struct Factors {
+    cx: Py<Context>,
+    /// NumPy's letter for the element type `T`.
+    letter: u8,
+    /// A `Kept<T>`.
+    kept: Box<dyn Any + Send + Sync>,
+}
+
+enum Kept<T> {
     Lu(Lu<T>),
     Cholesky(Cholesky<T>),
 }
 
-macro_rules! of_either {
-    ($typed:expr, $factors:ident => $body:expr) => {
-        match $typed {
-            Typed::Lu($factors) => $body,
-            Typed::Cholesky($factors) => $body,
+impl Factors {
+    fn kept<T: Entry>(&self) -> &Kept<T> {
+        self.kept.downcast_ref().expect("the letter names the type")
+    }
+
+    fn any<T: Entry>(&self) -> &dyn Factorization<T> {
+        match self.kept() {
+            Kept::Lu(lu) => lu,
+            Kept::Cholesky(cholesky) => cholesky,
         }
-    };
-}
-
-/// [`Typed`], whatever its element type.
-trait Untyped: Send + Sync {
-    fn solve(&self, x: &Array, op: Op) -> PyResult<()>;
-    fn norm(&self) -> tephrite::Result<f64>;
-    fn rcond(&self) -> tephrite::Result<f64>;
-    fn determinant(&self) -> tephrite::Result<(Complex64, f64, Complex64)>;
-    fn factor(&self, py: Python, is_upper: bool) -> PyResult<Py<PyAny>>;
-    fn pivots(&self) -> &[u32];
-    fn zero_pivot(&self) -> Option<usize>;
-    fn device(&self) -> Option<&Device>;
-}
-
-impl<T: Entry> Untyped for Typed<T> {
-    fn solve(&self, x: &Array, op: Op) -> PyResult<()> {
-        let mut borrowed = Output::<T>::of(x)?;
-        let b = borrowed.matrix()?;
-        run(x.py(), entries(b.view()), |interrupt| {
-            by_columns(b, interrupt, |b| match self {
-                Self::Lu(lu) => lu.solve_in_place(op, b),
-                Self::Cholesky(cholesky) => cholesky.solve_in_place(b),
-            })
-        })
     }
 
-    fn norm(&self) -> tephrite::Result<f64> {
-        of_either!(self, factors => factors.norm()).map(Into::into)
-    }
-
-    fn rcond(&self) -> tephrite::Result<f64> {
-        of_either!(self, factors => factors.rcond()).map(Into::into)
-    }
-
-    fn determinant(&self) -> tephrite::Result<(Complex64, f64, Complex64)> {
-        let determinant = of_either!(self, factors => factors.determinant())?;
-        let widened = |value: T| Complex64::new(value.re().into(), value.im().into());
-        Ok((widened(determinant.sign()), determinant.log_abs().into(), widened(determinant.value())))
-    }
-
-    fn factor(&self, py: Python, is_upper: bool) -> PyResult<Py<PyAny>> {
-        let copy = run(py, 0, |_| match self {
-            Self::Lu(lu) if is_upper => lu.u(),
-            _ => of_either!(self, factors => factors.l()),
-        });
-        into_array(py, copy?)
-    }
-
-    fn pivots(&self) -> &[u32] {
-        if let Self::Lu(lu) = self { lu.pivots() } else { &[] }
-    }
-
-    fn zero_pivot(&self) -> Option<usize> {
-        if let Self::Lu(lu) = self { lu.zero_pivot() } else { None }
-    }
-
-    fn device(&self) -> Option<&Device> {
-        of_either!(self, factors => factors.device())
+    /// Runs `work` on the factors and on so many entries more, or `None` for as many as they have.
+    fn run<T: Entry, R: Send>(
+        &self,
+        py: Python,
+        entries: Option<usize>,
+        work: impl FnOnce(&dyn Factorization<T>, &tephrite::Context) -> tephrite::Result<R> + Send,
+    ) -> PyResult<R> {
+        let (factors, cx) = (self.any::<T>(), self.cx.get());
+        run(py, entries.unwrap_or(factors.shape().0.pow(2)), |stop| work(factors, &stop.watching(cx)))
     }
 }
-
-/// Gives `solve` some columns at a time, and at least one turn, in which it checks the shapes.
-pub fn by_columns<T: Entry>(
-    mut b: MatMut<T>,
-    interrupt: &Interrupt,
-    solve: impl Fn(MatMut<T>) -> tephrite::Result<()>,
-) -> tephrite::Result<()> {
-    let cols = b.cols();
-    (0..cols.max(1)).step_by(COLUMNS_AT_ONCE).try_for_each(|start| {
-        interrupt.check().and_then(|()| solve(b.part_mut(.., start..cols.min(start + COLUMNS_AT_ONCE))))
-    })
-}
-
-/// The factors of LU, or with `lower` of Cholesky.
-#[pyclass(frozen, module = "tephrite._native")]
-pub struct Factors(Box<dyn Untyped>);
 
 #[pymethods]
 impl Factors {
+    /// By LU, or with `lower` by Cholesky.
     #[new]
-    fn new(py: Python, cx: &Context, a: &Array, lower: Option<bool>) -> PyResult<Self> {
-        with_entry_of!(a, T => {
+    fn new(py: Python, cx: Py<Context>, a: &Array, lower: Option<bool>) -> PyResult<Self> {
+        let (own, letter) = (&cx.get().0, crate::arrays::letter_of(a));
+        let kept: Box<dyn Any + Send + Sync> = with_entry_of!(a, T => {
             let borrowed = Input::<T>::of(a)?;
             let a = borrowed.matrix()?;
-            let typed = run(py, entries(a), |interrupt| match triangle(lower) {
-                None => Lu::factor(&cx.0, a, &interrupt.lu()).map(Typed::Lu),
-                Some(triangle) => Cholesky::factor(&cx.0, triangle, a, &interrupt.cholesky()).map(Typed::Cholesky),
-            })?;
-            Ok(Self(Box::new(typed)))
-        })
+            Box::new(run(py, entries(a), |stop| match lower {
+                None => Lu::factor(own, a, &stop.options()).map(Kept::Lu),
+                Some(lower) => Cholesky::factor(own, triangle(lower), a, &stop.options()).map(Kept::Cholesky),
+            })?)
+        });
+        Ok(Self { cx, letter, kept })
     }
 
     fn solve(&self, x: &Array, trans: i64) -> PyResult<()> {
-        self.0.solve(x, op(trans)?)
+        with_entry!(self.letter, T => {
+            let (op, mut borrowed) = (op(trans)?, Output::<T>::of(x)?);
+            let b = borrowed.matrix()?;
+            self.run(x.py(), Some(entries(b.view())), |factors, cx| factors.solve_in(cx, op, b))
+        })
     }
 
-    fn norm(&self) -> PyResult<f64> {
-        self.0.norm().map_err(Failure::raised)
+    fn inverse(&self, py: Python) -> PyResult<Py<PyAny>> {
+        with_entry!(self.letter, T => into_array(py, self.run::<T, _>(py, None, |factors, cx| factors.inverse_in(cx))?))
     }
 
     fn rcond(&self, py: Python) -> PyResult<f64> {
-        run(py, 0, |_| self.0.rcond())
+        with_entry!(self.letter, T => self.run::<T, _>(py, None, |factors, cx| factors.rcond_in(cx)))
     }
 
-    /// The sign, the logarithm of the modulus, and the value.
-    fn determinant(&self, py: Python) -> PyResult<(Complex64, f64, Complex64)> {
-        run(py, 0, |_| self.0.determinant())
+    fn determinant(&self, py: Python) -> PyResult<DeterminantParts> {
+        with_entry!(self.letter, T => self.run::<T, _>(py, Some(0), |factors, cx| factors.determinant_in(cx).map(parts_of)))
     }
 
     fn factor(&self, py: Python, is_upper: bool) -> PyResult<Py<PyAny>> {
-        self.0.factor(py, is_upper)
+        with_entry!(self.letter, T => into_array(py, run(py, 0, |_| match self.kept::<T>() {
+            Kept::Lu(lu) if is_upper => lu.u(),
+            Kept::Lu(lu) => lu.l(),
+            Kept::Cholesky(cholesky) => cholesky.l(),
+        })?))
     }
 
-    fn pivots(&self) -> Vec<u32> {
-        self.0.pivots().to_vec()
-    }
-
-    fn zero_pivot(&self) -> Option<usize> {
-        self.0.zero_pivot()
+    /// Those of LU, and the column of the first that is zero.
+    fn pivots(&self) -> (Vec<u32>, Option<usize>) {
+        with_entry!(self.letter, T => match self.kept::<T>() {
+            Kept::Lu(lu) => (lu.pivots().to_vec(), lu.zero_pivot()),
+            Kept::Cholesky(_) => (Vec::new(), None),
+        })
     }
 
     fn device<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyDict>>> {
-        self.0.device().map(|device| describe(py, device)).transpose()
+        let used_device = with_entry!(self.letter, T => self.any::<T>().used_device());
+        self.cx.get().0.device().filter(|_| used_device).map(|device| describe(py, device)).transpose()
     }
-}
-
-/// Solves in `x`, which has as many rows as the larger dimension of `a`.
-#[pyfunction]
-pub fn least_squares(py: Python, cx: &Context, a: &Array, x: &Array, tolerance: Option<f64>) -> PyResult<()> {
-    with_entry_of!(a, T => {
-        let (a, mut x) = (Input::<T>::of(a)?, Output::<T>::of(x)?);
-        let (a, x) = (a.matrix()?, x.matrix()?);
-        let (tall, op) = if a.rows() < a.cols() { (a.t(), Op::Transpose) } else { (a, Op::None) };
-        run(py, entries(a) + entries(x.view()), |interrupt| {
-            let options = tolerance.into_iter().fold(interrupt.qr(), tephrite::QrOptions::rank_tolerance);
-            let qr = cx.or_on_host(|cx| Qr::factor(cx, tall, &options))?;
-            by_columns(x, interrupt, |x| qr.solve_in_place(op, x))
-        })
-    })
 }

@@ -14,12 +14,14 @@ impl Failure for Error {
     fn raised(self) -> PyErr {
         let message = self.to_string();
         match self {
-            Self::Singular { .. } | Self::NotPositiveDefinite { .. } | Self::RankDeficient { .. } => {
-                LinAlgError::new_err(message)
-            }
+            Self::Singular { .. }
+            | Self::NotPositiveDefinite { .. }
+            | Self::RankDeficient { .. }
+            | Self::Overflow => LinAlgError::new_err(message),
             Self::Shape(_) | Self::InvalidArgument(_) | Self::NoSuchDevice(_) => {
                 PyValueError::new_err(message)
             }
+            Self::NotFinite => PyValueError::new_err("array must not contain infs or NaNs"),
             Self::OutOfMemory { .. } => PyMemoryError::new_err(message),
             _ => PyRuntimeError::new_err(message),
         }

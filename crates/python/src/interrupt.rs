@@ -1,14 +1,17 @@
 //! Running work without the GIL, so that Ctrl-C can stop it.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{RecvTimeoutError, channel};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use pyo3::prelude::*;
-use tephrite::{CholeskyOptions, Error, LuOptions, QrOptions};
+use tephrite::Options;
+use tephrite_core::threads;
 
+use crate::context::Context;
 use crate::failure::Failure;
+use crate::notices;
 
 /// Work on fewer entries ends in milliseconds, and does not repay a thread.
 const LEAST_WATCHED_ENTRIES: usize = 1 << 16;
@@ -24,20 +27,13 @@ impl Interrupt {
         move || flag.load(Ordering::Relaxed)
     }
 
-    pub fn check(&self) -> tephrite::Result<()> {
-        if self.0.load(Ordering::Relaxed) { Err(Error::Cancelled) } else { Ok(()) }
+    pub fn options<For>(&self) -> Options<For> {
+        Options::default().cancel_when(self.has_come())
     }
 
-    pub fn lu(&self) -> LuOptions {
-        LuOptions::default().cancel_when(self.has_come())
-    }
-
-    pub fn cholesky(&self) -> CholeskyOptions {
-        CholeskyOptions::default().cancel_when(self.has_come())
-    }
-
-    pub fn qr(&self) -> QrOptions {
-        QrOptions::default().cancel_when(self.has_come())
+    /// The context in which every call heeds it.
+    pub fn watching(&self, cx: &Context) -> tephrite::Context {
+        cx.0.with(&self.options())
     }
 }
 
@@ -47,17 +43,19 @@ pub fn run<R: Send, E: Failure>(
     entries: usize,
     work: impl FnOnce(&Interrupt) -> Result<R, E> + Send,
 ) -> PyResult<R> {
-    let interrupt = &Interrupt::default();
-    if entries < LEAST_WATCHED_ENTRIES {
-        return py.detach(|| work(interrupt)).map_err(E::raised);
-    }
+    let (interrupt, work) = (&Interrupt::default(), Mutex::new(Some(work)));
+    let work = || work.lock().ok().and_then(|mut work| work.take()).expect("it runs once")(interrupt);
     let (outcome, exception) = py.detach(|| {
         std::thread::scope(|scope| {
             let (at_work, end) = channel::<()>();
-            let worker = scope.spawn(move || {
+            let watched = move || {
                 let _until_the_end = at_work;
-                work(interrupt)
-            });
+                work()
+            };
+            let Some(Ok(worker)) = (entries >= LEAST_WATCHED_ENTRIES).then(|| threads::spawn(scope, watched))
+            else {
+                return (work(), None);
+            };
             let mut exception = None;
             while exception.is_none() && end.recv_timeout(BETWEEN_LOOKS) == Err(RecvTimeoutError::Timeout) {
                 exception = Python::try_attach(|py| py.check_signals().err()).flatten();
@@ -66,5 +64,7 @@ pub fn run<R: Send, E: Failure>(
             (worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), exception)
         })
     });
-    exception.map_or_else(|| outcome.map_err(E::raised), Err)
+    exception.map_or(Ok(()), Err)?;
+    notices::show(py)?;
+    outcome.map_err(E::raised)
 }

@@ -8,7 +8,8 @@ mod factors;
 mod failure;
 mod in_place;
 mod interrupt;
-mod product;
+mod notices;
+mod solve;
 mod stacks;
 
 #[pyo3::pymodule]
@@ -18,10 +19,10 @@ mod _native {
         arrays::is_finite,
         context::{Context, devices},
         dda::scatter,
-        factors::{Factors, least_squares},
-        in_place::{cholesky, form_q, invert, lu, qr, solve_in_place, substitute},
-        product::multiply,
-        stacks::{factor_stack, multiply_stacks, substitute_stack},
+        factors::Factors,
+        in_place::{cholesky, form_q, lu, qr, substitute},
+        solve::{least_squares, solve, solve_stack},
+        stacks::{determinants, factor_stack, multiply, substitute_stack},
     };
 
     #[pymodule_export]

@@ -9,6 +9,8 @@ TEPHRITE_DEVICE names, else the best GPU, else the CPU. `overwrite_a` and `overw
 and `check_finite` makes infinities and NaNs a ValueError.
 """
 
+from typing import TYPE_CHECKING, Any
+
 from numpy.linalg import LinAlgError
 
 from . import _native
@@ -19,7 +21,20 @@ from ._factorizations import cho_factor, cho_solve, cholesky, lu_factor, lu_solv
 from ._least_squares import lstsq, qr
 from ._product import matmul
 from ._solvers import det, inv, slogdet, solve
-from ._verdicts import LinAlgWarning, SlogdetResult
+from ._verdicts import SlogdetResult
+from ._verdicts import warning_class as _warning_class
+
+if TYPE_CHECKING:
+
+    class LinAlgWarning(RuntimeWarning): ...
+
+else:
+
+    def __getattr__(name: str) -> Any:
+        if name == "LinAlgWarning":
+            return _warning_class()
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
 
 __version__ = _native.VERSION
 
@@ -50,5 +65,5 @@ __all__ = [
 
 # Pickles and messages then name `tephrite`, and not a private module that may move.
 for _name in __all__:
-    if _name != "LinAlgError":
+    if not _name.startswith("LinAlg"):
         globals()[_name].__module__ = __name__

@@ -55,8 +55,12 @@ def transposed(a: Array) -> Array:
     return a.swapaxes(-2, -1)
 
 
+def is_finite(a: Array) -> bool:
+    return _native.is_finite(contiguous(a))
+
+
 def ensure_finite(*arrays: Array) -> None:
-    if not all(_native.is_finite(contiguous(array)) for array in arrays):
+    if not all(is_finite(array) for array in arrays):
         raise ValueError("array must not contain infs or NaNs")
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cached_property
 from typing import Any, NoReturn
 
 import numpy as np
@@ -10,8 +11,9 @@ from numpy.typing import ArrayLike
 from . import _native
 from ._arrays import Array, ensure_finite, matrices, numbers
 from ._devices import Device, Selector, context
+from ._factorizations import substitute
 from ._stacks import right_sides
-from ._verdicts import SlogdetResult
+from ._verdicts import SlogdetResult, determinant_of, slogdet_of
 
 
 class _Factors:
@@ -21,7 +23,8 @@ class _Factors:
             raise ValueError(f"{type(self).__name__} takes one matrix, not a stack of shape {a.shape}")
         if check_finite:
             ensure_finite(a)
-        self._factors = _native.Factors(context(device), a, lower)
+        self._cx, self._is_lu = context(device), lower is None
+        self._factors = _native.Factors(self._cx, a, lower)
         # One entry stands for all, so that this has the matrix's shape and type without its memory.
         self._form = np.broadcast_to(a.dtype.type(0), a.shape)
 
@@ -32,7 +35,7 @@ class _Factors:
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        """The precision of the factors, which is also that of each solution."""
+        """The precision of the factors. A solution has this or its right-hand side's, whichever is higher."""
         return self._form.dtype
 
     @property
@@ -47,36 +50,39 @@ class _Factors:
 
     def det(self) -> Any:
         """The determinant, in double precision."""
-        sign, log_abs, value = self._factors.determinant()
-        if not np.finfo(self.dtype).tiny <= abs(value) < np.inf and np.finfo(self.dtype).bits == 32:
-            with np.errstate(over="ignore"):
-                value = sign * np.exp(log_abs) if sign.imag else complex(sign.real * np.exp(log_abs))
-        return np.complex128(value) if self.dtype.kind == "c" else np.float64(value.real)
+        _, log_abs, value = self._factors.determinant()
+        return determinant_of(value, log_abs, self.dtype)
 
     def slogdet(self) -> SlogdetResult:
         """The sign of the determinant, and the logarithm of its modulus."""
         sign, log_abs, _ = self._factors.determinant()
-        real = np.finfo(self.dtype).dtype.type
-        return SlogdetResult(self.dtype.type(sign if self.dtype.kind == "c" else sign.real), real(log_abs))
+        return slogdet_of(sign, log_abs, self.dtype)
 
     def inv(self) -> Array:
         """The inverse. To apply it to something, `solve` is faster and more accurate."""
-        x = np.eye(self.shape[0], dtype=self.dtype)
-        self._factors.solve(x, 0)
-        return x
+        return self._factors.inverse()
 
     def lower(self) -> Array:
         """A copy of L."""
         return self._factors.factor(False)
+
+    @cached_property
+    def _in_double(self) -> Array:
+        """The factors as LAPACK stores them, for right-hand sides that single precision would round."""
+        stored = np.tril(self.lower(), -1) + self._factors.factor(True) if self._is_lu else self.lower()
+        return stored.astype(np.result_type(self.dtype, np.float64))
 
     def _solve(self, b: ArrayLike, trans: int, overwrite_b: bool, check_finite: bool) -> Array:
         (b,) = numbers(b)
         if b.dtype.kind == "c" and self.dtype.kind != "c":
             real, imaginary = self._solve(_parts(b), trans, True, check_finite).reshape(2, *b.shape)
             return np.asarray(real + 1j * imaginary)
-        b = b.astype(self.dtype, copy=False)
+        b = b.astype(np.result_type(self.dtype, b.dtype), copy=False)
         if check_finite:
             ensure_finite(b)
+        if b.dtype != self.dtype:
+            pivots, lower = np.array(self._factors.pivots()[0], np.uint32), None if self._is_lu else True
+            return substitute(self._cx, self._in_double, pivots, lower, trans, b, overwrite_b)
         columns = right_sides(self._form, b)
         x = columns.to_solve_in(overwrite_b)
         self._factors.solve(x, trans)
@@ -129,12 +135,12 @@ class LU(_Factors):
     @property
     def pivots(self) -> Array:
         """As those of `lu_factor`."""
-        return np.array(self._factors.pivots(), np.int32)
+        return np.array(self._factors.pivots()[0], np.int32)
 
     @property
     def zero_pivot(self) -> int | None:
         """The column of the first pivot that is exactly zero, counted from 0."""
-        return self._factors.zero_pivot()
+        return self._factors.pivots()[1]
 
 
 class Cholesky(_Factors):

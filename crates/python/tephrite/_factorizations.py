@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import warnings
-
 import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _native, _stacks
-from ._arrays import Array, ensure_finite, matrices, numbers, source_and_target
+from ._arrays import Array, ensure_finite, is_finite, matrices, numbers, source_and_target
 from ._devices import Selector, context
-from ._verdicts import LinAlgWarning, ensure_success, first_failure
+from ._verdicts import ensure_in_range, ensure_success, first_failure, warn
 
 
 def lu_factor(
@@ -33,10 +31,11 @@ def lu_factor(
         lu, pivots, status = factor(a)
     elif a.shape[-2] == a.shape[-1]:
         lu, pivots, status = _stacks.factor(cx, a, None)
+        ensure_in_range(lu, a)
     else:
         lu, pivots, status = _stacks.each(factor, a)
     if failure := first_failure(status):
-        warnings.warn(failure, LinAlgWarning, stacklevel=2)
+        warn(failure)
     return lu, pivots.astype(np.int32)
 
 
@@ -60,7 +59,7 @@ def lu_solve(
         raise ValueError(f"the pivots must be integers from 0 to {lu.shape[-1] - 1}")
     if check_finite:
         ensure_finite(b)
-    return _substitute(context(device), lu, pivots.astype(np.uint32, "C"), None, trans, b, overwrite_b)
+    return substitute(context(device), lu, pivots.astype(np.uint32, "C"), None, trans, b, overwrite_b)
 
 
 def cholesky(
@@ -115,10 +114,10 @@ def cho_solve(
     if check_finite:
         ensure_finite(c, b)
     no_pivots = np.zeros(c.shape[:-1], np.uint32)
-    return _substitute(context(device), c, no_pivots, bool(lower.any()), 0, b, overwrite_b)
+    return substitute(context(device), c, no_pivots, bool(lower.any()), 0, b, overwrite_b)
 
 
-def _substitute(
+def substitute(
     cx: _native.Context,
     factors: Array,
     pivots: Array,
@@ -135,6 +134,9 @@ def _substitute(
         stack, status = _stacks.flattened(factors), np.zeros((len(x), 1), np.uint32)
         order = _stacks.order_of(factors)
         pivots = np.ascontiguousarray(pivots.reshape(stack.shape[:2], order=order))
+        was_finite = is_finite(x)
         _native.substitute_stack(cx, stack, lower, pivots, status, trans, x)
         ensure_success(status.reshape(factors.shape[:-2], order=order), lower is not None)
+        if was_finite and not is_finite(x):
+            ensure_in_range(x, factors if lower is None else np.tril(factors) if lower else np.triu(factors))
     return columns.restored(x)

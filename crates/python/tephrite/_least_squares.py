@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from . import _native, _stacks
 from ._arrays import Array, ensure_finite, matrices, numbers, source_and_target
 from ._devices import Selector, context
+from ._verdicts import has_overflowed, warn
 
 # NumPy's names for SciPy's modes.
 _MODES = {"complete": "full", "reduced": "economic"}
@@ -72,25 +73,27 @@ def lstsq(
 ) -> tuple[Array, Any, Any, None]:
     """Returns `(x, residues, rank, None)`, with the `x` of least residual or, if `a` is wide, of least norm.
 
-    It works by QR, and so has no singular values, and `lapack_driver` has no effect. `a` must have full rank: it raises
-    LinAlgError if, with its columns scaled to length 1, it has a singular value of at most `cond`.
+    It works by QR, and so has no singular values, and `lapack_driver` has no effect. `a` must have full rank. It raises
+    LinAlgError if a singular value is at most `cond` times the largest, or without `cond` if a column depends on the
+    others to working precision.
     """
     cx, (a, b) = context(device), numbers(a, b)
-    a, tolerance = matrices(a), None if cond is None or cond < 0 else cond
-    if check_finite:
-        ensure_finite(a, b)
+    a = matrices(a)
+    # LAPACK takes a negative one for the machine's precision.
+    cutoff = float(np.finfo(a.dtype).eps / 2) if cond is not None and cond < 0 else cond
     columns, (rows, cols) = _stacks.right_sides(a, b), a.shape[-2:]
 
     def solve(a: Array, b: Array) -> tuple[Array, Array]:
-        x = np.zeros((max(rows, cols), b.shape[1]), a.dtype, "F")
-        x[:rows] = b
-        _native.least_squares(cx, a, x, tolerance)
-        return x[:cols].copy(), (np.abs(x[cols:]) ** 2).sum(0, keepdims=True)
+        x, norms = _native.least_squares(cx, a, b, cutoff, check_finite)
+        with np.errstate(over="ignore"):
+            return x, np.square(np.array([norms or [0] * b.shape[1]], np.finfo(a.dtype).dtype))
 
     if a.ndim == 2:
         x, squares = solve(a, columns.arranged())
     else:
         x, squares = _stacks.each(solve, _stacks.flattened(a), columns.arranged())
+    if has_overflowed(squares, a, b):
+        warn("the sum of the squared residuals overflows")
     squares = columns.restored(squares)
     residues = (squares[..., 0] if columns.is_vector else squares[..., 0, :])[()]
     rank = np.full(columns.leading, min(rows, cols)) if columns.leading else min(rows, cols)

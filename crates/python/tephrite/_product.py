@@ -12,6 +12,7 @@ from . import _native
 from ._arrays import Array, contiguous, may_overwrite, numbers, plain, transposed
 from ._devices import Selector, context
 from ._stacks import Columns, flattened
+from ._verdicts import has_overflowed, warn
 
 
 def matmul(x1: ArrayLike, x2: ArrayLike, /, out: Array | None = None, *, device: Selector = None) -> Any:
@@ -36,7 +37,7 @@ def matmul(x1: ArrayLike, x2: ArrayLike, /, out: Array | None = None, *, device:
         and out.dtype == a.dtype
         and may_overwrite(out, True, a, b)
     ):
-        _native.multiply(cx, contiguous(a), contiguous(b), out)
+        _multiply_into(cx, contiguous(a), contiguous(b), out)
         return out
     # The operand with fewer matrices goes on the left, where it is not repeated for each of the other's.
     if math.prod(a.shape[:-2]) > math.prod(b.shape[:-2]):
@@ -52,8 +53,11 @@ def matmul(x1: ArrayLike, x2: ArrayLike, /, out: Array | None = None, *, device:
 def _multiply(cx: _native.Context, a: Array, b: Array) -> Array:
     columns = Columns(a, b)
     product = np.empty((*columns.shape[:-2], a.shape[-2], columns.shape[-1]), a.dtype)
-    if a.ndim == 2:
-        _native.multiply(cx, contiguous(a), columns.arranged(), product)
-    else:
-        _native.multiply_stacks(cx, flattened(a), columns.arranged(), product)
+    _multiply_into(cx, contiguous(a) if a.ndim == 2 else flattened(a), columns.arranged(), product)
     return columns.restored(product)
+
+
+def _multiply_into(cx: _native.Context, a: Array, b: Array, product: Array) -> None:
+    _native.multiply(cx, a, b, product)
+    if has_overflowed(product, a, b):
+        warn("overflow encountered in matmul")

@@ -15,6 +15,11 @@ def order_of(a: Array) -> Literal["C", "F"]:
     return "F" if a.flags.fnc else "C"
 
 
+def index_of(a: Array, member: int) -> tuple[int, ...]:
+    """Where a member of the flattened stack stands in `a`."""
+    return tuple(map(int, np.unravel_index(member, a.shape[:-2], order_of(a))))
+
+
 def flattened(a: Array) -> Array:
     """A stack with one leading axis."""
     return contiguous(a.reshape(math.prod(a.shape[:-2]), *a.shape[-2:], order=order_of(a)))
@@ -71,16 +76,12 @@ def right_sides(a: Array, b: Array) -> Columns:
     return columns
 
 
-def factor(
-    cx: _native.Context, a: Array, lower: bool | None, *, x: Array | None = None
-) -> tuple[Array, Array, Array]:
-    """The factors, pivots and statuses of LU, or with `lower` of Cholesky. Given `x`, it solves and keeps no factors."""
-    stack = flattened(a)
+def factor(cx: _native.Context, a: Array, lower: bool | None) -> tuple[Array, Array, Array]:
+    """The factors, pivots and statuses of LU, or with `lower` of Cholesky."""
+    stack, order = flattened(a).copy("K"), order_of(a)
     pivots, status = np.zeros(stack.shape[:2], np.uint32), np.zeros((len(stack), 1), np.uint32)
-    target = np.empty_like(stack) if x is None else None
-    _native.factor_stack(cx, stack, lower, pivots, status, target, x)
-    order = order_of(a)
-    factors = a if target is None else target.reshape(a.shape, order=order)
+    _native.factor_stack(cx, stack, lower, pivots, status)
+    factors = stack.reshape(a.shape, order=order)
     return factors, pivots.reshape(a.shape[:-1], order=order), status.reshape(a.shape[:-2], order=order)
 
 

@@ -1,16 +1,14 @@
 """What is said of a matrix beside the result."""
 
+import functools
+import sys
 import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.linalg import LinAlgError
 
-from ._arrays import Array
-
-
-class LinAlgWarning(RuntimeWarning):
-    """A matrix is singular, or so to working precision."""
+from ._arrays import Array, is_finite
 
 
 class SlogdetResult(NamedTuple):
@@ -20,16 +18,40 @@ class SlogdetResult(NamedTuple):
     logabsdet: Any
 
 
-def is_ill_conditioned(rcond: float, dtype: np.dtype[Any]) -> bool:
-    return not rcond >= np.finfo(dtype).eps / 2
+@functools.cache
+def warning_class() -> type[RuntimeWarning]:
+    """`LinAlgWarning`. It is made when it is first needed, since SciPy, whose own it extends, is slow to import."""
+    try:
+        from scipy.linalg import LinAlgWarning as Base  # type: ignore[import-untyped,unused-ignore]
+    except ImportError:
+        Base = RuntimeWarning
+    meaning = "A result cannot be trusted: its matrix is singular to working precision, say."
+    return type("LinAlgWarning", (Base,), {"__doc__": meaning, "__module__": "tephrite"})
 
 
-def warn_if_ill_conditioned(rcond: float, dtype: np.dtype[Any]) -> None:
-    if is_ill_conditioned(rcond, dtype):
-        message = (
-            f"the matrix is singular to working precision (rcond = {rcond:.3g}): the result may be wrong"
-        )
-        warnings.warn(message, LinAlgWarning, stacklevel=3)
+def warn(*doubts: str) -> None:
+    """Gives the warnings at the line that called the package."""
+    level = 1
+    while sys._getframe(level - 1).f_globals.get("__package__") == __package__:
+        level += 1
+    for doubt in doubts:
+        warnings.warn(doubt, warning_class(), stacklevel=level)
+
+
+def has_overflowed(result: Array, *inputs: Array) -> bool:
+    return not is_finite(result) and all(is_finite(given) for given in inputs)
+
+
+def ensure_in_range(result: Array, *inputs: Array) -> None:
+    """For the batched routines, which have no status for an overflow."""
+    if has_overflowed(result, *inputs):
+        raise LinAlgError("the result leaves the range of this precision")
+
+
+def at(index: tuple[int, ...], words: str) -> str:
+    """What the library says of "the matrix", said of a member of a stack."""
+    subject = f"the matrix at {list(index)}"
+    return words.replace("the matrix", subject, 1) if "the matrix" in words else f"for {subject}, {words}"
 
 
 def first_failure(status: Array, is_cholesky: bool = False) -> str | None:
@@ -37,11 +59,24 @@ def first_failure(status: Array, is_cholesky: bool = False) -> str | None:
     if not status.any():
         return None
     index = tuple(np.argwhere(status)[0].tolist())
-    subject = f"the matrix at {list(index)}" if index else "the matrix"
     fault, pivot = ("not positive definite", "not positive") if is_cholesky else ("singular", "zero")
-    return f"{subject} is {fault}: the pivot of column {status[index]} is {pivot}"
+    words = f"the matrix is {fault}: the pivot of column {status[index]} is {pivot}"
+    return at(index, words) if index else words
 
 
 def ensure_success(status: Array, is_cholesky: bool = False) -> None:
     if failure := first_failure(status, is_cholesky):
         raise LinAlgError(failure)
+
+
+def determinant_of(value: Any, log_abs: Any, dtype: np.dtype[Any]) -> Any:
+    """The value of a determinant, or those of a stack's, in double precision."""
+    if (np.isinf(value) & np.isfinite(log_abs)).any():
+        warn("the determinant overflows: use slogdet")
+    value = np.asarray(value, np.complex128)
+    return (value if dtype.kind == "c" else value.real.copy())[()]
+
+
+def slogdet_of(sign: Any, log_abs: Any, dtype: np.dtype[Any]) -> SlogdetResult:
+    sign = np.asarray(sign if dtype.kind == "c" else np.real(sign), dtype)
+    return SlogdetResult(sign[()], np.asarray(log_abs, np.finfo(dtype).dtype)[()])

@@ -54,9 +54,11 @@ def test_inverses_and_determinants(device, dtype):
             assert (given == a).all()
 
 
-def test_a_determinant_overflows_quietly():
+def test_a_determinant_that_overflows_gives_a_warning():
     a = np.diag([1e200, -1e200])
-    assert tephrite.det(a) == tephrite.det([a])[0] == -np.inf
+    for given in a, [a]:
+        with pytest.warns(tephrite.LinAlgWarning, match="use slogdet"):
+            assert tephrite.det(given) == -np.inf
 
 
 def test_singular_matrices(device):

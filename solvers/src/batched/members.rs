@@ -18,24 +18,29 @@ type Work<'a, T> = &'a (dyn Fn(usize, MatMut<T>, &mut [u32]) -> Result<u32> + Sy
 impl Members<'_> {
     pub fn getrf<T: Scalar>(&self, a: BatchMut<T>, pivots: MatMut<u32>, status: MatMut<u32>) -> Result<()> {
         self.each(a, Some(pivots), status, &|_, a, pivots| match a.is_on_device() {
-            true => lapack::getrf(self.0, a, pivots, &Default::default()).map(info),
+            true => match lapack::getrf(self.0, a, pivots, &Default::default()) {
+                // The batched kernels have no status for that either.
+                Err(Error::Overflow) => Ok(0),
+                other => other.map(info),
+            },
             false => Ok(info(tephrite_host::getrf(a, pivots, PanelBackend::Native, UNWATCHED))),
         })
     }
 
     pub fn potrf<T: Scalar>(&self, lower: BatchMut<T>, status: MatMut<u32>) -> Result<()> {
         self.each(lower, None, status, &|_, mut a, _| {
-            if !a.is_on_device() {
-                return Ok(info(tephrite_host::potrf(a, PanelBackend::Native, UNWATCHED)));
+            let failure = match a.is_on_device() {
+                false => tephrite_host::potrf(a.view_mut(), PanelBackend::Native, UNWATCHED),
+                true => match lapack::potrf(self.0, Triangle::Lower, &mut a, &Default::default()) {
+                    Err(Error::NotPositiveDefinite { column, .. }) => Some(column),
+                    other => other.map(|()| None)?,
+                },
+            };
+            // Solves find the failure by this zero.
+            if let Some(column) = failure {
+                self.0.queue().copy([T::ZERO].as_slice(), a.part(column..=column, column..=column))?;
             }
-            match lapack::potrf(self.0, Triangle::Lower, &mut a, &Default::default()) {
-                // That leaves the pivot arbitrary, and solves must find it.
-                Err(Error::NotPositiveDefinite { column, .. }) => {
-                    let pivot = a.part(column..=column, column..=column);
-                    self.0.queue().copy([T::ZERO].as_slice(), pivot).map(|()| info(Some(column)))
-                }
-                other => other.map(|()| 0),
-            }
+            Ok(info(failure))
         })
     }
 
@@ -67,8 +72,7 @@ impl Members<'_> {
     pub fn potrs<T: Scalar>(&self, lower: BatchRef<T>, b: BatchMut<T>, status: MatMut<u32>) -> Result<()> {
         self.each(b, None, status, &|member, b, _| {
             let factors = Factors::of_cholesky(Triangle::Lower, lower.get(member));
-            let is_positive = |pivot: T| pivot.re() > <T::Real as Scalar>::ZERO;
-            let failed = factors.diagonal(self.0)?.into_iter().position(|pivot| !is_positive(pivot));
+            let failed = Factors { zero_pivot: None, ..factors.clone() }.first_zero_pivot(self.0)?;
             if failed.is_none() {
                 factors.substitute(self.0, Op::None, b)?;
             }
@@ -94,6 +98,9 @@ impl Members<'_> {
                 Err(error) => drop(failure.set(error)),
             }
         };
+        let is_on_device = batch.view().first().is_on_device()
+            || status.is_on_device()
+            || pivots.as_ref().is_some_and(MatMut::is_on_device);
         if batch.view().first().is_on_device() {
             let columns = results.as_mut_slice().chunks_mut(height).enumerate();
             columns
@@ -106,7 +113,7 @@ impl Members<'_> {
         let deliver = || {
             failure.into_inner().map_or(Ok(()), Err)?;
             pivots.map_or(Ok(()), |pivots| queue.copy(all_pivots, pivots))?;
-            queue.copy(statuses.t(), status).and_then(|()| queue.finish())
+            queue.copy(statuses.t(), status).and_then(|()| if is_on_device { queue.finish() } else { Ok(()) })
         };
         deliver().map_err(Error::after_writing)
     }

@@ -1,7 +1,9 @@
 //! LU and Cholesky of many small matrices, with a status for each.
 
+mod judged;
 mod members;
 mod results;
+mod shares;
 
 use tephrite_blas::{Engine, Sweeps};
 use tephrite_core::internal::*;
@@ -9,8 +11,10 @@ use tephrite_core::{
     BatchMut, BatchRef, Context, Error, MatMut, MatRef, Op, Result, Scalar, Triangle, ensure_shape,
 };
 
+pub use self::judged::{determinants, invert, solve};
 use self::members::Members;
 use self::results::{DeviceResult, on_device};
+use self::shares::{Job, changing, reading, share_of};
 
 /// The status from [`getrs`] of a member with a pivot that is none of its rows.
 pub const BAD_PIVOTS: u32 = u32::MAX;
@@ -25,14 +29,18 @@ pub fn getrf<'a, T: Scalar>(
     pivots: impl Into<MatMut<'a, u32>>,
     status: impl Into<MatMut<'a, u32>>,
 ) -> Result<()> {
-    let (a, pivots, status) = (a.into(), pivots.into(), status.into());
+    let (mut a, mut pivots, mut status) = (a.into(), pivots.into(), status.into());
     ensure_pivots(cx, a.view(), pivots.view())?;
-    let Some(engine) = kernels_for(cx, a.view(), status.view())? else {
-        return Members(cx).getrf(a, pivots, status);
-    };
-    let (mut pivots, mut status) = (DeviceResult::new(cx, pivots)?, DeviceResult::new(cx, status)?);
-    engine.batched_lu(a, pivots.view_mut(), status.view_mut())?;
-    pivots.deliver(cx).and_then(|()| status.deliver(cx))
+    ensure_statuses(cx, a.view(), status.view())?;
+    Job::new(a.view(), 1.0, 0).in_shares::<T>(cx, |cx, goes_there, members| {
+        let (pivots, status) = (pivots.part_mut(.., members.clone()), status.part_mut(members.clone(), ..));
+        changing(cx, (share_of(&mut a, &members), goes_there), |a| {
+            let Some(engine) = kernels_for(cx, a.view()) else { return Members(cx).getrf(a, pivots, status) };
+            let (mut pivots, mut status) = (DeviceResult::new(cx, pivots)?, DeviceResult::new(cx, status)?);
+            engine.batched_lu(a, pivots.view_mut(), status.view_mut())?;
+            pivots.deliver(cx).and_then(|()| status.deliver(cx))
+        })
+    })
 }
 
 /// Overwrites each `B` with the `X` of `op(A) X = B`, given what [`getrf`] made of each `A`.
@@ -47,42 +55,39 @@ pub fn getrs<'a, T: Scalar>(
     b: impl Into<BatchMut<'a, T>>,
     status: impl Into<MatMut<'a, u32>>,
 ) -> Result<()> {
-    let (factors, pivots, b, status) = (factors.into(), pivots.into(), b.into(), status.into());
+    let (factors, pivots) = (factors.into(), pivots.into());
     ensure_pivots(cx, factors, pivots)?;
-    ensure_systems(cx, factors, b.view())?;
-    let Some(engine) = kernels_for(cx, factors, status.view())? else {
-        return Members(cx).getrs(op, factors, pivots, b, status);
-    };
-    let (uploaded, mut status) = (on_device(cx, pivots)?, DeviceResult::new(cx, status)?);
-    let pivots = uploaded.as_ref().map_or(pivots, |copy| copy.view());
-    engine.batched_solve(Sweeps::Lu(op, factors, pivots), b, status.view_mut())?;
-    status.deliver(cx)
+    substitute(cx, factors, Some((op, pivots)), b.into(), status.into())
 }
 
 /// Overwrites each lower triangle with the `L` of `A = L L^H`, or each upper one with the `U` of `A = U^H U`.
 ///
 /// `status` is one column with an entry for each matrix: zero, or the column of the first pivot that is not positive,
-/// counted from 1. The block before that column is then factored, and [`potrs`] gives the same status. The other
-/// triangle has no effect, and stays as it is.
+/// counted from 1. The block before that column is then factored, and a zero stands in place of the pivot, by which
+/// [`potrs`] gives the same status. The other triangle has no effect, and stays as it is.
 pub fn potrf<'a, T: Scalar>(
     cx: &Context,
     triangle: Triangle,
     a: impl Into<BatchMut<'a, T>>,
     status: impl Into<MatMut<'a, u32>>,
 ) -> Result<()> {
-    let (a, status) = (a.into(), status.into());
-    let lower = if triangle == Triangle::Lower { a } else { a.t() };
-    let Some(engine) = kernels_for(cx, lower.view(), status.view())? else {
-        return Members(cx).potrf(lower, status);
-    };
-    let mut status = DeviceResult::new(cx, status)?;
-    engine.batched_cholesky(lower, status.view_mut())?;
-    status.deliver(cx)
+    let (a, mut status) = (a.into(), status.into());
+    let mut lower = if triangle == Triangle::Lower { a } else { a.t() };
+    ensure_statuses(cx, lower.view(), status.view())?;
+    Job::new(lower.view(), 0.5, 0).in_shares::<T>(cx, |cx, goes_there, members| {
+        let status = status.part_mut(members.clone(), ..);
+        changing(cx, (share_of(&mut lower, &members), goes_there), |lower| {
+            let Some(engine) = kernels_for(cx, lower.view()) else { return Members(cx).potrf(lower, status) };
+            let mut status = DeviceResult::new(cx, status)?;
+            engine.batched_cholesky(lower, status.view_mut())?;
+            status.deliver(cx)
+        })
+    })
 }
 
 /// Overwrites each `B` with the `X` of `A X = B`, given what [`potrf`] made of each `A`.
 ///
-/// Each status becomes zero, or the column of the factor's first diagonal entry that is not positive, counted from 1.
+/// Each status becomes zero, or the column of the factor's first diagonal entry that is zero, counted from 1.
 /// A `B` whose status is not zero stays as it was.
 pub fn potrs<'a, T: Scalar>(
     cx: &Context,
@@ -91,23 +96,50 @@ pub fn potrs<'a, T: Scalar>(
     b: impl Into<BatchMut<'a, T>>,
     status: impl Into<MatMut<'a, u32>>,
 ) -> Result<()> {
-    let (factors, b, status) = (factors.into(), b.into(), status.into());
-    ensure_systems(cx, factors, b.view())?;
+    let factors = factors.into();
     let lower = if triangle == Triangle::Lower { factors } else { factors.adjoint() };
-    let Some(engine) = kernels_for(cx, lower, status.view())? else {
-        return Members(cx).potrs(lower, b, status);
-    };
-    let mut status = DeviceResult::new(cx, status)?;
-    engine.batched_solve(Sweeps::Cholesky(lower), b, status.view_mut())?;
-    status.deliver(cx)
+    substitute(cx, lower, None, b.into(), status.into())
 }
 
-/// Checks the matrices and their statuses, and finds their device if its batched kernels take them.
-fn kernels_for<'c, T: Scalar>(
-    cx: &'c Context,
-    a: BatchRef<T>,
-    status: MatRef<u32>,
-) -> Result<Option<Engine<'c>>> {
+/// Solves with the factors of LU, given an operation and the pivots, or else with the `L` of Cholesky.
+fn substitute<T: Scalar>(
+    cx: &Context,
+    factors: BatchRef<T>,
+    lu: Option<(Op, MatRef<u32>)>,
+    mut b: BatchMut<T>,
+    mut status: MatMut<u32>,
+) -> Result<()> {
+    ensure_systems(cx, factors, b.view())?;
+    ensure_statuses(cx, factors, status.view())?;
+    Job::new(factors, 0.0, b.shape().1).in_shares::<T>(cx, |cx, goes_there, members| {
+        let lu = lu.map(|(op, pivots)| (op, pivots.part(.., members.clone())));
+        let status = status.part_mut(members.clone(), ..);
+        let solve = |factors: BatchRef<T>, b: BatchMut<T>| match (kernels_for(cx, factors), lu) {
+            (None, Some((op, pivots))) => Members(cx).getrs(op, factors, pivots, b, status),
+            (None, None) => Members(cx).potrs(factors, b, status),
+            (Some(engine), _) => {
+                let uploaded = lu.map(|(_, pivots)| on_device(cx, pivots)).transpose()?.flatten();
+                let sweeps = lu.map_or(Sweeps::Cholesky(factors), |(op, pivots)| {
+                    Sweeps::Lu(op, factors, uploaded.as_ref().map_or(pivots, |copy| copy.view()))
+                });
+                let mut status = DeviceResult::new(cx, status)?;
+                engine.batched_solve(sweeps, b, status.view_mut())?;
+                status.deliver(cx)
+            }
+        };
+        reading(cx, (factors.members(members.clone()), goes_there), |factors| {
+            changing(cx, (share_of(&mut b, &members), goes_there), |b| solve(factors, b))
+        })
+    })
+}
+
+/// The device, if the matrices are there and its batched kernels take them.
+fn kernels_for<'c, T: Scalar>(cx: &'c Context, a: BatchRef<T>) -> Option<Engine<'c>> {
+    let engine = a.first().is_on_device().then(|| Engine::of::<T>(cx.queue())).flatten();
+    engine.filter(|engine| (1..=engine.batched_order()).contains(&a.shape().0))
+}
+
+fn ensure_statuses<T: Scalar>(cx: &Context, a: BatchRef<T>, status: MatRef<u32>) -> Result<()> {
     let ((rows, cols), count) = (a.shape(), a.len());
     ensure_shape!(rows == cols, "the matrices must be square, not {rows} x {cols}");
     ensure_shape!(
@@ -115,9 +147,7 @@ fn kernels_for<'c, T: Scalar>(
         "{count} matrices need one column of {count} statuses, not {status:?}"
     );
     cx.queue().ensure_reachable(a.first())?;
-    cx.queue().ensure_reachable(status)?;
-    let engine = a.first().is_on_device().then(|| Engine::of::<T>(cx.queue())).flatten();
-    Ok(engine.filter(|engine| count > 0 && (1..=engine.batched_order()).contains(&rows)))
+    cx.queue().ensure_reachable(status)
 }
 
 fn ensure_pivots<T: Scalar>(cx: &Context, a: BatchRef<T>, pivots: MatRef<u32>) -> Result<()> {

@@ -14,6 +14,7 @@ use tephrite_core::{Context, Error, MatRef, Matrix, Op, Result, Scalar, ensure_s
 use tephrite_host::euclidean_norm;
 
 pub use self::report::{Doubt, Report};
+pub(crate) use self::square::make_symmetric;
 use self::square::{Square, Task};
 pub use self::structure::Structure;
 use crate::checks::{ensure_square, ensure_system};

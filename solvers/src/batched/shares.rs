@@ -1,0 +1,121 @@
+//! Taking a batch a share at a time: for a device that cannot hold all of it, and for a caller who watches.
+
+use std::ops::Range;
+
+use tephrite_blas::placed;
+use tephrite_core::internal::*;
+use tephrite_core::placement::{Place, Work};
+use tephrite_core::{BatchMut, BatchRef, Context, Error, Placement, Result, Scalar};
+
+/// Small matrices reach about a tenth of the rate of a large product, on the CPU and on a device alike.
+const SLOWNESS: f64 = 10.0;
+/// What any member costs beside its arithmetic, in multiplications.
+const MEMBER_WORK: f64 = 400.0;
+/// The multiplications in a share, on the CPU and on the device: a tenth of a second's worth, or less.
+const SHARE_WORK: [f64; 2] = [2e8, 2e10];
+/// The most bytes that go to the device at once.
+const SHARE_BYTES: u64 = 512 << 20;
+
+/// What is done to each of the matrices of a batch.
+#[derive(Clone, Copy)]
+pub(super) struct Job {
+    count: usize,
+    multiplications: f64,
+    entries: usize,
+    is_on_device: bool,
+    is_bounded: bool,
+}
+
+impl Job {
+    /// With this share of the arithmetic of LU, and a solve for so many columns.
+    pub fn new<T: Scalar>(a: BatchRef<T>, factoring: f64, columns: usize) -> Self {
+        let (order, is_on_device) = (a.shape().0, a.first().is_on_device());
+        let multiplications =
+            (order as f64).powi(2) * (factoring * order as f64 / 3.0 + columns as f64) + MEMBER_WORK;
+        Self {
+            count: a.len(),
+            multiplications,
+            entries: order * (order + columns),
+            is_on_device,
+            is_bounded: false,
+        }
+    }
+
+    /// Keeps shares short even if nobody watches, to bound the copies that are made of them.
+    pub fn bounded(self) -> Self {
+        Self { is_bounded: true, ..self }
+    }
+
+    /// Gives `run` each share, and says whether it is to go to the device. After [`Error::OutOfMemory`], it must have
+    /// written nothing of that share.
+    pub fn in_shares<T: Scalar>(
+        self,
+        cx: &Context,
+        mut run: impl FnMut(&Context, bool, Range<usize>) -> Result<()>,
+    ) -> Result<()> {
+        let (count, entries) = (self.count as f64, self.entries as f64);
+        let mut start = 0;
+        let mut from_start = |cx: &Context, goes_there: bool, width: usize| {
+            while start < self.count {
+                cx.settings().ensure_wanted()?;
+                let members = start..self.count.min(start.saturating_add(width.max(1)));
+                run(&cx.quiet(), goes_there, members.clone())?;
+                start = members.end;
+                cx.settings().report(start as f64 / count);
+            }
+            Ok(())
+        };
+        let watched = |place: usize| match self.is_bounded || cx.settings().is_watched() {
+            true => (SHARE_WORK[place] / self.multiplications) as usize,
+            false => usize::MAX,
+        };
+        let outcome = if self.is_on_device {
+            from_start(cx, false, watched(1))
+        } else {
+            let work = Work::new::<T>(SLOWNESS * self.multiplications * count, entries * count);
+            let work = work.returning(entries * count).in_parts(entries);
+            placed::<T, _>(cx.queue(), work, |place| {
+                if place == Place::Host {
+                    let cx = cx.adjusted(|settings| settings.placement = Some(Placement::Host));
+                    return from_start(&cx, false, watched(0));
+                }
+                // The second try is for a device of which others hold most.
+                let bytes =
+                    (cx.queue().room() / 2).min(SHARE_BYTES >> if place == Place::Device { 0 } else { 3 });
+                from_start(cx, true, watched(1).min(bytes as usize / (self.entries * size_of::<T>())))
+            })
+        };
+        outcome.map_err(|error| if start > 0 { error.after_writing() } else { error })
+    }
+}
+
+/// Some members of a batch.
+pub(super) fn share_of<'a, T: Scalar>(batch: &'a mut BatchMut<T>, members: &Range<usize>) -> BatchMut<'a, T> {
+    batch.view_mut().split_at(members.end).0.split_at(members.start).1
+}
+
+/// Lends `change` the members, or if they go to the device a copy that then comes back.
+pub(super) fn changing<T: Scalar>(
+    cx: &Context,
+    (members, goes_there): (BatchMut<T>, bool),
+    change: impl FnOnce(BatchMut<T>) -> Result<()>,
+) -> Result<()> {
+    if !goes_there {
+        return change(members);
+    }
+    let mut copy = OwnedBatch::copy_of(cx.queue(), members.view())?;
+    change(copy.view_mut()).map_err(Error::in_a_copy)?;
+    cx.queue()
+        .copy_batch(copy.view(), members)
+        .and_then(|()| cx.queue().finish())
+        .map_err(Error::after_writing)
+}
+
+/// Lends `read` the members, or if they go to the device a copy.
+pub(super) fn reading<T: Scalar>(
+    cx: &Context,
+    (members, goes_there): (BatchRef<T>, bool),
+    read: impl FnOnce(BatchRef<T>) -> Result<()>,
+) -> Result<()> {
+    if goes_there { read(OwnedBatch::copy_of(cx.queue(), members)?.view()) } else { read(members) }
+}
