@@ -57,17 +57,6 @@ pub fn unwritable(path: &Path) -> impl Fn(io::Error) -> Failure {
     move |error| Failure::bad_input(format_args!("cannot be written: {error}")).in_file(path)
 }
 
-/// Catches a mistyped folder before the work, not after it.
-pub fn check_folder_of(path: &Path) -> Result<()> {
-    match path.parent().filter(|folder| !folder.as_os_str().is_empty() && !folder.is_dir()) {
-        Some(folder) => {
-            let cause = format!("cannot be written: there is no folder {}", folder.display());
-            Err(Failure::bad_input(cause).in_file(path))
-        }
-        None => Ok(()),
-    }
-}
-
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         let error = error.in_a_copy();

@@ -1,10 +1,17 @@
 //! A text file as numbered lines of fields.
 
 use std::fmt::Display;
-use std::fs;
+use std::fs::File;
+use std::io::Read;
 use std::path::Path;
 
 use crate::{Error, Result};
+
+/// The most that is taken from a pipe or a device, which may never end. It holds some 20 million voxels.
+const LONGEST_STREAM: u64 = 256 << 20;
+
+/// The memory for each byte of a file: the text, and the voxels that are made of it.
+const MEMORY_PER_BYTE: u128 = 8;
 
 /// What parts the columns of a table. Unlike spaces, two in a row leave a column empty.
 const DELIMITERS: [char; 3] = [',', ';', '|'];
@@ -28,10 +35,24 @@ impl<'a> TextFile<'a> {
     pub fn read(path: &'a Path) -> Result<Self> {
         let empty = Self { path, text: String::new() };
         let unreadable = |error| empty.error(None, format_args!("cannot be read: {error}"));
-        // The bytes, the text and what is made of it.
-        let bytes = 4 * u128::from(fs::metadata(path).map_err(unreadable)?.len());
-        tephrite_io::ensure_memory(bytes).map_err(|error| empty.error(None, error))?;
-        let text = encoding_rs::UTF_8.decode(&fs::read(path).map_err(unreadable)?).0.replace("\r\n", "\n");
+        let ensure_memory = |length: u64| {
+            tephrite_io::ensure_memory(MEMORY_PER_BYTE * u128::from(length))
+                .map_err(|error| empty.error(None, error))
+        };
+        let file = File::open(path).map_err(unreadable)?;
+        let announced = file.metadata().map_err(unreadable)?.len();
+        ensure_memory(announced)?;
+        let (mut rest, mut bytes) = (file.take(announced + LONGEST_STREAM + 1), Vec::new());
+        while rest.by_ref().take(announced.max(16 << 20)).read_to_end(&mut bytes).map_err(unreadable)? > 0 {
+            ensure_memory((bytes.len() as u64).saturating_sub(announced))?;
+        }
+        if rest.limit() == 0 {
+            let cause =
+                format_args!("the stream goes on past {} MiB: save it as a file", LONGEST_STREAM >> 20);
+            return Err(empty.error(None, cause));
+        }
+        let text = encoding_rs::UTF_8.decode(&bytes).0.replace("\r\n", "\n");
+        drop(bytes);
         if text.contains('\0') {
             return Err(empty.error(None, "a zero byte shows that this is not text: save it as UTF-8"));
         }

@@ -1,94 +1,42 @@
-//! The folder of results, with ADDA's files.
+//! ADDA's files.
 
-use std::fs::{self, File};
-use std::io::{self, BufWriter, ErrorKind, Write};
-use std::path::{Path, PathBuf};
+use std::io::{self, Write};
 
 use rayon::prelude::*;
 use tephrite::Complex64;
-use tephrite_dda::{CrossSections, Lattice, Mueller, Scattering};
+use tephrite_dda::{CrossSections, Mueller, Scattering};
 
 use super::printf::{general, scientific};
-use super::words::Request;
-use crate::failure::{Result, unwritable};
 
-/// The files that only some runs write.
-const OPTIONAL: [&str; 5] = ["CrossSec", "CrossSec-X", "CrossSec-Y", "IntField-X", "IntField-Y"];
+pub type Contents<'a> = Box<dyn FnOnce(&mut dyn Write) -> io::Result<()> + 'a>;
 
-/// Where the results will go. A folder that was made for them goes again if the work never starts.
-pub struct Folder {
-    named: Option<PathBuf>,
-    is_new: bool,
+/// All that any run writes.
+pub fn result_names() -> impl Iterator<Item = String> {
+    ["mueller", "CrossSec", "CrossSec-X", "CrossSec-Y", "IntField-X", "IntField-Y"]
+        .into_iter()
+        .map(String::from)
 }
 
-impl Folder {
-    /// Finds out before the work whether the results can be written.
-    pub fn prepare(named: Option<&Path>) -> Result<Self> {
-        let path = named.unwrap_or(Path::new("."));
-        let folder = Self { named: named.map(Path::to_owned), is_new: !path.exists() };
-        fs::create_dir_all(path).and_then(|()| tempfile::tempfile_in(path)).map_err(unwritable(path))?;
-        Ok(folder)
-    }
-
-    /// Without a name, it makes the next of a numbered series, as ADDA does.
-    pub fn keep(mut self, request: &Request, lattice: Lattice) -> Result<PathBuf> {
-        if let Some(named) = self.named.take() {
-            return Ok(named);
-        }
-        let number_of = |entry: fs::DirEntry| {
-            entry.file_name().to_str()?.strip_prefix("run")?.split_once('_')?.0.parse::<u32>().ok()
-        };
-        let entries = fs::read_dir(".").map_err(unwritable(Path::new(".")))?;
-        let mut number = entries.flatten().filter_map(number_of).max().map_or(0, |last| u64::from(last) + 1);
-        let (shape, grid) = (&request.shape_name, lattice.grid[0]);
-        let index = general((request.indices[0].re * 1e3).round() / 1e3);
-        loop {
-            let path = PathBuf::from(format!("run{number:03}_{shape}_g{grid}_m{index}"));
-            match fs::create_dir(&path) {
-                // Another run has just taken it.
-                Err(error) if error.kind() == ErrorKind::AlreadyExists => number += 1,
-                made => return made.map_err(unwritable(&path)).map(|()| path),
-            }
-        }
-    }
-}
-
-impl Drop for Folder {
-    fn drop(&mut self) {
-        if let Some(path) = self.named.as_ref().filter(|_| self.is_new) {
-            fs::remove_dir(path).ok();
-        }
-    }
-}
-
-pub fn write_results(folder: &Path, light: &Scattering) -> Result<()> {
-    let mut written = Vec::new();
-    let mut write = |name: &str, contents: &dyn Fn(&mut dyn Write) -> io::Result<()>| {
-        written.push(name.to_owned());
-        let path = folder.join(name);
-        let mut file = BufWriter::new(File::create(&path).map_err(unwritable(&path))?);
-        contents(&mut file).and_then(|()| file.flush()).map_err(unwritable(&path))
+pub fn results(light: &Scattering) -> Vec<(String, Contents<'_>)> {
+    let mut files: Vec<(String, Contents)> =
+        vec![("mueller".into(), Box::new(|file| write_mueller(file, &light.mueller)))];
+    let Some(sections) = light.polarized else {
+        files.push(("CrossSec".into(), Box::new(|file| write_cross_sections(file, light.unpolarized))));
+        return files;
     };
-    write("mueller", &|file| write_mueller(file, &light.mueller))?;
-    match light.polarized {
-        None => write("CrossSec", &|file| write_cross_sections(file, light.unpolarized))?,
-        // As in ADDA, X has no files where it is Y turned by a quarter.
-        Some(sections) => {
-            for (index, name) in ["X", "Y"].into_iter().enumerate().skip(usize::from(light.solutions == 1)) {
-                write(&format!("CrossSec-{name}"), &|file| write_cross_sections(file, sections[index]))?;
-                if let Some(inside) = &light.internal_field {
-                    write(&format!("IntField-{name}"), &|file| {
-                        write_field(file, &inside.positions, &inside.fields[index])
-                    })?;
-                }
-            }
+    // As in ADDA, X has no files where it is Y turned by a quarter.
+    for (index, name) in ["X", "Y"].into_iter().enumerate().skip(usize::from(light.solutions == 1)) {
+        files.push((
+            format!("CrossSec-{name}"),
+            Box::new(move |file| write_cross_sections(file, sections[index])),
+        ));
+        if let Some(inside) = &light.internal_field {
+            let contents =
+                move |file: &mut dyn Write| write_field(file, &inside.positions, &inside.fields[index]);
+            files.push((format!("IntField-{name}"), Box::new(contents)));
         }
     }
-    let unwritten = OPTIONAL.into_iter().filter(|name| !written.iter().any(|done| done == name));
-    for path in unwritten.map(|name| folder.join(name)).filter(|path| path.exists()) {
-        tracing::warn!("{} is left from an earlier run", path.display());
-    }
-    Ok(())
+    files
 }
 
 fn write_cross_sections(file: &mut dyn Write, sections: CrossSections) -> io::Result<()> {

@@ -1,20 +1,18 @@
 //! What is told while the work goes on: the log, the notices and the progress.
 
 use std::fmt::Display;
-use std::fs::File;
 use std::io::{self, Write};
-use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use tephrite_dda::{Event, Lattice, Options, Polarizability};
 
-use super::files::Folder;
+use super::folder::{Destination, Folder};
 use super::printf::scientific;
 use super::report::log_head;
 use super::words::Request;
 use crate::console::Progress;
-use crate::failure::{Result, unwritable};
+use crate::failure::Result;
 
 /// Between two lines of progress on one task.
 const INTERVAL: Duration = Duration::from_secs(5);
@@ -27,9 +25,9 @@ struct State {
     request: Arc<Request>,
     words: Vec<String>,
     /// Until the work starts, and shows that the folder is needed.
-    folder: Option<Folder>,
-    /// The folder and the log in it, from then on.
-    opened: Option<Result<(PathBuf, File)>>,
+    destination: Option<Destination>,
+    /// From then on.
+    opened: Option<Result<Folder>>,
     bar: Option<Progress>,
     start: Instant,
     last_progress: Instant,
@@ -38,11 +36,11 @@ struct State {
 }
 
 impl Log {
-    pub fn new(request: Arc<Request>, words: &[String], folder: Folder, start: Instant) -> Self {
+    pub fn new(request: Arc<Request>, words: &[String], destination: Destination, start: Instant) -> Self {
         Self(Arc::new(Mutex::new(State {
             request,
             words: words.to_vec(),
-            folder: Some(folder),
+            destination: Some(destination),
             opened: None,
             bar: Some(Progress::new("voxelising")),
             start,
@@ -54,18 +52,21 @@ impl Log {
 
     pub fn watch(&self, options: Options) -> Options {
         let (on_progress, on_event) = (self.clone(), self.clone());
+        let on_check = self.clone();
         options
+            // Work whose results have nowhere to go is not worth doing.
+            .cancel_when(move || matches!(on_check.state().opened, Some(Err(_))))
             .progress(move |task, fraction| on_progress.state().advance(task, fraction))
             .on_event(move |event| on_event.state().record(event))
     }
 
-    /// Wipes the bar, and hands over the folder and the log. An error that ended the work goes into the log.
-    pub fn end<T>(self, outcome: tephrite_dda::Result<T>) -> Result<(T, PathBuf, File)> {
+    /// Wipes the bar, and hands over the folder. An error that ended the work goes into the log.
+    pub fn end<T>(self, outcome: tephrite_dda::Result<T>) -> Result<(T, Folder)> {
         let mut state = self.state();
         state.bar = None;
-        let value = outcome.inspect_err(|error| state.write(format_args!("Error: {error}")))?;
-        let (folder, file) = state.opened.take().expect("work that ended well has started")?;
-        Ok((value, folder, file))
+        let outcome = outcome.inspect_err(|error| state.write(format_args!("Error: {error}")));
+        let folder = state.opened.take().transpose()?;
+        Ok((outcome?, folder.expect("work that ended well has started")))
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -92,11 +93,7 @@ impl State {
     }
 
     fn open(&mut self, lattice: Lattice, polarizability: Polarizability) {
-        self.opened = self.folder.take().map(|folder| {
-            let folder = folder.keep(&self.request, lattice)?;
-            let path = folder.join("log");
-            Ok((folder, File::create(&path).map_err(unwritable(&path))?))
-        });
+        self.opened = self.destination.take().map(|destination| destination.open(&self.request, lattice));
         self.write(log_head(&self.request, &self.words, lattice, polarizability));
     }
 
@@ -122,8 +119,8 @@ impl State {
 
     /// A line that cannot be written is not worth the results. If the fault lasts, the last lines meet it.
     fn write(&mut self, line: impl Display) {
-        if let Some(Ok((_, file))) = &mut self.opened {
-            file.write_all(format!("{line}\n").as_bytes()).ok();
+        if let Some(Ok(folder)) = &mut self.opened {
+            folder.log(&line.to_string()).ok();
         }
     }
 }

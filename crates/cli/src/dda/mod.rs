@@ -1,6 +1,7 @@
 //! `tephrite dda`.
 
 mod files;
+mod folder;
 mod log;
 mod plot;
 mod printf;
@@ -8,7 +9,6 @@ mod report;
 mod words;
 
 use std::fmt::Write;
-use std::io::Write as _;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
@@ -16,12 +16,12 @@ use std::time::Instant;
 use clap::{Args, ValueEnum};
 use tephrite_dda::{Error, Solver};
 
-use self::files::Folder;
+use self::folder::Destination;
 use self::log::Log;
 use self::report::Summary;
 pub use self::words::{OPTIONS, set_apart};
 use crate::console;
-use crate::failure::{Cause, Failure, Result, unwritable};
+use crate::failure::{Cause, Failure, Result};
 use crate::settings::Target;
 
 const DEVICE: &str = "`host`, an index from `tephrite devices`, or part of a name [default: the best GPU, else a CPU \
@@ -70,24 +70,23 @@ fn addas_options() -> String {
 pub fn run(arguments: &Arguments) -> Result<()> {
     let start = Instant::now();
     let request = Arc::new(words::parse(&arguments.words)?);
-    let folder = Folder::prepare(request.folder.as_deref())?;
-    arguments.plot.as_deref().map_or(Ok(()), plot::check_path)?;
+    let destination = Destination::prepare(&request)?;
+    arguments.plot.as_deref().map_or(Ok(()), |path| plot::check_path(path, &request))?;
     let cx = arguments.target.open_preferring_opencl()?;
 
-    let log = Log::new(request.clone(), &arguments.words, folder, start);
+    let log = Log::new(request.clone(), &arguments.words, destination, start);
     let options = log.watch(request.options.clone());
     let options = match arguments.solver {
         SolverChoice::Auto => options,
         SolverChoice::Dense => options.solver(Solver::Dense),
         SolverChoice::Fft => options.solver(Solver::Fft),
     };
-    let (light, folder, mut log) = log.end(tephrite_dda::solve(&cx, &request.problem, &options))?;
+    let (light, mut folder) = log.end(tephrite_dda::solve(&cx, &request.problem, &options))?;
 
-    let summary = Summary::new(&cx, &light, &folder, start.elapsed());
-    files::write_results(&folder, &light)?;
-    writeln!(log, "{}", summary.log_tail()).map_err(unwritable(&folder.join("log")))?;
-    console::print(&summary, arguments.json)?;
-    arguments.plot.as_deref().map_or(Ok(()), |path| plot::draw(path, &light))?;
+    let summary = Summary::new(&cx, &light, &folder.path, start.elapsed());
+    folder.publish(files::results(&light), &summary.log_tail())?;
+    let drawn = arguments.plot.as_deref().map_or(Ok(()), |path| plot::draw(path, &light));
+    console::print(&summary, arguments.json).and(drawn)?;
     if light.converged {
         return Ok(());
     }

@@ -1,16 +1,18 @@
 //! The phase function and the polarisation, as SVG.
 
 use std::error::Error;
-use std::fs;
 use std::ops::Range;
 use std::path::Path;
 
 use plotters::coord::Shift;
 use plotters::prelude::*;
 use tephrite_dda::{Mueller, Scattering};
+use tephrite_io::Draft;
 
+use super::folder::check_replaceable;
 use super::printf::general;
-use crate::failure::{Failure, Result, check_folder_of, unwritable};
+use super::words::Request;
+use crate::failure::{Failure, Result};
 
 const INK: RGBColor = RGBColor(0xd5, 0x5e, 0x00);
 
@@ -19,11 +21,11 @@ const LEAST_SHARE_OF_PEAK: f64 = 1e-12;
 
 type Drawn = Result<(), Box<dyn Error>>;
 
-pub fn check_path(path: &Path) -> Result<()> {
+pub fn check_path(path: &Path, request: &Request) -> Result<()> {
     if !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("svg")) {
         return Err(Failure::bad_input("a plot's name must end in .svg").in_file(path));
     }
-    check_folder_of(path)
+    check_replaceable(path, request)
 }
 
 pub fn draw(path: &Path, light: &Scattering) -> Result<()> {
@@ -34,7 +36,7 @@ pub fn draw(path: &Path, light: &Scattering) -> Result<()> {
     let mut svg = String::new();
     draw_page(&SVGBackend::with_string(&mut svg, (800, 700)).into_drawing_area(), light)
         .map_err(|error| Failure::bad_input(error).in_file(path))?;
-    fs::write(path, svg).map_err(unwritable(path))
+    Ok(Draft::write(path, |file| file.write_all(svg.as_bytes()))?.commit()?)
 }
 
 fn draw_page(page: &DrawingArea<SVGBackend, Shift>, light: &Scattering) -> Drawn {

@@ -46,6 +46,8 @@ pub struct Request {
     pub problem: Problem,
     pub options: Options,
     pub folder: Option<PathBuf>,
+    /// The files that are read.
+    pub inputs: Vec<PathBuf>,
     pub shape_name: String,
     pub indices: Vec<Complex64>,
     pub tolerance: f64,
@@ -92,6 +94,7 @@ pub fn parse(words: &[String]) -> Result<Request> {
         problem: Problem::new(given("-shape").map_or(Ok(Shape::Sphere), |phrase| phrase.shape())?),
         options: Options::default(),
         folder: None,
+        inputs: phrases.iter().filter_map(|phrase| phrase.input()).map(PathBuf::from).collect(),
         shape_name: given("-shape").map_or("sphere", |phrase| phrase.arguments[0]).into(),
         indices: vec![1.5.into()],
         tolerance: 1e-5,
@@ -123,7 +126,15 @@ fn phrases<'a>(words: &'a [&'a str]) -> Result<Vec<Phrase<'a>>> {
     Ok(phrases)
 }
 
-impl Phrase<'_> {
+impl<'a> Phrase<'a> {
+    fn input(self) -> Option<&'a str> {
+        match (self.name, self.arguments) {
+            ("-shape", &["read", path]) | ("-orient", &["avg", path]) => Some(path),
+            ("-orient", ["avg"]) => Some(AVERAGING_FILE),
+            _ => None,
+        }
+    }
+
     fn apply(self, mut request: Request) -> Result<Request> {
         let Request { mut problem, mut options, .. } = request;
         match (self.name, self.arguments) {

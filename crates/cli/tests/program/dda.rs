@@ -5,7 +5,7 @@ use std::fs;
 use crate::dda_cases::mueller_rows;
 use crate::support::{Folder, POCL};
 
-fn names_in(folder: &Folder, name: &str) -> Vec<String> {
+pub fn names_in(folder: &Folder, name: &str) -> Vec<String> {
     let entries = fs::read_dir(folder.path(name)).unwrap().flatten();
     let mut names: Vec<_> = entries.map(|entry| entry.file_name().into_string().unwrap()).collect();
     names.sort();
@@ -48,15 +48,13 @@ fn a_tiny_dipole_holds_the_field_of_electrostatics() {
 }
 
 #[test]
-fn an_average_says_what_it_changed_and_what_it_left() {
+fn an_average_says_what_it_changed() {
     let folder = Folder::with(&[]);
-    folder.run("dda -grid 2 -dir out").output();
     let run = folder.run("dda -grid 2 --json -orient avg -ntheta 2 -dir out");
     let summary = run.json();
     assert_eq!((&summary["solutions"], &summary["polarizability"]), (&484.into(), &"ldr avgpol".into()));
     assert!(summary["x"].is_null() && summary["format"] == "tephrite-dda");
     assert!(folder.text("out/log").contains("`ldr` into `ldr avgpol`"));
-    assert!(run.stderr.contains("CrossSec-Y is left from an earlier run"), "{}", run.stderr);
 
     // ADDA takes its rule from this file.
     let rule = include_str!("../data/dda/avg_full.dat").replace("Jmax=4", "Jmax=1");

@@ -5,6 +5,7 @@ mod bench;
 mod completions;
 mod dda;
 mod dda_cases;
+mod dda_faults;
 mod dda_solvers;
 mod devices;
 mod interface;
