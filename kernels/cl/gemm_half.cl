@@ -1,23 +1,25 @@
 // C = alpha A B + beta C for half precision on NVIDIA's tensor cores, summed in single precision. C is column-major,
-// in half or single precision. The lines of A and B start on 16-byte boundaries.
+// in half or single precision. The lines of A and B start on 16-byte boundaries. THREADS is TILE_M.
 //
 // With SPLIT, A and B hold bfloat16, each entry of C is REALS floats, and there is one product, whose tiles any number
 // of work-groups take in turn.
 //
-// Slices pass through a ring of STAGES places in local memory, in the order that they have in global memory. With
-// WARPGROUPS the tensor cores read them there; otherwise each warp loads its fragments. The instructions form the
-// transposed product, so that the two sums that a lane holds side by side are neighbours in C.
+// With WARPGROUPS the tensor cores read the slices of `feed.cl` in local memory; otherwise each warp loads its fragments.
+// The instructions form the transposed product, so that the two sums that a lane holds side by side are neighbours in C.
 
-#define THREADS TILE_M
 #define WARP_ROWS (WARPGROUPS ? 256 : 64)
 #define WARP_COLS (WARPGROUPS ? 16 : 64)
 #define FRAGMENTS_M (WARP_ROWS / 8)
 #define FRAGMENTS_N (WARP_COLS / 16)
 #define ROW(i) ((i) / 2 * 8 + (i) % 2)
 #define LINE 64
-#define DEPTH 64
 #define STEPS (DEPTH / 16)
-#define STAGE ((TILE_M + TILE_N) * DEPTH)
+
+#if SPLIT
+#define OPERAND_TYPE "bf16"
+#else
+#define OPERAND_TYPE "f16"
+#endif
 
 #if SINGLE_C
 typedef float Result;
@@ -29,56 +31,12 @@ typedef half Result;
 #define WRITE(at, x) vstore_half_rte(x, 0, at)
 #endif
 
-// An operand, seen as (tile direction) x (depth).
-typedef struct {
-  int tile, start;
-  bool along_depth;
-} Operand;
-
-#define A_OPERAND ((Operand){TILE_M, 0, A_ALONG_DEPTH})
-#define B_OPERAND ((Operand){TILE_N, TILE_M * DEPTH, B_ALONG_DEPTH})
-
-INLINE uint line_chunks(Operand x) { return (x.along_depth ? DEPTH : x.tile) / PER_CHUNK; }
-INLINE int passes(Operand x) { return x.tile * DEPTH / (THREADS * PER_CHUNK); }
-INLINE int own_line(Operand x) { return (uint)get_local_id(0) / line_chunks(x); }
-INLINE int own_chunk(Operand x) { return (uint)get_local_id(0) % line_chunks(x); }
-
 // Where a chunk lies in a stage. Longer lines are cut into pieces of LINE, and the exclusive or gives the eight that are
 // read together different banks.
-INLINE int place(Operand x, uint line, uint chunk) {
+INLINE int place_of_chunk(Operand x, uint line, uint chunk) {
   return x.start + (chunk / 8 * DEPTH + line) * LINE + (chunk % 8 ^ line % 8) * PER_CHUNK;
 }
-
-typedef struct {
-  __global const T *from;
-  long ld;
-  int outer_left;
-} Feed;
-
-INLINE Feed start_feed(Operand x, Matrix source, int first) {
-  const int outer = first + (x.along_depth ? own_line(x) : own_chunk(x) * PER_CHUNK);
-  const int depth = x.along_depth ? own_chunk(x) * PER_CHUNK : own_line(x);
-  const Feed feed = {&AT(source, outer, depth), x.along_depth ? source.row_stride : source.col_stride, source.rows - outer};
-  return feed;
-}
-
-// Starts share number `share` of a slice's copies. A chunk may reach past the edge along the tile, which only affects
-// sums that are not stored.
-INLINE void copy_share(Operand x, Feed *feed, __local T *stage, int depth_left, int share, int shares) {
-  const int bytes = x.along_depth ? clamp(depth_left - own_chunk(x) * PER_CHUNK, 0, PER_CHUNK) * 2 : feed->outer_left > 0 ? 16 : 0;
-  const int lines_left = x.along_depth ? feed->outer_left : depth_left - own_line(x);
-  UNROLLED(pass, passes(x) * share / shares, passes(x) * (share + 1) / shares, passes(x)) {
-    const int lines = pass * (THREADS / line_chunks(x));
-    copy_async_padded(stage + place(x, own_line(x) + lines, own_chunk(x)), feed->from + lines * feed->ld, lines < lines_left ? bytes : 0);
-  }
-  if (share == shares - 1) feed->from += x.along_depth ? DEPTH : DEPTH * feed->ld;
-}
-
-INLINE void copy_slice(__local T *stage, Feed *a_feed, Feed *b_feed, int depth_left) {
-  copy_share(A_OPERAND, a_feed, stage, depth_left, 0, 1);
-  copy_share(B_OPERAND, b_feed, stage, depth_left, 0, 1);
-  commit_copies();
-}
+INLINE int place(Operand x, int line, int along) { return place_of_chunk(x, line, (uint)along / PER_CHUNK); }
 
 INLINE int warp_row(void) { return (uint)get_local_id(0) / 32 % (TILE_M / WARP_ROWS) * WARP_ROWS; }
 INLINE int warp_col(void) { return (uint)get_local_id(0) / 32 / (TILE_M / WARP_ROWS) * WARP_COLS; }
@@ -98,25 +56,28 @@ INLINE void multiply_slices(__local T *ring, Feed *a_feed, Feed *b_feed, int k, 
     AWAIT_COPIES(AHEAD - 1);
     publish_copies();
     barrier(CLK_LOCAL_MEM_FENCE);
-    BEGIN_PRODUCTS;
+    BEGIN_PRODUCTS("+f", sum);
     UNROLL for (int step = 0; step < STEPS; step++)
-      START_PRODUCT(describe_step(B_OPERAND, stage + warp_col() / LINE * LINE * DEPTH, step),
-                    describe_step(A_OPERAND, stage, step), !B_ALONG_DEPTH, !A_ALONG_DEPTH);
-    copy_slice(ring + (slice + AHEAD) % STAGES * STAGE, a_feed, b_feed, k - (int)(slice + AHEAD) * DEPTH);
+      START_HALF_PRODUCT(OPERAND_TYPE, sum, describe_step(B_OPERAND, stage + warp_col() / LINE * LINE * DEPTH, step),
+                         describe_step(A_OPERAND, stage, step), !B_ALONG_DEPTH, !A_ALONG_DEPTH);
+    copy_slice(a_feed, b_feed, ring + (slice + AHEAD) % STAGES * STAGE, k - (int)(slice + AHEAD) * DEPTH);
     AWAIT_PRODUCTS(1);
   }
   AWAIT_PRODUCTS(0);
-  TAKE_SUMS;
+  TAKE_SUMS("+f", sum);
 }
 #else
 #define AHEAD (STAGES - 1)
+
+INLINE void multiply_fragments(float sum[4], uint4 a, uint2 b) { MULTIPLY_HALVES(OPERAND_TYPE, sum, a, b); }
 
 // A warp's four 16 x 16 squares at one step. Each comes as four quarters, the depth changing first or last.
 INLINE void read_squares(Operand x, __local const T *stage, int first, int step, bool depth_first, uint4 squares[4]) {
   const uint lane = (uint)get_local_id(0) % 32, early = lane / 8 % 2, late = lane / 16;
   const uint outer = first / 8 + (depth_first ? late : early), depth = 2 * step + (depth_first ? early : late);
   UNROLL for (int i = 0; i < 4; i++) {
-    const int at = x.along_depth ? place(x, 8 * outer + lane % 8, depth) + 16 * i * DEPTH : place(x, 8 * depth + lane % 8, outer + 2 * i);
+    const int at = x.along_depth ? place_of_chunk(x, 8 * outer + lane % 8, depth) + 16 * i * DEPTH
+                                 : place_of_chunk(x, 8 * depth + lane % 8, outer + 2 * i);
     squares[i] = read_matrices(stage + at, !x.along_depth);
   }
 }
@@ -136,7 +97,7 @@ INLINE void multiply_slices(__local T *ring, Feed *a_feed, Feed *b_feed, int k, 
         AWAIT_COPIES(STAGES - 2);
         barrier(CLK_LOCAL_MEM_FENCE);
         free_stage = stage;
-        stage = stage + 1 == STAGES ? 0 : stage + 1;
+        stage = next_stage(stage);
       }
       read_squares(A_OPERAND, ring + stage * STAGE, warp_row(), (step + 1) % STEPS, true, x[(step + 1) % 2]);
       read_squares(B_OPERAND, ring + stage * STAGE, warp_col(), (step + 1) % STEPS, false, y[(step + 1) % 2]);
@@ -153,7 +114,7 @@ INLINE void multiply_slices(__local T *ring, Feed *a_feed, Feed *b_feed, int k, 
 // Only the shape and the column stride of `c` are used; its entries are at `results`.
 INLINE void multiply_tile(Tile tile, __local T *ring, float alpha, Matrix a, Matrix b, float beta, Matrix c, __global Result *results) {
   Feed a_feed = start_feed(A_OPERAND, a, tile.row), b_feed = start_feed(B_OPERAND, transposed(b), tile.col);
-  ROLLED for (int slice = 0; slice < AHEAD; slice++) copy_slice(ring + slice * STAGE, &a_feed, &b_feed, a.cols - slice * DEPTH);
+  fill_ring(&a_feed, &b_feed, ring, 0, AHEAD, a.cols);
   float sums[FRAGMENTS_N][FRAGMENTS_M][4];
   UNROLL for (int j = 0; j < FRAGMENTS_N; j++)
     UNROLL for (int i = 0; i < FRAGMENTS_M; i++)

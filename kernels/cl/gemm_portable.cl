@@ -70,12 +70,6 @@ INLINE void update_entry(Matrix c, int row, int col, int part, T alpha, T produc
   *place = add_product(is_zero(beta) ? ZERO : scaled(beta, *place), alpha, product);
 }
 
-// GPUs gain from a build for each pair of layouts; a CPU is better off compiling once.
-#ifndef A_ALONG_DEPTH
-#define A_ALONG_DEPTH (a.row_stride != 1)
-#define B_ALONG_DEPTH (b.col_stride != 1)
-#endif
-
 KERNEL(THREADS) gemm_portable(GEMM_ARGUMENTS) {
   __local Chunk a_slices[BUFFERS][DEPTH * LINE(TILE_M)], b_slices[BUFFERS][DEPTH * LINE(TILE_N)];
   __local Tile shared_tile;
@@ -89,8 +83,8 @@ KERNEL(THREADS) gemm_portable(GEMM_ARGUMENTS) {
   while (tile.row >= 0) {
     const int next_ticket = draw(tickets);
     const bool full_tile = c.rows - tile.row >= TILE_M && c.cols - tile.col >= TILE_N;
-    Feed a_feed = start_feed(a, tile.row, TILE_M, A_ALONG_DEPTH);
-    Feed b_feed = start_feed(transposed(b), tile.col, TILE_N, B_ALONG_DEPTH);
+    Feed a_feed = start_feed(a, tile.row, TILE_M, LAYOUT(A_ALONG_DEPTH, a.row_stride != 1));
+    Feed b_feed = start_feed(transposed(b), tile.col, TILE_N, LAYOUT(B_ALONG_DEPTH, b.col_stride != 1));
     T a_held[FETCHES(TILE_M)], b_held[FETCHES(TILE_N)], sum[PER_M][PER_N];
     UNROLL for (int i = 0; i < PER_M; i++)
       UNROLL for (int j = 0; j < PER_N; j++) sum[i][j] = ZERO;

@@ -1,7 +1,6 @@
 // C = alpha A B + beta C on the FP64 tensor cores of compute capability 9.0. C is column-major, and k is positive.
 //
-// Each warp computes WARP_M x WARP_N entries of a tile. Slices of STEPS fragment depths pass through a ring of
-// STAGES places in local memory, filled asynchronously in the layout that they have in global memory.
+// Each warp computes WARP_M x WARP_N entries of a tile. A slice of `feed.cl` is STEPS fragments deep.
 //
 // Real: a lane takes rows 2g, 2g + 1 and depths 2t, 2t + 1 in place of the instruction's g, g + 8 and t, t + 4, so
 // that two 16-byte reads fill a fragment of A in either layout.
@@ -9,63 +8,17 @@
 // of depth t. An entry x + iy of A thus acts as the real block [x -y; y x].
 
 #define WARPS_M (TILE_M / WARP_M)
-#define THREADS (32 * WARPS_M * (TILE_N / WARP_N))
 #define STEPS 2
 #define READ_AHEAD (FRAGMENTS_M == 2 && !COMPLEX ? FRAGMENTS_N : 1)
 #define FRAGMENT_M (COMPLEX ? 8 : 16)
-#define FRAGMENT_K (COMPLEX ? 4 : 8)
 #define FRAGMENTS_M (WARP_M / FRAGMENT_M)
 #define FRAGMENTS_N (WARP_N / 8)
-#define DEPTH (STEPS * FRAGMENT_K)
-#define STAGE ((TILE_M + TILE_N) * DEPTH)
 
-// An operand, seen as (tile direction) x (depth). `width` elements are copied at once: two where they are aligned.
-typedef struct {
-  int tile, width, start;
-  bool along_depth;
-} Operand;
-
-#define A_OPERAND ((Operand){TILE_M, WIDTH, 0, A_ALONG_DEPTH})
-#define B_OPERAND ((Operand){TILE_N, WIDTH, TILE_M * DEPTH, B_ALONG_DEPTH})
-
-INLINE int line_length(Operand x) { return x.along_depth ? DEPTH : x.tile; }
-INLINE int lines_per_pass(Operand x) { return THREADS * x.width / line_length(x); }
-INLINE int passes(Operand x) { return x.tile * DEPTH / (THREADS * x.width); }
-
-// Where an element lies in a stage. The exclusive or gives the eight lanes that read together different banks.
+// The exclusive or gives the eight lanes that read together different banks.
 INLINE int place(Operand x, int line, int along) {
   const int swizzle = COMPLEX ? (x.along_depth ? (line & 1) * 4 : (line & 3) * 2)
                               : (x.along_depth ? (x.start ? (line & 1) * 8 : (line & 2) * 4) : (line & 6) * 2);
   return x.start + line * line_length(x) + (along ^ swizzle);
-}
-
-typedef struct {
-  __global const T *from;
-  long ld;
-  int outer_left;
-} Feed;
-
-INLINE int own_line(Operand x) { return (uint)get_local_id(0) * x.width / line_length(x); }
-INLINE int own_along(Operand x) { return (uint)get_local_id(0) * x.width % line_length(x); }
-
-INLINE Feed start_feed(Operand x, Matrix source, int first) {
-  const int outer = first + (x.along_depth ? own_line(x) : own_along(x));
-  const int depth = x.along_depth ? own_along(x) : own_line(x);
-  const Feed feed = {&AT(source, outer, depth), x.along_depth ? source.row_stride : source.col_stride,
-                     source.rows - outer};
-  return feed;
-}
-
-// Starts the passes of share number `share` out of `shares`, so that copies can be spread between products.
-INLINE void copy_share(Operand x, Feed *feed, __local T *stage, int depth_left, int share, int shares) {
-  UNROLL for (int pass = passes(x) * share / shares; pass < passes(x) * (share + 1) / shares; pass++) {
-    const int lines = pass * lines_per_pass(x);
-    const bool valid = x.along_depth ? lines < feed->outer_left && own_along(x) < depth_left
-                                     : 0 < feed->outer_left && lines < depth_left - own_line(x);
-    copy_async(stage + place(x, own_line(x) + lines, own_along(x)), feed->from + lines * feed->ld,
-               x.width * sizeof(T), valid);
-  }
-  if (share == shares - 1) feed->from += x.along_depth ? DEPTH : DEPTH * feed->ld;
 }
 
 INLINE int lane_g(void) { return (uint)get_local_id(0) % 32 / 4; }
@@ -179,17 +132,6 @@ INLINE void prefetch_tile(Matrix c, Tile tile) {
   }
 }
 
-INLINE int next_stage(int stage) { return stage + 1 == STAGES ? 0 : stage + 1; }
-
-// Starts a tile's first STAGES - 1 slices.
-INLINE void fill_ring(Feed *a_feed, Feed *b_feed, __local T *ring, int stage, int k) {
-  ROLLED for (int slice = 0; slice < STAGES - 1; slice++, stage = next_stage(stage)) {
-    copy_share(A_OPERAND, a_feed, ring + stage * STAGE, k - slice * DEPTH, 0, 1);
-    copy_share(B_OPERAND, b_feed, ring + stage * STAGE, k - slice * DEPTH, 0, 1);
-    commit_copies();
-  }
-}
-
 KERNEL(THREADS) gemm_tensor(GEMM_ARGUMENTS) {
   __local double2 chunks[STAGES * STAGE / PER_CHUNK] __attribute__((aligned(128)));  // static: an argument stops at 48 KB
   __local Tile shared_tile;
@@ -207,7 +149,7 @@ KERNEL(THREADS) gemm_tensor(GEMM_ARGUMENTS) {
   if (tile.row < 0) return;
   Feed a_feed = start_feed(A_OPERAND, a, tile.row), b_feed = start_feed(B_OPERAND, transposed(b), tile.col);
   int stage = 0, free_stage = STAGES - 1;
-  fill_ring(&a_feed, &b_feed, ring, stage, k);
+  fill_ring(&a_feed, &b_feed, ring, stage, STAGES - 1, k);
 
   while (tile.row >= 0) {
     const int next_ticket = draw(tickets);
@@ -243,7 +185,7 @@ KERNEL(THREADS) gemm_tensor(GEMM_ARGUMENTS) {
                                                          : read_a(following, warp_row, 0, (step + 1) % STEPS, signs);
         if (i == FRAGMENTS_M - 2) read_b(following, warp_col, (step + 1) % STEPS, b_fragments[(step + 1) % 2]);
         UNROLL for (int j = 0; j < FRAGMENTS_N; j++)
-          multiply_fragments(sum[i][j], a_fragment[unit % 2], b_fragments[step % 2][j]);
+          multiply_doubles(sum[i][j], a_fragment[unit % 2], b_fragments[step % 2][j]);
         if (unit >= 1) {
           copy_share(A_OPERAND, &a_feed, refill, left - (STAGES - 1) * DEPTH, unit - 1, shares);
           copy_share(B_OPERAND, &b_feed, refill, left - (STAGES - 1) * DEPTH, unit - 1, shares);
@@ -259,7 +201,7 @@ KERNEL(THREADS) gemm_tensor(GEMM_ARGUMENTS) {
     if (tile.row >= 0) {
       a_feed = start_feed(A_OPERAND, a, tile.row);
       b_feed = start_feed(B_OPERAND, transposed(b), tile.col);
-      fill_ring(&a_feed, &b_feed, ring, stage, k);
+      fill_ring(&a_feed, &b_feed, ring, stage, STAGES - 1, k);
     }
     UNROLL for (int i = 0; i < FRAGMENTS_M; i++)
       UNROLL for (int j = 0; j < FRAGMENTS_N; j++)

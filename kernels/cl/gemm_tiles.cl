@@ -1,4 +1,4 @@
-// How both GEMM kernels share out the TILE_M x TILE_N tiles of C.
+// How the GEMM kernels share out the TILE_M x TILE_N tiles of C.
 //
 // Work-groups stay resident and draw tickets from a counter, so a launch can leave multiprocessors free, and a
 // second launch on another queue can join in. A tile's result does not depend on who computes it.

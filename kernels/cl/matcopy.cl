@@ -1,7 +1,7 @@
 // What both matcopy kernels share: C = alpha A + beta B for a batch, with `terms` of the two terms.
 //
-// With no terms, C's `part` becomes alpha, with beta on the diagonal. With SOURCE_BYTES, A has another type. With
-// MIRRORED, A is the transpose of C itself, and a work-group exchanges two blocks.
+// With no terms, C's `part` becomes alpha, with beta on the diagonal. Unless SOURCE_BYTES is 0, A has another
+// type. With MIRRORED, A is the transpose of C itself, and a work-group exchanges two blocks.
 
 #define SLOTS (TILE * TILE)
 #define SIDES (1 + MIRRORED)
@@ -24,7 +24,7 @@ typedef struct {
   int rows, cols, members;
 } Block;
 
-#ifdef SOURCE_BYTES
+#if SOURCE_BYTES
 #if SOURCE_BYTES == 8
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 typedef double Source;

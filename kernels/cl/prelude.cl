@@ -136,6 +136,10 @@ INLINE Matrix transposed(Matrix a) {
 #define MATRIX(a) __global T *a##_buffer, const MatrixShape a##_shape
 #define OPEN(a) const Matrix a = open_matrix(a##_buffer, a##_shape)
 
+// A build parameter that tells a layout, or with ANY_LAYOUT, what is found when the kernel runs.
+#define ANY_LAYOUT 2
+#define LAYOUT(parameter, found) ((parameter) == ANY_LAYOUT ? (found) : (parameter))
+
 // A strided batch is its first matrix and the distance to the next. OPEN_MEMBER(a, index) defines `Matrix a`.
 #define MATRICES(a) MATRIX(a), const long a##_stride
 #define OPEN_MEMBER(a, index) const Matrix a = open_matrix(a##_buffer + (long)(index) * a##_stride, a##_shape)

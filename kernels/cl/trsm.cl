@@ -8,11 +8,8 @@
 #define THREADS (SLAB * ACROSS)
 #define FETCHES (SLAB * ORDER / THREADS)
 
-// GPUs gain from a build for each pair of layouts; a CPU is better off compiling once.
-#ifndef A_DOWN
-#define A_DOWN runs_down_columns(a)
-#define B_DOWN runs_down_columns(b)
-#endif
+#define A_RUNS_DOWN LAYOUT(A_DOWN, runs_down_columns(a))
+#define B_RUNS_DOWN LAYOUT(B_DOWN, runs_down_columns(b))
 
 // A thread's share in moving A, a slab's columns at a time, to local memory.
 typedef struct {
@@ -23,8 +20,8 @@ typedef struct {
 
 INLINE Feed start_feed(Matrix a) {
   const uint id = get_local_id(0);
-  const int row = A_DOWN ? id % ORDER : id / SLAB, col = A_DOWN ? id / ORDER : id % SLAB;
-  const int row_step = A_DOWN ? 0 : THREADS / SLAB, col_step = A_DOWN ? THREADS / ORDER : 0;
+  const int row = A_RUNS_DOWN ? id % ORDER : id / SLAB, col = A_RUNS_DOWN ? id / ORDER : id % SLAB;
+  const int row_step = A_RUNS_DOWN ? 0 : THREADS / SLAB, col_step = A_RUNS_DOWN ? THREADS / ORDER : 0;
   const Feed feed = {&AT(a, row, col), row_step * a.row_stride + col_step * a.col_stride, row, col, row_step, col_step};
   return feed;
 }
@@ -42,7 +39,7 @@ KERNEL(THREADS) trsm(SOLVE_ARGUMENTS) {
   __local T columns[SLAB][ORDER + PER_CHUNK] __attribute__((aligned(16))), slab[SLAB][COLS + 1];
   __local Divisor divisors[ORDER] __attribute__((aligned(16)));
   OPEN_SYSTEM;
-  const uint id = get_local_id(0), own_row = B_DOWN ? id % SLAB : id / ACROSS, own_col = B_DOWN ? id / SLAB : id % ACROSS;
+  const uint id = get_local_id(0), own_row = B_RUNS_DOWN ? id % SLAB : id / ACROSS, own_col = B_RUNS_DOWN ? id / SLAB : id % ACROSS;
   const int first_col = get_group_id(0) * COLS + own_col, cols_left = b.cols - first_col;
   __global T *own = &AT(b, own_row, first_col);
 

@@ -6,6 +6,10 @@ pub const PRELUDE: &str = include_str!("../cl/prelude.cl");
 /// Starts users' programs instead, which must not break when [`PRELUDE`] changes.
 pub const USER_PRELUDE: &str = include_str!("../cl/user_prelude.cl");
 
+/// For a parameter that tells a layout: the kernel is to find that out when it runs. GPUs gain from a build for each
+/// layout, while a CPU is better off compiling once.
+pub const ANY_LAYOUT: usize = 2;
+
 /// A kernel, and the files that follow the prelude in its program.
 #[derive(Debug)]
 pub struct Source {
@@ -13,55 +17,98 @@ pub struct Source {
     pub name: &'static str,
     /// The files' contents, in order.
     pub files: &'static [&'static str],
+    /// The macros that every build must define.
+    pub parameters: &'static [&'static str],
 }
 
+impl Source {
+    /// Says what is wrong unless `given` names each parameter once. The preprocessor would take a missing one as 0.
+    pub fn check(&self, given: &[&str]) -> Result<(), String> {
+        let fail = |problem, name| Err(format!("the kernel {} {problem} {name}", self.name));
+        if let Some(name) = given.iter().find(|name| !self.parameters.contains(name)) {
+            return fail("has no parameter", name);
+        }
+        self.parameters.iter().try_for_each(|name| {
+            match given.iter().filter(|&other| other == name).count() {
+                0 => fail("was not given its parameter", name),
+                1 => Ok(()),
+                _ => fail("was given more than one value of", name),
+            }
+        })
+    }
+}
+
+/// A line is `CONSTANT = "kernel" in [files] with [parameters];`. A file followed by `if PARAMETER` is left out where
+/// that is 0.
 macro_rules! sources {
-    ($($constant:ident = $name:literal in [$($file:literal),+];)+) => {$(
-        #[doc = concat!("The kernel `", $name, "`.")]
-        pub const $constant: Source =
-            Source { name: $name, files: &[$(include_str!(concat!("../cl/", $file, ".cl"))),+] };
-    )+};
+    ($($constant:ident = $name:literal in [$($file:literal $(if $wanted:ident)?),+] $(with [$($parameter:ident),+])?;)+) => {
+        $(
+            #[doc = concat!("The kernel `", $name, "`.")]
+            pub const $constant: Source = Source {
+                name: $name,
+                files: &[$(concat!(
+                    "#if 1", $(" && ", stringify!($wanted),)? "\n", include_str!(concat!("../cl/", $file, ".cl")), "\n#endif\n"
+                )),+],
+                parameters: &[$($(stringify!($parameter)),+)?],
+            };
+        )+
+        #[cfg(test)]
+        const ALL: &[Source] = &[$($constant),+];
+    };
 }
 
 sources! {
-    COPY = "copy" in ["copy"];
-    COPY_SERIAL = "copy_serial" in ["prefetch", "copy_serial"];
-    TRANSPOSE = "transpose" in ["transpose"];
-    MATCOPY_PARALLEL = "matcopy_parallel" in ["matcopy", "matcopy_parallel"];
-    MATCOPY_SERIAL = "matcopy_serial" in ["matcopy", "prefetch", "matcopy_serial"];
-    FOLD_LINES = "fold_lines" in ["fold_lines"];
-    SWAP_ROWS = "swap_rows" in ["swap_rows"];
+    COPY = "copy" in ["copy"] with [TILE, THREADS];
+    COPY_SERIAL = "copy_serial" in ["prefetch", "copy_serial"] with [TILE];
+    TRANSPOSE = "transpose" in ["transpose"] with [TILE, THREADS];
+    MATCOPY_PARALLEL = "matcopy_parallel" in ["matcopy", "matcopy_parallel"]
+        with [TILE, MIRRORED, SOURCE_BYTES, SOURCE_COMPLEX, THREADS, TERMS, A_TURNS, B_TURNS];
+    MATCOPY_SERIAL = "matcopy_serial" in ["matcopy", "prefetch", "matcopy_serial"]
+        with [TILE, MIRRORED, SOURCE_BYTES, SOURCE_COMPLEX];
+    FOLD_LINES = "fold_lines" in ["fold_lines"] with [THREADS, SERIAL, WEIGHTED];
+    SWAP_ROWS = "swap_rows" in ["swap_rows"] with [THREADS, STRIP];
     SCALE = "scale" in ["entrywise"];
     SCALE_LINES = "scale_lines" in ["entrywise"];
     GATHER_ROWS = "gather_rows" in ["entrywise"];
     SPLIT_PARTS = "split_parts" in ["entrywise"];
     JOIN_PRODUCTS = "join_products" in ["entrywise"];
-    GEMM_PORTABLE = "gemm_portable" in ["gemm_tiles", "gemm_portable"];
+    GEMM_PORTABLE = "gemm_portable" in ["gemm_tiles", "gemm_portable"]
+        with [TILE_M, TILE_N, BAND, A_ALONG_DEPTH, B_ALONG_DEPTH, BATCHED, THREADS_M, THREADS_N, DEPTH, BUFFERS];
     ADD_TERMS = "add_terms" in ["entrywise"];
     MAKE_REAL = "make_real" in ["entrywise"];
     FLAG_NOT_FINITE = "flag_not_finite" in ["entrywise"];
-    GEMM_HALF = "gemm_half" in ["ptx", "gemm_tiles", "gemm_half"];
-    SPLIT_FLOATS = "split_floats" in ["split_floats"];
-    GEMM_TENSOR = "gemm_tensor" in ["ptx", "gemm_tiles", "gemm_tensor"];
-    TRSM = "trsm" in ["triangular", "trsm"];
-    TRSV = "trsv" in ["triangular", "ptx", "trsv"];
-    VECTOR_MAP = "vector_map" in ["vector", "pack", "vector_map"];
-    REDUCE = "reduce" in ["vector", "pack", "reductions", "reduce"];
+    GEMM_HALF = "gemm_half" in ["sm80", "sm90" if WARPGROUPS, "gemm_tiles", "feed", "gemm_half"]
+        with [TILE_M, TILE_N, BAND, A_ALONG_DEPTH, B_ALONG_DEPTH, STAGES, THREADS, WIDTH, WARPGROUPS, SINGLE_C, SPLIT, REALS];
+    SPLIT_FLOATS = "split_floats" in ["split_floats"] with [THREADS, PER_THREAD];
+    GEMM_TENSOR = "gemm_tensor" in ["sm70", "sm80", "sm90", "gemm_tiles", "feed", "gemm_tensor"]
+        with [TILE_M, TILE_N, BAND, A_ALONG_DEPTH, B_ALONG_DEPTH, STAGES, THREADS, WIDTH, BATCHED, WARP_M, WARP_N, C_ALIGNED];
+    TRSM = "trsm" in ["triangular", "trsm"] with [SLABS, SLAB, COLS, PER, A_DOWN, B_DOWN];
+    TRSV = "trsv" in ["triangular", "sm70" if PTX, "trsv"] with [BLOCK, SET, PTX];
+    VECTOR_MAP = "vector_map" in ["vector", "pack", "vector_map"] with [THREADS, DEPTH, ALIGNED];
+    REDUCE = "reduce" in ["vector", "pack", "reductions", "reduce"] with [THREADS, DEPTH, ALIGNED, REDUCTION];
     ROTG = "rotg" in ["vector", "rotg"];
     ROTMG = "rotmg" in ["vector", "rotmg"];
-    MATVEC_N = "matvec_n" in ["vector", "pack", "stored", "matvec", "matvec_n"];
-    MATVEC_T = "matvec_t" in ["vector", "pack", "stored", "column_walk", "matvec", "matvec_t"];
-    RANK_UPDATE = "rank_update" in ["vector", "pack", "stored", "column_walk", "rank_update"];
-    SUBSTITUTE = "substitute" in ["vector", "stored", "substitute"];
-    POTRF = "potrf" in ["potrf"];
-    LU_PORTABLE = "lu_portable" in ["claims", "lu_step", "lu_portable"];
-    LU_RESIDENT = "lu_resident" in ["ptx", "claims", "lu_step", "mailbox", "lu_resident"];
-    QR_BLOCKS = "qr_blocks" in ["qr_blocks"];
-    QR_EXPAND = "qr_expand" in ["qr_expand"];
+    MATVEC_N = "matvec_n" in ["vector", "pack", "stored", "matvec", "matvec_n"]
+        with [THREADS, DEPTH, ALIGNED, LONGEST_RUN];
+    MATVEC_T = "matvec_t" in ["vector", "pack", "stored", "column_walk", "matvec", "matvec_t"]
+        with [THREADS, DEPTH, ALIGNED];
+    RANK_UPDATE = "rank_update" in ["vector", "pack", "stored", "column_walk", "rank_update"]
+        with [THREADS, DEPTH, ALIGNED];
+    SUBSTITUTE = "substitute" in ["vector", "stored", "substitute"] with [BLOCK, SHARES, ALIGNED];
+    POTRF = "potrf" in ["potrf"] with [SIDE, PER, SLAB];
+    LU_PORTABLE = "lu_portable" in ["claims", "lu_step", "lu_portable"] with [THREADS, WIDTH];
+    LU_RESIDENT = "lu_resident" in ["sm70", "sm80", "claims", "warp_claims", "lu_step", "mailbox", "lu_resident"]
+        with [THREADS, ROWS, WIDTH];
+    QR_BLOCKS = "qr_blocks" in ["qr_blocks"] with [WIDTH, LANES, SPAN, DEPTH];
+    QR_EXPAND = "qr_expand" in ["qr_expand"] with [WIDTH, THREADS, BLOCK_ROWS];
     UNPACK_REFLECTORS = "unpack_reflectors" in ["entrywise", "reflectors"];
     WEIGH_OVERLAPS = "weigh_overlaps" in ["entrywise", "reflectors"];
     TRIANGLE_NORMS = "triangle_norms" in ["entrywise", "reflectors"];
-    BATCHED_LU = "batched_lu" in ["ptx", "claims", "batched_lu"];
-    BATCHED_CHOLESKY = "batched_cholesky" in ["batched_cholesky"];
-    BATCHED_SOLVE = "batched_solve" in ["batched_solve"];
+    BATCHED_LU = "batched_lu" in ["sm70" if PTX, "sm80" if PTX, "claims", "warp_claims" if PTX, "batched_lu"]
+        with [THREADS, WIDTH, PHASE, PTX];
+    BATCHED_CHOLESKY = "batched_cholesky" in ["batched_cholesky"] with [THREADS, WIDTH];
+    BATCHED_SOLVE = "batched_solve" in ["batched_solve"] with [THREADS, SET];
 }
+
+#[cfg(test)]
+mod tests;

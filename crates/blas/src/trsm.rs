@@ -4,7 +4,7 @@ use tephrite_core::internal::*;
 use tephrite_core::{
     Diagonal, Kernel, Launch, MatMut, MatRef, Matrix, Queue, Result, Scalar, Side, Triangle,
 };
-use tephrite_kernels::{TRSM, TRSV};
+use tephrite_kernels::{ANY_LAYOUT, TRSM, TRSV};
 
 use crate::level3::from_the_left;
 use crate::{Engine, Product};
@@ -109,12 +109,9 @@ impl Engine<'_> {
         let per = if is_crowded { most } else { most / 2 };
         let cols = threads / slab * per;
         let mut defines = vec![("SLABS", order / slab), ("SLAB", slab), ("COLS", cols), ("PER", per)];
-        if !self.gpu.is_serial() {
-            defines.extend([
-                ("A_DOWN", (!system.a.is_row_major()).into()),
-                ("B_DOWN", (!b.is_row_major()).into()),
-            ]);
-        }
+        let layout =
+            |x: MatRef<T>| if self.gpu.is_serial() { ANY_LAYOUT } else { (!x.is_row_major()).into() };
+        defines.extend([("A_DOWN", layout(system.a)), ("B_DOWN", layout(b.view()))]);
         let (kernel, groups) = (self.gpu.kernel::<T>(&TRSM, &defines)?, b.cols().div_ceil(cols));
         // SAFETY: these are the kernel's arguments, and the order is at most ORDER.
         unsafe { system.arguments(&kernel, b).run(self.queue, groups, threads) }

@@ -130,8 +130,8 @@ impl Engine<'_> {
             ("SPLIT", (operands != Operands::Half).into()),
             ("REALS", if operands == (Operands::Split { is_complex: true }) { 2 } else { 1 }),
         ];
-        let kernel =
-            self.gpu.kernel::<f16>(&GEMM_HALF, &[&shape[..], &layouts, &kinds, &[("PTX", 1)]].concat())?;
+        let feed = [("THREADS", height), ("WIDTH", 16 / size_of::<f16>())];
+        let kernel = self.gpu.kernel::<f16>(&GEMM_HALF, &[&shape[..], &layouts, &kinds, &feed].concat())?;
         let tiles = a.shape().0.div_ceil(height) * c.shape().1.div_ceil(128);
         // A work-group fills a multiprocessor, and only those of a split product take tiles in turn.
         let is_confined = operands != Operands::Half && self.units < self.gpu.device().compute_units();

@@ -4,7 +4,7 @@ use tephrite_core::device::{Counters, Opening, part_code};
 use tephrite_core::internal::*;
 use tephrite_core::profile::Tiling;
 use tephrite_core::{BatchRef, DeviceMatrix, Kernel, Launch, Result, Scalar, Triangle};
-use tephrite_kernels::{ADD_TERMS, GEMM_PORTABLE, GEMM_TENSOR};
+use tephrite_kernels::{ADD_TERMS, ANY_LAYOUT, GEMM_PORTABLE, GEMM_TENSOR};
 
 use super::tiling::Size;
 use super::{KernelPath, Product};
@@ -142,18 +142,15 @@ impl Engine<'_> {
         let is_batched = members(product, slice) > 1;
         // Only small portable tiles have the registers to serve both ways with one build.
         defines.push(("BATCHED", (is_batched || per_unit > 1 && path == KernelPath::Portable).into()));
-        if !self.gpu.is_serial() {
-            defines.extend([
-                ("A_ALONG_DEPTH", a.first().is_row_major().into()),
-                ("B_ALONG_DEPTH", b.first().is_row_major().into()),
-            ]);
-        }
+        let is_generic = self.gpu.is_serial() && path == KernelPath::Portable;
+        let layout = |x: BatchRef<T>| if is_generic { ANY_LAYOUT } else { x.first().is_row_major().into() };
+        defines.extend([("A_ALONG_DEPTH", layout(a)), ("B_ALONG_DEPTH", layout(b))]);
         let (source, threads) = if path == KernelPath::TensorCore {
             let width = if size_of::<T>() == 8 && comes_in_pairs(a) && comes_in_pairs(b) { 2 } else { 1 };
             defines.extend([("WARP_M", share.0), ("WARP_N", share.1), ("STAGES", depth), ("WIDTH", width)]);
-            defines.extend([("C_ALIGNED", product.c.view().is_aligned().into()), ("PTX", 1)]);
-
-            (&GEMM_TENSOR, 32 * workers.0 * workers.1)
+            let threads = 32 * workers.0 * workers.1;
+            defines.extend([("C_ALIGNED", product.c.view().is_aligned().into()), ("THREADS", threads)]);
+            (&GEMM_TENSOR, threads)
         } else {
             let slice_bytes = depth * ((tile.0 + tile.1) * size_of::<T>() + 32);
             let buffers = if 2 * slice_bytes + 64 <= self.gpu.device().local_memory() { 2 } else { 1 };

@@ -54,11 +54,9 @@ impl<S: Float, T: Float> Sum<'_, S, T> {
         let (gpu, terms) = (engine.gpu, usize::from(a.is_some()) + usize::from(b.is_some()));
         let (a_turns, b_turns) = (a.is_some_and(|a| a.runs_across()), b.is_some_and(|b| b.runs_across()));
         let mut defines = vec![("TILE", tile), ("MIRRORED", is_mirrored.into())];
-        if self.converts() {
-            let is_complex = S::Wide::PRECISION.is_complex();
-            let part_bytes = size_of::<S>() / if is_complex { 2 } else { 1 };
-            defines.extend([("SOURCE_BYTES", part_bytes), ("SOURCE_COMPLEX", is_complex.into())]);
-        }
+        let is_complex = S::Wide::PRECISION.is_complex();
+        let part_bytes = if self.converts() { size_of::<S>() / if is_complex { 2 } else { 1 } } else { 0 };
+        defines.extend([("SOURCE_BYTES", part_bytes), ("SOURCE_COMPLEX", is_complex.into())]);
         let (source, threads, straight_height) = if gpu.is_serial() {
             (&MATCOPY_SERIAL, 1, tile * tile)
         } else {

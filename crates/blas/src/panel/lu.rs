@@ -157,7 +157,7 @@ impl<T: Scalar> NarrowLu<T> {
         // The kernel asks for 150 KB of local memory, or half that with one row to a thread.
         let (profile, gpu) = (engine.gpu.profile(), engine.gpu);
         let (threads, rows) = (profile.blocks.panel_threads, profile.blocks.panel_rows);
-        let defines = [("THREADS", threads), ("ROWS", rows), ("WIDTH", Self::WIDTH), ("PTX", 1)];
+        let defines = [("THREADS", threads), ("ROWS", rows), ("WIDTH", Self::WIDTH)];
         let build = || {
             let kernel = gpu.kernel::<T>(&LU_RESIDENT, &defines)?;
             Ok(Resident { kernel, threads, group_rows: threads * rows })

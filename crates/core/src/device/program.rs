@@ -68,15 +68,17 @@ fn c_string(text: &str) -> Result<CString> {
 }
 
 impl Gpu {
-    /// One of Tephrite's own kernels, with `defines` as its build parameters.
+    /// One of Tephrite's own kernels, with `defines` as its build parameters: exactly those that it declares.
     ///
-    /// `NVIDIA_REGISTERS`, which only that driver may be given, limits the registers of a thread.
+    /// `NVIDIA_REGISTERS` may be added for that driver alone, and limits the registers of a thread.
     pub fn kernel<T: Element>(&self, source: &Source, defines: &[(&'static str, usize)]) -> Result<Kernel> {
         let cell = lock(&self.programs.0)
             .entry((source.name, T::KERNEL_DEFINE, defines.to_vec()))
             .or_default()
             .clone();
         let compile = || {
+            let given = defines.iter().map(|&(name, _)| name).filter(|&name| name != "NVIDIA_REGISTERS");
+            source.check(&given.collect::<Vec<_>>()).map_err(Error::Device)?;
             let mut options = format!("-D{}", T::KERNEL_DEFINE);
             for (name, value) in defines {
                 let _ = match *name {
@@ -139,7 +141,7 @@ impl Gpu {
     }
 }
 
-/// NVIDIA's PTX with the lines that `ptx.cl` comments out, if it has any, and the target that they need.
+/// NVIDIA's PTX with the lines that `sm90.cl` comments out, if it has any, and the target that they need.
 fn for_sm_90a(binary: &[u8]) -> Option<Vec<u8>> {
     const COMMENT: &str = "\n//sm_90a ";
     let ptx = str::from_utf8(binary).ok().filter(|ptx| ptx.contains(COMMENT))?;

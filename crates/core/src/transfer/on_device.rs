@@ -23,8 +23,11 @@ pub(super) fn copy<T: Element>(
     let gpu =
         queue.gpu_for::<T>().ok_or_else(|| Error::Unsupported("this copy needs an OpenCL device".into()))?;
     gpu.with_transposition_tile::<T>(|tile, threads| {
-        let (source, threads) = if gpu.is_serial() { (&COPY_SERIAL, 1) } else { (&COPY, threads) };
-        let kernel = gpu.kernel::<T>(source, &[("TILE", tile), ("THREADS", threads)])?;
+        let (kernel, threads) = if gpu.is_serial() {
+            (gpu.kernel::<T>(&COPY_SERIAL, &[("TILE", tile)])?, 1)
+        } else {
+            (gpu.kernel::<T>(&COPY, &[("TILE", tile), ("THREADS", threads)])?, threads)
+        };
         let tiles = from.rows().div_ceil(tile) * from.cols().div_ceil(tile);
         let launch = Launch::new(&kernel).reads(from).writes(&mut to).value(part_code(mask.triangle));
         let launch = launch.value(mask.origin.0 as u32).value(mask.origin.1 as u32);

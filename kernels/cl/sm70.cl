@@ -1,0 +1,39 @@
+// The instructions that every NVIDIA GPU has from compute capability 7.0 on.
+
+INLINE void prefetch_to_l2(__global const T *at) { __asm__ volatile("prefetch.global.L2 [%0];" ::"l"(at)); }
+
+// Hides a value from the compiler, which would otherwise use it to index an array and so move that out of registers.
+INLINE int opaque(int x) {
+  __asm__ volatile("" : "+r"(x));
+  return x;
+}
+
+// All 32 lanes of a warp call these together.
+INLINE uint warp_ballot(bool vote) {
+  uint lanes = vote;
+  __asm__ volatile("{ .reg .pred p; setp.ne.u32 p, %0, 0; vote.sync.ballot.b32 %0, p, -1; }" : "+r"(lanes));
+  return lanes;
+}
+INLINE uint warp_broadcast(uint x, int lane) {
+  __asm__ volatile("shfl.sync.idx.b32 %0, %0, %1, 31, -1;" : "+r"(x) : "r"(lane));
+  return x;
+}
+INLINE void warp_barrier(void) { __asm__ volatile("bar.warp.sync -1;" ::: "memory"); }
+
+// Accesses that other work-groups see while the kernel runs. Each of a pair's words is atomic on its own.
+INLINE void store_pair(__global ulong2 *at, ulong2 pair) {
+  __asm__ volatile("st.relaxed.gpu.global.v2.u64 [%0], {%1, %2};" ::"l"(at), "l"(pair.x), "l"(pair.y) : "memory");
+}
+INLINE ulong2 load_pair(__global const ulong2 *at) {
+  ulong x, y;
+  __asm__ volatile("ld.relaxed.gpu.global.v2.u64 {%0, %1}, [%2];" : "=l"(x), "=l"(y) : "l"(at) : "memory");
+  return (ulong2)(x, y);
+}
+INLINE void store_release(volatile __global uint *at, uint x) {
+  __asm__ volatile("st.release.gpu.global.u32 [%0], %1;" ::"l"(at), "r"(x) : "memory");
+}
+INLINE uint load_acquire(volatile __global uint *at) {
+  uint x;
+  __asm__ volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(x) : "l"(at) : "memory");
+  return x;
+}
