@@ -10,32 +10,39 @@
 #define SHARES 4
 #define THREADS (SHARES * BLOCK)
 #define SLAB 8
+#define SQUARE (SLAB * SLAB)
 
-// The diagonal block is stored without its upper triangle.
-INLINE int packed(int row, int col) { return col * BLOCK - col * (col + 1) / 2 + row; }
+// The diagonal block is stored as its squares on and below the diagonal, so that a slab is read at constant offsets.
+INLINE uint packed(uint row, uint col) { return row / SLAB * (row / SLAB + 1) / 2 * SQUARE + col * SLAB + row % SLAB; }
 
-// Each thread solves a slab's small triangle for itself, which leaves one barrier to a slab.
-INLINE T substitute(T value, int row, bool busy, __local T *x, __local const T *triangle, __local const Divisor *divisors) {
-  ROLLED for (int left = 0; left < BLOCK; left += SLAB) {
-    if (busy && left <= row && row < left + SLAB) x[row] = value;
+// Each thread solves a slab's small triangle for itself, which leaves one barrier to a slab. Every work-group below waits
+// for this loop, and its time goes with the instructions of all its warps.
+INLINE T substitute(T value, uint row, bool busy, __local T *x, __local T *solved, __local const T *triangle, __local const Divisor *divisors) {
+  ROLLED for (uint left = 0; left < BLOCK; left += SLAB) {
+    if (busy && row - left < SLAB) x[row * SET] = value;
     barrier(CLK_LOCAL_MEM_FENCE);
     if (busy && left <= row) {
+      __local const T *corner = triangle + packed(left, left), *own = triangle + packed(row, left);
       T y[SLAB];
-      UNROLL for (int k = 0; k < SLAB; k++) y[k] = x[left + k];
+      UNROLL for (int k = 0; k < SLAB; k++) y[k] = (x + left * SET)[k * SET];
       UNROLL for (int k = 0; k < SLAB; k++) {
-        y[k] = over(y[k], divisors[left + k]);
-        UNROLLED(i, k + 1, SLAB, SLAB) y[i] = sub_product(y[i], triangle[packed(left + i, left + k)], y[k]);
-        const T reduced = sub_product(value, triangle[packed(max(row, left + k), left + k)], y[k]);
-        value = row > left + k ? reduced : row == left + k ? y[k] : value;
+        y[k] = over(y[k], (divisors + left)[k]);
+        UNROLLED(i, k + 1, SLAB, SLAB) y[i] = sub_product(y[i], corner[k * SLAB + i], y[k]);
+        value = sub_product(value, own[k * SLAB], y[k]);
+      }
+      if (row == left) {
+        UNROLL for (int k = 0; k < SLAB; k++) (solved + left * SET)[k * SET] = y[k];
       }
     }
   }
-  return value;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  return busy ? solved[row * SET] : value;
 }
 
 KERNEL(THREADS) trsv(SOLVE_ARGUMENTS, const int step, COUNTERS(progress)) {
-  __local T triangle[BLOCK * (BLOCK + 1) / 2], x[SET][BLOCK], sums[SHARES][SET][BLOCK];
-  __local Divisor divisors[BLOCK];
+  __local T triangle[BLOCK * (BLOCK + SLAB) / 2] __attribute__((aligned(16))), x[BLOCK * SET] __attribute__((aligned(16)));
+  __local T sums[SHARES][BLOCK * SET] __attribute__((aligned(16)));
+  __local Divisor divisors[BLOCK] __attribute__((aligned(16)));
   OPEN_SYSTEM;
   const uint id = get_local_id(0), sets = (b.cols - 1) / SET + 1;
 #if PTX
@@ -48,14 +55,15 @@ KERNEL(THREADS) trsv(SOLVE_ARGUMENTS, const int step, COUNTERS(progress)) {
   const int set = get_group_id(0) % sets, end = step * BLOCK, top = end + get_group_id(0) / sets * BLOCK;
   const int begin = max(end - BLOCK, 0);
 #endif
-  // A thread reads every fourth entry of one row of A, and holds one entry of B.
+  // A thread reads every fourth entry of one row of A, and holds one entry of B. Neighbours hold the same row of B,
+  // so whole warps fall idle as the substitution passes them.
   const int a_row = runs_down_columns(a) ? id % BLOCK : id / SHARES, share = runs_down_columns(a) ? id / BLOCK : id % SHARES;
-  const int row = id % BLOCK, member = id / BLOCK, col = set * SET + member;
-  const bool has_column = member < SET && col < b.cols, has_entry = has_column && top + row < b.rows;
+  const int row = id / SET, member = id % SET, col = set * SET + member;
+  const bool has_column = row < BLOCK && col < b.cols, has_entry = has_column && top + row < b.rows;
 
   if (top == end) {
     _Pragma("unroll 8") for (int k = share; k < BLOCK; k += SHARES)
-      if (k <= a_row) triangle[packed(a_row, k)] = below_diagonal(a, top + a_row, top + k);
+      if (k / SLAB <= a_row / SLAB) triangle[packed(a_row, k)] = below_diagonal(a, top + a_row, top + k);
     if (id < BLOCK) divisors[id] = diagonal_divisor(a, top + id, unit);
   }
   T value = has_entry ? AT(b, top + row, col) : ZERO, sum[SET];
@@ -69,17 +77,17 @@ KERNEL(THREADS) trsv(SOLVE_ARGUMENTS, const int step, COUNTERS(progress)) {
     while (id == 0 && known_rows <= left) known_rows = load_acquire(COUNTER(progress, set));
 #endif
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
-    if (member < SET) x[member][row] = has_column ? AT(b, left + row, col) : ZERO;
+    if (row < BLOCK) x[id] = has_column ? AT(b, left + row, col) : ZERO;
     barrier(CLK_LOCAL_MEM_FENCE);
     UNROLL for (int i = 0; i < BLOCK / SHARES; i++)
       UNROLL for (int s = 0; s < SET; s++)
-        sum[s] = add_product(sum[s], conjugate_if(a.conjugated, held[i]), x[s][share + i * SHARES]);
+        sum[s] = add_product(sum[s], conjugate_if(a.conjugated, held[i]), x[(share + i * SHARES) * SET + s]);
   }
-  UNROLL for (int s = 0; s < SET; s++) sums[share][s][a_row] = sum[s];
+  UNROLL for (int s = 0; s < SET; s++) sums[share][a_row * SET + s] = sum[s];
   barrier(CLK_LOCAL_MEM_FENCE);
-  if (member < SET) value -= (sums[0][member][row] + sums[1][member][row]) + (sums[2][member][row] + sums[3][member][row]);
+  if (row < BLOCK) value -= (sums[0][id] + sums[1][id]) + (sums[2][id] + sums[3][id]);
 
-  value = substitute(value, row, has_column && top == end, x[member % SET], triangle, divisors);
+  value = substitute(value, row, has_column && top == end, x + member, sums[0] + member, triangle, divisors);
   if (has_entry) AT(b, top + row, col) = value;
 #if PTX
   barrier(CLK_GLOBAL_MEM_FENCE);
