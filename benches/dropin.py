@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Times unchanged programs with the drop-in library preloaded, beside NVBLAS and beside the host's library.
 
-It needs a C compiler, OpenBLAS, pip's NumPy and SciPy, and for one row NVBLAS.
+It needs a C compiler, pip's NumPy and SciPy, and for one row NVBLAS and the system's OpenBLAS.
+Each time is the fastest of several runs. The host's library is the fastest OpenBLAS that is installed.
 The exit status is 1 if a row failed or is below its floor.
 """
 
@@ -12,9 +13,11 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
+import cpu
 from measure import HERE, execute
 
 TIME_LIMIT = 300
@@ -34,6 +37,8 @@ class Row:
     floor: float
     # A call that adds no more seconds than this passes at any score.
     allowance: float = -math.inf
+    # Why the peer may not have been at its best.
+    doubt: str | None = None
 
     @property
     def passes(self) -> bool:
@@ -45,7 +50,7 @@ class Row:
         n, seconds, residual = (self.ours[key] for key in ("n", "seconds", "residual"))
         times = f"{seconds * 1e3:.4g} | {self.peer} | {self.peer_seconds * 1e3:.4g}"
         verdict = f"{self.floor} | {residual:.2g} | {'yes' if self.passes else 'NO'}"
-        return f"| {self.work} | {n} | {times} | {self.peer_seconds / seconds:.2f} | {verdict} |"
+        return f"| {self.work} | {n} | {times} | {self.peer_seconds / seconds:.2f} | {verdict} | {self.doubt or ''} |"
 
 
 def ask(command: list[str | Path], *settings: str) -> list[Reply]:
@@ -55,20 +60,38 @@ def ask(command: list[str | Path], *settings: str) -> list[Reply]:
     return finished.replies
 
 
+@cache
+def fastest_openblas() -> cpu.OpenBlas:
+    return cpu.fastest_openblas()[0]
+
+
+def build_calls(host: cpu.OpenBlas, scratch: Path) -> Path:
+    """A program that is linked with this library, and uses its names."""
+    program, file = scratch / "calls", Path(host.file)
+    linking = [f"-L{file.parent}", f"-Wl,-rpath,{file.parent}"] if file.is_absolute() else []
+    linking += [f"-l:{file.name}", "-ldl", "-lm"]
+    names = [f'-DLIBRARY="{file}"', f'-DPREFIX="{host.prefix}"']
+    ask(["cc", "-O2", *names, HERE / "dropin_calls.c", "-o", program, *linking])
+    return program
+
+
 def rows_of(part: str, largest: int, library: Path, scratch: Path) -> Iterator[Row]:
-    preloaded, calls = f"LD_PRELOAD={library}", scratch / "calls"
+    preloaded = f"LD_PRELOAD={library}"
     if part in WHEEL_FLOORS:
         script: list[str | Path] = [sys.executable, HERE / "dropin_wheels.py", str(min(16384, largest)), part]
         ours, theirs = ask(script, preloaded)[0], ask(script)[0]
-        yield Row(part, ours, "not preloaded", theirs["seconds"], WHEEL_FLOORS[part])
+        doubt = cpu.doubt(part, theirs["n"], theirs["seconds"])
+        yield Row(part, ours, theirs["library"], theirs["seconds"], WHEEL_FLOORS[part], doubt=doubt)
         return
-    if not calls.exists():
-        ask(["cc", "-O2", HERE / "dropin_calls.c", "-o", calls, "-l:libopenblas.so.0", "-ldl", "-lm"])
     if part == "nvblas":
+        # NVBLAS knows only the plain names.
+        calls = build_calls(cpu.SYSTEM_OPENBLAS, scratch)
         yield nvblas_row([calls, "dgemm", "alone", str(min(8192, largest))], preloaded, scratch)
         return
-    for reply in ask([calls, part, "beside", *(str(n) for n in ORDERS if n <= largest)], preloaded):
-        yield Row(part, reply, "OpenBLAS", reply["host_seconds"], 0.9, allowance=50e-9)
+    host, orders = fastest_openblas(), [str(n) for n in ORDERS if n <= largest]
+    for reply in ask([build_calls(host, scratch), part, "beside", *orders], preloaded):
+        doubt = cpu.doubt(part, reply["n"], reply["host_seconds"])
+        yield Row(part, reply, host.version(), reply["host_seconds"], 0.9, allowance=50e-9, doubt=doubt)
 
 
 def nvblas_row(command: list[str | Path], preloaded: str, scratch: Path) -> Row:
@@ -100,7 +123,9 @@ def main() -> int:
     if options.largest < ORDERS[0]:
         parser.error(f"--largest must be at least {ORDERS[0]}")
     print(
-        "| Work | n | Ours, ms | Peer | Theirs, ms | Score | Floor | Residual | Passes |\n" + "|---" * 9 + "|"
+        "| Work | n | Ours, ms | Peer | Theirs, ms | Score | Floor | Residual | Passes | Doubt |\n"
+        + "|---" * 10
+        + "|"
     )
     all_pass = True
     with tempfile.TemporaryDirectory() as scratch:

@@ -2,7 +2,8 @@
  *
  *   dropin_calls dgemm|dgesv alone|beside ORDER...
  *
- * With "beside", each call takes turns with the same call of OpenBLAS. It prints a line of JSON for each order.
+ * With "beside", each call takes turns with the same call of OpenBLAS. For each order, it prints a line of JSON with
+ * the fastest times. The macros LIBRARY and PREFIX are strings: OpenBLAS's file, and what its symbols start with.
  */
 #include <dlfcn.h>
 #include <float.h>
@@ -16,10 +17,10 @@
 typedef void Gemm(char *, char *, int *, int *, int *, double *, double *, int *, double *, int *, double *, double *,
                   int *, size_t, size_t);
 typedef void Gesv(int *, int *, double *, int *, int *, double *, int *, int *);
-Gemm dgemm_;
-Gesv dgesv_;
+Gemm dgemm_ __asm__(PREFIX "dgemm_");
+Gesv dgesv_ __asm__(PREFIX "dgesv_");
 
-enum { MOST_RUNS = 20001 };
+enum { FEWEST_RUNS = 3, MOST_RUNS = 20001 };
 static double *a, *b, *c, *x;
 static int *pivots, is_gemm;
 
@@ -55,22 +56,14 @@ static double residual(size_t n) {
   return error / (DBL_EPSILON / 2 * norm_a * norm_v);
 }
 
-static int ascending(const void *first, const void *second) {
-  return (*(double *)first > *(double *)second) - (*(double *)first < *(double *)second);
-}
-
-static double median(double *times, int count) {
-  qsort(times, count, sizeof *times, ascending);
-  return count ? times[count / 2] : 0;
-}
-
 int main(int count, char **arguments) {
   size_t largest = 0;
   for (int i = 3; i < count; i++) largest = fmax(largest, atoi(arguments[i]));
   if (!largest) return fputs("usage: dropin_calls dgemm|dgesv alone|beside ORDER...\n", stderr), 2;
   is_gemm = !strcmp(arguments[1], "dgemm");
   void *given = is_gemm ? (void *)dgemm_ : (void *)dgesv_, *host = NULL;
-  if (!strcmp(arguments[2], "beside")) host = dlsym(dlopen("libopenblas.so.0", RTLD_LAZY), is_gemm ? "dgemm_" : "dgesv_");
+  if (!strcmp(arguments[2], "beside"))
+    host = dlsym(dlopen(LIBRARY, RTLD_LAZY), is_gemm ? PREFIX "dgemm_" : PREFIX "dgesv_");
 
   size_t len = largest * largest, b_len = is_gemm ? len : largest;
   a = malloc(sizeof *a * (2 * len + b_len + largest)), pivots = malloc(sizeof *pivots * largest);
@@ -82,17 +75,15 @@ int main(int count, char **arguments) {
   }
 
   for (int i = 3; i < count; i++) {
-    static double ours[MOST_RUNS], theirs[MOST_RUNS];
-    int n = atoi(arguments[i]), runs = 0, host_runs = 0;
-    time_call(given, n);
-    for (double start = now(), host_total = 0; runs < 3 || (runs < MOST_RUNS && now() - start < 0.5); runs++) {
-      /* A call that takes this long varies little. */
-      if (host && host_total < 0.3) host_total += theirs[host_runs++] = time_call(host, n);
-      ours[runs] = time_call(given, n);
+    int n = atoi(arguments[i]);
+    double ours = time_call(given, n), theirs = host ? INFINITY : 0, start = now();
+    for (int runs = 0; runs < FEWEST_RUNS || (runs < MOST_RUNS && now() - start < 0.5); runs++) {
+      if (host) theirs = fmin(theirs, time_call(host, n));
+      ours = fmin(ours, time_call(given, n));
     }
     double ratio = residual(n);
-    printf("{\"n\": %d, \"seconds\": %.4e, \"host_seconds\": %.4e, \"residual\": %.3g}\n", n, median(ours, runs),
-           median(theirs, host_runs), isfinite(ratio) ? ratio : 1e300);
+    printf("{\"n\": %d, \"seconds\": %.4e, \"host_seconds\": %.4e, \"residual\": %.3g}\n", n, ours, theirs,
+           isfinite(ratio) ? ratio : 1e300);
     fflush(stdout);
   }
 }

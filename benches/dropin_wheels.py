@@ -11,6 +11,8 @@ import scipy.linalg
 import system
 from system import Array
 
+RUNS = 3
+
 
 def fill(a: Array) -> None:
     """The same random entries each time, drawn on all cores."""
@@ -33,19 +35,22 @@ def timed_solve(work: str, a: Array, b: Array) -> tuple[float, Array]:
     return time.perf_counter() - start, scipy.linalg.lu_solve(factors, b, check_finite=False)
 
 
+def library(work: str) -> str:
+    package = np if work == "solve" else scipy
+    lapack = package.show_config(mode="dicts")["Build Dependencies"]["lapack"]
+    return f"{package.__name__} {package.__version__} with {lapack['name']} {lapack['version']}"
+
+
 def main() -> None:
     n = int(sys.argv[1])
     a, b = np.empty((n, n), order="F"), np.random.default_rng(64).standard_normal((n, 1))
     for work in sys.argv[2:]:
         # The first call, on a smaller matrix, starts the threads or the device.
         timed_solve(work, np.empty((n // 4, n // 4), order="F"), b[: n // 4])
-        runs = [timed_solve(work, a, b)]
-        # A run that is short may still have compiled a kernel.
-        while len(runs) < 3 and sum(seconds for seconds, _ in runs) < 3:
-            runs.append(timed_solve(work, a, b))
-        seconds, x = min(runs, key=lambda run: run[0])
+        seconds, x = min((timed_solve(work, a, b) for _ in range(RUNS)), key=lambda run: run[0])
         fill(a)
-        print(json.dumps({"n": n, "seconds": seconds, "residual": system.residual(a, x, b)}), flush=True)
+        reply = {"n": n, "seconds": seconds, "residual": system.residual(a, x, b), "library": library(work)}
+        print(json.dumps(reply), flush=True)
 
 
 if __name__ == "__main__":

@@ -3,7 +3,9 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
-Runner = Literal["Tephrite", "Python", "cuBLAS", "cuSOLVER", "MAGMA", "PyTorch", "OpenBLAS", "CLBlast"]
+Peer = Literal["Python", "cuBLAS", "cuSOLVER", "MAGMA", "PyTorch", "OpenBLAS", "CLBlast"]
+# "Before" is an older build of the program.
+Runner = Literal["Tephrite", "Before", Peer]
 
 # Multiply-adds in units of n cubed.
 CUBES = {"gemm": 1.0, "symm": 1.0, "syrk": 1 / 2, "trmm": 1 / 2, "trsm": 1 / 2}
@@ -72,6 +74,8 @@ class Measurement:
     error: str | None = None
     # Whether the error is that the library does not offer this work on the device.
     unsupported: bool = False
+    # Why a peer may not have been at its best.
+    doubt: str | None = None
 
 
 Measurements = dict[Job, Measurement]

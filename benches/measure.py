@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+import before
 import peer
 import system
 from jobs import RESIDUAL_METHODS, Job, Measurement
@@ -120,11 +121,15 @@ def ask_clblast(jobs: list[Job], tephrite: Tephrite) -> Outcomes:
         yield from ask_peer([sys.executable, HERE / "peer_clblast.py", probe.device], jobs)
 
 
-def measure_all(jobs: Sequence[Job], tephrite: Tephrite) -> Outcomes:
+def measure_all(jobs: Sequence[Job], tephrite: Tephrite, older: Tephrite | None) -> Outcomes:
     def of(*runners: str) -> list[Job]:
         return [job for job in jobs if job.runner in runners]
 
-    yield from ((job, tephrite.measure(job)) for job in of("Tephrite"))
+    for job in of("Tephrite"):
+        if older and job.routine not in RESIDUAL_METHODS:
+            yield from before.in_turns(job, tephrite.measure, older.measure).items()
+        else:
+            yield job, tephrite.measure(job)
     yield from ask_peer([sys.executable, HERE / "python_package.py", tephrite.device], of("Python"))
     yield from ask_vendor(of("cuBLAS", "cuSOLVER"), tephrite.scratch)
     yield from ask_peer([sys.executable, HERE / "peer_torch.py"], of("PyTorch", "MAGMA"))

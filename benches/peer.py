@@ -19,10 +19,11 @@ def request(job: Job) -> str:
     return f"{job.runner} {job.name} {job.n} {job.k} {job.trans or 'NN'} {job.effective_beta} {job.batch}"
 
 
-def median_seconds(
-    work: Callable[[], object], restore: Callable[[], object] = lambda: None, least_runs: int = 3
-) -> float:
-    """Times as `tephrite bench` does: a warm-up, then at least three runs, and more of short work."""
+Step = Callable[[], object]
+
+
+def timed_runs(work: Step, restore: Step, least_runs: int) -> list[float]:
+    """Runs as `tephrite bench` does: a warm-up, then the least number of runs, and more of short work."""
 
     def run_once() -> float:
         restore()
@@ -34,7 +35,16 @@ def median_seconds(
     runs: list[float] = []
     while len(runs) < least_runs or (len(runs) < 51 and sum(runs) < 0.2):
         runs.append(run_once())
-    return statistics.median(runs)
+    return runs
+
+
+def median_seconds(work: Step, restore: Step = lambda: None, least_runs: int = 3) -> float:
+    return statistics.median(timed_runs(work, restore, least_runs))
+
+
+def fastest_seconds(work: Step, restore: Step = lambda: None) -> float:
+    """For a peer that leans on the CPU, where other load only ever adds time."""
+    return min(timed_runs(work, restore, least_runs=5))
 
 
 def serve(measure: Callable[[Job], Measurement]) -> None:

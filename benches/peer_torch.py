@@ -1,23 +1,33 @@
 """Times what a PyTorch user has: MAGMA's hybrid LU, and cuSOLVER from host memory."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import torch
 
+import cpu
 import system
 from jobs import RESIDUAL_METHODS, Job, Measurement
-from peer import median_seconds, serve
+from peer import fastest_seconds, serve
 
 
 def random_matrix(n: int) -> torch.Tensor:
     return torch.randn(n, n, dtype=torch.float64, device="cuda")
 
 
+@cache
+def doubt_about_the_cpu() -> str | None:
+    a = torch.randn(cpu.PROBE_ORDER, cpu.PROBE_ORDER, dtype=torch.float64)
+    return cpu.doubt_about(lambda: a @ a)
+
+
 def time_on_gpu(work: Callable[[], object]) -> Measurement:
-    seconds = median_seconds(lambda: (work(), torch.cuda.synchronize()), restore=torch.cuda.synchronize)
-    return Measurement(seconds=seconds)
+    """Both peers lean on the CPU: MAGMA for its panels, and PyTorch for its copies of pageable memory."""
+    seconds = fastest_seconds(lambda: (work(), torch.cuda.synchronize()), restore=torch.cuda.synchronize)
+    return Measurement(seconds=seconds, doubt=doubt_about_the_cpu())
 
 
 def time_magma(n: int) -> Measurement:
@@ -50,7 +60,8 @@ def measure(job: Job) -> Measurement:
 def measure_and_release(job: Job) -> Measurement:
     measurement = measure(job)
     torch.cuda.empty_cache()
-    return replace(measurement, device=f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}")
+    magma = "".join(f", {found}" for found in re.findall(r"Magma [\d.]+", torch.__config__.show()))
+    return replace(measurement, device=f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}{magma}")
 
 
 if __name__ == "__main__":

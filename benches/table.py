@@ -3,6 +3,7 @@
 import statistics
 from collections.abc import Iterable
 
+import before
 from results import Results
 from rows import CPU_ROWS, GPU_ROWS, Row, Score
 
@@ -51,6 +52,8 @@ def verdict(row: Row, results: Results) -> str:
     value = score(row, results)
     if value is None:
         return "FAILED"
+    if any(other.doubt for other in others):
+        return "peer not at its best" if value >= (row.floor or 0) else "BELOW FLOOR"
     if row.floor is None:
         return ""
     if not value >= row.floor:
@@ -59,8 +62,20 @@ def verdict(row: Row, results: Results) -> str:
 
 
 def all_pass(results: Results) -> bool:
-    verdicts = (verdict(row, results) for row in measured_rows(results))
-    return not any(word in ("FAILED", "BELOW FLOOR") for word in verdicts)
+    verdicts = [verdict(row, results) for row in measured_rows(results)]
+    verdicts += [line[-1] for line in changes(results)]
+    has_failed = any(found.error for job, found in results.measurements.items() if job.runner == "Tephrite")
+    return not has_failed and not any(word in ("FAILED", "BELOW FLOOR", "SLOWER") for word in verdicts)
+
+
+def changes(results: Results) -> list[list[str]]:
+    """A line for each job that an older build was also given."""
+    lines = []
+    for job, now, earlier in before.pairs(results.measurements):
+        change = f"{now.seconds / earlier.seconds - 1:+.1%}" if now.seconds and earlier.seconds else "-"
+        word = "FAILED" if now.error else "SLOWER" if before.is_slower(now, earlier) else ""
+        lines.append([f"`{job}`", milliseconds(earlier.seconds), milliseconds(now.seconds), change, word])
+    return lines
 
 
 def cells(row: Row, results: Results) -> list[str]:
@@ -101,12 +116,18 @@ def milliseconds(seconds: float | None) -> str:
     return f"{seconds * 1e3:.3f} ms" if seconds < 1e-3 else f"{number(seconds * 1e3)} ms"
 
 
-def markdown(results: Results) -> str:
-    table = [list(COLUMNS), *(cells(row, results) for row in measured_rows(results))]
+def laid_out(columns: tuple[str, ...], rows: list[list[str]]) -> list[str]:
+    table = [list(columns), *rows]
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     table.insert(1, ["-" * width for width in widths])
-    lines = ["| " + " | ".join(map(str.ljust, line, widths)) + " |" for line in table]
-    return "\n".join([*lines, "", LEGEND, "", *notes(results), ""])
+    return [*("| " + " | ".join(map(str.ljust, line, widths)) + " |" for line in table), ""]
+
+
+def markdown(results: Results) -> str:
+    rows, changed = [cells(row, results) for row in measured_rows(results)], changes(results)
+    lines = [*laid_out(COLUMNS, rows), LEGEND, ""] if rows else []
+    lines += laid_out(("Work", "Before", "Now", "Change", "Verdict"), changed) if changed else []
+    return "\n".join([*lines, *notes(results), ""])
 
 
 def notes(results: Results) -> Iterable[str]:
@@ -116,6 +137,9 @@ def notes(results: Results) -> Iterable[str]:
         if found.device:
             devices.setdefault(job.runner, set()).add(found.device)
     yield from (f"- {runner} ran on: {'; '.join(sorted(names))}." for runner, names in devices.items())
+    for job, found in results.measurements.items():
+        if found.doubt:
+            yield f"- {job.runner} was not at its best for `{job}`: {found.doubt}."
     failures: dict[tuple[str, str], list[str]] = {}
     for job, found in results.measurements.items():
         if found.error:
