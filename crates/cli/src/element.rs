@@ -1,29 +1,7 @@
 //! The types that `-p` names, and calling generic code with one.
 
 use clap::Args;
-use tephrite::Precision;
-
-#[derive(Clone, Copy, PartialEq)]
-pub struct ElementType {
-    pub arithmetic: Precision,
-    /// Whether the elements are stored as `f16`.
-    pub is_half: bool,
-}
-
-impl ElementType {
-    pub fn parse(text: &str) -> Result<Self, &'static str> {
-        let full = [Precision::F32, Precision::F64, Precision::C32, Precision::C64];
-        full.map(|arithmetic| Self { arithmetic, is_half: false })
-            .into_iter()
-            .chain([Self { arithmetic: Precision::F32, is_half: true }])
-            .find(|element| text.eq_ignore_ascii_case(&element.letter().to_string()))
-            .ok_or("use h, s, d, c or z")
-    }
-
-    pub fn letter(self) -> char {
-        if self.is_half { 'h' } else { self.arithmetic.letter() }
-    }
-}
+use tephrite_workloads::ElementType;
 
 /// The `-p` of the commands that take several.
 #[derive(Args)]
@@ -35,9 +13,9 @@ pub struct ElementTypes {
 
 impl ElementTypes {
     /// Each once, in the order given.
-    pub fn distinct(&self) -> impl Iterator<Item = &ElementType> {
+    pub fn distinct(&self) -> impl Iterator<Item = ElementType> {
         let is_first = |&(nth, element): &(usize, &ElementType)| !self.precision[..nth].contains(element);
-        self.precision.iter().enumerate().filter(is_first).map(|(_, element)| element)
+        self.precision.iter().enumerate().filter(is_first).map(|(_, &element)| element)
     }
 }
 

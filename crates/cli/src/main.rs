@@ -8,7 +8,6 @@ mod devices;
 mod element;
 mod failure;
 mod outputs;
-mod random;
 mod route;
 mod settings;
 mod solve;

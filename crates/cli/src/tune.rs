@@ -6,13 +6,14 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use clap::{Args, ValueEnum};
+use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use signal_hook::consts::SIGINT;
 use tephrite::Context;
-use tephrite_tune::{Family, Job, Outcome, Shape, Tuner};
+use tephrite_tune::{Job, KERNELS, Outcome, Shape, Tuner};
 
 use crate::console::{self, Progress};
-use crate::element::{ElementType, ElementTypes, in_precision};
+use crate::element::ElementTypes;
 use crate::failure::{Failure, Result};
 use crate::settings::{Target, device_name};
 
@@ -22,8 +23,8 @@ const INTERRUPTED: u8 = 130;
 #[derive(Args)]
 pub struct Arguments {
     /// What to tune, or several, as in gemm,getrf [default: all]
-    #[arg(long, value_delimiter = ',', ignore_case = true)]
-    kernel: Vec<Kernel>,
+    #[arg(long, value_delimiter = ',', ignore_case = true, value_parser = kernels())]
+    kernel: Vec<String>,
     #[command(flatten)]
     elements: ElementTypes,
     /// Tune for this shape alone. gemv and transpose take MxN of it, and the factorizations M
@@ -36,26 +37,8 @@ pub struct Arguments {
     target: Target,
 }
 
-/// The factorizations come last, as the best widths depend on the other kernels.
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Kernel {
-    Gemm,
-    Gemv,
-    Transpose,
-    Getrf,
-    Potrf,
-}
-
-impl From<Kernel> for Family {
-    fn from(kernel: Kernel) -> Self {
-        match kernel {
-            Kernel::Gemm => Self::Gemm,
-            Kernel::Gemv => Self::Gemv,
-            Kernel::Transpose => Self::Transpose,
-            Kernel::Getrf => Self::Getrf,
-            Kernel::Potrf => Self::Potrf,
-        }
-    }
+fn kernels() -> impl TypedValueParser<Value = String> {
+    PossibleValuesParser::new(KERNELS).map(|name| name.to_lowercase())
 }
 
 /// Sizes that are left out repeat the last.
@@ -76,22 +59,14 @@ fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
 
 impl Arguments {
     fn jobs(&self, cx: &Context) -> Vec<Job> {
-        let kernels = Kernel::value_variants()
-            .iter()
-            .filter(|kernel| self.kernel.is_empty() || self.kernel.contains(kernel));
-        let of_type = |element: &ElementType| {
-            let (element, shape) = (*element, self.shape);
-            kernels.clone().flat_map(move |&kernel| match element.is_half {
-                true => Job::all_in_half(kernel.into(), shape),
-                false => in_precision!(element.arithmetic, jobs_in(cx, kernel.into(), shape)),
-            })
-        };
-        self.elements.distinct().flat_map(of_type).collect()
+        let is_wanted =
+            |job: &Job| self.kernel.is_empty() || self.kernel.iter().any(|name| name == job.kernel);
+        self.elements
+            .distinct()
+            .flat_map(|element| Job::all(cx, element, self.shape))
+            .filter(is_wanted)
+            .collect()
     }
-}
-
-fn jobs_in<T: tephrite::Scalar>(cx: &Context, family: Family, shape: Option<Shape>) -> Vec<Job> {
-    Job::all::<T>(cx, family, shape)
 }
 
 /// The first Ctrl-C sets the flag, and a second ends the program at once.

@@ -1,11 +1,10 @@
 //! `tephrite warm`.
 
 use clap::Args;
-use tephrite::{Context, Scalar};
-use tephrite_tune::{Warming, half_warmings, warmings};
+use tephrite_workloads::table;
 
 use crate::console::{self, Progress};
-use crate::element::{ElementType, ElementTypes, in_precision};
+use crate::element::ElementTypes;
 use crate::failure::Result;
 use crate::settings::{Target, device_name};
 
@@ -19,20 +18,12 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     let cx = arguments.target.open_device("warm")?;
-    let of_type = |element: &ElementType| match element.is_half {
-        true => half_warmings(),
-        false => in_precision!(element.arithmetic, warmings_on(&cx)),
-    };
-    let warmings: Vec<Warming> = arguments.elements.distinct().flat_map(of_type).collect();
+    let rows: Vec<_> = arguments.elements.distinct().flat_map(table).collect();
     let progress = Progress::new("compiling");
-    for (done, warming) in warmings.iter().enumerate() {
-        progress.callback()(done as f64 / warmings.len() as f64);
-        warming(&cx)?;
+    for (done, row) in rows.iter().enumerate() {
+        progress.set_fraction(done as f64 / rows.len() as f64);
+        row.warm(&cx)?;
     }
     drop(progress);
     console::print_line(format_args!("The kernels for {} are in the cache", device_name(cx.device())))
-}
-
-fn warmings_on<T: Scalar>(cx: &Context) -> Vec<Warming> {
-    cx.device_for::<T>().map(|_| warmings::<T>()).unwrap_or_default()
 }

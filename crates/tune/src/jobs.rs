@@ -2,29 +2,18 @@
 
 use std::fmt;
 
-use tephrite::blas::{self, KernelPath};
-use tephrite::{Context, Device, Float, Result, Scalar, f16};
+use tephrite::blas::KernelPath;
+use tephrite::{Context, Device, Op, Result};
 use tephrite_core::internal::*;
+use tephrite_workloads::{Case, ElementType, Row};
 
-use crate::workloads::{self, Factorization, Recipe, Transposition, sized};
+use crate::recipe::Recipe;
 
 /// The sizes m, n and k of some work.
 pub type Shape = [usize; 3];
 
-/// The routines that share parameters.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Family {
-    /// The tilings of matrix products.
-    Gemm,
-    /// Products with a vector.
-    Gemv,
-    /// Transposes and the matcopy family.
-    Transpose,
-    /// LU's block widths.
-    Getrf,
-    /// Cholesky's block widths.
-    Potrf,
-}
+/// The routines that have parameters. The factorizations come last, as the best widths depend on the other kernels.
+pub const KERNELS: [&str; 5] = ["gemm", "gemv", "transpose", "getrf", "potrf"];
 
 /// A parameter's candidates, given its built-in value.
 type Choices = Box<dyn Fn(usize) -> Vec<usize>>;
@@ -47,64 +36,60 @@ pub(crate) struct Plan<'a> {
 /// What a plan is made from.
 struct Brief<'a, 'b> {
     cx: &'a Context,
-    shape: Option<Shape>,
-    /// Which of a family's two sets: the small tiling, the transposed product, or Cholesky.
-    is_second: bool,
+    job: &'b Job,
     has_time: &'b dyn Fn() -> bool,
 }
 
 /// One set of parameters to search. It displays as the set's name.
 pub struct Job {
-    set: String,
+    /// One of [`KERNELS`].
+    pub kernel: &'static str,
+    /// The rest of the set's name.
+    variant: String,
+    element: ElementType,
     shape: Option<Shape>,
-    is_second: bool,
-    plan: for<'a> fn(&Brief<'a, '_>) -> Result<Plan<'a>>,
 }
 
 impl Job {
-    /// A family's jobs in one precision, which are none if the device lacks it. With a shape, they serve that alone.
-    pub fn all<T: Scalar>(cx: &Context, family: Family, shape: Option<Shape>) -> Vec<Self> {
-        if cx.device_for::<T>().is_none() {
-            return Vec::new();
-        }
-        let job = |set: &str, is_second, plan| Self {
-            set: format!("{}{set}", T::PRECISION.letter()),
-            shape,
-            is_second,
-            plan,
+    /// The jobs for one type of element, which are none if the device lacks it. With a shape, they serve that alone.
+    pub fn all(cx: &Context, element: ElementType, shape: Option<Shape>) -> Vec<Self> {
+        let jobs_of = |kernel| {
+            let variants = match kernel {
+                "gemm" => {
+                    ["large", "small"].map(|size| format!(".{}.{size}", element.kernel_path(cx))).into()
+                }
+                "gemv" => vec![".n".into(), ".t".into()],
+                _ => vec![String::new()],
+            };
+            variants.into_iter().map(move |variant| Self { kernel, variant, element, shape })
         };
-        match family {
-            Family::Gemm => {
-                let path = blas::kernel_path::<T>(cx);
-                let set = |size| format!("gemm.{path}.{size}");
-                vec![job(&set("large"), false, gemm::<T>), job(&set("small"), true, gemm::<T>)]
-            }
-            Family::Gemv => vec![job("gemv.n", false, gemv::<T>), job("gemv.t", true, gemv::<T>)],
-            Family::Transpose => vec![job("transpose", false, transpose::<T>)],
-            Family::Getrf => vec![job("getrf", false, widths::<T>)],
-            Family::Potrf => vec![job("potrf", true, widths::<T>)],
-        }
-    }
-
-    /// Like [`all`](Self::all), in half precision.
-    pub fn all_in_half(family: Family, shape: Option<Shape>) -> Vec<Self> {
-        let transposes = Self { set: "htranspose".into(), shape, is_second: false, plan: transpose::<f16> };
-        (family == Family::Transpose).then_some(transposes).into_iter().collect()
+        let exists = |&kernel: &&str| element != ElementType::Half || kernel == "transpose";
+        KERNELS
+            .into_iter()
+            .filter(|kernel| element.device(cx).is_some() && exists(kernel))
+            .flat_map(jobs_of)
+            .collect()
     }
 
     /// Its claim on the budget. Tilings are many, and slow to compile.
     pub(crate) fn weight(&self) -> u32 {
-        if self.set[1..].starts_with("gemm") { 5 } else { 1 }
+        if self.kernel == "gemm" { 5 } else { 1 }
     }
 
     pub(crate) fn plan<'a>(&self, cx: &'a Context, has_time: &dyn Fn() -> bool) -> Result<Plan<'a>> {
-        (self.plan)(&Brief { cx, shape: self.shape, is_second: self.is_second, has_time })
+        let brief = Brief { cx, job: self, has_time };
+        match self.kernel {
+            "gemm" => gemm(&brief),
+            "gemv" => gemv(&brief),
+            "transpose" => transpose(&brief),
+            _ => widths(&brief),
+        }
     }
 }
 
 impl fmt::Display for Job {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&self.set)
+        write!(f, "{}{}{}", self.element.letter(), self.kernel, self.variant)
     }
 }
 
@@ -121,30 +106,55 @@ impl<'a> Brief<'a, '_> {
         self.cx.queue().gpu_for::<f32>().is_some_and(|gpu| gpu.is_serial())
     }
 
-    /// The shape that was asked for, or a cube of up to `most` at which the work takes about `seconds`.
-    fn shape<T>(&self, most: usize, seconds: f64, recipe: impl Fn(Shape) -> Recipe<'a>) -> Result<Shape> {
-        let order = || sized::<T>(self.cx, most, seconds, self.has_time, |order| recipe([order; 3]));
-        self.shape.map_or_else(|| order().map(|order| [order; 3]), Ok)
+    /// A row of the table of workloads, with `n` rows and `k` as its second size.
+    fn recipe(&self, name: &str, n: usize, k: usize, transposed: [bool; 2]) -> Recipe<'a> {
+        let ops = transposed.map(|is_transposed| if is_transposed { Op::Transpose } else { Op::None });
+        let row = Row::named(name, Some(self.job.element)).expect("the table has what is tuned");
+        Recipe { row, case: Case { k: Some(k), ops, ..Case::new(self.cx, n) } }
+    }
+
+    /// The shape that was asked for, or the first cube of a power of two at which the work takes `seconds`, unless
+    /// `most`, the memory or the time ends the growth.
+    fn shape(&self, most: usize, seconds: f64, recipe: impl Fn(Shape) -> Recipe<'a>) -> Result<Shape> {
+        if let Some(shape) = self.job.shape {
+            return Ok(shape);
+        }
+        // A job holds up to about twenty matrices at once.
+        let room = self.cx.device().map_or(0, |device| device.memory() / 24).min(2 << 30);
+        let mut order = 256;
+        while order < most
+            && (4 * order * order * self.job.element.bytes()) as u64 <= room
+            && (self.has_time)()
+        {
+            let mut work = recipe([order; 3]).start()?;
+            if work.time(1)?.min(work.time(1)?).as_secs_f64() >= seconds {
+                break;
+            }
+            order *= 2;
+        }
+        Ok([order; 3])
     }
 
     /// Only tuning for all shapes has to spare other work.
     fn unless_shaped(&self, works: Vec<Recipe<'a>>) -> Vec<Recipe<'a>> {
-        if self.shape.is_some() { Vec::new() } else { works }
+        if self.job.shape.is_some() { Vec::new() } else { works }
     }
 }
 
-fn gemm<'a, T: Scalar>(brief: &Brief<'a, '_>) -> Result<Plan<'a>> {
-    let (cx, is_small) = (brief.cx, brief.is_second);
-    let product = |shape, transposed| workloads::gemm::<T>(cx, shape, transposed);
-    let whole @ [order, ..] = brief.shape::<T>(4096, 0.01, |shape| product(shape, [false; 2]))?;
+fn gemm<'a>(brief: &Brief<'a, '_>) -> Result<Plan<'a>> {
+    let (cx, is_small) = (brief.cx, brief.job.variant.ends_with("small"));
+    let product = |[m, n, k]: Shape, transposed| {
+        brief.recipe("gemm", m, k, transposed).with(|case| case.width = Some(n))
+    };
+    let whole @ [order, ..] = brief.shape(4096, 0.01, |shape| product(shape, [false; 2]))?;
     let update = [order, order, 128];
     let (main, other) =
-        if is_small && brief.shape.is_none() { (update, [order / 4; 3]) } else { (whole, update) };
+        if is_small && brief.job.shape.is_none() { (update, [order / 4; 3]) } else { (whole, update) };
     let mut timed =
         vec![product(main, [false, true]), product(main, [true, false]), product(other, [false; 2])];
     // Where a factorization overlaps its panels with its updates, a tiling can be fast and yet crowd them out.
-    if cx.queue().gpu_for::<T>().is_some_and(|gpu| gpu.profile().limits.queues_share_buffers) {
-        timed.push(workloads::factorization::<T>(cx, Factorization::Lu, 2 * order));
+    if cx.queue().gpu_for::<f32>().is_some_and(|gpu| gpu.profile().limits.queues_share_buffers) {
+        timed.push(brief.recipe("getrf", 2 * order, 1, [false; 2]));
     }
     // Fewer or emptier tiles than these would make the library pass the tiling over.
     let units = cx.device().map_or(1, Device::compute_units);
@@ -153,11 +163,11 @@ fn gemm<'a, T: Scalar>(brief: &Brief<'a, '_>) -> Result<Plan<'a>> {
     let variants = |layouts| {
         [
             product([ragged - 5, ragged - 9, 45], layouts),
-            workloads::gemm_batch::<T>(cx, [251, 247, 45], layouts, units / 2 + 2),
+            product([251, 247, 45], layouts).with(|case| case.batch = Some(units / 2 + 2)),
         ]
     };
     let (tiles, per_unit): (&[usize], &[usize]) = (&[16, 32, 64, 128, 256], &[1, 2, 3, 4, 8]);
-    let (shares, depths): (&[usize], &[usize]) = match blas::kernel_path::<T>(cx) {
+    let (shares, depths): (&[usize], &[usize]) = match brief.job.element.kernel_path(cx) {
         KernelPath::TensorCore => (&[16, 32, 64], &[3, 4, 5, 6]),
         _ => (&[2, 4, 8, 16], &[4, 8, 16, 32]),
     };
@@ -183,9 +193,9 @@ fn gemm<'a, T: Scalar>(brief: &Brief<'a, '_>) -> Result<Plan<'a>> {
     })
 }
 
-fn gemv<'a, T: Scalar>(brief: &Brief<'a, '_>) -> Result<Plan<'a>> {
-    let product = |[rows, cols, _]: Shape| workloads::gemv::<T>(brief.cx, (rows, cols), brief.is_second);
-    let main @ [order, ..] = brief.shape::<T>(16384, 0.004, product)?;
+fn gemv<'a>(brief: &Brief<'a, '_>) -> Result<Plan<'a>> {
+    let product = |[rows, cols, _]: Shape| brief.recipe("gemv", rows, cols, [brief.job.variant == ".t"; 2]);
+    let main @ [order, ..] = brief.shape(16384, 0.004, product)?;
     // A CPU's work-groups are single threads.
     let (threads, lanes): (&[usize], &[usize]) =
         if brief.is_cpu() { (&[], &[]) } else { (&[64, 128, 256, 512], &[16, 32, 64, 128, 256, 512]) };
@@ -206,34 +216,32 @@ fn gemv<'a, T: Scalar>(brief: &Brief<'a, '_>) -> Result<Plan<'a>> {
     })
 }
 
-fn transpose<'a, T: Float>(brief: &Brief<'a, '_>) -> Result<Plan<'a>> {
-    use Transposition::{Copy, InPlace, Scaled};
-    let turn =
-        |routine, [rows, cols, _]: Shape| workloads::transposition::<T>(brief.cx, routine, (rows, cols));
-    let main @ [order, ..] = brief.shape::<T>(8192, 0.004, |shape| turn(Scaled, shape))?;
+fn transpose<'a>(brief: &Brief<'a, '_>) -> Result<Plan<'a>> {
+    let turn = |routine, [rows, cols, _]: Shape| brief.recipe(routine, cols, rows, [true; 2]);
+    let in_place = |order| turn("transpose", [order; 3]).with(|case| case.in_place = true);
+    let main @ [order, ..] = brief.shape(8192, 0.004, |shape| turn("omatcopy", shape))?;
     let threads: &[usize] = if brief.is_cpu() { &[] } else { &[64, 128, 256, 512, 1024] };
     Ok(Plan {
         fields: fixed(&[("tile", &[16, 32, 64, 128]), ("threads", threads)]),
         reach: 8,
         forcing: None,
-        probe: turn(Scaled, [277, 141, 1]),
-        main: turn(Scaled, main),
+        probe: turn("omatcopy", [277, 141, 1]),
+        main: turn("omatcopy", main),
         timed: brief.unless_shaped(vec![
-            turn(Copy, main),
-            turn(InPlace, main),
-            turn(Scaled, [order / 4 + 3; 3]),
+            turn("transpose", main),
+            in_place(order),
+            turn("omatcopy", [order / 4 + 3; 3]),
         ]),
-        checked: vec![turn(Copy, [277, 141, 1]), turn(InPlace, [277; 3])],
+        checked: vec![turn("transpose", [277, 141, 1]), in_place(277)],
     })
 }
 
-fn widths<'a, T: Scalar>(brief: &Brief<'a, '_>) -> Result<Plan<'a>> {
-    let kind = if brief.is_second { Factorization::Cholesky } else { Factorization::Lu };
-    let factor = |order| workloads::factorization::<T>(brief.cx, kind, order);
-    let [order, ..] = brief.shape::<T>(16384, 0.05, |[order, ..]| factor(order))?;
+fn widths<'a>(brief: &Brief<'a, '_>) -> Result<Plan<'a>> {
+    let factor = |order| brief.recipe(brief.job.kernel, order, 1, [false; 2]);
+    let [order, ..] = brief.shape(16384, 0.05, |[order, ..]| factor(order))?;
     // One order says nothing of larger ones, so a width that starts beyond it is not brought nearer for nothing.
     // Complex matrices count as larger than they are.
-    let beyond = if T::PRECISION.is_complex() { 2 * order } else { order + 1 };
+    let beyond = if brief.job.element.arithmetic().is_complex() { 2 * order } else { order + 1 };
     let starts = |width: usize| -> Choices {
         let within =
             [1, 2, 4, 6].map(|eighths| order * eighths / 8).into_iter().filter(move |&from| from >= width);

@@ -1,14 +1,12 @@
-//! Searching for a device's fastest parameters, and compiling its kernels ahead of time. Internal to Tephrite: run
-//! `tephrite tune` or `tephrite warm` instead.
+//! Searching for a device's fastest parameters. Internal to Tephrite: run `tephrite tune` instead.
 
 #![forbid(unsafe_code)]
 
 mod jobs;
+mod recipe;
 mod search;
 mod space;
 mod trials;
-mod warm;
-mod workloads;
 
 use std::path::PathBuf;
 use std::sync::atomic::AtomicBool;
@@ -17,10 +15,9 @@ use std::time::{Duration, Instant};
 use tephrite::{Context, Error, Result};
 use tephrite_core::TuningFile;
 
-pub use crate::jobs::{Family, Job, Shape};
+pub use crate::jobs::{Job, KERNELS, Shape};
 pub use crate::search::Outcome;
 use crate::trials::{DeviceTrials, Limits};
-pub use crate::warm::{Warming, half_warmings, warmings};
 
 /// With less time than this, a job would be over before it had compiled a few candidates.
 const LEAST_SHARE: Duration = Duration::from_secs(20);

@@ -9,9 +9,9 @@ use tephrite_core::device::Gpu;
 use tephrite_core::internal::*;
 
 use crate::jobs::{Job, Plan};
+use crate::recipe::{Ready, Recipe};
 use crate::search::{Setback, Trials, Work};
 use crate::space::{Space, Values};
-use crate::workloads::{Recipe, Workload};
 
 /// Short work is repeated for this long in each measurement.
 const MEASURED: Duration = Duration::from_millis(10);
@@ -37,11 +37,10 @@ impl Limits<'_> {
 /// Work that is set up when it is first needed, with the built-in values.
 struct Lazy<'a> {
     recipe: Recipe<'a>,
-    ready: Option<(Box<dyn Workload + 'a>, u32)>,
+    ready: Option<(Ready<'a>, u32)>,
 }
 
 pub struct DeviceTrials<'a> {
-    cx: &'a Context,
     gpu: &'a Gpu,
     file: &'a TuningFile,
     limits: Limits<'a>,
@@ -84,7 +83,6 @@ impl<'a> DeviceTrials<'a> {
         let names = fields.iter().map(|(field, _)| format!("{job}.{field}")).collect();
         let (set, start, stored, works) = (job.to_string(), Instant::now(), Values::new(), works.collect());
         let mut trials = Self {
-            cx,
             gpu,
             file,
             limits,
@@ -99,7 +97,7 @@ impl<'a> DeviceTrials<'a> {
             other_works,
         };
 
-        let (probe, observation) = gpu.observe_tuning(|| (trials.works[PROBE].recipe)()?.run());
+        let (probe, observation) = gpu.observe_tuning(|| trials.works[PROBE].recipe.start().map(drop));
         probe?;
         let unread = |name: &String| Error::Unsupported(format!("this work does not read {name}"));
         let built_in = trials
@@ -135,24 +133,19 @@ impl<'a> DeviceTrials<'a> {
     }
 
     /// The work, and how often a measurement repeats it, with these values in force.
-    fn work(
-        &mut self,
-        nth: usize,
-        values: &Values,
-        forced: bool,
-    ) -> Result<(&mut dyn Workload, u32), Setback> {
+    fn work(&mut self, nth: usize, values: &Values, forced: bool) -> Result<(&mut Ready<'a>, u32), Setback> {
         if self.works[nth].ready.is_none() {
             self.go_on()?;
             self.apply(None, false);
-            let mut workload = (self.works[nth].recipe)()?;
-            let once = crate::workloads::time(self.cx, workload.as_mut(), 1)?;
+            let mut workload = self.works[nth].recipe.verified()?;
+            let once = workload.time(1)?;
             self.works[nth].ready =
                 Some((workload, MEASURED.div_duration_f64(once).clamp(1.0, 1000.0) as u32));
         }
         self.go_on()?;
         self.apply(Some(values), forced);
         let (workload, repeats) = self.works[nth].ready.as_mut().expect("it was just set up");
-        Ok((workload.as_mut(), *repeats))
+        Ok((workload, *repeats))
     }
 }
 
@@ -187,13 +180,13 @@ impl Trials for DeviceTrials<'_> {
     }
 
     fn seconds(&mut self, values: &Values, work: Work) -> Result<f64, Setback> {
-        let (cx, nth) = (self.cx, if let Work::Other(nth) = work { MAIN + 1 + nth } else { MAIN });
+        let nth = if let Work::Other(nth) = work { MAIN + 1 + nth } else { MAIN };
         let (workload, repeats) = self.work(nth, values, work == Work::Forced)?;
         // The first run after a change pays for judging the values, and perhaps for compiling.
         if repeats > 1 {
-            workload.run()?;
+            workload.time(1)?;
         }
-        Ok(crate::workloads::time(cx, workload, repeats)?.as_secs_f64())
+        Ok(workload.time(repeats)?.as_secs_f64())
     }
 
     fn store(&mut self, values: &Values) -> Result<()> {

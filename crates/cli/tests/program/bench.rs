@@ -180,3 +180,16 @@ fn levels_1_and_2_pass_their_checks() {
         folder.run(&format!("bench {arguments} -n 4")).assert_fails(2, cause);
     }
 }
+
+#[test]
+fn the_placement_decides_where_a_system_in_host_memory_is_solved() {
+    let folder = Folder::with(&[]).env("TEPHRITE_DEVICE", POCL);
+    for routine in ["gesv", "gesv --in-place", "posv", "gesv-qr", "solve"] {
+        for (placement, n) in [("host", 400), ("device", 20)] {
+            let report = folder
+                .run(&format!("bench {routine} -n {n} --placement {placement} --repeats 1 --json"))
+                .json();
+            assert_eq!(report["device"] == "host", placement == "host", "{report}");
+        }
+    }
+}

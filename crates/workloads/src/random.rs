@@ -1,10 +1,14 @@
 //! Random numbers as a function of their place, so that any thread can make or check any entry.
 
-use tephrite::Scalar;
+use tephrite::{Float, Scalar};
 
 /// An endless matrix whose parts are uniform between -1 and 1. The number tells one from another.
 #[derive(Clone, Copy)]
 pub struct Random(pub u64);
+
+pub const A: Random = Random(1);
+pub const B: Random = Random(2);
+pub const C: Random = Random(3);
 
 impl Random {
     #[inline]
@@ -13,20 +17,20 @@ impl Random {
     }
 
     #[inline]
-    pub fn entry<T: Scalar>(self, row: usize, col: usize) -> T {
+    pub fn entry<T: Float>(self, row: usize, col: usize) -> T {
         let centred = |bits: u64| bits as i64 as f64 / i64::MAX as f64;
         let bits = self.bits(row, col);
-        T::from_f64(centred(bits), centred(split_mix(bits)))
+        T::nearest(centred(bits), centred(split_mix(bits)))
     }
 
     /// An entry of a Hermitian positive definite matrix of order `n`.
     #[inline]
-    pub fn definite_entry<T: Scalar>(self, n: usize, row: usize, col: usize) -> T {
+    pub fn definite_entry<T: Float>(self, n: usize, row: usize, col: usize) -> T {
         match row.cmp(&col) {
             // The rest has eigenvalues within 1.7 sqrt(n). A far larger diagonal would hide errors in the rest.
-            std::cmp::Ordering::Equal => T::from_f64(3.0 * (n as f64).sqrt(), 0.0),
+            std::cmp::Ordering::Equal => T::nearest(3.0 * (n as f64).sqrt(), 0.0),
             std::cmp::Ordering::Greater => self.entry(row, col),
-            std::cmp::Ordering::Less => self.entry::<T>(col, row).conj(),
+            std::cmp::Ordering::Less => T::narrowed(self.entry::<T>(col, row).widened().conj()),
         }
     }
 }
