@@ -73,7 +73,8 @@ impl Engine<'_> {
             (shape.0.div_ceil(tile.0) * shape.1.div_ceil(tile.1)).div_ceil(self.units) * tile.0 * tile.1
         };
         // Small tiles overlap each other's start and end, which counts for more as the depth shrinks.
-        let small_percent = if depth <= 128 { 95 } else { 114 };
+        // No file can set this: the search does, to make products use the tiling that it is timing.
+        let small_percent = self.gpu.tuned("gemm.small_cost", if depth <= 128 { 95 } else { 114 });
         if cost(&small) * small_percent < cost(&large) * 100 { Size::Small } else { Size::Large }
     }
 }
