@@ -63,12 +63,8 @@ impl Job {
             };
             variants.into_iter().map(move |variant| Self { kernel, variant, element, shape })
         };
-        let exists = |&kernel: &&str| element != ElementType::Half || kernel == "transpose";
-        KERNELS
-            .into_iter()
-            .filter(|kernel| element.device(cx).is_some() && exists(kernel))
-            .flat_map(jobs_of)
-            .collect()
+        let kernels: &[&str] = if element == ElementType::Half { &["transpose"] } else { &KERNELS };
+        kernels.iter().copied().filter(|_| element.device(cx).is_some()).flat_map(jobs_of).collect()
     }
 
     /// Its claim on the budget. Tilings are many, and slow to compile.

@@ -1,6 +1,6 @@
 //! The routines on random data, for `tephrite bench`, `tune`, `warm` and the soak. Internal to Tephrite.
 //!
-//! A [`Row`] of the [`table`] names a routine. For a [`Case`], which gives the sizes, it prepares a [`Workload`] that
+//! A [`Row`] of the [`table()`] names a routine. For a [`Case`], which gives the sizes, it prepares a [`Workload`] that
 //! can be run, timed and checked. To add a routine, write its piece under `pieces`, and give it a row in `table.rs`.
 
 #![forbid(unsafe_code)]

@@ -7,7 +7,7 @@ use super::LOWER;
 use super::solvers::{CHOLESKY, LU};
 use crate::operand::Operand;
 use crate::random::{A, B};
-use crate::workload::{Prepared, workload};
+use crate::workload::{Prepared, State, workload};
 use crate::{Case, Check, Work};
 
 pub fn getrf<T: Scalar>(case: Case<'_>) -> Prepared<'_> {
@@ -35,7 +35,7 @@ struct Systems<'a, T> {
     status: DeviceMatrix<u32>,
 }
 
-impl<T: Scalar> crate::workload::State for Systems<'_, T> {
+impl<T: Scalar> State for Systems<'_, T> {
     fn restore(&mut self) -> Result<()> {
         self.a.restore().and_then(|()| self.b.restore())
     }
