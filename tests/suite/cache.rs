@@ -115,3 +115,16 @@ fn a_context_made_again_finds_its_kernels() {
     let (mut child, directory) = with_cold_cache("a_context_made_again_finds_its_kernels");
     assert_eq!(compilations(&child.run()), entries(&directory).len());
 }
+
+#[cfg(unix)]
+#[test]
+fn entries_are_as_readable_as_any_new_file() {
+    if is_child() {
+        return multiply_in_a_new_context(1);
+    }
+    let (mut child, directory) = with_cold_cache("entries_are_as_readable_as_any_new_file");
+    child.run();
+    let (entry, ordinary) = (entries(&directory).remove(0), directory.path().join("ordinary"));
+    fs::write(&ordinary, "").unwrap();
+    assert_eq!(fs::metadata(entry).unwrap().permissions(), fs::metadata(ordinary).unwrap().permissions());
+}

@@ -3,7 +3,7 @@
 use std::sync::Barrier;
 use std::thread;
 
-use tephrite::{Context, Lu, LuOptions, Panel, Triangle};
+use tephrite::{Context, Lu, LuOptions, Options, Panel, Placement, Triangle};
 use tephrite_testing::assert_solves;
 
 use crate::cholesky;
@@ -79,4 +79,23 @@ fn a_process_exits_cleanly_with_work_in_flight() {
     let cx = Context::new(&device_options()).unwrap();
     let [a, mut c] = [(); 2].map(|()| tephrite::DeviceMatrix::<f32>::zeros(&cx, 500, 500).unwrap());
     tephrite::blas::gemm(cx.queue(), 1.0, &a, &a, 0.0, &mut c).unwrap();
+}
+
+#[test]
+fn threads_take_turns_on_a_device_with_room_for_one() {
+    let cx = &Context::new(&device_options().device_memory(8 << 20)).unwrap();
+    let (start, options) = (&Barrier::new(4), &LuOptions::default().placement(Placement::Device));
+    let (a, b) = (&random_matrix::<f64>(700, 700, 1), &random_matrix(700, 1, 2));
+    let cx = &cx.with(&Options::default().placement(Placement::Device));
+    assert!(!Lu::factor(cx, a, options).unwrap().is_out_of_core());
+    thread::scope(|scope| {
+        for _ in 0..4 {
+            scope.spawn(move || {
+                start.wait();
+                let (x, report) = tephrite::solve(cx, a, b, &Default::default()).unwrap();
+                assert!(report.used_device);
+                assert_solves(a.view(), x.view(), b.view());
+            });
+        }
+    });
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
+use tephrite::blas::{self, KernelPath};
 use tephrite::{Context, Error, Matrix, Op, Panel, Result, Triangle, lapack};
 use tephrite_core::internal::*;
 use tephrite_testing::{assert_solves, same_bits};
@@ -109,4 +110,37 @@ fn cancelling_stops_the_work_and_frees_its_memory() {
             assert!(cut_short.asked.load(Relaxed) < whole.asked.load(Relaxed));
         }
     }
+}
+
+/// As the drop-in has it, whose callers expect no failure.
+#[test]
+fn the_cpu_finishes_a_factorization_after_any_failure() {
+    for (is_out_of_core, solve) in [(false, GESV), (false, POSV), (true, GESV), (true, POSV)] {
+        let (cx, order) = setting(is_out_of_core);
+        let cx = cx.adjusted(|settings| settings.must_finish = true);
+        let (a, b) = (hermitian::<f64>(order), random_matrix(order, 2, 2));
+        for duration in ["", ":once"] {
+            let struck =
+                std::iter::successors(Some(1), |point| Some(point + 1 + point / 3)).take_while(|point| {
+                    println!("launch:{point}{duration}, out of core: {is_out_of_core}");
+                    cx.inject_failures(&format!("launch:{point}{duration}")).unwrap();
+                    let mut x = b.clone();
+                    solve(&cx, &mut a.clone(), &mut x, &Watch::default()).unwrap();
+                    assert_solves(a.view(), x.view(), b.view());
+                    cx.inject_failures("").unwrap()
+                });
+            assert!(struck.count() > 3);
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs an NVIDIA GPU"]
+fn nvidia_a_passing_lack_of_memory_does_not_fail_a_self_check() {
+    let cx = Context::new(&device_options()).unwrap();
+    cx.inject_failures("allocation:1").unwrap();
+    assert_eq!(blas::kernel_path::<f64>(&cx), KernelPath::Portable);
+    assert!(cx.inject_failures("").unwrap());
+    assert_eq!(blas::kernel_path::<f64>(&cx), blas::kernel_path::<f64>(device()));
+    assert_ne!(blas::kernel_path::<f64>(&cx), KernelPath::Portable);
 }

@@ -37,6 +37,7 @@ mod progress;
 mod qr;
 mod queues;
 mod rearranging;
+mod solve;
 mod support;
 mod trsm;
 mod trust;

@@ -2,7 +2,9 @@
 
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError, mpsc};
 
-use tephrite::{Cholesky, Context, Error, Lu, LuOptions, Matrix, Op, Panel, Scalar, Triangle, lapack};
+use tephrite::{
+    Cholesky, Context, Error, Lu, LuOptions, Matrix, Op, Panel, Placement, Scalar, Triangle, lapack,
+};
 use tephrite_core::internal::*;
 use tephrite_testing::{assert_cholesky, assert_lu, assert_solves, in_each_precision, is_marker};
 
@@ -143,10 +145,17 @@ fn a_matrix_above_the_largest_buffer_stays_on_the_device<T: Scalar>() {
 }
 
 #[test]
-fn a_cap_too_small_for_a_few_columns_is_named() {
+fn a_cap_too_small_for_a_few_columns_is_named_or_left_to_the_cpu() {
     let cx = Context::new(&device_options().device_memory(8 << 10)).unwrap();
     let mut a: Matrix<f64> = random_matrix(2000, 8, 1);
-    let refusal = lapack::getrf(&cx, &mut a, &mut [0; 8], &LuOptions::default().block_size(8)).unwrap_err();
+    let [by_default, on_the_cpu] = [&cx, &Context::host()].map(|cx| {
+        let lu = Lu::factor(cx, &a, &LuOptions::default().placement(Placement::Auto)).unwrap();
+        assert!(lu.device().is_none());
+        lu.u().unwrap()
+    });
+    assert_same(&by_default, &on_the_cpu);
+    let demanding = LuOptions::default().block_size(8).placement(Placement::Device);
+    let refusal = lapack::getrf(&cx, &mut a, &mut [0; 8], &demanding).unwrap_err();
     assert!(
         matches!(refusal, Error::OutOfMemory { .. }) && refusal.to_string().contains("capped at 8.0 KiB"),
         "{refusal}"

@@ -74,7 +74,9 @@ impl Engine<'_> {
             };
             // Another program holds some of the memory, and only trying tells how much.
             let may_stream = place == Place::Device && matches!(failure, Error::OutOfMemory { .. });
-            place = if may_stream && choose(work.bytes() / 2) == Place::Streamed {
+            let half = (work.bytes() / 2).min(self.queue.room());
+            let in_parts = Place::choose(&profile, host, half, work.on_device(false), placement);
+            place = if may_stream && in_parts == Place::Streamed {
                 note_lack_of_memory(gpu.device().name(), Place::Streamed);
                 Place::Streamed
             } else if placement == Placement::Device && !settings.must_finish {

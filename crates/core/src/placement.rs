@@ -210,9 +210,11 @@ impl Place {
     ///
     /// A device that is a CPU is there only because it was asked for by name, and so gets all work that it can hold.
     pub fn choose(profile: &Profile, host: Host, room: u64, work: Work, placement: Placement) -> Self {
-        let is_demanded = placement == Placement::Device || work.is_on_device;
+        let is_demanded = placement == Placement::Device;
         let (place, moved) = match work.streamed_bytes(room) {
-            _ if work.held == 0.0 || placement == Placement::Host && !work.is_on_device => return Self::Host,
+            // Much of what it needs is there already, and only trying tells whether the rest fits.
+            _ if work.is_on_device => return Self::Device,
+            _ if work.held == 0.0 || placement == Placement::Host => return Self::Host,
             _ if work.bytes() <= room => (Self::Device, work.moved),
             Some(moved) => (Self::Streamed, moved),
             // It will be refused for lack of memory.
