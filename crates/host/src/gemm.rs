@@ -1,8 +1,6 @@
 //! Matrix products on all cores, with a full or a triangular result.
 
-use bytemuck::cast;
-use matrixmultiply::CGemmOption::Standard;
-use tephrite_core::{MatMut, MatRef, Precision, Scalar, Triangle};
+use tephrite_core::{MatMut, MatRef, Scalar, Triangle};
 
 use crate::copy::{scale, scale_run, zip_triangle};
 use crate::product::{THIN, add_product};
@@ -11,9 +9,6 @@ use crate::tasks::{Grain, halfway, product_work};
 
 /// A diagonal block up to this order is multiplied in full, and half of it is thrown away.
 const DIAGONAL_BLOCK: usize = 48;
-
-/// Does `C := alpha A B + beta C` on one thread.
-type BlockProduct<T> = fn(T, MatRef<T>, MatRef<T>, T, MatMut<T>);
 
 /// `C := alpha A B + beta C`.
 ///
@@ -40,13 +35,12 @@ pub(crate) struct Update<T> {
     alpha: T,
     beta: T,
     grain: Grain,
-    block_product: BlockProduct<T>,
 }
 
 impl<T: Scalar> Update<T> {
     /// `C -= A B`, the update of the factorizations.
     pub fn subtract(grain: Grain) -> Self {
-        Self { alpha: -T::ONE, beta: T::ONE, grain, block_product: by_own_kernel }
+        Self { alpha: -T::ONE, beta: T::ONE, grain }
     }
 
     /// The update for a caller's operands, and those operands, which are emptied if they must not be read.
@@ -60,9 +54,7 @@ impl<T: Scalar> Update<T> {
         assert!(a.rows() == rows && b.shape() == (a.cols(), cols), "{a:?} by {b:?} is not {rows} x {cols}");
         let depth = if alpha == T::ZERO { 0 } else { a.cols() };
         let grain = Grain::of(product_work::<T>(rows, cols, depth.max(1)));
-        let own = a.is_conjugated() || b.is_conjugated() || rows.min(cols).min(depth) <= THIN;
-        let block_product = if own { by_own_kernel } else { by_matrixmultiply };
-        (Self { alpha, beta, grain, block_product }, a.part(.., ..depth), b.part(..depth, ..))
+        (Self { alpha, beta, grain }, a.part(.., ..depth), b.part(..depth, ..))
     }
 
     /// Updates all of `C`.
@@ -70,7 +62,7 @@ impl<T: Scalar> Update<T> {
         let (rows, cols) = c.shape();
         let work = product_work::<T>(rows, cols, a.cols().max(1));
         if !self.grain.splits(work) || rows.max(cols) < 2 * THIN {
-            (self.block_product)(self.alpha, a, b, self.beta, c);
+            block_product(self.alpha, a, b, self.beta, c);
         } else if rows > cols {
             let ((a1, a2), (c1, c2)) = (a.split_rows(halfway(rows)), c.split_rows(halfway(rows)));
             self.grain.join(work, || self.full(a1, b, c1), || self.full(a2, b, c2));
@@ -101,7 +93,7 @@ impl<T: Scalar> Update<T> {
     fn diagonal_block(self, a: MatRef<T>, b: MatRef<T>, c: MatMut<T>) {
         let mut scratch = Scratch::new(c.rows(), c.cols());
         let mut product = if c.is_row_major() { scratch.view_mut().t() } else { scratch.view_mut() };
-        (self.block_product)(self.alpha, a, b, T::ZERO, product.view_mut());
+        block_product(self.alpha, a, b, T::ZERO, product.view_mut());
         zip_triangle(Triangle::Lower, product.view(), c, |terms, run| {
             scale_run(self.beta, run);
             run.iter_mut().zip(terms).for_each(|(entry, &term)| *entry += term);
@@ -109,32 +101,8 @@ impl<T: Scalar> Update<T> {
     }
 }
 
-fn by_own_kernel<T: Scalar>(alpha: T, a: MatRef<T>, b: MatRef<T>, beta: T, mut c: MatMut<T>) {
+/// `C := alpha A B + beta C` on one thread.
+fn block_product<T: Scalar>(alpha: T, a: MatRef<T>, b: MatRef<T>, beta: T, mut c: MatMut<T>) {
     scale(beta, c.view_mut(), Grain::SERIAL);
     add_product(alpha, a, b, c);
-}
-
-/// It ignores conjugation.
-fn by_matrixmultiply<T: Scalar>(alpha: T, a: MatRef<T>, b: MatRef<T>, beta: T, mut c: MatMut<T>) {
-    let ((m, n), k) = (c.shape(), a.cols());
-    assert!(a.rows() == m && b.shape() == (k, n));
-    let [(rsa, csa), (rsb, csb), (rsc, csc)] =
-        [a, b, c.view()].map(|view| (view.strides().0 as isize, view.strides().1 as isize));
-    let (a, b, c) = (a.as_ptr(), b.as_ptr(), c.as_mut_ptr());
-    macro_rules! call {
-        ($gemm:ident $(, $option:expr)*) => {
-            matrixmultiply::$gemm(
-                $($option,)* m, k, n, cast(alpha), a.cast(), rsa, csa, b.cast(), rsb, csb, cast(beta), c.cast(), rsc, csc,
-            )
-        };
-    }
-    // SAFETY: the views are valid for the shapes just checked, C is exclusive, and each arm has T's layout.
-    unsafe {
-        match T::PRECISION {
-            Precision::F32 => call!(sgemm),
-            Precision::F64 => call!(dgemm),
-            Precision::C32 => call!(cgemm, Standard, Standard),
-            _ => call!(zgemm, Standard, Standard),
-        }
-    }
 }

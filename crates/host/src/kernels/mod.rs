@@ -18,13 +18,14 @@ use std::sync::LazyLock;
 use tephrite_core::{Complex32, Complex64, MatMut, MatRef, Precision, Real, Scalar};
 
 use self::column::Factor;
-use self::tile::{Product, Strips, TILE_VECTORS};
+use self::tile::{Product, Strips};
 use self::vector::Vector;
 use crate::scratch::Scratch;
 
-/// How many reals make one `T`.
+/// How many reals make one `T`. The `const` blocks here keep calls out of the loops in a build for tests.
+#[inline(always)]
 const fn parts<T: Scalar>() -> usize {
-    if T::PRECISION.is_complex() { 2 } else { 1 }
+    if const { T::PRECISION.is_complex() } { 2 } else { 1 }
 }
 
 /// The kernels for one precision. A table exists only if the CPU supports its instruction set.
@@ -39,20 +40,20 @@ pub(crate) struct Kernels<T> {
     transpose: fn(MatRef<T>, MatMut<T>),
 }
 
-/// Defines a function that makes the table for one instruction set, whose registers hold `$width` columns of sums.
+/// Defines a function that makes the table for one instruction set, whose registers hold so many vectors of sums.
 macro_rules! instruction_set {
-    ($name:ident, $width:literal $(, $features:literal)?) => {
+    ($name:ident, $height:literal x $width:literal $(, $features:literal)?) => {
         /// # Safety
         /// The CPU must support this instruction set, and `V` must need no other.
         unsafe fn $name<T: Scalar, V: Vector<Real = T::Real>>() -> Kernels<T> {
             $(#[target_feature(enable = $features)])?
             unsafe fn add_product<T: Scalar, V: Vector<Real = T::Real>>(product: &Product<T>) {
                 // SAFETY: the caller's contract is the same.
-                unsafe { tile::add_product::<T, V, $width>(product) }
+                unsafe { tile::add_product::<T, V, $height, $width>(product) }
             }
             $(#[target_feature(enable = $features)])?
             unsafe fn pack_left<T: Scalar, V: Vector>(a: MatRef<T>, packed: &mut [T]) {
-                pack::pack(a, TILE_VECTORS * V::LANES / parts::<T>(), packed);
+                pack::pack(a, $height * V::LANES / parts::<T>(), packed);
             }
             $(#[target_feature(enable = $features)])?
             unsafe fn pack_right<T: Scalar>(b: MatRef<T>, packed: &mut [T]) {
@@ -69,7 +70,7 @@ macro_rules! instruction_set {
                 unsafe { column::first_largest::<T, V>(x) }
             }
             Kernels {
-                tile_rows: TILE_VECTORS * V::LANES / parts::<T>(),
+                tile_rows: $height * V::LANES / parts::<T>(),
                 tile_cols: $width / parts::<T>(),
                 add_product: add_product::<T, V>,
                 pack_left: pack_left::<T, V>,
@@ -82,11 +83,12 @@ macro_rules! instruction_set {
     };
 }
 
-instruction_set!(portable, 4);
+instruction_set!(portable, 3 x 4);
+// 3 x 4 would need every register, and the compiler would keep a sum in memory.
 #[cfg(target_arch = "x86_64")]
-instruction_set!(avx2, 4, "avx2,fma");
+instruction_set!(avx2, 2 x 6, "avx2,fma");
 #[cfg(target_arch = "x86_64")]
-instruction_set!(avx512, 8, "avx512f");
+instruction_set!(avx512, 3 x 8, "avx512f");
 
 /// Every table that this CPU can run, the quickest first.
 macro_rules! supported {

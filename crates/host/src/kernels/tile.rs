@@ -5,9 +5,6 @@ use tephrite_core::Scalar;
 use super::vector::Vector;
 use super::{Factor, parts};
 
-/// The height of a full tile in vectors.
-pub(super) const TILE_VECTORS: usize = 3;
-
 /// `A`, or the transpose of `B`, as a sequence of strips that are each one tile across. Strides count elements.
 #[derive(Clone, Copy)]
 pub(super) struct Strips<T> {
@@ -31,12 +28,19 @@ pub(super) struct Product<T> {
     pub ldc: usize,
 }
 
-/// Adds the product, in tiles that keep `WIDTH` columns of sums in registers. A complex column takes two.
+/// Adds the product, in tiles that keep `WIDTH` columns of `HEIGHT` vectors of sums in registers. A complex column takes two.
 ///
 /// # Safety
 /// The CPU must support `V`, the operands must be valid for their shapes, and `C` must overlap no other.
 #[inline(always)]
-pub(super) unsafe fn add_product<T: Scalar, V: Vector<Real = T::Real>, const WIDTH: usize>(p: &Product<T>) {
+pub(super) unsafe fn add_product<
+    T: Scalar,
+    V: Vector<Real = T::Real>,
+    const HEIGHT: usize,
+    const WIDTH: usize,
+>(
+    p: &Product<T>,
+) {
     let tile_cols = WIDTH / parts::<T>();
     let mut col = 0;
     while col < p.cols {
@@ -47,10 +51,10 @@ pub(super) unsafe fn add_product<T: Scalar, V: Vector<Real = T::Real>, const WID
         // SAFETY: each arm covers no more columns than are left, all in one strip of B.
         col += unsafe {
             match left {
-                _ if left >= WIDTH => add_columns::<T, V, WIDTH>(p, b, c),
-                4.. if WIDTH > 4 => add_columns::<T, V, 4>(p, b, c),
-                1 if parts::<T>() == 1 => add_columns::<T, V, 1>(p, b, c),
-                _ => add_columns::<T, V, 2>(p, b, c),
+                _ if left >= WIDTH => add_columns::<T, V, HEIGHT, WIDTH>(p, b, c),
+                4.. if WIDTH > 4 => add_columns::<T, V, HEIGHT, 4>(p, b, c),
+                1 if parts::<T>() == 1 => add_columns::<T, V, HEIGHT, 1>(p, b, c),
+                _ => add_columns::<T, V, HEIGHT, 2>(p, b, c),
             }
         };
     }
@@ -58,19 +62,19 @@ pub(super) unsafe fn add_product<T: Scalar, V: Vector<Real = T::Real>, const WID
 
 /// Runs down the columns of `C` that start at `c`, and returns how many they are.
 #[inline(always)]
-unsafe fn add_columns<T: Scalar, V: Vector<Real = T::Real>, const WIDTH: usize>(
+unsafe fn add_columns<T: Scalar, V: Vector<Real = T::Real>, const HEIGHT: usize, const WIDTH: usize>(
     p: &Product<T>,
     b: *const T,
     mut c: *mut T,
 ) -> usize {
     let per_vector = V::LANES / parts::<T>();
     let (mut a, mut rows) = (p.a.start, p.rows);
-    while rows >= TILE_VECTORS * per_vector {
+    while rows >= HEIGHT * per_vector {
         // SAFETY: a whole tile of rows is left.
-        unsafe { add_tile::<T, V, TILE_VECTORS, WIDTH>(p, a, b, c, V::LANES) };
+        unsafe { add_tile::<T, V, HEIGHT, WIDTH>(p, a, b, c, V::LANES) };
         a = a.wrapping_add(p.a.strip_stride);
-        c = c.wrapping_add(TILE_VECTORS * per_vector);
-        rows -= TILE_VECTORS * per_vector;
+        c = c.wrapping_add(HEIGHT * per_vector);
+        rows -= HEIGHT * per_vector;
     }
     while rows > 0 {
         let count = rows.min(per_vector);
