@@ -27,8 +27,8 @@ def answers():
     raise AssertionError("a singular system was solved")
 
 
-def compare(library, offload):
-    settings = {"LD_PRELOAD": library, "TEPHRITE_OFFLOAD": offload, "TEPHRITE_STATS": "1"}
+def compare(library, placement):
+    settings = {"LD_PRELOAD": library, "TEPHRITE_PLACEMENT": placement, "TEPHRITE_STATS": "1"}
     with tempfile.NamedTemporaryFile(suffix=".npz") as file:
         command = [sys.executable, __file__, "--save", file.name]
         run = subprocess.run(command, env=os.environ | settings, capture_output=True, text=True, check=False)
@@ -36,8 +36,8 @@ def compare(library, offload):
         found = np.load(file.name)
         for name, wanted in answers().items():
             # The wheels' own libraries, which get the small calls, repeat themselves to the last bit.
-            np.testing.assert_allclose(found[name], wanted, rtol=0, atol=1e-9 if offload == "always" else 0)
-    counts = r"device=[1-9]\d* host=0" if offload == "always" else r"device=0 host=[1-9]"
+            np.testing.assert_allclose(found[name], wanted, rtol=0, atol=1e-9 if placement == "device" else 0)
+    counts = r"device=[1-9]\d* host=0" if placement == "device" else r"device=0 host=[1-9]"
     for routine in ["dgemm", "zgemm", "dsyrk", "dtrmm", "dgesv", "zgetrf", "zgetrs", "zgetri", "dpotrf"]:
         assert re.search(f"^tephrite: {routine} {counts}", run.stderr, re.MULTILINE), (routine, run.stderr)
 
@@ -46,5 +46,5 @@ if sys.argv[1] == "--save":
     np.savez(sys.argv[2], **answers())
 else:
     compare(os.path.abspath(sys.argv[1]), "auto")
-    compare(os.path.abspath(sys.argv[1]), "always")
+    compare(os.path.abspath(sys.argv[1]), "device")
     print("NumPy and SciPy: passed")

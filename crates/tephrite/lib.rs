@@ -51,10 +51,9 @@ pub use tephrite_solvers::{
 
 /// Matrix routines that run in a [`Queue`].
 ///
-/// With all operands on the queue's device, a call enqueues its work and returns. With all in host memory, the CPU
-/// does the work before the call returns. A mixture is [`Error::WrongMemory`].
-///
-/// The routines of levels 1 and 2 run on the device only, as do `gemm_f16`, `symm`, `hemm`, `trmm` and the rank-k updates.
+/// With all operands on the queue's device, a call enqueues its work and returns. With all in host memory, the work
+/// is done before the call returns: by the CPU, or for level 3 by the device if that is quicker. A mixture is
+/// [`Error::WrongMemory`].
 ///
 /// ```
 /// use tephrite::{Context, DeviceMatrix, Matrix, blas};

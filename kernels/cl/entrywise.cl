@@ -32,6 +32,20 @@ __kernel void add_terms(const T alpha, MATRIX(terms), const T beta, MATRIX(c), c
   AT(c, row, col) = add_product(is_zero(beta) ? ZERO : scaled(beta, AT(c, row, col)), alpha, sum);
 }
 
+// Mends C = alpha A B, where the triangle `part` of A was multiplied with its zeros. Those take an infinity or NaN in B
+// to every entry of its column, so a thread looks at the first entry of a column, and only then does the column again.
+__kernel void mend_triangular(const T alpha, MATRIX(a), MATRIX(b), MATRIX(c), const int part) {
+  OPEN(a); OPEN(b); OPEN(c);
+  const long col = get_global_id(0);
+  if (col >= c.cols || isfinite(abs1(AT(c, 0, col)))) return;
+  for (int row = 0; row < c.rows; row++) {
+    T sum = scaled(AT(a, row, row), AT(b, row, col));
+    for (int k = part == LOWER ? 0 : row + 1; k < (part == LOWER ? row : c.rows); k++)
+      sum = add_product(sum, AT(a, row, k), AT(b, k, col));
+    AT(c, row, col) = scaled(alpha, sum);
+  }
+}
+
 #if COMPLEX
 __kernel void make_real(MATRIX(a)) {
   OPEN(a); LOCATE(a);

@@ -75,6 +75,7 @@ sources! {
     GEMM_PORTABLE = "gemm_portable" in ["gemm_tiles", "gemm_portable"]
         with [TILE_M, TILE_N, BAND, A_ALONG_DEPTH, B_ALONG_DEPTH, BATCHED, THREADS_M, THREADS_N, DEPTH, BUFFERS];
     ADD_TERMS = "add_terms" in ["entrywise"];
+    MEND_TRIANGULAR = "mend_triangular" in ["entrywise"];
     MAKE_REAL = "make_real" in ["entrywise"];
     FLAG_NOT_FINITE = "flag_not_finite" in ["entrywise"];
     GEMM_HALF = "gemm_half" in ["sm80", "sm90" if WARPGROUPS, "gemm_tiles", "feed", "gemm_half"]

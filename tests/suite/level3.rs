@@ -1,7 +1,7 @@
 //! The symmetric, Hermitian and triangular products.
 
 use tephrite::{Diagonal, Error, MatRef, Matrix, Scalar, Side, Triangle, blas};
-use tephrite_testing::{assert_product, in_each_precision, nan};
+use tephrite_testing::{assert_product, eps, in_each_precision, nan};
 
 use crate::support::*;
 
@@ -10,18 +10,24 @@ in_each_precision!(
     rank_updates_write_one_triangle,
     trmm_multiplies_in_place,
     zero_factors_leave_operands_unread,
+    what_is_not_finite_reaches_only_the_entries_that_depend_on_it,
 );
 
 const SIDES: [Side; 2] = [Side::Left, Side::Right];
 
-/// Seeded cases of (order, other size, triangle, layouts) on each device. The portable kernels have run the rest.
+fn cpu_alone() -> &'static Target {
+    targets().last().unwrap()
+}
+
+/// Seeded cases of (order, other size, triangle, layouts) on the device and the CPU. The portable kernels have run the rest.
 fn cases() -> impl Iterator<Item = (&'static Target, usize, usize, Triangle, [Layout; 3])> {
-    let (target, mut picker) = (device(), Picker::new());
-    let sizes = target.sizes(&[(0, 3), (3, 0), (1, 1), (37, 5), (150, 21)], &[(701, 130)]);
+    let mut picker = Picker::new();
+    let sizes = device().sizes(&[(0, 3), (3, 0), (1, 1), (37, 5), (150, 21)], &[(701, 130)]);
     let each = sizes.into_iter().flat_map(|size| TRIANGLES.map(|triangle| (size, triangle)));
-    each.map(move |((order, other), triangle)| {
+    let each = each.flat_map(|case| [device(), cpu_alone()].map(|target| (target, case)));
+    each.map(move |(target, ((order, other), triangle))| {
         let layouts = [(); 3].map(|()| picker.pick(LAYOUTS));
-        println!("order {order} by {other}, {triangle:?}, {layouts:?}");
+        println!("{target:?}: order {order} by {other}, {triangle:?}, {layouts:?}");
         (target, order, other, triangle, layouts)
     })
 }
@@ -159,9 +165,60 @@ fn trmm_multiplies_in_place<T: Scalar>() {
     }
 }
 
+fn what_is_not_finite_reaches_only_the_entries_that_depend_on_it<T: Scalar>() {
+    const ORDER: usize = 150;
+    let (a, bad_rows) =
+        (matrix(ORDER, ORDER, |i, j| real::<T>(if i == j { 2.0 } else { 0.001 })), [70, 3, 140]);
+    let clean = random_matrix::<T>(ORDER, 20, 1);
+    let bad =
+        |i, j| bad_rows.get(j).is_some_and(|&row| row == i).then(|| real([f64::NAN, f64::INFINITY][j % 2]));
+    let spoilt = matrix(ORDER, 20, |i, j| bad(i, j).unwrap_or(clean[(i, j)]));
+    for (target, triangle) in
+        [device(), cpu_alone()].into_iter().flat_map(|on| TRIANGLES.map(|half| (on, half)))
+    {
+        let (queue, a, stored) =
+            (target.queue(), Operand::on_device(target, Layout::ALIGNED, &a), Diagonal::NonUnit);
+        for routine in ["trmm", "trmm on the right", "trsm", "trsm for few", "trmv", "trsv"] {
+            println!("{target:?}: {routine}, {triangle:?}");
+            let [expected, found] = [&clean, &spoilt].map(|values| {
+                let (mut operand, a) = (Operand::on_device(target, Layout::ALIGNED, values), a.view());
+                let (mut b, two) = (operand.view_mut(), real(2.0));
+                match routine {
+                    "trmm" => blas::trmm(queue, Side::Left, triangle, stored, two, a, b),
+                    "trmm on the right" => {
+                        blas::trmm(queue, Side::Right, triangle.transposed(), Diagonal::Unit, two, a, b.t())
+                    }
+                    "trsm" => blas::trsm(queue, Side::Left, triangle, stored, two, a, b),
+                    "trsm for few" => {
+                        blas::trsm(queue, Side::Left, triangle, stored, two, a, b.part(.., ..3))
+                    }
+                    "trmv" => {
+                        (0..3).try_for_each(|j| blas::trmv(queue, triangle, stored, a, b.view_mut().col(j)))
+                    }
+                    _ => (0..3).try_for_each(|j| blas::trsv(queue, triangle, stored, a, b.view_mut().col(j))),
+                }
+                .unwrap();
+                operand.read()
+            });
+            for (i, j) in (0..ORDER).flat_map(|i| (0..20).map(move |j| (i, j))) {
+                let error: f64 = (found[(i, j)] - expected[(i, j)]).abs1().into();
+                let depends = bad_rows.get(j).is_some_and(|&row| triangle.contains(i, row));
+                assert!(
+                    if depends { !error.is_finite() } else { error < 100.0 * eps::<T>() },
+                    "({i}, {j}): {error}"
+                );
+            }
+        }
+    }
+}
+
 fn zero_factors_leave_operands_unread<T: Scalar>() {
-    let (queue, lower) = (device().queue(), Triangle::Lower);
-    let operand = |values: &Matrix<T>| Operand::on_device(device(), Layout::ODD, values);
+    [device(), cpu_alone()].into_iter().for_each(check_zero_factors::<T>);
+}
+
+fn check_zero_factors<T: Scalar>(target: &Target) {
+    let (queue, lower) = (target.queue(), Triangle::Lower);
+    let operand = |values: &Matrix<T>| Operand::on_device(target, Layout::ODD, values);
     let (identity, nans) = (scaled_identity(5, T::ONE), filled(5, 5, nan()));
     let (one, unread) = (operand(&identity), operand(&nans));
 

@@ -17,6 +17,7 @@ mod every_kernel;
 mod factor_objects;
 mod failures;
 mod half_precision;
+mod host_blas;
 mod inverses;
 #[cfg(feature = "lapack")]
 mod lapack_panels;

@@ -1,14 +1,11 @@
 //! Products that must fail before they change anything.
 
-use tephrite::{
-    Buffer, Context, DeviceMatrix, Diagonal, Error, MatMut, MatRef, Matrix, Queue, Result, Side, Triangle,
-    blas, f16,
-};
+use tephrite::{Buffer, Context, DeviceMatrix, Error, Matrix, blas, f16};
 
 use crate::support::*;
 
 #[test]
-fn half_precision_operands_must_fit_and_lie_on_the_device() {
+fn half_precision_operands_must_fit_and_lie_in_one_memory() {
     let (cx, queue, other) = (device(), device().queue(), Context::new(&device_options()).unwrap());
     let [here, foreign] = [cx, &other].map(|cx| Buffer::from_slice(cx, &[f16::ONE; 12]).unwrap());
     let (mut result, mut foreign_result) =
@@ -38,26 +35,4 @@ fn half_precision_operands_must_fit_and_lie_on_the_device() {
         assert_same(&host_result, &filled(2, 2, 7.0));
     }
     assert_eq!(result.to_vec(queue).unwrap(), [7.0; 8]);
-}
-
-#[test]
-fn routines_with_no_cpu_path_say_so_without_naming_another_level() {
-    type Call = fn(&Queue, MatRef<f32>, MatMut<f32>) -> Result<()>;
-    let calls: [Call; 4] = [
-        |queue, a, c| blas::symm(queue, Side::Left, Triangle::Lower, 1.0, a, a, 0.0, c),
-        |queue, a, c| blas::syrk(queue, Triangle::Lower, 1.0, a, 0.0, c),
-        |queue, a, c| blas::trmm(queue, Side::Left, Triangle::Lower, Diagonal::Unit, 1.0, a, c),
-        |queue, _, c| {
-            let halves = Matrix::<f16>::zeros(2, 2)?;
-            blas::gemm_f16(queue, 1.0, &halves, &halves, 0.0, c)
-        },
-    ];
-    let (a, mut c) = (filled(2, 2, 1.0), filled(2, 2, 7.0));
-    for call in calls {
-        let errors =
-            [&Context::host(), device()].map(|cx| call(cx.queue(), a.view(), c.view_mut()).unwrap_err());
-        assert!(matches!(errors, [Error::Unsupported(_), Error::WrongMemory(_)]), "{errors:?}");
-        assert!(errors.iter().all(|error| error.to_string().starts_with("this routine ")), "{errors:?}");
-    }
-    assert_same(&c, &filled(2, 2, 7.0));
 }

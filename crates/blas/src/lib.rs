@@ -1,4 +1,4 @@
-//! BLAS on the device, and the kernels that factor panels. Internal to Tephrite: depend on `tephrite` instead.
+//! BLAS on the device and in host memory, and the kernels that factor panels. Internal to Tephrite: depend on `tephrite` instead.
 
 mod batched;
 mod engine;
@@ -6,6 +6,7 @@ mod entrywise;
 mod finite;
 mod fold;
 mod gemm;
+mod items;
 pub mod level1;
 pub mod level2;
 pub mod level3;
@@ -15,6 +16,8 @@ mod panel;
 mod placing;
 mod reflectors;
 mod rows;
+mod staging;
+mod symmetry;
 mod transpose;
 mod trsm;
 mod vectors;
@@ -31,5 +34,6 @@ pub use gemm::{
 pub use panel::{NarrowLu, NarrowPanel, NarrowQr};
 pub use placing::{placed, take_over};
 pub use rows::{permutation_of, swap_rows, unswap_rows};
+pub use symmetry::Symmetry;
 pub use transpose::transpose_in_place;
 pub use trsm::trsm;

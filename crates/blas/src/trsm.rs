@@ -6,7 +6,7 @@ use tephrite_core::{
 };
 use tephrite_kernels::{ANY_LAYOUT, TRSM, TRSV};
 
-use crate::level3::from_the_left;
+use crate::level3::{Form, Job, ensure_beside};
 use crate::{Engine, Product};
 
 /// Up to so many right-hand sides, streaming the matrix past them beats products.
@@ -25,13 +25,9 @@ pub fn trsm<'a, T: Scalar>(
     a: impl Into<MatRef<'a, T>>,
     b: impl Into<MatMut<'a, T>>,
 ) -> Result<()> {
-    let (triangle, a, mut b) = from_the_left(side, triangle, a.into(), b.into())?;
-    let Some(engine) = Engine::for_operands(queue, &[a, b.view()])? else {
-        tephrite_host::trsm(triangle, diagonal, alpha, a.on_host()?, b.on_host()?);
-        return Ok(());
-    };
-    engine.scale(None, alpha, b.view_mut())?;
-    if alpha == T::ZERO { Ok(()) } else { engine.solve(triangle, diagonal, a, b) }
+    let (a, b) = (a.into(), b.into());
+    ensure_beside(side, a, b.view())?;
+    Job::triangular(Form::Solve, (side, triangle, diagonal), (alpha, a), b).run(queue)
 }
 
 /// One triangle, and what the kernels of `triangular.cl` need to know of it.

@@ -1,37 +1,34 @@
 //! Checking vector operands, and passing them to the kernels of `vector.cl`.
 
 use tephrite_core::internal::*;
-use tephrite_core::{Element, Error, Launch, MatRef, Queue, Result, VecMut, VecRef, ensure_shape};
-
-use crate::Engine;
-
-impl<'q> Engine<'q> {
-    /// The device, for a routine that has no host path.
-    pub(crate) fn computing<T: Element>(queue: &'q Queue) -> Result<Self> {
-        let advice = "this routine needs an OpenCL device that computes in its precision";
-        Self::of::<T>(queue).ok_or_else(|| Error::Unsupported(advice.into()))
-    }
-
-    /// The same, with the operands in its memory.
-    pub(crate) fn holding<T: Element>(queue: &'q Queue, operands: &[MatRef<T>]) -> Result<Self> {
-        Self::computing::<T>(queue)?;
-        Self::for_operands(queue, operands)?.ok_or_else(|| {
-            Error::WrongMemory(
-                "this routine runs on the device only, but an operand is in host memory".into(),
-            )
-        })
-    }
-}
+use tephrite_core::{Element, Error, Launch, MatMut, MatRef, Queue, Result, VecMut, VecRef, ensure_shape};
 
 pub(crate) fn ensure_same_length<T: Element>(x: VecRef<T>, y: VecRef<T>) -> Result<()> {
     ensure_shape!(x.len() == y.len(), "the vectors have {} and {} elements", x.len(), y.len());
     Ok(())
 }
 
-/// Checks a small operand, such as the place for a result, that must be on the queue's device.
-pub(crate) fn ensure_numbers<T: Element>(queue: &Queue, name: &str, x: VecRef<T>, len: usize) -> Result<()> {
+/// Checks a small operand, such as the place for a result, that must be in the same memory as `beside`.
+pub(crate) fn ensure_numbers<T: Element, U: Element>(
+    queue: &Queue,
+    (name, len): (&str, usize),
+    x: VecRef<T>,
+    beside: VecRef<U>,
+) -> Result<()> {
     ensure_shape!(x.len() == len, "{name} must have a length of {len}, not {}", x.len());
-    Engine::holding(queue, &[x.as_column()]).map(drop)
+    if x.as_column().is_on_device() != beside.as_column().is_on_device() {
+        return Err(Error::WrongMemory(format!("{name} must be in the same memory as the other operands")));
+    }
+    queue.ensure_reachable(x.as_column())
+}
+
+/// A column as a vector.
+pub(crate) fn directed<T: Element>(column: MatRef<T>, is_reversed: bool) -> VecRef<T> {
+    if is_reversed { column.col(0).reversed() } else { column.col(0) }
+}
+
+pub(crate) fn directed_mut<T: Element>(column: MatMut<T>, is_reversed: bool) -> VecMut<T> {
+    if is_reversed { column.col(0).reversed() } else { column.col(0) }
 }
 
 pub(crate) fn is_reversed<T: Element>(x: VecRef<T>) -> bool {

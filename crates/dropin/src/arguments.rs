@@ -19,30 +19,46 @@ pub fn leading(ld: isize, length: usize, position: usize) -> Checked<usize> {
     size(ld, position).ok().filter(|&ld| ld >= length.max(1)).ok_or(Bad(position))
 }
 
-/// The meaning of a letter.
+/// The meaning of an option, each after Fortran's letter for it and the value in CBLAS's enum.
 #[inline]
-pub fn one_of<V: Copy, const N: usize>(letter: u8, meanings: [(u8, V); N], position: usize) -> Checked<V> {
-    meanings.iter().find(|(known, _)| *known == letter).map(|(_, meaning)| *meaning).ok_or(Bad(position))
+pub fn one_of<V: Copy, const N: usize>(
+    option: u8,
+    meanings: [(u8, u8, V); N],
+    position: usize,
+) -> Checked<V> {
+    let known = meanings.iter().find(|(letter, value, _)| option == *letter || option == *value);
+    known.map(|(.., meaning)| *meaning).ok_or(Bad(position))
 }
 
 #[inline]
-pub fn op(letter: u8, position: usize) -> Checked<Op> {
-    one_of(letter, [(b'N', Op::None), (b'T', Op::Transpose), (b'C', Op::Adjoint)], position)
+pub fn op(option: u8, position: usize) -> Checked<Op> {
+    one_of(option, [(b'N', 111, Op::None), (b'T', 112, Op::Transpose), (b'C', 113, Op::Adjoint)], position)
 }
 
 #[inline]
-pub fn triangle(letter: u8, position: usize) -> Checked<Triangle> {
-    one_of(letter, [(b'L', Triangle::Lower), (b'U', Triangle::Upper)], position)
+pub fn triangle(option: u8, position: usize) -> Checked<Triangle> {
+    one_of(option, [(b'U', 121, Triangle::Upper), (b'L', 122, Triangle::Lower)], position)
 }
 
 #[inline]
-pub fn diagonal(letter: u8, position: usize) -> Checked<Diagonal> {
-    one_of(letter, [(b'N', Diagonal::NonUnit), (b'U', Diagonal::Unit)], position)
+pub fn diagonal(option: u8, position: usize) -> Checked<Diagonal> {
+    one_of(option, [(b'N', 131, Diagonal::NonUnit), (b'U', 132, Diagonal::Unit)], position)
 }
 
 #[inline]
-pub fn side(letter: u8, position: usize) -> Checked<Side> {
-    one_of(letter, [(b'L', Side::Left), (b'R', Side::Right)], position)
+pub fn side(option: u8, position: usize) -> Checked<Side> {
+    one_of(option, [(b'L', 141, Side::Left), (b'R', 142, Side::Right)], position)
+}
+
+/// `op` of any view that can be read.
+macro_rules! under {
+    ($op:expr, $view:expr) => {
+        match ($op, $view) {
+            (tephrite::Op::None, view) => view,
+            (tephrite::Op::Transpose, view) => view.t(),
+            (tephrite::Op::Adjoint, view) => view.adjoint(),
+        }
+    };
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -54,7 +70,7 @@ pub enum Order {
 impl Order {
     #[inline]
     pub fn new(letter: u8, position: usize) -> Checked<Self> {
-        one_of(letter, [(b'C', Self::Columns), (b'R', Self::Rows)], position)
+        one_of(letter, [(b'C', 102, Self::Columns), (b'R', 101, Self::Rows)], position)
     }
 
     /// The length and number of the lines in memory.
@@ -96,29 +112,6 @@ impl Order {
         // SAFETY: `leading` refuses a dimension below `length`, and the caller vouches for the entries and their sole use.
         let stored = unsafe { MatMut::foreign(a, length, lines, leading(ld, length, position)?) };
         Ok(if self == Self::Rows { stored.t() } else { stored })
-    }
-}
-
-/// How one triangle gives the other.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Symmetry {
-    Symmetric,
-    Hermitian,
-}
-
-impl Symmetry {
-    pub fn mirror<T: Scalar>(self, a: MatRef<T>) -> MatRef<T> {
-        if self == Self::Hermitian { a.adjoint() } else { a.t() }
-    }
-
-    /// The entry across the diagonal from this one.
-    pub fn across<T: Scalar>(self, value: T) -> T {
-        if self == Self::Hermitian { value.conj() } else { value }
-    }
-
-    /// What counts of an entry on the diagonal.
-    pub fn on_diagonal<T: Scalar>(self, value: T) -> T {
-        if self == Self::Hermitian { T::from_real(value.re()) } else { value }
     }
 }
 

@@ -1,4 +1,4 @@
-//! The device's life: opened by the first call that needs it, and left alone after a failure, a fork or `exit`.
+//! The device's life: opened by the first call that needs it, and left alone after a fork or `exit`.
 
 use std::ffi::c_int;
 use std::sync::OnceLock;
@@ -6,12 +6,14 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::time::{Duration, Instant};
 
-use tephrite::{Context, ContextOptions, Error};
+use tephrite::{Context, ContextOptions, Error, Placement};
+use tephrite_blas::placed;
+use tephrite_core::internal::*;
+use tephrite_core::notice;
+use tephrite_core::placement::{Host, Place, Work};
 
-use crate::admission::Admission;
-use crate::cost::Work;
-use crate::dispatch::Refusal;
-use crate::process::{Offload, Settings, variable, warn_once};
+use crate::dispatch::Run;
+use crate::process::{Settings, variable};
 use crate::{fork_gate, host_library, loader};
 
 /// How long `exit` waits for other threads' calls. It cannot be for good: a signal handler may exit inside one.
@@ -19,62 +21,69 @@ const PATIENCE_AT_EXIT: Duration = Duration::from_secs(10);
 
 static IS_CLOSED: AtomicBool = AtomicBool::new(false);
 static CALLS_UNDER_WAY: AtomicUsize = AtomicUsize::new(0);
-static WARNED: AtomicBool = AtomicBool::new(false);
 
-pub fn is_forced() -> bool {
-    Settings::get().offload == Offload::Always
-}
-
-/// Makes the attempt if there is a device, and it would gain or is forced.
-pub fn offer(work: Work, attempt: &mut dyn FnMut(&Context) -> Result<(), Refusal>) {
-    if IS_CLOSED.load(SeqCst) || loader::is_calling() {
-        return;
+/// Makes the call on the device if the library's rule puts it there, and says whether it has been made.
+pub fn offer(work: Work, run: &mut dyn Run<()>) -> bool {
+    let is_wanted = match Settings::get().placement {
+        Placement::Auto => !work.is_slight() && work.may_gain(host()),
+        placement => placement == Placement::Device,
+    };
+    if !is_wanted || IS_CLOSED.load(SeqCst) || loader::is_calling() {
+        return false;
     }
-    // A child that is forked during the call could not open them.
-    host_library::named_libraries();
     CALLS_UNDER_WAY.fetch_add(1, SeqCst);
     let outcome = without_traps(|| {
-        let Some((cx, admission)) = (!IS_CLOSED.load(SeqCst)).then(context).flatten() else { return Ok(()) };
-        let is_able = !work.precision.is_double() || cx.device_for::<f64>().is_some();
-        if !is_able || !(is_forced() || work.gains_on(cx)?) {
-            return Ok(());
-        }
-        admission.with_room(work.bytes as u64, || if IS_CLOSED.load(SeqCst) { Ok(()) } else { attempt(cx) })
+        let Some(cx) = (!IS_CLOSED.load(SeqCst)).then(context).flatten() else { return Ok(false) };
+        let attempt = |place| {
+            if place == Place::Host || IS_CLOSED.load(SeqCst) {
+                return Ok(false);
+            }
+            // What the device cannot start is to come back, since the host's library is quicker than our CPU code.
+            let there = cx.adjusted(|settings| {
+                (settings.placement, settings.must_finish) = (Some(Placement::Device), false)
+            });
+            run(&there).map(|()| true)
+        };
+        // Even a call with no entries is placed.
+        let work = work.with_workspace(1.0);
+        let place = if work.precision.is_double() { placed::<f64, _> } else { placed::<f32, _> };
+        place(cx.queue(), work, attempt)
     });
     CALLS_UNDER_WAY.fetch_sub(1, SeqCst);
-    if let Err(Refusal::Failed(error)) = outcome {
-        note_failure(&error);
+    outcome.unwrap_or(false)
+}
+
+pub fn cpu_alone() -> Context {
+    Context::host().adjusted(|settings| settings.stops_as_lapack = true)
+}
+
+/// The host's library, with the threads that it may use.
+fn host() -> Host {
+    static CORES: AtomicUsize = AtomicUsize::new(0);
+    if CORES.load(SeqCst) == 0 {
+        let allowed = std::thread::available_parallelism().map_or(1, usize::from);
+        let names = ["OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OMP_NUM_THREADS"];
+        let asked = names.iter().find_map(|name| variable(name).parse().ok().filter(|&threads| threads > 0));
+        CORES.store(asked.unwrap_or(allowed).min(allowed), SeqCst);
     }
+    Host::library(CORES.load(SeqCst))
 }
 
-pub fn note_failure(error: &Error) {
-    warn_once(&WARNED, format_args!("{error}; the host takes over"));
-    distrust_after(error);
-}
-
-/// Memory may come free again, but a device that has failed is not trusted with more.
-pub fn distrust_after(error: &Error) {
-    match error {
-        Error::OutOfMemory { .. } => {}
-        Error::PartlyOverwritten(cause) => distrust_after(cause),
-        _ => IS_CLOSED.store(true, SeqCst),
-    }
-}
-
-fn context() -> Option<&'static (Context, Admission)> {
-    static CONTEXT: OnceLock<Option<(Context, Admission)>> = OnceLock::new();
+fn context() -> Option<&'static Context> {
+    static CONTEXT: OnceLock<Option<Context>> = OnceLock::new();
     let open = || {
-        let needs_any_device = is_forced() && variable("TEPHRITE_DEVICE") != "host";
-        let options = ContextOptions::default().require_opencl(needs_any_device);
+        let options = ContextOptions::default().placement(Settings::get().placement);
         fork_gate::enter();
         let opened = keeping_signal_handlers(|| Context::new(&options));
         // SAFETY: the library is never unloaded. Registered after the driver's handlers, this one runs before them.
         unsafe { libc::atexit(close) };
         fork_gate::leave();
-        let cx = opened.inspect_err(note_failure).ok().filter(|cx| cx.device().is_some());
+        let cx = opened.inspect_err(|error: &Error| notice!("{error}; the host takes over")).ok();
+        let cx = cx.filter(|cx| cx.device().is_some());
         IS_CLOSED.fetch_or(cx.is_none(), SeqCst);
-        let admission = Admission::new(cx.as_ref()?.available_device_bytes());
-        Some((cx?, admission))
+        Some(cx?.adjusted(|settings| {
+            (settings.host, settings.must_finish, settings.stops_as_lapack) = (Some(host()), true, true);
+        }))
     };
     CONTEXT.get_or_init(open).as_ref()
 }

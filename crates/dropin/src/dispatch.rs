@@ -1,85 +1,101 @@
 //! Taking a call to the device, to the host's library, or to our own CPU code.
 
+use std::cell::Cell;
+use std::ffi::c_void;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use tephrite::{Context, Error, Scalar};
+use tephrite::{Context, Placement, Result, Scalar};
+use tephrite_core::placement::Work;
 
 use crate::arguments::{Bad, Checked};
-use crate::cost::Work;
 use crate::host_library::{Address, HostFunction};
-use crate::process::{Offload, Settings};
+use crate::process::{Settings, say};
 use crate::statistics::{Counts, Place};
 use crate::{device, loader, xerbla};
 
+/// Makes a call in a context. After an `Err` from one with a device, the call can still be made elsewhere.
+pub trait Run<O>: FnMut(&Context) -> Result<O> {}
+
+impl<O, F: FnMut(&Context) -> Result<O>> Run<O> for F {}
+
 /// A call whose arguments have been checked.
-pub trait Call {
-    type Output: Default;
-
-    fn work(&self) -> Work;
-
-    /// After an `Err`, the call can still be made elsewhere.
-    fn on_device(&mut self, cx: &Context) -> Result<Self::Output, Refusal>;
-
-    fn on_cpu(self) -> Self::Output;
+pub struct Call<F> {
+    /// There is none if the arguments have a meaning that only the CPU's routines give them.
+    pub work: Option<Work>,
+    pub run: F,
 }
 
-/// Why the device has not done a call.
-pub enum Refusal {
-    /// BLAS or LAPACK gives these arguments a meaning that the device's routine does not.
-    Unsuited,
-    Failed(Error),
-}
+impl Call<()> {
+    /// For a routine that could never repay moving its operands, and so reaches the device only on demand.
+    #[inline]
+    pub fn light<T: Scalar>(suits_device: bool) -> Self {
+        Self { work: suits_device.then(|| Work::new::<T>(0.0, 0.0)), run: () }
+    }
 
-impl From<Error> for Refusal {
-    fn from(error: Error) -> Self {
-        Self::Failed(error)
+    #[inline]
+    pub fn of<O, F: FnMut(&Context) -> Result<O>>(self, run: F) -> Call<F> {
+        Call { work: self.work, run }
     }
 }
 
-/// A call that could never repay moving its operands, and so reaches the device only when that is forced.
-pub fn light<T: Scalar, O: Default>(
-    on_device: impl FnMut(&Context) -> Result<O, Refusal>,
-    on_cpu: impl FnOnce() -> O,
-) -> Checked<impl Call<Output = O>> {
-    struct Light<D, C>(Work, D, C);
-
-    impl<O: Default, D: FnMut(&Context) -> Result<O, Refusal>, C: FnOnce() -> O> Call for Light<D, C> {
-        type Output = O;
-
-        fn work(&self) -> Work {
-            self.0
-        }
-
-        fn on_device(&mut self, cx: &Context) -> Result<O, Refusal> {
-            self.1(cx)
-        }
-
-        fn on_cpu(self) -> O {
-            self.2()
-        }
-    }
-
-    Ok(Light(Work::new::<T>(0.0, 0.0), on_device, on_cpu))
-}
-
-#[derive(PartialEq)]
+#[derive(Clone, Copy)]
 pub enum Language {
-    Fortran,
-    C,
+    /// Compilers differ in how a function returns its value.
+    Fortran { returns: bool },
+    /// So many parameters come before the Fortran routine's first.
+    C { shift: usize },
+    /// Not a routine, but something that routines call.
+    Auxiliary,
 }
 
 /// One exported name.
 pub struct Symbol {
-    host: HostFunction,
+    pub host: HostFunction,
     counts: Counts,
     language: Language,
-    /// How many parameters come before the Fortran routine's first.
-    shift: usize,
+    /// Our own function.
+    entry: *mut c_void,
+}
+
+// SAFETY: the entry is the address of code.
+unsafe impl Sync for Symbol {}
+
+thread_local! {
+    /// What [`choose`] leaves for our own function: the caller's address, and its host's function.
+    static CALLER: Cell<(usize, Option<Address>)> = const { Cell::new((0, None)) };
+}
+
+/// An address in the code that made this thread's latest call.
+pub fn caller() -> usize {
+    CALLER.get().0
+}
+
+/// The function that takes a call with this return address.
+pub extern "C" fn choose(symbol: &'static Symbol, caller: usize) -> *mut c_void {
+    let (binding, settings) = (symbol.host.seen_from(caller), Settings::get());
+    let goes_unread = match symbol.language {
+        Language::Auxiliary => true,
+        Language::Fortran { returns: true } if settings.placement != Placement::Device => true,
+        _ => binding.is_wide,
+    };
+    let Some(address) = binding.address.filter(|_| goes_unread) else {
+        CALLER.set((caller, binding.address));
+        return symbol.entry;
+    };
+    if settings.keeps_statistics && !matches!(symbol.language, Language::Auxiliary) {
+        symbol.counts.add(Place::Host);
+    }
+    address.as_ptr()
 }
 
 impl Symbol {
-    pub const fn new(name: &'static str, routine: &'static str, language: Language, shift: usize) -> Self {
-        Self { host: HostFunction::new(name), counts: Counts::new(routine), language, shift }
+    pub const fn new(
+        name: &'static str,
+        routine: &'static str,
+        language: Language,
+        entry: *mut c_void,
+    ) -> Self {
+        Self { host: HostFunction::new(name), counts: Counts::new(routine), language, entry }
     }
 
     /// Makes the call of the host's function.
@@ -90,14 +106,15 @@ impl Symbol {
 
     /// Returns the host's function if that is to judge the bad argument instead.
     #[cold]
-    fn refuse(&self, Bad(position): Bad) -> Option<Address> {
-        let (name, routine) = (self.host.name, self.counts.routine);
+    fn refuse(&self, Bad(position): Bad, host: Option<Address>) -> Option<Address> {
+        let routine = self.counts.routine;
         // Libraries accept more than the reference, whose strictness only a program with its own handler can expect.
         // Only the plain Fortran names have one way of reporting that all libraries share.
-        let is_plain = name.strip_suffix('_') == Some(routine);
-        match self.host.address() {
-            Some(address) if !(is_plain && xerbla::is_the_programs_own()) => return Some(address),
-            _ if self.language == Language::C => xerbla::report_from_c(routine, position + self.shift),
+        let is_strict =
+            self.host.name.strip_suffix('_') == Some(routine) && xerbla::programs_own(c"xerbla_").is_some();
+        match self.language {
+            _ if host.is_some() && !is_strict => return host,
+            Language::C { shift } => xerbla::report_from_c(routine, position + shift),
             _ => xerbla::report(routine, position),
         }
         None
@@ -112,47 +129,42 @@ pub enum Route<O> {
 
 /// A small call meets only a few comparisons on its way to the host.
 #[inline(always)]
-pub fn route<C: Call>(symbol: &'static Symbol, call: Checked<C>) -> Route<C::Output> {
-    let settings = Settings::get();
-    let is_plain = settings.offload != Offload::Always && !settings.keeps_statistics;
-    match symbol.host.known_address() {
-        Some(address) if is_plain && call.as_ref().is_ok_and(|call| call.work().is_small()) => {
-            Route::Host(address)
+pub fn route<O: Default>(symbol: &'static Symbol, call: Checked<Call<impl Run<O>>>) -> Route<O> {
+    let (settings, (_, host)) = (Settings::get(), CALLER.get());
+    let is_plain = settings.placement != Placement::Device && !settings.keeps_statistics;
+    match (call, host) {
+        (Ok(call), Some(host)) if is_plain && call.work.is_none_or(|work| work.is_slight()) => {
+            Route::Host(host)
         }
-        _ => decide(symbol, call),
+        (Ok(Call { work, mut run }), _) => {
+            let mut output = O::default();
+            let host = decide(symbol, host, work, &mut |cx| run(cx).map(|done| output = done));
+            host.map_or(Route::Done(output), Route::Host)
+        }
+        (Err(bad), _) => symbol.refuse(bad, host).map_or_else(|| Route::Done(O::default()), Route::Host),
     }
 }
 
+/// Makes the call, or returns the host's function if that is to.
 #[inline(never)]
-fn decide<C: Call>(symbol: &'static Symbol, call: Checked<C>) -> Route<C::Output> {
-    let mut call = match call {
-        Ok(call) => call,
-        Err(bad) => return symbol.refuse(bad).map_or_else(|| Route::Done(Default::default()), Route::Host),
-    };
+fn decide(
+    symbol: &'static Symbol,
+    host: Option<Address>,
+    work: Option<Work>,
+    run: &mut dyn Run<()>,
+) -> Option<Address> {
     loader::note_new_call();
-    let (settings, work) = (Settings::get(), call.work());
-    let is_wanted = match settings.offload {
-        Offload::Auto => work.may_gain(),
-        Offload::Always => true,
-        Offload::Never => false,
-    };
-    let mut output = None;
-    if is_wanted {
-        let mut attempt = |cx: &Context| call.on_device(cx).map(|done| output = Some(done));
-        never_unwinding(|| device::offer(work, &mut attempt));
-    }
-    if settings.keeps_statistics {
-        symbol.counts.add(if output.is_some() { Place::Device } else { Place::Host });
-    }
-    match output {
-        Some(output) => Route::Done(output),
-        None => {
-            symbol.host.address().map_or_else(|| Route::Done(never_unwinding(|| call.on_cpu())), Route::Host)
+    let placing = AssertUnwindSafe(|| {
+        let is_done = work.is_some_and(|work| device::offer(work, run));
+        if Settings::get().keeps_statistics {
+            symbol.counts.add(if is_done { Place::Device } else { Place::Host });
         }
-    }
-}
-
-/// A panic may leave results half written, and BLAS has no way to say so.
-fn never_unwinding<R>(work: impl FnOnce() -> R) -> R {
-    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| std::process::abort())
+        if !is_done && host.is_none() {
+            run(&device::cpu_alone())
+                .inspect_err(|error| say(format_args!("error: {}: {error}", symbol.host.name)))?;
+        }
+        Result::Ok(host.filter(|_| !is_done))
+    });
+    // A panic or a lack of host memory may leave results half written, and BLAS has no way to say so.
+    catch_unwind(placing).ok().and_then(Result::<_>::ok).unwrap_or_else(|| std::process::abort())
 }

@@ -1,7 +1,5 @@
 //! The names and calling conventions under which a routine is exported.
 
-use std::ffi::c_int;
-
 use tephrite::{Complex32, Complex64};
 
 /// Defines generic functions that describe calls, and exports each for every `T: name`, under a family's names.
@@ -10,7 +8,7 @@ use tephrite::{Complex32, Complex64};
 ///
 /// | Kind | The function gets |
 /// |---|---|
-/// | `letter` | An option, as Fortran's capital letter |
+/// | `letter` | An option: Fortran's capital letter, or the value of CBLAS's enum, or else zero |
 /// | `int` | An `isize` |
 /// | `scalar`, `real` | A `T`, a `T::Real` |
 /// | `input`, `output`, `reals` | A `*const T`, a `*mut T`, a `*mut T::Real` |
@@ -30,7 +28,7 @@ macro_rules! routines {
         #[inline(always)]
         unsafe fn $function<T: tephrite::$bound>(
             $($order: u8,)? $($p: passed!(Rust $kind T isize)),+
-        ) -> $crate::arguments::Checked<impl $crate::dispatch::Call<Output = answer!(Rust $answer T)>> {
+        ) -> $crate::arguments::Checked<$crate::dispatch::Call<impl $crate::dispatch::Run<answer!(Rust $answer T)>>> {
             $(let $order = $crate::arguments::Order::new($order, 0)?;)?
             // SAFETY: the body views each pointer as the routine's documentation describes it, as the caller promises.
             unsafe { $body }
@@ -79,19 +77,21 @@ macro_rules! symbol {
     (Fortran $i:ident $name:tt [$($order:ident)?] ($function:ident $t:ident ($($p:ident: $kind:ident),+) $answer:tt)) => {
         // The letters' lengths follow the arguments unseen. Many C callers leave them out, but Fortran may count on them.
         symbol!(
-            Fortran $i $t $name $answer ($($p: $kind),+) [1: usize, 1: usize, 1: usize, 1: usize] 0,
+            Fortran $i $t $name $answer ($($p: $kind),+) [1: usize, 1: usize, 1: usize, 1: usize]
+            Language::Fortran { returns: size_of::<Answer>() > 0 },
             { $(let $order = b'C';)? $function::<$t>($($order,)? $(value!(Fortran $kind $p)),+) }
         );
     };
     (C $i:ident $name:tt [$($order:ident)?] ($function:ident $t:ident ($($p:ident: $kind:ident),+) $answer:tt)) => {
         symbol!(
-            C $i $t $name $answer ($($order: letter,)? $($p: $kind),+) [] <[&str]>::len(&[$(stringify!($order))?]),
+            C $i $t $name $answer ($($order: letter,)? $($p: $kind),+) []
+            Language::C { shift: <[&str]>::len(&[$(stringify!($order))?]) },
             { $function::<$t>($(value!(C letter $order),)? $(value!(C $kind $p)),+) }
         );
     };
     (
         $language:ident $i:ident $t:ident [$prefix:literal $name:ident $suffix:literal] $answer:tt
-        ($($p:ident: $kind:ident),+) [$($hidden:literal: $length:ty),*] $shift:expr, $parse:block
+        ($($p:ident: $kind:ident),+) [$($hidden:literal: $length:ty),*] $convention:expr, $parse:block
     ) => {
         const _: () = {
             use $crate::dispatch::{Language, Route, Symbol, route};
@@ -100,10 +100,10 @@ macro_rules! symbol {
             type Host = unsafe extern "C-unwind" fn($(passed!($language $kind $t $i)),+ $(, $length)*) -> Answer;
 
             static SYMBOL: Symbol =
-                Symbol::new(concat!($prefix, stringify!($name), $suffix), stringify!($name), Language::$language, $shift);
+                Symbol::new(concat!($prefix, stringify!($name), $suffix), stringify!($name), $convention, entry as *mut _);
+            entrance!(concat!($prefix, stringify!($name), $suffix), SYMBOL);
 
             // A program's `xerbla_` may throw. Our own panics never get this far.
-            #[unsafe(export_name = concat!($prefix, stringify!($name), $suffix))]
             unsafe extern "C-unwind" fn entry($($p: passed!($language $kind $t $i)),+) -> Answer {
                 // SAFETY: the caller keeps to the routine's documentation.
                 match route(&SYMBOL, unsafe { $parse }) {
@@ -142,7 +142,7 @@ macro_rules! passed {
 /// What the generic function gets for it.
 macro_rules! value {
     (Fortran letter $p:ident) => {
-        (*$p).to_ascii_uppercase()
+        if (*$p).is_ascii() { (*$p).to_ascii_uppercase() } else { 0 }
     };
     (Fortran int $p:ident) => {
         *$p as isize
@@ -154,7 +154,7 @@ macro_rules! value {
         *$p
     };
     (C letter $p:ident) => {
-        $crate::export::letter_of($p)
+        if (101..=142).contains(&$p) { $p as u8 } else { 0 }
     };
     (C int $p:ident) => {
         $p as isize
@@ -212,17 +212,3 @@ macro_rules! c_scalars {
 }
 
 c_scalars!(f32, Complex32; f64, Complex64);
-
-/// Fortran's letter for a value of one of CBLAS's enums. 114 is OpenBLAS's `CblasConjNoTrans`.
-#[inline]
-pub fn letter_of(value: c_int) -> u8 {
-    match value {
-        101 | 114 | 142 => b'R',
-        102 | 113 => b'C',
-        111 | 131 => b'N',
-        112 => b'T',
-        121 | 132 => b'U',
-        122 | 141 => b'L',
-        _ => 0,
-    }
-}

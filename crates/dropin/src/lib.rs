@@ -7,11 +7,12 @@
 //! until the call that they return has been made.
 
 #[macro_use]
+mod arguments;
+#[macro_use]
+mod entrance;
+#[macro_use]
 mod export;
 
-mod admission;
-mod arguments;
-mod cost;
 mod device;
 mod dispatch;
 mod fork_gate;
@@ -23,6 +24,6 @@ mod level3;
 mod loader;
 mod matcopy;
 mod process;
+mod scope;
 mod statistics;
-mod vector;
 mod xerbla;

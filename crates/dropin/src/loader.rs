@@ -4,12 +4,19 @@
 //! thread-local storage, and drivers' threads to load kernels, so a call from a constructor must wait for no thread.
 
 use std::cell::Cell;
-use std::ffi::{CStr, c_int, c_void};
+use std::ffi::{CStr, c_char, c_int, c_void};
 use std::ops::Range;
 use std::ptr::NonNull;
 use std::sync::OnceLock;
 
 use libc::{Elf64_Phdr, Elf64_Sym, dl_phdr_info};
+
+const DT_NEEDED: usize = 1;
+const DT_HASH: usize = 4;
+const DT_STRTAB: usize = 5;
+const DT_SYMTAB: usize = 6;
+const DT_SONAME: usize = 14;
+const DT_GNU_HASH: usize = 0x6fff_fef5;
 
 /// A program or library, while the loader keeps it from being unloaded.
 pub struct Object<'a>(&'a dl_phdr_info);
@@ -31,6 +38,11 @@ pub fn find_object<R>(mut visit: impl FnMut(Object) -> Option<R>) -> Option<R> {
     answer
 }
 
+/// The addresses of the object that has this one.
+pub fn span_around(address: usize) -> Option<Range<usize>> {
+    find_object(|object| object.contains(address).then(|| object.span()))
+}
+
 impl Object<'_> {
     fn base(&self) -> usize {
         self.0.dlpi_addr as usize
@@ -50,26 +62,51 @@ impl Object<'_> {
         self.segments(libc::PT_LOAD).any(|segment| segment.contains(&address))
     }
 
-    /// The table that has this tag in the dynamic section.
-    fn table<T>(&self, tag: usize) -> Option<*const T> {
-        let entries = self.segments(libc::PT_DYNAMIC).next()?.step_by(size_of::<[usize; 2]>());
+    /// The loader reserves all of it, gaps included.
+    pub fn span(&self) -> Range<usize> {
+        self.segments(libc::PT_LOAD).reduce(|span, next| span.start..next.end).unwrap_or_default()
+    }
+
+    /// The values that have this tag in the dynamic section.
+    fn values(&self, tag: usize) -> impl Iterator<Item = usize> {
+        let entries =
+            self.segments(libc::PT_DYNAMIC).flat_map(|section| section.step_by(size_of::<[usize; 2]>()));
         // SAFETY: the section is mapped, and holds pairs of a tag and a value.
         let entries = entries.map(|entry| unsafe { *(entry as *const [usize; 2]) });
-        let [_, value] = entries.take_while(|entry| entry[0] != 0).find(|entry| entry[0] == tag)?;
+        entries.take_while(|entry| entry[0] != 0).filter(move |entry| entry[0] == tag).map(|entry| entry[1])
+    }
+
+    fn table<T>(&self, tag: usize) -> Option<*const T> {
+        let value = self.values(tag).next()?;
         // The loader turns offsets into addresses only where the section is writable.
         Some(if self.contains(value) { value } else { self.base().wrapping_add(value) } as *const T)
+    }
+
+    fn strings(&self, tag: usize) -> Vec<Vec<u8>> {
+        // SAFETY: the values of both callers' tags are offsets of strings in this table.
+        let string = |offset| Some(unsafe { CStr::from_ptr(self.table::<c_char>(DT_STRTAB)?.add(offset)) });
+        self.values(tag).filter_map(string).map(|text| text.to_bytes().into()).collect()
+    }
+
+    /// The names of the libraries that it needs.
+    pub fn needed(&self) -> Vec<Vec<u8>> {
+        self.strings(DT_NEEDED)
+    }
+
+    /// The names by which others may need it.
+    pub fn names(&self) -> Vec<Vec<u8>> {
+        // SAFETY: the loader gives each object a name, if only an empty one.
+        let path = unsafe { CStr::from_ptr(self.0.dlpi_name) }.to_bytes();
+        let file = path.rsplit(|&byte| byte == b'/').next().unwrap_or(path);
+        [self.strings(DT_SONAME), vec![path.into(), file.into()]].concat()
     }
 
     /// The function or variable that the object itself exports under this name.
     ///
     /// `dlsym` would need `dlopen`, which runs the constructors of a library that is still being loaded.
     pub fn definition(&self, name: &CStr) -> Option<NonNull<c_void>> {
-        const DT_HASH: usize = 4;
-        const DT_STRTAB: usize = 5;
-        const DT_SYMTAB: usize = 6;
-        const DT_GNU_HASH: usize = 0x6fff_fef5;
         const OBJECT_OR_FUNCTION: [u8; 2] = [1, 2];
-        let (names, symbols) = (self.table::<libc::c_char>(DT_STRTAB)?, self.table::<Elf64_Sym>(DT_SYMTAB)?);
+        let (names, symbols) = (self.table::<c_char>(DT_STRTAB)?, self.table::<Elf64_Sym>(DT_SYMTAB)?);
         // SAFETY: these are the tables that the loader itself searches, read as ELF lays them out.
         unsafe {
             let candidates = match self.table(DT_GNU_HASH) {
@@ -118,15 +155,13 @@ pub fn is_calling() -> bool {
     is_calling
 }
 
-static LOADER: OnceLock<Vec<Range<usize>>> = OnceLock::new();
+static LOADER: OnceLock<Range<usize>> = OnceLock::new();
 
 /// Does at load what takes the loader's locks, which a fork could leave held. The first backtrace opens the unwinder.
 pub fn prepare() {
     // SAFETY: this only reads a value that the kernel left.
     let start = unsafe { libc::getauxval(libc::AT_BASE) } as usize;
-    let segments =
-        find_object(|object| object.contains(start).then(|| object.segments(libc::PT_LOAD).collect()));
-    LOADER.get_or_init(|| segments.unwrap_or_default());
+    LOADER.get_or_init(|| span_around(start).unwrap_or_default());
     is_on_stack();
 }
 
@@ -134,6 +169,5 @@ fn is_on_stack() -> bool {
     let mut frames = [std::ptr::null_mut(); 256];
     // SAFETY: there is room for so many addresses.
     let depth = unsafe { libc::backtrace(frames.as_mut_ptr(), frames.len() as c_int) } as usize;
-    let mut segments = LOADER.get().into_iter().flatten();
-    segments.any(|segment| frames[..depth].iter().any(|frame| segment.contains(&frame.addr())))
+    LOADER.get().is_some_and(|loader| frames[..depth].iter().any(|frame| loader.contains(&frame.addr())))
 }

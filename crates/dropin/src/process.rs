@@ -4,24 +4,22 @@ use std::fmt;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU8};
 
-use crate::{device, fork_gate, loader, statistics};
+use tephrite::Placement;
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Offload {
-    Auto = 1,
-    Always,
-    Never,
-}
+use crate::{device, fork_gate, host_library, loader, statistics};
 
 #[derive(Clone, Copy)]
 pub struct Settings {
-    pub offload: Offload,
+    pub placement: Placement,
     pub keeps_statistics: bool,
 }
 
-/// An `Offload`, plus `STATISTICS`; zero until the first call. There is no lock, which a fork could leave held.
+/// These bits, or zero until the first call. There is no lock, which a fork could leave held.
 static SETTINGS: AtomicU8 = AtomicU8::new(0);
-const STATISTICS: u8 = 4;
+const READ: u8 = 1;
+const HOST: u8 = 2;
+const DEVICE: u8 = 4;
+const STATISTICS: u8 = 8;
 
 impl Settings {
     #[inline]
@@ -30,33 +28,31 @@ impl Settings {
             0 => read_settings(),
             bits => bits,
         };
-        let offload = match bits & !STATISTICS {
-            1 => Offload::Auto,
-            2 => Offload::Always,
-            _ => Offload::Never,
+        let placement = match bits & (HOST | DEVICE) {
+            HOST => Placement::Host,
+            DEVICE => Placement::Device,
+            _ => Placement::Auto,
         };
-        Self { offload, keeps_statistics: bits & STATISTICS != 0 }
+        Self { placement, keeps_statistics: bits & STATISTICS != 0 }
     }
 }
 
 #[cold]
 fn read_settings() -> u8 {
-    static WARNED: AtomicBool = AtomicBool::new(false);
-    let offload = match variable("TEPHRITE_OFFLOAD").as_str() {
-        "" | "auto" => Offload::Auto,
-        "always" => Offload::Always,
-        "never" => Offload::Never,
-        other => {
-            warn_once(
-                &WARNED,
-                format_args!("TEPHRITE_OFFLOAD={other:?} is not auto, always or never: using auto"),
-            );
-            Offload::Auto
-        }
-    };
+    let placement = Placement::from_environment();
     let keeps_statistics = !["", "0", "no", "off", "false"].contains(&variable("TEPHRITE_STATS").as_str());
-    let bits = offload as u8 | if keeps_statistics { STATISTICS } else { 0 };
-    SETTINGS.store(bits, Relaxed);
+    let wanted = [
+        (HOST, placement == Ok(Placement::Host)),
+        (DEVICE, placement == Ok(Placement::Device)),
+        (STATISTICS, keeps_statistics),
+    ];
+    let bits = wanted.iter().filter(|(_, is_set)| *is_set).fold(READ, |bits, (bit, _)| bits | bit);
+    if SETTINGS.swap(bits, Relaxed) == 0 {
+        placement.err().inspect(|error| warn(&format!("{error}: using auto")));
+        if !variable("TEPHRITE_OFFLOAD").is_empty() {
+            warn("TEPHRITE_OFFLOAD has no effect: set TEPHRITE_PLACEMENT to auto, host or device");
+        }
+    }
     bits
 }
 
@@ -72,9 +68,14 @@ pub fn say(message: fmt::Arguments) {
     unsafe { libc::write(libc::STDERR_FILENO, line.as_ptr().cast(), line.len()) };
 }
 
+fn warn(message: &str) {
+    say(format_args!("warning: {message}"));
+}
+
+/// Unlike a notice, this takes no lock that a fork could leave held.
 pub fn warn_once(warned: &AtomicBool, message: fmt::Arguments) {
     if !warned.swap(true, Relaxed) {
-        say(format_args!("warning: {message}"));
+        warn(&message.to_string());
     }
 }
 
@@ -103,7 +104,9 @@ extern "C" fn on_load() {
         libc::pthread_atfork(Some(fork_gate::enter), Some(fork_gate::leave), Some(in_child));
         libc::gettid() == libc::getpid()
     };
+    tephrite_core::notice::listen(warn);
     loader::prepare();
+    host_library::prepare();
     tephrite_core::threads::make_serial_when(loader::is_calling);
     if is_main_thread {
         MAIN_THREAD.with(|_| ());

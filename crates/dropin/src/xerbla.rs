@@ -7,40 +7,62 @@ use std::mem::transmute;
 
 use tephrite::{Complex32, Complex64, Scalar};
 
-use crate::host_library::{Address, HostFunction, first_definition, is_ours};
+use crate::dispatch::{Language, Symbol, caller};
+use crate::host_library::{Address, first_definition, is_ours};
 use crate::process::say;
 
-type Handler = unsafe extern "C-unwind" fn(*const u8, *const c_int, usize);
+type Handler = unsafe extern "C-unwind" fn(*const u8, *const i64, usize);
 type CHandler = unsafe extern "C-unwind" fn(c_int, *const c_char, *const c_char, ...);
 
-/// Whether another `xerbla_` comes before ours.
-pub fn is_the_programs_own() -> bool {
-    first_definition(c"xerbla_").is_some_and(|handler| !is_ours(handler))
+/// Exports a function for those callers that have no other of its name.
+macro_rules! stand_in {
+    ($($symbol:ident = $name:literal: $function:expr;)+) => {$(
+        static $symbol: Symbol = Symbol::new($name, "", Language::Auxiliary, $function as *mut _);
+        const _: () = { entrance!($name, $symbol); };
+    )+};
 }
 
-/// Calls the program's `xerbla_`. The name is on the stack, as some handlers never return.
+stand_in! {
+    XERBLA = "xerbla_": print as Handler;
+    XERBLA_ARRAY = "xerbla_array_": report_array as unsafe extern "C-unwind" fn(_, _, _);
+    CBLAS_XERBLA = "cblas_xerbla": report_in_fortran as unsafe extern "C-unwind" fn(_, _);
+    SCABS1 = "scabs1_": abs1::<Complex32> as extern "C" fn(_) -> _;
+    DCABS1 = "dcabs1_": abs1::<Complex64> as extern "C" fn(_) -> _;
+    CBLAS_SCABS1 = "cblas_scabs1": abs1::<Complex32> as extern "C" fn(_) -> _;
+    CBLAS_DCABS1 = "cblas_dcabs1": abs1::<Complex64> as extern "C" fn(_) -> _;
+}
+
+/// The definition that comes before ours, if one does.
+pub fn programs_own(name: &CStr) -> Option<Address> {
+    first_definition(name).filter(|&handler| !is_ours(handler))
+}
+
+/// Calls the caller's `xerbla_`. The name is on the stack, as some handlers never return.
 pub fn report(routine: &str, position: usize) {
     let (mut name, length) = ([0; 40], routine.len().clamp(6, 32));
     name[..length].fill(b' ');
     name.iter_mut().zip(routine.bytes().take(length)).for_each(|(to, from)| *to = from.to_ascii_uppercase());
-    // SAFETY: `xerbla_` has this signature, and gets a name of that length.
+    let handler = programs_own(c"xerbla_").or_else(|| XERBLA.host.seen_from(caller()).address);
+    // SAFETY: `xerbla_` has this signature, and gets a name of that length and a position that suits either width.
     unsafe {
-        let handler =
-            first_definition(c"xerbla_").map_or(xerbla_ as Handler, |at| transmute::<Address, Handler>(at));
-        handler(name.as_ptr(), &(position as c_int), length);
+        handler.map_or(print as Handler, |at| transmute::<Address, Handler>(at))(
+            name.as_ptr(),
+            &(position as i64),
+            length,
+        );
     }
 }
 
-/// Calls the program's `cblas_xerbla`.
+/// Calls the caller's `cblas_xerbla`.
 pub fn report_from_c(routine: &str, position: usize) {
     let mut name = [0; 40];
     name.iter_mut().zip("cblas_".bytes().chain(routine.bytes())).for_each(|(to, from)| *to = from);
     let (position, name, format) = (position as c_int, name.as_ptr().cast(), c"".as_ptr());
     // SAFETY: `cblas_xerbla` has this signature. Both strings end in NUL, and the format asks for no value.
     unsafe {
-        match first_definition(c"cblas_xerbla") {
+        match programs_own(c"cblas_xerbla").or_else(|| CBLAS_XERBLA.host.seen_from(caller()).address) {
             Some(handler) => transmute::<Address, CHandler>(handler)(position, name, format),
-            None => cblas_xerbla(position, name, format, 0, 0),
+            None => report_in_fortran(position, name),
         }
     }
 }
@@ -53,57 +75,28 @@ unsafe fn text(name: *const u8, length: usize) -> String {
     bytes.take_while(u8::is_ascii_graphic).map(char::from).collect()
 }
 
-#[unsafe(no_mangle)]
-unsafe extern "C-unwind" fn xerbla_(name: *const u8, position: *const c_int, length: usize) {
-    static HOST: HostFunction = HostFunction::new("xerbla_");
-    // SAFETY: the arguments are `xerbla_`'s, as the caller promises.
-    unsafe {
-        match HOST.address() {
-            Some(handler) => transmute::<Address, Handler>(handler)(name, position, length),
-            None => {
-                say(format_args!("parameter {} of {} has an illegal value", *position, text(name, length)))
-            }
-        }
-    }
+unsafe extern "C-unwind" fn print(name: *const u8, position: *const i64, length: usize) {
+    // SAFETY: the arguments are `xerbla_`'s, as the caller promises, and its integer has at least 32 bits.
+    let (position, name) = unsafe { (*position.cast::<c_int>(), text(name, length)) };
+    say(format_args!("parameter {position} of {name} has an illegal value"));
 }
 
-#[unsafe(no_mangle)]
-unsafe extern "C-unwind" fn xerbla_array_(name: *const u8, length: *const c_int, position: *const c_int) {
+unsafe extern "C-unwind" fn report_array(name: *const u8, length: *const c_int, position: *const c_int) {
     // SAFETY: the caller passes a name of that length, and a position.
     unsafe { report(&text(name, *length as usize), *position as usize) }
 }
 
-/// CBLAS's formats take two integers at most, which Linux's conventions pass as they would fixed arguments.
-#[unsafe(no_mangle)]
-unsafe extern "C-unwind" fn cblas_xerbla(
-    position: c_int,
-    name: *const c_char,
-    format: *const c_char,
-    first: usize,
-    second: usize,
-) {
-    static HOST: HostFunction = HostFunction::new("cblas_xerbla");
-    // SAFETY: the arguments are `cblas_xerbla`'s, as the caller promises.
-    unsafe {
-        match HOST.address() {
-            Some(handler) => transmute::<Address, CHandler>(handler)(position, name, format, first, second),
-            None => report(&CStr::from_ptr(name).to_string_lossy(), position as usize),
-        }
-    }
+unsafe extern "C-unwind" fn report_in_fortran(position: c_int, name: *const c_char) {
+    // SAFETY: the first arguments are `cblas_xerbla`'s, as the caller promises.
+    report(&unsafe { CStr::from_ptr(name) }.to_string_lossy(), position as usize);
 }
 
+extern "C" fn abs1<T: Scalar>(value: &T) -> T::Real {
+    value.abs1()
+}
+
+/// The result suits a Fortran `logical` of either width.
 #[unsafe(no_mangle)]
-extern "C" fn lsame_(first: &u8, second: &u8) -> c_int {
+extern "C" fn lsame_(first: &u8, second: &u8) -> i64 {
     first.eq_ignore_ascii_case(second).into()
 }
-
-macro_rules! abs1 {
-    ($($name:ident: $complex:ty),+) => {$(
-        #[unsafe(no_mangle)]
-        extern "C" fn $name(value: &$complex) -> <$complex as Scalar>::Real {
-            value.abs1()
-        }
-    )+};
-}
-
-abs1!(scabs1_: Complex32, dcabs1_: Complex64, cblas_scabs1: Complex32, cblas_dcabs1: Complex64);

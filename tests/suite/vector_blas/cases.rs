@@ -18,10 +18,12 @@ static OTHER_FORM: LazyLock<Context> = LazyLock::new(|| {
     cx
 });
 
-/// One precision is enough for the other form, as each costs compiling.
+static CPU_ALONE: LazyLock<Context> = LazyLock::new(Context::host);
+
+/// One precision is enough for the other form, as each costs compiling. Without a device, buffers are host memory.
 pub fn contexts<T: Scalar>() -> Vec<&'static Context> {
     let both_forms = T::PRECISION == Precision::F32 && (!device().is_gpu() || device().is_simulated());
-    [&**device()].into_iter().chain(both_forms.then(|| &*OTHER_FORM)).collect()
+    [&*CPU_ALONE, device()].into_iter().chain(both_forms.then(|| &*OTHER_FORM)).collect()
 }
 
 /// One run of a routine, which draws its options and data as it goes.

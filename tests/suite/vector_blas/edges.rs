@@ -1,13 +1,13 @@
 //! Faults that other libraries have shipped.
 
 use tephrite::{
-    BandRef, Buffer, Complex32, Complex64, Context, DeviceMatrix, Diagonal, PackedMut, PackedRef, Queue,
-    Real, Scalar, Triangle, blas,
+    BandRef, Buffer, Complex32, Complex64, Context, DeviceMatrix, Diagonal, PackedMut, PackedRef, Placement,
+    Queue, Real, Scalar, Triangle, VecRef, blas,
 };
 use tephrite_testing::{eps, in_each_precision, nan, random, same_bits};
 
 use super::cases::contexts;
-use crate::support::{device, filled, real};
+use crate::support::{device, device_options, filled, real};
 
 in_each_precision!(
     a_zero_factor_hides_nan,
@@ -144,6 +144,18 @@ fn reductions_repeat_their_bits<T: Scalar>() {
             (blas::dot(&queue, x, x).unwrap(), blas::nrm2(&queue, x).unwrap(), blas::asum(&queue, x).unwrap())
         });
         assert_eq!(outcomes, [outcomes[0]; 3]);
+    }
+}
+
+#[test]
+fn host_vectors_go_to_the_device_only_on_demand() {
+    for placement in [Placement::Auto, Placement::Device] {
+        let cx = Context::new(&device_options().placement(placement)).unwrap();
+        let (x, mut a) = (VecRef::from([1.0_f32, 2.0].as_slice()), filled(2, 2, 1.0));
+        blas::syr(cx.queue(), LOWER, 1.0, x.reversed(), a.view_mut().t()).unwrap();
+        assert_eq!(a.as_slice(), [5.0, 1.0, 3.0, 2.0]);
+        assert_eq!(blas::dot(cx.queue(), x.reversed(), a.view().row(0)), Ok(13.0));
+        assert_eq!(cx.peak_device_bytes() > 0, placement == Placement::Device);
     }
 }
 

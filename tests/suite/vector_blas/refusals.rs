@@ -45,12 +45,11 @@ fn wrong_shapes_change_nothing() {
 }
 
 #[test]
-fn only_the_queues_own_device_memory_is_taken() {
+fn memories_do_not_mix() {
     let (cx, queue, other) = (device(), device().queue(), Context::new(&device_options()).unwrap());
     let (mut y, foreign, mut on_host) = (ones(cx, 1), ones(&other, 1), [1.0_f32]);
     let a = DeviceMatrix::zeros(cx, 1, 1).unwrap();
     let outcomes = [
-        blas::scal(queue, 2.0, on_host.as_mut_slice()),
         blas::axpy(queue, 1.0, on_host.as_slice(), &mut y),
         blas::axpy(queue, 0.0, &foreign, &mut y),
         blas::asum_into(queue, &y, on_host.as_mut_slice()),
@@ -61,5 +60,4 @@ fn only_the_queues_own_device_memory_is_taken() {
         assert!(matches!(outcome, Err(Error::WrongMemory(_))), "call {nth} gave {outcome:?}");
     }
     assert_eq!(y.to_vec(queue).unwrap(), [1.0]);
-    assert!(matches!(blas::nrm2(Context::host().queue(), on_host.as_slice()), Err(Error::Unsupported(_))));
 }

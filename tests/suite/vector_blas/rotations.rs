@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use tephrite::{Buffer, Complex64, Real, Scalar, blas};
+use tephrite::{Buffer, Complex64, Context, Real, Scalar, blas};
 use tephrite_testing::{eps, in_each_precision, random, widen};
 
 use super::named;
@@ -20,7 +20,13 @@ fn assert_close<T: Scalar>(found: &[T], expected: &[T]) {
 
 /// `[a, b, c, s]` afterwards.
 fn rotg<T: Scalar>(a: T, b: T) -> [T; 4] {
-    let (cx, queue) = (device(), device().queue());
+    let [on_cpu, on_device] = [&Context::host(), device()].map(|cx| rotg_in(cx, a, b));
+    assert_close(&on_cpu, &on_device);
+    on_device
+}
+
+fn rotg_in<T: Scalar>(cx: &Context, a: T, b: T) -> [T; 4] {
+    let queue = cx.queue();
     let [mut a, mut b, mut s] = [a, b, T::ZERO].map(|value| Buffer::from_slice(cx, &[value]).unwrap());
     let mut c = Buffer::zeros(cx, 1).unwrap();
     blas::rotg(queue, &mut a, &mut b, &mut c, &mut s).unwrap();
@@ -59,8 +65,8 @@ fn rotg_survives_both_ends_of_the_range<T: Scalar>() {
 }
 
 /// `[d1, d2, x1, y1]` and the parameters afterwards. Those that are not written stay at 7.
-fn rotmg<T: Real>(operands: [f64; 4]) -> Vec<T> {
-    let (cx, queue) = (device(), device().queue());
+fn rotmg<T: Real>(cx: &Context, operands: [f64; 4]) -> Vec<T> {
+    let queue = cx.queue();
     let [mut d1, mut d2, mut x1, y1] =
         operands.map(|value| Buffer::from_slice(cx, &[real::<T>(value)]).unwrap());
     let mut parameters = Buffer::from_slice(cx, &[real(7.0); 5]).unwrap();
@@ -68,7 +74,7 @@ fn rotmg<T: Real>(operands: [f64; 4]) -> Vec<T> {
     [d1, d2, x1, y1, parameters].iter().flat_map(|values| values.to_vec(queue).unwrap()).collect()
 }
 
-fn check_rotmg<T: Real>() {
+fn check_rotmg<T: Real>(cx: &Context) {
     let ordinary = [
         [0.1, 0.3, 1.2, 0.2],
         [0.7, 0.2, 0.6, 4.2],
@@ -86,16 +92,18 @@ fn check_rotmg<T: Real>() {
     for operands in ordinary.into_iter().chain(rescaled) {
         let all: [_; 9] = std::array::from_fn(|i| Cell::new(real::<T>(*operands.get(i).unwrap_or(&7.0))));
         () = fortran!(named::<T>("rotmg"); &all[0], &all[1], &all[2], &all[3], &all[4..]);
-        assert_close(&rotmg::<T>(operands), &all.map(Cell::into_inner));
+        assert_close(&rotmg::<T>(cx, operands), &all.map(Cell::into_inner));
     }
     // Rescaling twice has been got wrong, and an infinite weight has looped for ever.
     let twice = [4.0, 1.0, 2f64.powi(24), 1.0, -1.0, 2f64.powi(24), -1.0, 2f64.powi(-26), 1.0];
-    assert_close(&rotmg::<T>([2f64.powi(50), 1.0, 1.0, 1.0]), &twice.map(real));
-    assert_eq!(rotmg::<T>([f64::INFINITY, 1.0, 1.0, 1.0])[0], real(f64::INFINITY));
+    assert_close(&rotmg::<T>(cx, [2f64.powi(50), 1.0, 1.0, 1.0]), &twice.map(real));
+    assert_eq!(rotmg::<T>(cx, [f64::INFINITY, 1.0, 1.0, 1.0])[0], real(f64::INFINITY));
 }
 
 #[test]
 fn rotmg_agrees_with_the_reference() {
-    check_rotmg::<f32>();
-    check_rotmg::<f64>();
+    for cx in [&Context::host(), device()] {
+        check_rotmg::<f32>(cx);
+        check_rotmg::<f64>(cx);
+    }
 }

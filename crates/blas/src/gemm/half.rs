@@ -2,13 +2,14 @@
 
 use tephrite_core::internal::*;
 use tephrite_core::{
-    BatchMut, BatchRef, DeviceMatrix, Element, Float, Launch, MatMut, MatRef, Matrix, Queue, Result, f16,
+    BatchMut, BatchRef, Context, DeviceMatrix, Element, Error, Float, Launch, MatRef, Matrix, Queue, Result,
+    f16,
 };
 use tephrite_kernels::GEMM_HALF;
 
 use super::launch::BAND;
 use super::product::ensure_product;
-use super::{Product, blocks};
+use super::{blocks, gemm};
 use crate::Engine;
 use crate::matcopy::{convert, scale_batch};
 
@@ -19,7 +20,7 @@ const BLOCK: usize = 4096;
 /// which is `f16` or `f32`.
 ///
 /// It uses NVIDIA's tensor cores from compute capability 8.0 on, where an operand whose lines do not start on 16-byte
-/// boundaries is copied first. Elsewhere the workspace is at most 3 x 4096² `f32`.
+/// boundaries is copied first. Elsewhere, and in host memory, the workspace is at most 3 x 4096² `f32`.
 pub fn gemm_f16<'a, C: Float<Wide = f32>>(
     queue: &Queue,
     alpha: f32,
@@ -30,19 +31,23 @@ pub fn gemm_f16<'a, C: Float<Wide = f32>>(
 ) -> Result<()> {
     let (a, b, c) = (a.into(), b.into(), c.into());
     ensure_product(a, b, c.view())?;
-    Engine::holding(queue, &[a.first(), b.first()])?;
-    let engine = Engine::holding(queue, &[c.view().first()])?;
+    let engine = Engine::for_operands(queue, &[a.first(), b.first()])?;
+    if Engine::for_operands(queue, &[c.view().first()])?.is_some() != engine.is_some() {
+        return Err(Error::WrongMemory("some operands are in host memory and others on the device".into()));
+    }
     let (a, b, mut c) = if c.view().first().is_row_major() { (b.t(), a.t(), c.t()) } else { (a, b, c) };
     if alpha == 0.0 || a.first().is_empty() || b.first().is_empty() {
         return scale_batch(queue, beta, c);
     }
-    let tensor_cores = engine.half_tensor_cores();
-    if let Some(instructions) = tensor_cores.filter(|_| a.is_aligned() && b.is_aligned()) {
+    let Some((engine, instructions)) = engine.and_then(|engine| Some((engine, engine.half_tensor_cores()?)))
+    else {
+        return multiply_widened(queue, (alpha, a, b), (beta, c));
+    };
+    if a.is_aligned() && b.is_aligned() {
         return engine.launch_half((instructions, Operands::Half), (alpha, a, b), (beta, c));
     }
     (0..c.len()).try_for_each(|member| {
         let (a, b, c) = (a.get(member), b.get(member), c.get_mut(member));
-        let Some(instructions) = tensor_cores else { return engine.multiply_widened(alpha, a, b, beta, c) };
         let (a_copy, b_copy) = (engine.aligned_copy(a)?, engine.aligned_copy(b)?);
         let (a, b) =
             (a_copy.as_ref().map_or(a, DeviceMatrix::view), b_copy.as_ref().map_or(b, DeviceMatrix::view));
@@ -141,34 +146,40 @@ impl Engine<'_> {
         // SAFETY: these are the kernel's arguments, it was built for their layouts, and A and B are aligned.
         unsafe { launch.value(tiles as u32).run(self.queue, groups, height) }
     }
+}
 
-    fn multiply_widened<C: Float<Wide = f32>>(
-        &self,
-        alpha: f32,
-        a: MatRef<f16>,
-        b: MatRef<f16>,
-        beta: f32,
-        mut c: MatMut<C>,
-    ) -> Result<()> {
-        let block = |(rows, cols): (usize, usize)| {
-            DeviceMatrix::<f32>::aligned_scratch(self.queue, rows.min(BLOCK), cols.min(BLOCK), false)
-        };
-        let (mut wide_a, mut wide_b, mut wide_c) = (block(a.shape())?, block(b.shape())?, block(c.shape())?);
-        for (rows, cols) in blocks(b.cols(), BLOCK)
-            .flat_map(|cols| blocks(a.rows(), BLOCK).map(move |rows| (rows, cols.clone())))
-        {
-            let mut sum = wide_c.view_mut().part(..rows.len(), ..cols.len());
-            convert(self.queue, c.view().part(rows.clone(), cols.clone()), &mut sum)?;
-            self.scale(None, beta, sum.view_mut())?;
-            for inner in blocks(a.cols(), BLOCK) {
-                let mut x = wide_a.view_mut().part(..rows.len(), ..inner.len());
-                let mut y = wide_b.view_mut().part(..inner.len(), ..cols.len());
-                convert(self.queue, a.part(rows.clone(), inner.clone()), &mut x)?;
-                convert(self.queue, b.part(inner, cols.clone()), &mut y)?;
-                self.multiply(Product::new(alpha, x.view(), y.view(), 1.0, sum.view_mut()))?;
-            }
-            convert(self.queue, sum.view(), c.part_mut(rows, cols))?;
+/// Widens blocks in the memory that the operands are in.
+fn multiply_widened<C: Float<Wide = f32>>(
+    queue: &Queue,
+    (alpha, a, b): (f32, BatchRef<f16>, BatchRef<f16>),
+    (beta, mut c): (f32, BatchMut<C>),
+) -> Result<()> {
+    let (host, ((m, n), k)) = (Context::host(), (c.shape(), a.shape().1));
+    let memory = if a.first().is_on_device() { queue } else { host.queue() };
+    let block = |rows: usize, cols: usize| {
+        DeviceMatrix::<f32>::aligned_scratch(memory, rows.min(BLOCK), cols.min(BLOCK), false)
+    };
+    let (mut wide_a, mut wide_b, mut wide_c) = (block(m, k)?, block(k, n)?, block(m, n)?);
+    let (mut done, total) = (0.0, (c.len() * m * n) as f64 * k as f64);
+    let tiles = || blocks(n, BLOCK).flat_map(|cols| blocks(m, BLOCK).map(move |rows| (rows, cols.clone())));
+    for (nth, (rows, cols)) in (0..c.len()).flat_map(|nth| tiles().map(move |tile| (nth, tile))) {
+        let mut c = c.get_mut(nth).part(rows.clone(), cols.clone());
+        let mut sum = wide_c.view_mut().part(..rows.len(), ..cols.len());
+        convert(queue, c.view(), &mut sum)?;
+        for inner in blocks(k, BLOCK) {
+            let mut x = wide_a.view_mut().part(..rows.len(), ..inner.len());
+            let mut y = wide_b.view_mut().part(..inner.len(), ..cols.len());
+            convert(queue, a.get(nth).part(rows.clone(), inner.clone()), &mut x)?;
+            convert(queue, b.get(nth).part(inner.clone(), cols.clone()), &mut y)?;
+            let start = done / total;
+            done += (rows.len() * cols.len() * inner.len()) as f64;
+            let stage = queue.adjusted(|settings| {
+                settings.enter_stage(start..done / total);
+                settings.must_finish |= start > 0.0;
+            });
+            gemm(&stage, alpha, &x, &y, if inner.start == 0 { beta } else { 1.0 }, &mut sum)?;
         }
-        Ok(())
+        convert(queue, sum.view(), &mut c)?;
     }
+    Ok(())
 }

@@ -10,6 +10,7 @@ use tephrite_core::{
 use super::Multiplier;
 use super::launch::SharedProduct;
 use crate::Engine;
+use crate::level3::multiply_on_host;
 use crate::matcopy::scale_batch;
 
 /// `C = alpha A B + beta C` for each member of a batch, in all of `C` or in a triangle.
@@ -100,23 +101,8 @@ impl<'a, T: Scalar> Product<'a, T> {
     pub(super) fn run(self, queue: &Queue) -> Result<()> {
         match self.check(queue)? {
             Some(engine) => engine.multiply(self),
-            None => self.run_on_host(),
+            None => multiply_on_host(queue, self.part, (self.alpha, self.a, self.b), (self.beta, self.c)),
         }
-    }
-
-    pub(super) fn run_on_host(mut self) -> Result<()> {
-        for member in 0..self.c.len() {
-            let (a, b, c) = (
-                self.a.get(member).on_host()?,
-                self.b.get(member).on_host()?,
-                self.c.get_mut(member).on_host()?,
-            );
-            match self.part {
-                None => tephrite_host::gemm(self.alpha, a, b, self.beta, c),
-                Some(triangle) => tephrite_host::gemmt(triangle, self.alpha, a, b, self.beta, c),
-            }
-        }
-        Ok(())
     }
 }
 

@@ -76,7 +76,7 @@ impl SplitProducts {
                 Matrix::from_fn(order, depth, entry(left_tail))?,
                 Matrix::from_fn(depth, order, entry(right_tail))?,
             );
-            Product::subtracting(a.view(), b.view(), expected.view_mut()).run_on_host()?;
+            tephrite_host::gemm(-T::ONE, a.view(), b.view(), T::ONE, expected.view_mut());
             let (a, b) = (engine.upload(&a)?, engine.upload(&b)?);
             let product = Product::subtracting(a.view(), b.view(), found.view_mut());
             multiply_by(&mut products, &engine.within(2), product)?;

@@ -1,12 +1,14 @@
-//! Launching `vector_map.cl`.
+//! Changing vectors element by element, which on the device is `vector_map.cl`.
 
 use tephrite_core::internal::*;
-use tephrite_core::{Launch, Queue, Result, Scalar, VecMut, VecRef};
+use tephrite_core::{Launch, MatMut, MatRef, Queue, Result, Scalar, VecMut, VecRef};
 use tephrite_kernels::VECTOR_MAP;
 
+use super::on_host;
 use crate::Engine;
 use crate::packing::Packing;
-use crate::vectors::{Vector, VectorArguments, ensure_same_length, is_reversed};
+use crate::staging::staged;
+use crate::vectors::{Vector, VectorArguments, directed, directed_mut, ensure_same_length, is_reversed};
 
 /// What becomes of each pair of elements.
 #[derive(Clone, Copy)]
@@ -14,54 +16,62 @@ pub(crate) enum Map<'a, T: Scalar> {
     /// `y = x`, and `x = y` as well if `x` is written.
     Move,
     /// `y = alpha x + beta y`. Without `beta`, `y` is not read.
-    Combine {
-        alpha: T,
-        beta: Option<T>,
-    },
+    Combine { alpha: T, beta: Option<T> },
     /// `Combine` with its two factors on the device.
     CombineFrom(VecRef<'a, T>),
-    Rotate {
-        cosine: T::Real,
-        sine: T,
-    },
+    /// `(x, y)` times this matrix, by rows.
+    Turn([T; 4]),
     /// Each of these has one element, on the device.
-    RotateFrom {
-        cosine: VecRef<'a, T::Real>,
-        sine: VecRef<'a, T>,
-    },
+    RotateFrom { cosine: VecRef<'a, T::Real>, sine: VecRef<'a, T> },
     /// The five parameters of a modified rotation, on the device.
     Modified(VecRef<'a, T>),
 }
 
-/// The device for two vectors that go together.
-pub(super) fn engine_for_pair<'q, T: Scalar>(
-    queue: &'q Queue,
-    x: VecRef<T>,
-    y: VecRef<T>,
-) -> Result<Engine<'q>> {
-    ensure_same_length(x, y)?;
-    Engine::holding(queue, &[x.as_column(), y.as_column()])
+impl<'a, T: Scalar> Map<'a, T> {
+    /// `y *= factor`. Zero overwrites it unread.
+    pub fn scaling(factor: T) -> Self {
+        Self::Combine { alpha: T::ZERO, beta: (factor != T::ZERO).then_some(factor) }
+    }
+
+    /// Checks the vectors, and changes them. Those in host memory take no map that has numbers on the device.
+    pub fn apply(self, queue: &Queue, x: Vector<T>, y: VecMut<T>) -> Result<()> {
+        x.view().map_or(Ok(()), |x| ensure_same_length(x, y.view()))?;
+        let (x_falls, y_falls) = (x.view().is_some_and(is_reversed), is_reversed(y.view()));
+        let run = |engine: Option<Engine>, x: Vector<T>, y: MatMut<T>| match engine {
+            Some(engine) => engine.map(self, x, directed_mut(y, y_falls)),
+            None => {
+                on_host::map(self, x, directed_mut(y, y_falls));
+                Ok(())
+            }
+        };
+        let y = y.into_column();
+        match x {
+            Vector::Absent => {
+                staged(queue, [], ([y], None), |engine, [], [y]| run(engine, Vector::Absent, y))
+            }
+            Vector::Read(x) => staged(queue, [x.as_column()], ([y], None), |engine, [x], [y]| {
+                run(engine, directed(x, x_falls).into(), y)
+            }),
+            Vector::Written(x) => staged(queue, [], ([x.into_column(), y], None), |engine, [], [x, y]| {
+                run(engine, directed_mut(x, x_falls).into(), y)
+            }),
+        }
+    }
+}
+
+/// `y *= factor`, once it has been checked against the operands that this leaves unread. Zero overwrites it unread.
+pub(crate) fn scale_beside<T: Scalar>(
+    queue: &Queue,
+    unread: &[MatRef<T>],
+    factor: T,
+    y: VecMut<T>,
+) -> Result<()> {
+    Engine::for_operands(queue, &[unread, &[y.view().as_column()]].concat())?;
+    if factor == T::ONE { Ok(()) } else { Map::scaling(factor).apply(queue, Vector::Absent, y) }
 }
 
 impl Engine<'_> {
-    /// `y *= factor`. Zero overwrites it unread.
-    pub(crate) fn scale_vector<T: Scalar>(&self, factor: T, y: VecMut<T>) -> Result<()> {
-        if factor == T::ONE {
-            return Ok(());
-        }
-        self.map(
-            Map::Combine { alpha: T::ZERO, beta: (factor != T::ZERO).then_some(factor) },
-            Vector::Absent,
-            y,
-        )
-    }
-
-    pub(crate) fn map<'a, T: Scalar>(
-        &self,
-        map: Map<'a, T>,
-        x: Vector<'a, T>,
-        y: VecMut<'a, T>,
-    ) -> Result<()> {
+    fn map<'a, T: Scalar>(&self, map: Map<'a, T>, x: Vector<'a, T>, y: VecMut<'a, T>) -> Result<()> {
         assert!(x.view().is_none_or(|x| x.len() == y.len()));
         if y.is_empty() {
             return Ok(());
@@ -79,7 +89,7 @@ impl Engine<'_> {
         let steps = bits.iter().enumerate().map(|(place, &set)| usize::from(set) << place).sum();
         let coefficients = match map {
             Map::Combine { alpha, beta } => [T::ZERO, T::ZERO, alpha, beta.unwrap_or(T::ZERO)],
-            Map::Rotate { cosine, sine } => [T::from_real(cosine), sine, -sine.conj(), T::from_real(cosine)],
+            Map::Turn(matrix) => matrix,
             _ => [T::ZERO; 4],
         };
         let launch = Launch::new(&kernel).vector(x).vector(y).integers([steps, share]);

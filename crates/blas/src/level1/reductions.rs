@@ -13,7 +13,7 @@ pub fn dot<'a, T: Scalar>(
     reduce::dot(x.into(), y.into()).value(queue)
 }
 
-/// [`dot`] into one element on the device, without waiting.
+/// [`dot`] into one element in the same memory. On the device, it does not wait.
 pub fn dot_into<'a, T: Scalar>(
     queue: &Queue,
     x: impl Into<VecRef<'a, T>>,
@@ -32,7 +32,7 @@ pub fn dotc<'a, T: Scalar>(
     reduce::dot(x.into().conj(), y.into()).value(queue)
 }
 
-/// [`dotc`] into one element on the device, without waiting.
+/// [`dotc`] into one element in the same memory. On the device, it does not wait.
 pub fn dotc_into<'a, T: Scalar>(
     queue: &Queue,
     x: impl Into<VecRef<'a, T>>,
@@ -42,12 +42,12 @@ pub fn dotc_into<'a, T: Scalar>(
     reduce::dot(x.into().conj(), y.into()).store(queue, result.into())
 }
 
-/// The sum of `x[i] y[i]`, formed in double precision, which the device must have.
+/// The sum of `x[i] y[i]`, formed in double precision, which a device that holds them must have.
 pub fn dsdot<'a>(queue: &Queue, x: impl Into<VecRef<'a, f32>>, y: impl Into<VecRef<'a, f32>>) -> Result<f64> {
     reduce::wide_dot(x.into(), y.into()).value(queue)
 }
 
-/// [`dsdot`] into one element on the device, without waiting.
+/// [`dsdot`] into one element in the same memory. On the device, it does not wait.
 pub fn dsdot_into<'a>(
     queue: &Queue,
     x: impl Into<VecRef<'a, f32>>,
@@ -67,7 +67,7 @@ pub fn sdsdot<'a>(
     reduce::rounded_wide_dot(addend, x.into(), y.into()).value(queue)
 }
 
-/// [`sdsdot`] into one element on the device, without waiting.
+/// [`sdsdot`] into one element in the same memory. On the device, it does not wait.
 pub fn sdsdot_into<'a>(
     queue: &Queue,
     addend: f32,
@@ -83,7 +83,7 @@ pub fn nrm2<'a, T: Scalar>(queue: &Queue, x: impl Into<VecRef<'a, T>>) -> Result
     reduce::norm(x.into()).value(queue)
 }
 
-/// [`nrm2`] into one element on the device, without waiting.
+/// [`nrm2`] into one element in the same memory. On the device, it does not wait.
 pub fn nrm2_into<'a, T: Scalar>(
     queue: &Queue,
     x: impl Into<VecRef<'a, T>>,
@@ -97,7 +97,7 @@ pub fn asum<'a, T: Scalar>(queue: &Queue, x: impl Into<VecRef<'a, T>>) -> Result
     reduce::absolute_sum(x.into()).value(queue)
 }
 
-/// [`asum`] into one element on the device, without waiting.
+/// [`asum`] into one element in the same memory. On the device, it does not wait.
 pub fn asum_into<'a, T: Scalar>(
     queue: &Queue,
     x: impl Into<VecRef<'a, T>>,
@@ -113,7 +113,7 @@ pub fn iamax<'a, T: Scalar>(queue: &Queue, x: impl Into<VecRef<'a, T>>) -> Resul
     reduce::largest(x.into()).value(queue).map(found)
 }
 
-/// [`iamax`] into one element on the device, without waiting. `None` is `u32::MAX`.
+/// [`iamax`] into one element in the same memory. On the device, it does not wait. `None` is `u32::MAX`.
 pub fn iamax_into<'a, T: Scalar>(
     queue: &Queue,
     x: impl Into<VecRef<'a, T>>,
@@ -136,7 +136,7 @@ pub fn iamin<'a, T: Scalar>(queue: &Queue, x: impl Into<VecRef<'a, T>>) -> Resul
     reduce::smallest(x.into()).value(queue).map(found)
 }
 
-/// [`iamin`] into one element on the device, without waiting. `None` is `u32::MAX`.
+/// [`iamin`] into one element in the same memory. On the device, it does not wait. `None` is `u32::MAX`.
 pub fn iamin_into<'a, T: Scalar>(
     queue: &Queue,
     x: impl Into<VecRef<'a, T>>,

@@ -2,9 +2,9 @@
 
 use tephrite_core::{Queue, Result, Scalar, VecMut, VecRef};
 
-use super::map::{Map, engine_for_pair};
-use crate::Engine;
-use crate::vectors::{Vector, ensure_numbers};
+use super::map::{Map, scale_beside};
+use crate::items::Items;
+use crate::vectors::{Vector, ensure_numbers, ensure_same_length};
 
 /// `y = x`.
 pub fn copy<'a, T: Scalar>(
@@ -12,8 +12,7 @@ pub fn copy<'a, T: Scalar>(
     x: impl Into<VecRef<'a, T>>,
     y: impl Into<VecMut<'a, T>>,
 ) -> Result<()> {
-    let (x, y) = (x.into(), y.into());
-    engine_for_pair(queue, x, y.view())?.map(Map::Move, x.into(), y)
+    Map::Move.apply(queue, Vector::Read(x.into()), y.into())
 }
 
 /// Exchanges the elements of two vectors.
@@ -22,18 +21,15 @@ pub fn swap<'a, T: Scalar>(
     x: impl Into<VecMut<'a, T>>,
     y: impl Into<VecMut<'a, T>>,
 ) -> Result<()> {
-    let (x, y) = (x.into(), y.into());
-    engine_for_pair(queue, x.view(), y.view())?.map(Map::Move, x.into(), y)
+    Map::Move.apply(queue, Vector::Written(x.into()), y.into())
 }
 
 /// `x = alpha x`. As in the reference BLAS, a NaN survives `alpha = 0`.
 pub fn scal<'a, T: Scalar>(queue: &Queue, alpha: T, x: impl Into<VecMut<'a, T>>) -> Result<()> {
-    let x = x.into();
-    let engine = Engine::holding(queue, &[x.view().as_column()])?;
     if alpha == T::ONE {
-        return Ok(());
+        return scale_beside(queue, &[], alpha, x.into());
     }
-    engine.map(Map::Combine { alpha: T::ZERO, beta: Some(alpha) }, Vector::Absent, x)
+    Map::Combine { alpha: T::ZERO, beta: Some(alpha) }.apply(queue, Vector::Absent, x.into())
 }
 
 /// [`scal`] with a real factor: `csscal` and `zdscal`.
@@ -60,15 +56,14 @@ pub fn axpby<'a, T: Scalar>(
     y: impl Into<VecMut<'a, T>>,
 ) -> Result<()> {
     let (x, y) = (x.into(), y.into());
-    let engine = engine_for_pair(queue, x, y.view())?;
     if alpha == T::ZERO {
-        return engine.scale_vector(beta, y);
+        return ensure_same_length(x, y.view()).and_then(|()| scale_beside(queue, &[x.as_column()], beta, y));
     }
-    engine.map(Map::Combine { alpha, beta: (beta != T::ZERO).then_some(beta) }, x.into(), y)
+    Map::Combine { alpha, beta: (beta != T::ZERO).then_some(beta) }.apply(queue, x.into(), y)
 }
 
-/// [`axpby`] with `alpha` and `beta` on the device, as the two elements of `factors`. An iteration can thus keep its
-/// scalars there, and never wait for them.
+/// [`axpby`] with `alpha` and `beta` as the two elements of `factors`. An iteration can thus keep its scalars on
+/// the device, and never wait for them.
 pub fn axpby_from<'a, T: Scalar>(
     queue: &Queue,
     factors: impl Into<VecRef<'a, T>>,
@@ -76,6 +71,10 @@ pub fn axpby_from<'a, T: Scalar>(
     y: impl Into<VecMut<'a, T>>,
 ) -> Result<()> {
     let (factors, x, y) = (factors.into(), x.into(), y.into());
-    ensure_numbers(queue, "the factors", factors, 2)?;
-    engine_for_pair(queue, x, y.view())?.map(Map::CombineFrom(factors), x.into(), y)
+    ensure_numbers(queue, ("the factors", 2), factors, y.view())?;
+    if factors.as_column().is_on_device() {
+        return Map::CombineFrom(factors).apply(queue, x.into(), y);
+    }
+    let factors = Items::waiting_for(factors)?;
+    axpby(queue, factors.get(0), x, factors.get(1), y)
 }

@@ -2,6 +2,7 @@
 
 mod grid;
 mod matvec;
+mod on_host;
 mod products;
 mod rank_update;
 mod stored;
@@ -12,10 +13,3 @@ mod updates;
 pub use products::*;
 pub use triangular::*;
 pub use updates::*;
-
-/// How the stored triangle of a matrix gives the other one.
-#[derive(Clone, Copy, PartialEq)]
-enum Symmetry {
-    Symmetric,
-    Hermitian,
-}

@@ -2,10 +2,13 @@
 
 use tephrite_core::{BandRef, MatRef, PackedRef, Queue, Result, Scalar, Triangle, VecMut, VecRef};
 
-use super::Symmetry::{self, Hermitian, Symmetric};
 use super::matvec::{AddedDiagonal, Term};
+use super::on_host;
 use super::stored::Stored;
-use crate::Engine;
+use crate::Symmetry::{self, Hermitian, Symmetric};
+use crate::level1::scale_beside;
+use crate::staging::staged;
+use crate::vectors::{directed, directed_mut, is_reversed};
 
 /// `y = alpha A x + beta y`, where `A` is all of `a`, or is mirrored from one triangle of it.
 fn multiply<T: Scalar>(
@@ -19,22 +22,33 @@ fn multiply<T: Scalar>(
 ) -> Result<()> {
     mirrored.map_or(Ok(()), |_| a.pattern.ensure_square())?;
     a.pattern.ensure_fits(y.len(), x.len())?;
-    let engine = Engine::holding(queue, &[a.storage, x.as_column(), y.view().as_column()])?;
     if alpha == T::ZERO || x.is_empty() || y.is_empty() {
-        return engine.scale_vector(beta, y);
+        return scale_beside(queue, &[a.storage, x.as_column()], beta, y);
     }
-    let term = |a, diagonal| Term::new(&engine, a, diagonal, x);
-    let Some((symmetry, triangle)) = mirrored else {
-        return engine.add_terms(alpha, &[term(a, AddedDiagonal::None)?], beta, y);
-    };
-    let strict = a.triangle(triangle, false);
-    let terms = match symmetry {
-        Symmetric => {
-            [term(a.triangle(triangle, true), AddedDiagonal::None)?, term(strict.t(), AddedDiagonal::None)?]
-        }
-        Hermitian => [term(strict, AddedDiagonal::RealPart)?, term(strict.t().conj(), AddedDiagonal::None)?],
-    };
-    engine.add_terms(alpha, &terms, beta, y)
+    let (x_falls, y_falls) = (is_reversed(x), is_reversed(y.view()));
+    staged(queue, [a.storage, x.as_column()], ([y.into_column()], None), |engine, [storage, x], [y]| {
+        let (a, x, y) = (Stored { storage, ..a }, directed(x, x_falls), directed_mut(y, y_falls));
+        let Some(engine) = engine else {
+            let stored = mirrored.map_or(a, |(_, triangle)| a.triangle(triangle, true));
+            on_host::multiply(mirrored.map(|(symmetry, _)| symmetry), (alpha, stored, x), (beta, y));
+            return Ok(());
+        };
+        let term = |a, diagonal| Term::new(&engine, a, diagonal, x);
+        let Some((symmetry, triangle)) = mirrored else {
+            return engine.add_terms(alpha, &[term(a, AddedDiagonal::None)?], beta, y);
+        };
+        let strict = a.triangle(triangle, false);
+        let terms = match symmetry {
+            Symmetric => [
+                term(a.triangle(triangle, true), AddedDiagonal::None)?,
+                term(strict.t(), AddedDiagonal::None)?,
+            ],
+            Hermitian => {
+                [term(strict, AddedDiagonal::RealPart)?, term(strict.t().conj(), AddedDiagonal::None)?]
+            }
+        };
+        engine.add_terms(alpha, &terms, beta, y)
+    })
 }
 
 /// `y = alpha A x + beta y`.

@@ -72,6 +72,24 @@ impl Pattern {
         Self { origin, rows: rows.len(), cols: cols.len(), below, above, ..self }.tightened()
     }
 
+    /// The row and column that each entry has in the view, and its offset in storage whose columns are `ld` apart. They
+    /// come in the order of their addresses.
+    pub fn places(self, ld: usize) -> impl DoubleEndedIterator<Item = (usize, usize, usize)> {
+        assert_eq!(self.origin, (0, 0));
+        (0..self.cols).flat_map(move |col| {
+            let within = |row: i64| row.clamp(0, self.rows as i64) as usize;
+            let row_zero = match self.scheme {
+                Scheme::Dense => col * ld,
+                Scheme::Banded { diagonal_row } => col * ld + diagonal_row - col,
+                Scheme::Packed { triangle: Triangle::Upper, .. } => col * (col + 1) / 2,
+                Scheme::Packed { triangle: Triangle::Lower, order } => col * (2 * order - col - 1) / 2,
+            };
+            (within(col as i64 - self.above)..within(col as i64 + self.below + 1)).map(move |row| {
+                if self.transposed { (col, row, row_zero + row) } else { (row, col, row_zero + row) }
+            })
+        })
+    }
+
     /// The arguments of `STORED` that follow the storage.
     pub fn add_to(self, launch: Launch) -> Launch {
         let (scheme, extent) = match self.scheme {
@@ -137,6 +155,11 @@ impl<'a, T: Element> Stored<'a, T> {
         let square =
             Pattern::new(Scheme::Packed { triangle, order }, (order, order), (order, order), transposed);
         Self { storage, pattern: square.triangle(a.triangle(), true) }
+    }
+
+    /// All of a matrix in dense storage.
+    pub fn as_dense(self) -> Option<MatRef<'a, T>> {
+        self.pattern.is_dense().then(|| if self.pattern.transposed { self.storage.t() } else { self.storage })
     }
 
     pub fn t(self) -> Self {

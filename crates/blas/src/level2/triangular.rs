@@ -5,18 +5,43 @@ use tephrite_core::{
     BandRef, DeviceMatrix, Diagonal, MatRef, PackedRef, Queue, Result, Scalar, Triangle, VecMut,
 };
 
+use self::Action::{Multiply, Solve};
 use super::matvec::{AddedDiagonal, Term};
+use super::on_host;
 use super::stored::Stored;
 use crate::Engine;
 use crate::level1::copy;
-use crate::vectors::is_reversed;
+use crate::staging::staged;
+use crate::vectors::{directed_mut, is_reversed};
 
-/// `None` if there is nothing to do.
-fn engine_for<'q, T: Scalar>(queue: &'q Queue, a: Stored<T>, x: &VecMut<T>) -> Result<Option<Engine<'q>>> {
-    a.pattern.ensure_square()?;
-    a.pattern.ensure_fits(x.len(), x.len())?;
-    let engine = Engine::holding(queue, &[a.storage, x.view().as_column()])?;
-    Ok((!x.is_empty()).then_some(engine))
+#[derive(Clone, Copy)]
+pub(super) enum Action {
+    Multiply,
+    Solve,
+}
+
+impl Action {
+    fn apply<T: Scalar>(
+        self,
+        queue: &Queue,
+        form: (Triangle, Diagonal),
+        a: Stored<T>,
+        x: VecMut<T>,
+    ) -> Result<()> {
+        a.pattern.ensure_square()?;
+        a.pattern.ensure_fits(x.len(), x.len())?;
+        let falls = is_reversed(x.view());
+        staged(queue, [a.storage], ([x.into_column()], None), |engine, [storage], [x]| {
+            let (a, x) = (Stored { storage, ..a }, directed_mut(x, falls));
+            match (engine.filter(|_| !x.is_empty()), self) {
+                (Some(engine), Multiply) => return multiply(engine, form, a, x),
+                (Some(engine), Solve) => return solve(engine, form, a, x),
+                (None, _) if x.is_empty() => {}
+                (None, _) => on_host::triangular(self, form, a, x),
+            }
+            Ok(())
+        })
+    }
 }
 
 fn scratch_copy<T: Scalar>(queue: &Queue, x: &VecMut<T>) -> Result<DeviceMatrix<T>> {
@@ -26,41 +51,36 @@ fn scratch_copy<T: Scalar>(queue: &Queue, x: &VecMut<T>) -> Result<DeviceMatrix<
 }
 
 fn multiply<T: Scalar>(
-    queue: &Queue,
-    triangle: Triangle,
-    diagonal: Diagonal,
+    engine: Engine,
+    (triangle, diagonal): (Triangle, Diagonal),
     a: Stored<T>,
     x: VecMut<T>,
 ) -> Result<()> {
-    let Some(engine) = engine_for(queue, a, &x)? else { return Ok(()) };
-    let (before, unit) = (scratch_copy(queue, &x)?, diagonal == Diagonal::Unit);
+    let (before, unit) = (scratch_copy(engine.queue, &x)?, diagonal == Diagonal::Unit);
     let added = if unit { AddedDiagonal::Unit } else { AddedDiagonal::None };
     let term = Term::new(&engine, a.triangle(triangle, !unit), added, before.view().col(0))?;
     engine.add_terms(T::ONE, &[term], T::ZERO, x)
 }
 
 fn solve<T: Scalar>(
-    queue: &Queue,
-    triangle: Triangle,
-    diagonal: Diagonal,
+    engine: Engine,
+    (triangle, diagonal): (Triangle, Diagonal),
     a: Stored<T>,
     x: VecMut<T>,
 ) -> Result<()> {
-    let Some(engine) = engine_for(queue, a, &x)? else { return Ok(()) };
     // On a CPU, the many small launches of the solver for dense matrices cost more than their work.
-    if !a.pattern.is_dense() || engine.gpu.is_serial() {
+    let Some(a) = a.as_dense().filter(|_| !engine.gpu.is_serial()) else {
         return engine.solve_in_panels(triangle, diagonal, a.triangle(triangle, true), x);
-    }
-    let a = if a.pattern.transposed { a.storage.t() } else { a.storage };
+    };
     if !is_reversed(x.view()) {
         return engine.solve(triangle, diagonal, a, x.into_column());
     }
-    let mut in_order = scratch_copy(queue, &x)?;
+    let mut in_order = scratch_copy(engine.queue, &x)?;
     engine.solve(triangle, diagonal, a, in_order.view_mut())?;
-    copy(queue, in_order.view().col(0), x)
+    copy(engine.queue, in_order.view().col(0), x)
 }
 
-/// `x = A x`, where only `triangle` of `A` is read. The workspace includes a copy of `x`.
+/// `x = A x`, where only `triangle` of `A` is read. On the device, the workspace includes a copy of `x`.
 pub fn trmv<'a, T: Scalar>(
     queue: &Queue,
     triangle: Triangle,
@@ -68,7 +88,7 @@ pub fn trmv<'a, T: Scalar>(
     a: impl Into<MatRef<'a, T>>,
     x: impl Into<VecMut<'a, T>>,
 ) -> Result<()> {
-    multiply(queue, triangle, diagonal, Stored::dense(a.into()), x.into())
+    Multiply.apply(queue, (triangle, diagonal), Stored::dense(a.into()), x.into())
 }
 
 /// [`trmv`] with a band matrix.
@@ -79,7 +99,7 @@ pub fn tbmv<'a, T: Scalar>(
     a: BandRef<'a, T>,
     x: impl Into<VecMut<'a, T>>,
 ) -> Result<()> {
-    multiply(queue, triangle, diagonal, Stored::banded(a), x.into())
+    Multiply.apply(queue, (triangle, diagonal), Stored::banded(a), x.into())
 }
 
 /// [`trmv`] with a packed triangle.
@@ -89,7 +109,7 @@ pub fn tpmv<'a, T: Scalar>(
     a: PackedRef<'a, T>,
     x: impl Into<VecMut<'a, T>>,
 ) -> Result<()> {
-    multiply(queue, a.triangle(), diagonal, Stored::packed(a), x.into())
+    Multiply.apply(queue, (a.triangle(), diagonal), Stored::packed(a), x.into())
 }
 
 /// Overwrites `x` with the solution of `A y = x`, where only `triangle` of `A` is read.
@@ -102,7 +122,7 @@ pub fn trsv<'a, T: Scalar>(
     a: impl Into<MatRef<'a, T>>,
     x: impl Into<VecMut<'a, T>>,
 ) -> Result<()> {
-    solve(queue, triangle, diagonal, Stored::dense(a.into()), x.into())
+    Solve.apply(queue, (triangle, diagonal), Stored::dense(a.into()), x.into())
 }
 
 /// [`trsv`] with a band matrix.
@@ -113,7 +133,7 @@ pub fn tbsv<'a, T: Scalar>(
     a: BandRef<'a, T>,
     x: impl Into<VecMut<'a, T>>,
 ) -> Result<()> {
-    solve(queue, triangle, diagonal, Stored::banded(a), x.into())
+    Solve.apply(queue, (triangle, diagonal), Stored::banded(a), x.into())
 }
 
 /// [`trsv`] with a packed triangle.
@@ -123,5 +143,5 @@ pub fn tpsv<'a, T: Scalar>(
     a: PackedRef<'a, T>,
     x: impl Into<VecMut<'a, T>>,
 ) -> Result<()> {
-    solve(queue, a.triangle(), diagonal, Stored::packed(a), x.into())
+    Solve.apply(queue, (a.triangle(), diagonal), Stored::packed(a), x.into())
 }

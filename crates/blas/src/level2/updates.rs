@@ -2,8 +2,8 @@
 
 use tephrite_core::{MatMut, PackedMut, Queue, Result, Scalar, Triangle, VecRef};
 
-use super::Symmetry::{Hermitian, Symmetric};
 use super::rank_update::Updated;
+use crate::Symmetry::{Hermitian, Symmetric};
 
 /// `A += alpha x y^T`: `ger` and `geru`.
 pub fn ger<'a, T: Scalar>(

@@ -2,8 +2,8 @@
 
 use tephrite_core::{MatMut, MatRef, Queue, Result, Scalar, Triangle, ensure_shape};
 
-use super::Symmetry::{self, Hermitian, Symmetric};
-use crate::{Engine, Product};
+use super::{Job, Terms};
+use crate::Symmetry::{self, Hermitian, Symmetric};
 
 /// `C = alpha A A' + beta C` in one triangle of `C`. For `A' A`, pass `a.t()`.
 pub fn syrk<'a, T: Scalar>(
@@ -14,7 +14,7 @@ pub fn syrk<'a, T: Scalar>(
     beta: T,
     c: impl Into<MatMut<'a, T>>,
 ) -> Result<()> {
-    Update { symmetry: Symmetric, triangle, alpha, a: a.into(), b: None, beta }.apply(queue, c.into())
+    update(queue, (Symmetric, triangle), (alpha, a.into(), None), (beta, c.into()))
 }
 
 /// `C = alpha A A^H + beta C` in one triangle of `C`, whose diagonal comes out real. For `A^H A`, pass `a.adjoint()`.
@@ -27,7 +27,7 @@ pub fn herk<'a, T: Scalar>(
     c: impl Into<MatMut<'a, T>>,
 ) -> Result<()> {
     let (alpha, beta) = (T::from_real(alpha), T::from_real(beta));
-    Update { symmetry: Hermitian, triangle, alpha, a: a.into(), b: None, beta }.apply(queue, c.into())
+    update(queue, (Hermitian, triangle), (alpha, a.into(), None), (beta, c.into()))
 }
 
 /// `C = alpha A B' + alpha B A' + beta C` in one triangle of `C`.
@@ -40,8 +40,7 @@ pub fn syr2k<'a, T: Scalar>(
     beta: T,
     c: impl Into<MatMut<'a, T>>,
 ) -> Result<()> {
-    Update { symmetry: Symmetric, triangle, alpha, a: a.into(), b: Some(b.into()), beta }
-        .apply(queue, c.into())
+    update(queue, (Symmetric, triangle), (alpha, a.into(), Some(b.into())), (beta, c.into()))
 }
 
 /// `C = alpha A B^H + conj(alpha) B A^H + beta C` in one triangle of `C`, whose diagonal comes out real.
@@ -55,43 +54,22 @@ pub fn her2k<'a, T: Scalar>(
     c: impl Into<MatMut<'a, T>>,
 ) -> Result<()> {
     let beta = T::from_real(beta);
-    Update { symmetry: Hermitian, triangle, alpha, a: a.into(), b: Some(b.into()), beta }
-        .apply(queue, c.into())
+    update(queue, (Hermitian, triangle), (alpha, a.into(), Some(b.into())), (beta, c.into()))
 }
 
-struct Update<'a, T> {
-    symmetry: Symmetry,
-    triangle: Triangle,
-    alpha: T,
-    a: MatRef<'a, T>,
-    /// The second factor of a rank-2k update.
-    b: Option<MatRef<'a, T>>,
-    beta: T,
-}
-
-impl<T: Scalar> Update<'_, T> {
-    fn apply(self, queue: &Queue, mut c: MatMut<T>) -> Result<()> {
-        let Self { symmetry, triangle, alpha, a, beta, .. } = self;
-        let b = self.b.unwrap_or(a);
-        ensure_shape!(a.shape() == b.shape(), "the factors must have one shape, but are {a:?} and {b:?}");
-        ensure_shape!(
-            c.shape() == (a.rows(), a.rows()),
-            "{a:?} updates a matrix of order {}, not {c:?}",
-            a.rows()
-        );
-        let engine = Engine::holding(queue, &[a, b, c.view()])?;
-        // As in BLAS, this leaves even the diagonal alone.
-        if beta == T::ONE && (alpha == T::ZERO || a.is_empty()) {
-            return Ok(());
-        }
-        engine
-            .multiply(Product::new(alpha, a, symmetry.mirror(b), beta, c.view_mut()).only(Some(triangle)))?;
-        if self.b.is_some() {
-            let alpha = if symmetry == Hermitian { alpha.conj() } else { alpha };
-            engine.multiply(
-                Product::new(alpha, b, symmetry.mirror(a), T::ONE, c.view_mut()).only(Some(triangle)),
-            )?;
-        }
-        if symmetry == Hermitian { engine.make_diagonal_real(c) } else { Ok(()) }
-    }
+/// A rank-2k update has a second factor.
+fn update<T: Scalar>(
+    queue: &Queue,
+    (symmetry, triangle): (Symmetry, Triangle),
+    (alpha, a, b): (T, MatRef<T>, Option<MatRef<T>>),
+    (beta, c): (T, MatMut<T>),
+) -> Result<()> {
+    let (terms, b) = b.map_or((Terms::Square, a), |b| (Terms::Two, b));
+    ensure_shape!(a.shape() == b.shape(), "the factors must have one shape, but are {a:?} and {b:?}");
+    ensure_shape!(
+        c.shape() == (a.rows(), a.rows()),
+        "{a:?} updates a matrix of order {}, not {c:?}",
+        a.rows()
+    );
+    Job::update((symmetry, terms), triangle, (alpha, a, b), (beta, c)).run(queue)
 }

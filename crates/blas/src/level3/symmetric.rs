@@ -3,8 +3,8 @@
 use tephrite_core::internal::*;
 use tephrite_core::{DeviceMatrix, MatMut, MatRef, Queue, Result, Scalar, Side, Triangle, ensure_shape};
 
-use super::Symmetry::{self, Hermitian, Symmetric};
-use super::from_the_left;
+use super::{Job, ensure_beside};
+use crate::Symmetry::{self, Hermitian, Symmetric};
 use crate::{Engine, Product};
 
 /// The matrix is written out in full, this much at a time.
@@ -50,32 +50,42 @@ fn multiply<'a, T: Scalar>(
     (beta, c): (T, MatMut<'a, T>),
 ) -> Result<()> {
     ensure_shape!(b.shape() == c.shape(), "B and C must have one shape, but are {b:?} and {c:?}");
-    let (triangle, a, mut c) = from_the_left(side, triangle, a, c)?;
-    let (engine, b) =
-        (Engine::holding(queue, &[a, b, c.view()])?, if side == Side::Left { b } else { b.t() });
-    if alpha == T::ZERO || c.is_empty() {
-        return engine.scale(None, beta, c);
-    }
-    let (order, mirrored) = (a.rows(), symmetry.mirror(a));
-    let (lower, upper) = if triangle == Triangle::Lower { (a, mirrored) } else { (mirrored, a) };
-    let most_rows =
-        WORKSPACE_BYTES.min(engine.gpu.most_optional_bytes()) / size_of::<T>() / order.next_multiple_of(32);
-    let height = order.min(1 << most_rows.max(1).ilog2());
-    let mut workspace = DeviceMatrix::aligned_scratch(queue, height, order, c.is_row_major())?;
-    for top in (0..order).step_by(height) {
-        let rows = top..order.min(top + height);
-        let mut full = workspace.view_mut().part(..rows.len(), ..);
-        queue.copy(lower.part(rows.clone(), ..top), full.part_mut(.., ..top))?;
-        queue.copy_triangle(
-            Triangle::Lower,
-            lower.part(rows.clone(), rows.clone()),
-            full.part_mut(.., rows.clone()),
-        )?;
-        queue.copy_triangle(Triangle::Upper, upper.part(rows.clone(), top..), full.part_mut(.., top..))?;
-        if symmetry == Hermitian {
-            engine.make_diagonal_real(full.part_mut(.., top..))?;
+    ensure_beside(side, a, b)?;
+    Job::mirrored(symmetry, (side, triangle), (alpha, a, b), (beta, c)).run(queue)
+}
+
+impl Engine<'_> {
+    /// `C = alpha A B + beta C`, from the lower triangle of `A`.
+    pub(super) fn multiply_mirrored<T: Scalar>(
+        self,
+        symmetry: Symmetry,
+        (alpha, lower, b): (T, MatRef<T>, MatRef<T>),
+        (beta, mut c): (T, MatMut<T>),
+    ) -> Result<()> {
+        let (queue, order, upper) = (self.queue, lower.rows(), symmetry.mirror(lower));
+        let most_rows =
+            WORKSPACE_BYTES.min(self.gpu.most_optional_bytes()) / size_of::<T>() / order.next_multiple_of(32);
+        let height = order.min(1 << most_rows.max(1).ilog2());
+        let mut workspace = DeviceMatrix::aligned_scratch(queue, height, order, c.is_row_major())?;
+        for top in (0..order).step_by(height) {
+            let rows = top..order.min(top + height);
+            let mut full = workspace.view_mut().part(..rows.len(), ..);
+            queue.copy(lower.part(rows.clone(), ..top), full.part_mut(.., ..top))?;
+            queue.copy_triangle(
+                Triangle::Lower,
+                lower.part(rows.clone(), rows.clone()),
+                full.part_mut(.., rows.clone()),
+            )?;
+            queue.copy_triangle(
+                Triangle::Upper,
+                upper.part(rows.clone(), top..),
+                full.part_mut(.., top..),
+            )?;
+            if symmetry == Hermitian {
+                self.make_diagonal_real(full.part_mut(.., top..))?;
+            }
+            self.multiply(Product::new(alpha, full.view(), b, beta, c.part_mut(rows, ..)))?;
         }
-        engine.multiply(Product::new(alpha, full.view(), b, beta, c.part_mut(rows, ..)))?;
+        Ok(())
     }
-    Ok(())
 }

@@ -1,17 +1,17 @@
 //! Products with a triangular matrix, in place.
 
+use tephrite_core::device::part_code;
 use tephrite_core::internal::*;
-use tephrite_core::{DeviceMatrix, Diagonal, MatMut, MatRef, Queue, Result, Scalar, Side, Triangle};
+use tephrite_core::{DeviceMatrix, Diagonal, Launch, MatMut, MatRef, Queue, Result, Scalar, Side, Triangle};
+use tephrite_kernels::MEND_TRIANGULAR;
 
-use super::from_the_left;
+use super::{Form, Job, ensure_beside};
 use crate::matcopy::laset;
 use crate::{Engine, Product};
 
 /// `B = alpha A B` on the left side, or `B = alpha B A` on the right, for a triangular `A`.
 ///
 /// Only `triangle` of `A` is read, and with `alpha = 0` nothing is. The workspace is 256 rows or columns of `B`.
-/// Diagonal blocks are multiplied as full matrices, so an infinity or NaN in `B` can spread to entries of the result
-/// that it has no part in.
 pub fn trmm<'a, T: Scalar>(
     queue: &Queue,
     side: Side,
@@ -21,17 +21,27 @@ pub fn trmm<'a, T: Scalar>(
     a: impl Into<MatRef<'a, T>>,
     b: impl Into<MatMut<'a, T>>,
 ) -> Result<()> {
-    let (triangle, a, b) = from_the_left(side, triangle, a.into(), b.into())?;
-    let engine = Engine::holding(queue, &[a, b.view()])?;
-    if alpha == T::ZERO || b.is_empty() {
-        return engine.scale(None, T::ZERO, b);
+    let (a, b) = (a.into(), b.into());
+    ensure_beside(side, a, b.view())?;
+    Job::triangular(Form::Multiply, (side, triangle, diagonal), (alpha, a), b).run(queue)
+}
+
+impl Engine<'_> {
+    /// `B = alpha A B`.
+    pub(super) fn multiply_triangular<T: Scalar>(
+        self,
+        (triangle, diagonal): (Triangle, Diagonal),
+        alpha: T,
+        a: MatRef<T>,
+        b: MatMut<T>,
+    ) -> Result<()> {
+        let order = a.rows().min(self.gpu.profile().blocks.multiplied_triangle);
+        let mut block = DeviceMatrix::aligned_scratch(self.queue, order, order, b.is_row_major())?;
+        let rows = DeviceMatrix::aligned_scratch(self.queue, order, b.cols(), b.is_row_major())?;
+        // Nothing writes to the other triangle after this.
+        self.scale(None, T::ZERO, block.view_mut())?;
+        Multiplication { engine: self, triangle, diagonal, alpha, block, rows }.apply(a, b)
     }
-    let order = a.rows().min(engine.gpu.profile().blocks.multiplied_triangle);
-    let mut block = DeviceMatrix::aligned_scratch(queue, order, order, b.is_row_major())?;
-    let rows = DeviceMatrix::aligned_scratch(queue, order, b.cols(), b.is_row_major())?;
-    // Nothing writes to the other triangle after this.
-    engine.scale(None, T::ZERO, block.view_mut())?;
-    Multiplication { engine, triangle, diagonal, alpha, block, rows }.apply(a, b)
 }
 
 struct Multiplication<'q, T> {
@@ -56,13 +66,13 @@ impl<T: Scalar> Multiplication<'_, T> {
                 laset(queue, None, T::ONE, T::ONE, block.view_mut().diagonal().into_column())?;
             }
             queue.copy(&b, &mut rows)?;
-            return self.engine.multiply(Product::new(
-                self.alpha,
-                block.view(),
-                rows.view(),
-                T::ZERO,
-                &mut b,
-            ));
+            self.engine.multiply(Product::new(self.alpha, block.view(), rows.view(), T::ZERO, &mut b))?;
+            let (kernel, cols) = (self.engine.gpu.kernel::<T>(&MEND_TRIANGULAR, &[])?, b.cols());
+            let launch = Launch::new(&kernel).value(self.alpha).reads(&block).reads(&rows).writes(b);
+            // SAFETY: these are the arguments of `mend_triangular`, which has a thread for each column.
+            return unsafe {
+                self.engine.for_each_entry(launch.value(part_code(Some(self.triangle))), (1, cols))
+            };
         }
         let half = order.div_ceil(2).next_multiple_of(self.block.rows());
         let (top, bottom) = b.split_rows(half);

@@ -16,6 +16,7 @@ use tephrite_core::{
 use self::grid::Grid;
 pub use self::in_place::{Rearrangement, imatcopy, imatcopy_grouped};
 pub use self::norm::{Norm, lange, lange_into};
+pub(crate) use self::on_host::scaled;
 use self::sum::Sum;
 
 /// `B = alpha A`, for a matrix or a strided batch.

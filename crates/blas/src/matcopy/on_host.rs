@@ -47,7 +47,7 @@ impl<T: Float> Entries<T> {
 }
 
 /// A real factor keeps a NaN or an infinity in its own part.
-fn scaled<T: Scalar>(factor: T, x: T) -> T {
+pub(crate) fn scaled<T: Scalar>(factor: T, x: T) -> T {
     if factor.im() == T::Real::ZERO {
         T::from_parts(factor.re() * x.re(), factor.re() * x.im())
     } else {

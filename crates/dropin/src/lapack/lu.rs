@@ -1,27 +1,24 @@
 //! General matrices.
 
 use tephrite::{
-    Complex32 as C32, Complex64 as C64, Context, Error, LuOptions, MatMut, MatRef, Op, Scalar, blas, lapack,
+    Complex32 as C32, Complex64 as C64, Context, Error, MatMut, MatRef, Op, Result, Scalar, blas, lapack,
 };
 use tephrite_core::internal::*;
+use tephrite_core::placement::Work;
 
-use super::{driver, ensure_room, factoring, forced_width, solve_there, solving};
+use super::{driver, factoring, solving};
 use crate::arguments::Order::Columns;
 use crate::arguments::{Bad, Integers, op, size};
-use crate::cost::Work;
-use crate::dispatch::Refusal;
 
 routines! {
     #[lapack(f32: sgetrf, f64: dgetrf, C32: cgetrf, C64: zgetrf)]
     fn getrf<T: Scalar>(m: int, n: int, a: output, lda: int, ipiv: ints, info: ints) {
-        driver(info, || {
+        driver(info, move || {
             let (m, n) = (size(m, 1)?, size(n, 2)?);
             let (mut a, steps) = (Columns.output((a, lda), (m, n), 4)?, m.min(n));
-            let (long, short) = (m.max(n) as f64, steps as f64);
-            let work = Work::new::<T>(short * short * (long - short / 3.0) / 2.0, 2.0 * long * short).factoring(steps);
-            Ok((work, move |cx: &Context| {
+            Ok((Work::factorization::<T>((m, n), 1.0).streaming(m), move |cx: &Context| {
                 Pivots(ipiv, steps).found_by(|pivots| {
-                    let zero_pivot = lapack::getrf(cx, &mut a, pivots, &options(cx, steps))?;
+                    let zero_pivot = lapack::getrf(cx, &mut a, pivots, &Default::default())?;
                     zero_pivot.map_or(Ok(()), |column| Err(Error::singular(column)))
                 })
             }))
@@ -32,7 +29,7 @@ routines! {
     fn getrs<T: Scalar>(
         trans: letter, n: int, nrhs: int, a: input, lda: int, ipiv: ints, b: output, ldb: int, info: ints
     ) {
-        driver(info, || {
+        driver(info, move || {
             let (op, n, nrhs) = (op(trans, 1)?, size(n, 2)?, size(nrhs, 3)?);
             let (a, mut b) = (Columns.input(Op::None, (a, lda), (n, n), 5)?, Columns.output((b, ldb), (n, nrhs), 8)?);
             Ok((solving::<T>(n, nrhs), move |cx: &Context| solve(cx, op, a, Pivots(ipiv, n), &mut b)))
@@ -41,62 +38,53 @@ routines! {
 
     #[lapack(f32: sgesv, f64: dgesv, C32: cgesv, C64: zgesv)]
     fn gesv<T: Scalar>(n: int, nrhs: int, a: output, lda: int, ipiv: ints, b: output, ldb: int, info: ints) {
-        driver(info, || {
+        driver(info, move || {
             let (n, nrhs) = (size(n, 1)?, size(nrhs, 2)?);
             let (mut a, mut b) = (Columns.output((a, lda), (n, n), 4)?, Columns.output((b, ldb), (n, nrhs), 7)?);
-            Ok((factoring::<T>(1.0 / 3.0, n, nrhs), move |cx: &Context| {
-                Pivots(ipiv, n).found_by(|pivots| lapack::gesv(cx, &mut a, pivots, &mut b, &options(cx, n)))
+            Ok((factoring::<T>(1.0, n, nrhs), move |cx: &Context| {
+                Pivots(ipiv, n).found_by(|pivots| lapack::gesv(cx, &mut a, pivots, &mut b, &Default::default()))
             }))
         })
     }
 
     #[lapack(f32: sgetri, f64: dgetri, C32: cgetri, C64: zgetri)]
     fn getri<T: Scalar>(n: int, a: output, lda: int, ipiv: ints, work: output, lwork: int, info: ints) {
-        driver(info, || {
+        driver(info, move || {
             let (is_query, least_work, n) = (lwork == -1, n.max(1), size(n, 1)?);
             let mut a = Columns.output((a, lda), (n, n), 3)?;
             if lwork < least_work && !is_query {
                 return Err(Bad(6));
             }
-            Ok((factoring::<T>(2.0 / 3.0, if is_query { 0 } else { n }, 0), move |cx: &Context| {
+            let order = if is_query { 0 } else { n };
+            Ok((Work::factorization::<T>((order, order), 2.0), move |cx: &Context| {
                 *work = T::from_f64(least_work as f64, 0.0);
                 match is_query {
                     // We need no workspace, but the host's library may get the call that follows.
-                    true if cx.device().is_some() => Err(Refusal::Unsuited),
+                    true if cx.device().is_some() => Err(left_to_the_host()),
                     true => Ok(()),
-                    false => {
-                        ensure_room::<T>(cx, n)?;
-                        Ok(lapack::getri(cx, &mut a, &Pivots(ipiv, n).read(cx)?, &options(cx, n))?)
-                    }
+                    false => lapack::getri(cx, &mut a, &Pivots(ipiv, n).read()?, &Default::default()),
                 }
             }))
         })
     }
 }
 
-pub(super) fn options(cx: &Context, order: usize) -> LuOptions {
-    forced_width(cx, order).into_iter().fold(LuOptions::default(), LuOptions::block_size)
+fn left_to_the_host() -> Error {
+    Error::Unsupported("the host's library gives these arguments a meaning of its own".into())
 }
 
-fn solve<T: Scalar>(
-    cx: &Context,
-    op: Op,
-    a: MatRef<T>,
-    pivots: Pivots,
-    b: &mut MatMut<T>,
-) -> Result<(), Refusal> {
+fn solve<T: Scalar>(cx: &Context, op: Op, a: MatRef<T>, pivots: Pivots, b: &mut MatMut<T>) -> Result<()> {
     if b.is_empty() {
         return Ok(());
     }
-    let pivots = pivots.read(cx)?;
-    match solve_there(cx, a, b, |b| lapack::getrs(cx, op, a, &pivots, b)) {
+    match lapack::getrs(cx, op, a, &pivots.read()?, b.view_mut()) {
         // LAPACK does not look for a zero pivot, and divides by it.
-        Err(Error::Singular { .. }) if cx.device().is_some() => Err(Refusal::Unsuited),
+        Err(Error::Singular { .. }) if cx.device().is_some() => Err(left_to_the_host()),
         Err(Error::Singular { .. }) => {
             let nan = T::from_f64(f64::NAN, f64::NAN);
-            Ok(blas::laset(cx.queue(), None, nan, nan, b.view_mut())?)
+            blas::laset(cx.queue(), None, nan, nan, b.view_mut())
         }
-        outcome => Ok(outcome?),
+        outcome => outcome,
     }
 }
 
@@ -106,24 +94,23 @@ pub(super) struct Pivots(pub Integers, pub usize);
 
 impl Pivots {
     /// Counted from 0.
-    fn read(self, cx: &Context) -> Result<Vec<u32>, Refusal> {
+    fn read(self) -> Result<Vec<u32>> {
         // SAFETY: `ipiv` has this length.
         let rows = (0..self.1).map(|i| unsafe { self.0.get(i) });
         let pivots = rows.map(|row| (1..=self.1 as i64).contains(&row).then(|| row as u32 - 1));
-        pivots.collect::<Option<_>>().ok_or_else(|| match cx.device() {
-            Some(_) => Refusal::Unsuited,
-            None => Error::InvalidArgument("ipiv names a row outside the matrix".into()).into(),
-        })
+        pivots
+            .collect::<Option<_>>()
+            .ok_or_else(|| Error::InvalidArgument("ipiv names a row outside the matrix".into()))
     }
 
     /// Stores the pivots of a factorization that has run to its end.
-    pub fn found_by<R>(self, factor: impl FnOnce(&mut [u32]) -> tephrite::Result<R>) -> Result<R, Refusal> {
+    pub fn found_by<R>(self, factor: impl FnOnce(&mut [u32]) -> Result<R>) -> Result<R> {
         let mut pivots = vec![0; self.1];
         let outcome = factor(&mut pivots);
-        if let Ok(_) | Err(Error::Singular { .. }) = outcome {
+        if let Ok(_) | Err(Error::Singular { .. } | Error::Overflow) = outcome {
             // SAFETY: `ipiv` has this length.
             pivots.iter().enumerate().for_each(|(i, &pivot)| unsafe { self.0.set(i, i64::from(pivot) + 1) });
         }
-        Ok(outcome?)
+        outcome
     }
 }

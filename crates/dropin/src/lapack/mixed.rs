@@ -5,7 +5,7 @@ use tephrite::{
 };
 
 use super::lu::Pivots;
-use super::{cholesky, driver, factoring, lu};
+use super::{driver, factoring};
 use crate::arguments::Order::Columns;
 use crate::arguments::{Integers, size, triangle};
 
@@ -23,8 +23,8 @@ routines! {
             let (n, nrhs) = (size(n, 1)?, size(nrhs, 2)?);
             let (mut a, b) = (Columns.output((a, lda), (n, n), 4)?, Columns.input(Op::None, (b, ldb), (n, nrhs), 7)?);
             let mut x = Columns.output((x, ldx), (n, nrhs), 9)?;
-            Ok((factoring::<T>(1.0 / 3.0, n, nrhs), move |cx: &Context| {
-                let options = lu::options(cx, n);
+            Ok((factoring::<T>(1.0, n, nrhs), move |cx: &Context| {
+                let options = Default::default();
                 Pivots(ipiv, n).found_by(|ipiv| match n {
                     1..LEAST_REFINED_ORDER => unrefined(iter, b, &mut x, |x| lapack::gesv(cx, &mut a, ipiv, x, &options)),
                     _ => report(iter, lapack::gesv_mixed(cx, &mut a, ipiv, b, &mut x, &options)),
@@ -51,12 +51,12 @@ routines! {
             let (triangle, n, nrhs) = (triangle(uplo, 1)?, size(n, 2)?, size(nrhs, 3)?);
             let (mut a, b) = (Columns.output((a, lda), (n, n), 5)?, Columns.input(Op::None, (b, ldb), (n, nrhs), 7)?);
             let mut x = Columns.output((x, ldx), (n, nrhs), 9)?;
-            Ok((factoring::<T>(1.0 / 6.0, n, nrhs), move |cx: &Context| {
-                let options = cholesky::options(cx, n);
-                Ok(match n {
+            Ok((factoring::<T>(0.5, n, nrhs), move |cx: &Context| {
+                let options = Default::default();
+                match n {
                     1..LEAST_REFINED_ORDER => unrefined(iter, b, &mut x, |x| lapack::posv(cx, triangle, &mut a, x, &options)),
                     _ => report(iter, lapack::posv_mixed(cx, triangle, &mut a, b, &mut x, &options)),
-                }?)
+                }
             }))
         })
     }

@@ -25,6 +25,38 @@ fn a_privately_loaded_library_gets_calls_and_complaints() {
     assert_eq!(outcome.errors, "tephrite: dscal device=0 host=2\n");
 }
 
+/// A module, and the BLAS of its own that it needs.
+fn package(name: &str, integer: &str) -> [Built; 2] {
+    let flags = ["-shared", "-fPIC", &format!("-DINT={integer}"), &format!("-DNAME=\"{name}\"")];
+    let blas = build("searching.c", &flags);
+    [build("package.c", &[&flags[..], &[&blas.path]].concat()), blas]
+}
+
+#[test]
+fn each_caller_reaches_its_own_library_even_where_another_has_lain() {
+    let packages = [package("first", "int"), package("wide", "long"), package("last", "int")];
+    let (program, paths) = (build("importer.c", &[]), packages.each_ref().map(|[module, _]| &*module.path));
+    let without_us = program.run(&paths, &[]).out;
+    assert!(
+        without_us.contains("wide scales 4294967297 by 0.5\n2\nlast multiplies 1 rows\n"),
+        "{without_us}"
+    );
+    for statistics in ["0", "1"] {
+        assert_eq!(
+            program.run(&paths, &[("LD_PRELOAD", &library()), ("TEPHRITE_STATS", statistics)]).out,
+            without_us
+        );
+    }
+}
+
+#[test]
+fn a_caller_with_64_bit_integers_is_passed_on_whatever_the_settings() {
+    let ([module, _blas], program) = (package("wide", "long"), build("importer.c", &[]));
+    let outcome = program.run(&[&module.path], &[("LD_PRELOAD", &library()), ALWAYS, NO_HOST_LIBRARY]);
+    assert_eq!(outcome.out, program.run(&[&module.path], &[]).out);
+    assert!(outcome.errors.starts_with("tephrite: dgemm device=0 host=2\n"), "{outcome:?}");
+}
+
 #[test]
 fn the_variable_names_another_library_or_none() {
     let other = host("another");
@@ -52,7 +84,7 @@ fn two_copies_of_the_library_do_not_call_each_other_for_ever() {
 #[test]
 fn our_own_routines_serve_a_program_that_has_no_other() {
     assert!(linked("edges.c").run(&[], &[]).errors.contains("tephrite: dgemm device=0 host=4\n"));
-    let outcome = linked("level3.c").run(&[], &[NO_HOST_LIBRARY, ("TEPHRITE_OFFLOAD", "never")]);
+    let outcome = linked("level3.c").run(&[], &[NO_HOST_LIBRARY, ("TEPHRITE_PLACEMENT", "host")]);
     assert_eq!(outcome.errors.matches(" device=0 host=16\n").count(), 8, "{outcome:?}");
 }
 

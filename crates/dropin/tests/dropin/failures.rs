@@ -30,18 +30,15 @@ fn the_host_does_what_is_left_of_level_3() {
 }
 
 #[test]
-fn a_solver_starts_again_on_the_host_or_says_that_it_cannot() {
+fn the_cpu_finishes_a_solve_wherever_the_device_fails() {
     let program = linked("solve.c");
     for (driver, kind) in [("dgesv", "launch"), ("dgesv", "allocation"), ("dposv", "launch")] {
         let outcomes = with_failures(&program, &[driver, "40"], kind, ("TEPHRITE_BLOCK_SIZE", "16"));
-        assert_eq!(outcomes[0].out, "solved\n");
+        assert!(outcomes.len() > 2, "{outcomes:?}");
         for outcome in outcomes {
             let is_still_used = outcome.errors.contains("dgemm device=1");
             assert_eq!(is_still_used, kind == "allocation", "{outcome:?}");
-            match outcome.out.as_str() {
-                "solved\n" => assert_eq!(outcome.warnings(), 1, "{outcome:?}"),
-                _ => assert!(outcome.errors.contains("partly overwritten; info is -1000"), "{outcome:?}"),
-            }
+            assert_eq!((&*outcome.out, outcome.warnings()), ("solved\n", 1), "{outcome:?}");
         }
     }
 }

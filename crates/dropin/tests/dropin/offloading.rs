@@ -8,14 +8,14 @@ fn only_calls_that_can_gain_are_offloaded() {
     let device = std::env::var("TEPHRITE_DEVICE").unwrap_or("0".into());
     let errors = |order, mode, device: &str| {
         let settings =
-            [("TEPHRITE_OFFLOAD", mode), ("TEPHRITE_DEVICE", device), ("OPENBLAS_NUM_THREADS", "1")];
+            [("TEPHRITE_PLACEMENT", mode), ("TEPHRITE_DEVICE", device), ("OPENBLAS_NUM_THREADS", "1")];
         program.run(&[order], &[&settings[..], &[("LD_PRELOAD", &library)]].concat()).errors
     };
     let [on_device, on_host] = ["tephrite: dgemm device=1 host=0\n", "tephrite: dgemm device=0 host=1\n"];
     assert_eq!(errors("700", "auto", &device), on_device);
-    assert_eq!(errors("8", " Always", &device), on_device);
-    assert_eq!(errors("700", "never", &device), on_host);
-    assert_eq!(errors("700", "always", "host"), on_host);
+    assert_eq!(errors("8", " Device", &device), on_device);
+    assert_eq!(errors("700", "host", &device), on_host);
+    assert_eq!(errors("700", "device", "host"), on_host);
     // A small call does not even look for the device.
     assert_eq!(errors("100", "", "no such card"), on_host);
     for (errors, cause) in
@@ -26,6 +26,15 @@ fn only_calls_that_can_gain_are_offloaded() {
         );
     }
     assert_eq!(program.run(&["8"], &[("LD_PRELOAD", &library), ("TEPHRITE_STATS", "0")]).errors, "");
+}
+
+#[test]
+fn notices_are_shown_once() {
+    let program = linked("life.c");
+    let outcome = program.run(&["threads"], &[ALWAYS, ("TEPHRITE_TEST_HIDE_FP64", "1")]);
+    assert!(outcome.warnings() == 1 && outcome.errors.contains("has no FP64"), "{outcome:?}");
+    let outcome = program.run(&["threads"], &[("TEPHRITE_OFFLOAD", "always")]);
+    assert!(outcome.warnings() == 1 && outcome.errors.contains("set TEPHRITE_PLACEMENT"), "{outcome:?}");
 }
 
 #[test]

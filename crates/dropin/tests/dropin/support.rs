@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 
 use tempfile::TempDir;
 
-pub const ALWAYS: (&str, &str) = ("TEPHRITE_OFFLOAD", "always");
+pub const ALWAYS: (&str, &str) = ("TEPHRITE_PLACEMENT", "device");
 pub const NO_HOST_LIBRARY: (&str, &str) = ("TEPHRITE_HOST_BLAS", "none");
 
 /// Cargo does not build a C library for tests by itself.

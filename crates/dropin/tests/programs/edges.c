@@ -125,6 +125,20 @@ static void mixed_precision(void) {
   EQUAL(iter, -1, -1), EQUAL(info, 0, 0);
 }
 
+/* Every value but those of an enum's own is illegal, even one that has the same letter in Fortran. */
+static void illegal_enums(void) {
+  const int firsts[] = {CblasRowMajor, CblasLeft, CblasUpper, CblasNoTrans, CblasNonUnit};
+  for (int which = 0; which < 5; which++)
+    for (int value = 0; value < 400; value++) {
+      if (value >= firsts[which] && value < firsts[which] + 2 + (which == 3)) continue;
+      int options[5];
+      memcpy(options, firsts, sizeof options), options[which] = value, *complaint = 0;
+      double b = 3;
+      cblas_dtrmm(options[0], options[1], options[2], options[3], options[4], 1, 1, 2, ONE, 1, &b, 1);
+      CHECK(b == 3 && !strncmp(complaint, "CBLAS_DTRMM:", 12) && atoi(complaint + 12) == which + 1);
+    }
+}
+
 static void bad_arguments(void) {
   double a[4] = {0};
   int64_t info = 0;
@@ -137,6 +151,7 @@ static void bad_arguments(void) {
   CHECK(!strcmp(complaint, "CBLAS_DGEMV:7"));
   cblas_domatcopy(CblasColMajor, CblasTrans, 1, 2, 1, a, 1, a + 2, 1);
   CHECK(!strcmp(complaint, "CBLAS_DOMATCOPY:9"));
+  illegal_enums();
 }
 
 int main(void) { other_names(), copies_and_triangles(), vectors(), factorizations(), mixed_precision(), bad_arguments(); }

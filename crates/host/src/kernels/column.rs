@@ -39,11 +39,7 @@ impl<T: Scalar, V: Vector<Real = T::Real>> Factor<T, V> {
     #[inline(always)]
     unsafe fn plus_imaginary_term(&self, x: V, sum: V) -> V {
         // SAFETY: the caller vouches for the CPU.
-        if const { T::PRECISION.is_complex() } {
-            unsafe { x.swap_pairs().mul_add(self.im, sum) }
-        } else {
-            sum
-        }
+        if parts::<T>() == 2 { unsafe { x.swap_pairs().mul_add(self.im, sum) } } else { sum }
     }
 }
 
@@ -117,6 +113,6 @@ unsafe fn sizes<T: Scalar, V: Vector<Real = T::Real>>(entries: *const T) -> V {
     // SAFETY: the caller vouches for the CPU and for a whole vector at `entries`.
     unsafe {
         let moduli = V::load(entries.cast()).abs();
-        if const { T::PRECISION.is_complex() } { moduli.add(moduli.swap_pairs()) } else { moduli }
+        if parts::<T>() == 2 { moduli.add(moduli.swap_pairs()) } else { moduli }
     }
 }

@@ -1,16 +1,12 @@
-//! Level 3. Every routine becomes one kind of [`Job`], which the device streams or the CPU does.
+//! Level 3.
 
-mod job;
-mod on_cpu;
-mod on_device;
+use tephrite::{Complex32 as C32, Complex64 as C64, Diagonal, Op, Scalar, Side, Triangle};
+use tephrite_blas::Symmetry::{self, Hermitian, Symmetric};
+use tephrite_blas::level3::{Form, Job, Terms};
 
-use tephrite::{Complex32 as C32, Complex64 as C64, Context, Diagonal, MatRef, Op, Scalar, Side, Triangle};
-
-use self::job::{Form, Job, Terms};
-use crate::arguments::Symmetry::{self, Hermitian, Symmetric};
 use crate::arguments::{Bad, Checked, Order, diagonal, op, side, size, triangle};
-use crate::cost::Work;
-use crate::dispatch::{Call, Refusal};
+use crate::dispatch::{Call, Run};
+use crate::level2::after;
 
 routines! {
     #[level3(f32: sgemm, f64: dgemm, C32: cgemm, C64: zgemm)]
@@ -20,7 +16,7 @@ routines! {
     ) {
         let (op_a, op_b, m, n, k) = (op(transa, 1)?, op(transb, 2)?, size(m, 3)?, size(n, 4)?, size(k, 5)?);
         let (a, b) = (order.input(op_a, (a, lda), (m, k), 8)?, order.input(op_b, (b, ldb), (k, n), 10)?);
-        Ok(Job { form: Form::General, alpha, a, b, beta, c: order.output((c, ldc), (m, n), 13)? })
+        call(Job::product(None, (alpha, a, b), (beta, order.output((c, ldc), (m, n), 13)?)))
     }
 
     #[level3(f32: sgemmtr, f64: dgemmtr, C32: cgemmtr, C64: zgemmtr)]
@@ -29,9 +25,9 @@ routines! {
         b: input, ldb: int, beta: scalar, c: output, ldc: int
     ) {
         let (triangle, op_a, op_b) = (triangle(uplo, 1)?, op(transa, 2)?, op(transb, 3)?);
-        let (n, k, form) = (size(n, 4)?, size(k, 5)?, Form::Update(Symmetric, Terms::One));
-        let (a, b) = (order.input(op_a, (a, lda), (n, k), 8)?, order.input(op_b, (b, ldb), (k, n), 10)?.t());
-        Ok(Job { form, alpha, a, b, beta, c: order.output((c, ldc), (n, n), 13)? }.within(triangle))
+        let (n, k) = (size(n, 4)?, size(k, 5)?);
+        let (a, b) = (order.input(op_a, (a, lda), (n, k), 8)?, order.input(op_b, (b, ldb), (k, n), 10)?);
+        call(Job::product(Some(triangle), (alpha, a, b), (beta, order.output((c, ldc), (n, n), 13)?)))
     }
 
     #[level3(f32: ssymm, f64: dsymm, C32: csymm, C64: zsymm)]
@@ -105,14 +101,15 @@ type Output<T> = (*mut T, isize);
 
 /// # Safety
 /// The arguments must be those of `symm`.
-unsafe fn symmetric<'a, T: Scalar>(
+#[inline(always)]
+unsafe fn symmetric<T: Scalar>(
     symmetry: Symmetry,
     order: Order,
     letters: [u8; 2],
     (m, n): (isize, isize),
     (alpha, a, b): (T, Input<T>, Input<T>),
     (beta, c): (T, Output<T>),
-) -> Checked<Job<'a, T>> {
+) -> Checked<Call<impl Run<()>>> {
     let (side, triangle, shape) =
         (side(letters[0], 1)?, triangle(letters[1], 2)?, (size(m, 3)?, size(n, 4)?));
     let n = if side == Side::Left { shape.0 } else { shape.1 };
@@ -124,24 +121,20 @@ unsafe fn symmetric<'a, T: Scalar>(
             order.output(c, shape, 12)?,
         )
     };
-    let (triangle, a, b, c) = match side {
-        Side::Left => (triangle, a, b, c),
-        Side::Right => (triangle.transposed(), a.t(), b.t(), c.t()),
-    };
-    let a = if triangle == Triangle::Lower { a } else { symmetry.mirror(a) };
-    Ok(Job { form: Form::Mirrored(symmetry), alpha, a, b, beta, c })
+    call(Job::mirrored(symmetry, (side, triangle), (alpha, a, b), (beta, c)))
 }
 
 /// # Safety
 /// The arguments must be those of `syrk`, or with `b` those of `syr2k`.
-unsafe fn update<'a, T: Scalar>(
+#[inline(always)]
+unsafe fn update<T: Scalar>(
     symmetry: Symmetry,
     order: Order,
     [uplo, trans]: [u8; 2],
     (n, k): (isize, isize),
     (alpha, a, b): (T, Input<T>, Option<Input<T>>),
     (beta, c): (T, Output<T>),
-) -> Checked<Job<'a, T>> {
+) -> Checked<Call<impl Run<()>>> {
     let (triangle, op) = (triangle(uplo, 1)?, op(trans, 2)?);
     if T::PRECISION.is_complex() && op == if symmetry == Hermitian { Op::Transpose } else { Op::Adjoint } {
         return Err(Bad(2));
@@ -155,53 +148,29 @@ unsafe fn update<'a, T: Scalar>(
             Some(b) => (a, Terms::Two, order.input(op, b, (n, k), 9)?, order.output(c, (n, n), 12)?),
         }
     };
-    Ok(Job { form: Form::Update(symmetry, terms), alpha, a, b, beta, c }.within(triangle))
+    call(Job::update((symmetry, terms), triangle, (alpha, a, b), (beta, c)))
 }
 
 /// # Safety
 /// The arguments must be those of `trsm`.
-unsafe fn triangular<'a, T: Scalar>(
+#[inline(always)]
+unsafe fn triangular<T: Scalar>(
     form: fn(Triangle, Diagonal) -> Form,
     order: Order,
     letters: [u8; 4],
     (m, n): (isize, isize),
     (alpha, a): (T, Input<T>),
     b: Output<T>,
-) -> Checked<Job<'a, T>> {
+) -> Checked<Call<impl Run<()>>> {
     let (side, triangle, op) = (side(letters[0], 1)?, triangle(letters[1], 2)?, op(letters[2], 3)?);
     let (diagonal, shape) = (diagonal(letters[3], 4)?, (size(m, 5)?, size(n, 6)?));
     let n = if side == Side::Left { shape.0 } else { shape.1 };
     // SAFETY: as the caller promises.
-    let (a, c): (MatRef<T>, _) = unsafe { (order.input(op, a, (n, n), 9)?, order.output(b, shape, 11)?) };
-    let (a, c) = if side == Side::Left { (a, c) } else { (a.t(), c.t()) };
-    let triangle = if (side == Side::Left) == (op == Op::None) { triangle } else { triangle.transposed() };
-    Ok(Job { form: form(triangle, diagonal), alpha, a, b: a.part(..0, ..0), beta: T::ZERO, c })
+    let (a, b) = unsafe { (order.input(op, a, (n, n), 9)?, order.output(b, shape, 11)?) };
+    call(Job::triangular(form, (side, after(op, triangle), diagonal), (alpha, a), b))
 }
 
-impl<T: Scalar> Call for Job<'_, T> {
-    type Output = ();
-
-    #[inline(always)]
-    fn work(&self) -> Work {
-        let size = |matrix: MatRef<T>| matrix.rows() as f64 * matrix.cols() as f64;
-        let (a, b, c) = (size(self.a), size(self.b), size(self.c.view()));
-        let moved_c = if self.reads_c() { 2.0 * c } else { c };
-        let (share, elements) = match self.form {
-            _ if self.alpha == T::ZERO => (0.0, moved_c),
-            Form::General => (1.0, a + b + moved_c),
-            Form::Mirrored(_) => (1.0, a / 2.0 + b + moved_c),
-            Form::Update(_, Terms::Square) => (0.5, a + moved_c / 2.0),
-            Form::Update(_, terms) => (if terms == Terms::Two { 1.0 } else { 0.5 }, a + b + moved_c / 2.0),
-            Form::Multiply(..) | Form::Solve(..) => (0.5, a / 2.0 + moved_c),
-        };
-        Work::new::<T>(share * c * self.a.cols() as f64, elements)
-    }
-
-    fn on_device(&mut self, cx: &Context) -> Result<(), Refusal> {
-        Ok(self.reborrowed().unless_idle(|job| on_device::run(cx, job))?)
-    }
-
-    fn on_cpu(self) {
-        self.unless_idle(on_cpu::run).expect(on_cpu::FAILURE);
-    }
+#[inline(always)]
+fn call<T: Scalar>(mut job: Job<T>) -> Checked<Call<impl Run<()>>> {
+    Ok(Call { work: Some(job.work()), run: () }.of(move |cx| job.run(cx.queue())))
 }

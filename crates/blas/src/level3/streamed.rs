@@ -6,64 +6,79 @@
 
 use std::ops::Range;
 
-use tephrite::blas::lacpy;
-use tephrite::{Context, DeviceMatrix, MatMut, MatRef, PinnedMatrix, Queue, Result, Scalar, Triangle};
 use tephrite_core::internal::*;
+use tephrite_core::{
+    DeviceMatrix, Error, MatMut, MatRef, PinnedMatrix, Placement, Queue, Result, Scalar, Triangle,
+};
 
-use super::job::{Form, Job, Terms};
-use super::on_cpu;
-use crate::device;
+use super::on_host::Progress;
+use super::{Form, Job, Terms};
+use crate::matcopy::lacpy;
+use crate::{Engine, take_over};
 
 /// Two panels of this size stay pinned from call to call.
-const PANEL_BYTES: usize = 64 << 20;
+pub(super) const PANEL_BYTES: usize = 64 << 20;
 /// Narrower panels would starve the kernels, so they are for want of memory only.
 const LEAST_WIDTH: usize = 128;
 /// Splitting cannot help a device that lacks room for blocks of this order.
 const LEAST_ORDER: usize = 16;
+/// Where other programs leave less than this for a factor, the CPU is quicker.
+const LEAST_SHARED_BYTES: usize = 8 << 20;
+/// The longest that a panel may take if anybody is watching.
+const SECONDS_BETWEEN_REPORTS: f64 = 0.2;
 
-/// After an `Err`, nothing has been written.
-pub fn run<T: Scalar>(cx: &Context, job: Job<T>) -> Result<()> {
-    // Every driver grants a quarter of its memory in one piece. Two factors, the panels and workspace get one each.
-    let room = (cx.available_device_bytes() / 4) as usize / size_of::<T>();
-    Stream { cx, room, has_written: false, has_failed: false }.run(job)
+pub(super) struct Stream<'p, 'q> {
+    progress: &'p mut Progress<'q>,
+    /// The most elements of a factor, and of all panels together. There is none once the CPU has taken over.
+    room: Option<usize>,
+    /// The most flops of a panel.
+    pace: f64,
 }
 
-struct Stream<'c> {
-    cx: &'c Context,
-    /// The most elements of a factor, and of all panels together.
-    room: usize,
-    has_written: bool,
-    has_failed: bool,
-}
+impl<'p, 'q> Stream<'p, 'q> {
+    pub fn new<T: Scalar>(progress: &'p mut Progress<'q>) -> Self {
+        let queue = progress.queue;
+        let rate = Engine::of::<T>(queue).filter(|_| queue.settings().is_watched());
+        let rate = rate.map_or(f64::INFINITY, |engine| engine.gpu.profile().flops(T::PRECISION));
+        // Every driver grants a quarter of its memory in one piece. Two factors, the panels and workspace get one each.
+        let room = Some(queue.room() as usize / 4 / size_of::<T>());
+        Self { progress, room, pace: rate * SECONDS_BETWEEN_REPORTS }
+    }
 
-impl Stream<'_> {
-    fn run<T: Scalar>(&mut self, job: Job<T>) -> Result<()> {
-        if self.has_failed {
-            on_cpu::run(job).expect(on_cpu::FAILURE);
-            return Ok(());
-        }
+    /// After any error but cancelling, nothing has been written.
+    pub fn run<T: Scalar>(&mut self, job: Job<T>) -> Result<()> {
+        let Some(room) = self.room.filter(|_| !job.c.is_empty()) else { return self.progress.on_cpu(job) };
         // The longer side of a product should be the one that streams.
         let is_tall = job.form == Form::General && job.c.rows() > 2 * job.c.cols();
         let mut job = if is_tall { Job { a: job.b.t(), b: job.a.t(), c: job.c.t(), ..job } } else { job };
         let ((rows, cols), depth) = (job.c.shape(), job.a.cols());
-        let most_width = self.room / (2 * (rows + if streams_b(&job) { depth } else { 0 }));
-        let fits = rows * depth <= self.room && most_width >= cols.min(LEAST_ORDER);
+        let timely_width = (self.pace / job.columns(0..1).work().flops()) as usize;
+        let most_width = room / (2 * (rows + if streams_b(&job) { depth } else { 0 }));
+        let fits = rows * depth <= room
+            && most_width >= cols.min(LEAST_ORDER)
+            && timely_width >= cols.min(LEAST_WIDTH);
         if !fits && rows.max(depth) > LEAST_ORDER {
             return job.split(&mut |part| self.run(part));
         }
-        let wanted = (PANEL_BYTES / size_of::<T>() / rows).min((cols / 4).max(4 * LEAST_WIDTH));
+        let wanted =
+            (PANEL_BYTES / size_of::<T>() / rows).min((cols / 4).max(4 * LEAST_WIDTH)).min(timely_width);
         let width = (wanted / LEAST_WIDTH * LEAST_WIDTH).max(LEAST_WIDTH).min(most_width).clamp(1, cols);
         let mut finished = 0;
-        let outcome = stream(self.cx, &mut job, width, &mut finished);
-        self.has_written |= finished > 0;
-        match outcome {
-            Err(error) if self.has_written => {
-                device::note_failure(&error);
-                self.has_failed = true;
-                self.run(job.columns(finished..cols))
+        let Err(failure) = stream(self.progress, &mut job, width, &mut finished) else { return Ok(()) };
+
+        let (queue, halved) = (self.progress.queue, room.min(depth * rows.max(width)) / 2);
+        let is_demanded = queue.settings().placement() == Placement::Device && !queue.settings().must_finish;
+        self.room = match failure {
+            Error::OutOfMemory { .. } if halved * size_of::<T>() >= LEAST_SHARED_BYTES => Some(halved),
+            _ if !failure.is_of_resources() || is_demanded && self.progress.done == 0.0 => {
+                return Err(failure);
             }
-            outcome => outcome,
-        }
+            _ => {
+                take_over(queue, &failure);
+                None
+            }
+        };
+        self.run(job.columns(finished..cols))
     }
 }
 
@@ -72,10 +87,16 @@ fn streams_b<T>(job: &Job<T>) -> bool {
 }
 
 /// Counts the columns that it has stored in `finished`.
-fn stream<T: Scalar>(cx: &Context, job: &mut Job<T>, width: usize, finished: &mut usize) -> Result<()> {
+fn stream<T: Scalar>(
+    progress: &mut Progress,
+    job: &mut Job<T>,
+    width: usize,
+    finished: &mut usize,
+) -> Result<()> {
     let (rows, cols) = job.c.shape();
     let count = cols.div_ceil(width);
-    let new_slot = |_| Slot::new(cx, if streams_b(job) { job.b.rows() * width } else { 0 }, rows * width);
+    let new_slot =
+        |_| Slot::new(progress.queue, if streams_b(job) { job.b.rows() * width } else { 0 }, rows * width);
     let mut slots = (0..count.min(2)).map(new_slot).collect::<Result<Vec<_>>>()?;
     let queue = &slots[0].queue;
     let room_for = |factor: MatRef<T>| DeviceMatrix::scratch(queue, factor.rows(), factor.cols());
@@ -99,6 +120,7 @@ fn stream<T: Scalar>(cx: &Context, job: &mut Job<T>, width: usize, finished: &mu
         if let Some(last) = nth.checked_sub(1) {
             slots[last % 2].store(job.columns(panel(last)))?;
             *finished = panel(last).end;
+            progress.advance(job.columns(panel(last)).work().flops())?;
         }
     }
     Ok(())
@@ -113,8 +135,8 @@ struct Slot<T> {
 }
 
 impl<T: Scalar> Slot<T> {
-    fn new(cx: &Context, b_len: usize, c_len: usize) -> Result<Self> {
-        let queue = Queue::new(cx)?;
+    fn new(queue: &Queue, b_len: usize, c_len: usize) -> Result<Self> {
+        let queue = queue.sibling()?;
         let (b, c) = (DeviceMatrix::scratch(&queue, b_len, 1)?, DeviceMatrix::scratch(&queue, c_len, 1)?);
         // Pinning is slow, and later calls find a power of two among the spares.
         Ok(Self { landing: PinnedMatrix::scratch(&queue, c_len.next_power_of_two(), 1)?, queue, b, c })
@@ -132,7 +154,7 @@ impl<T: Scalar> Slot<T> {
         if panel.reads_c() {
             lacpy(queue, panel.part_of_c(), &panel.c, &mut c)?;
         }
-        Job { a, b, c: c.view_mut(), ..panel }.enqueue(queue)?;
+        Job { a, b, c: c.view_mut(), ..panel }.run(queue)?;
         queue.copy(&c, laid_out_like(c.view(), |rows, cols| self.landing.reshaped(rows, cols))?)?;
         queue.flush()
     }
