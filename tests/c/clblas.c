@@ -77,6 +77,11 @@ static void refusals_name_their_cause_and_leave_no_trace(void) {
   REFUSED(clblasInsufficientMemMatA, "needs 17 elements", GEMM(v, 13, v, 4, v, 3));
   EXPECT(clblasInsufficientMemMatB, GEMM(v, 4, v, 7, v, 3));
   EXPECT(clblasInsufficientMemMatC, GEMM(v, 4, v, 4, v, SIZE_MAX));
+  REFUSED(clblasInvalidValue, "c overlaps a", GEMM(v, 4, v, 4, v, 3));
+  REFUSED(clblasInvalidValue, "y overlaps x", clblasSaxpy(2, 1, v, 0, 1, v, 1, 1, HELD));
+  REFUSED(clblasInvalidValue, "y overlaps x", clblasSswap(2, v, 0, 1, v, 0, -1, HELD));
+  REFUSED(clblasInvalidValue, "y overlaps x",
+          clblasSgemv(clblasRowMajor, clblasNoTrans, 2, 2, 1, v, 4, 2, v, 0, 1, 0, v, 0, 1, HELD));
   EXPECT(clblasInvalidVecX, clblasSaxpy(2, 1, NULL, 0, 1, v, 0, 1, HELD));
   EXPECT(clblasInvalidVecY, clblasSaxpy(2, 1, v, 0, 1, NULL, 0, 1, HELD));
   EXPECT(clblasInvalidIncX, clblasSaxpy(2, 1, v, 0, 0, v, 0, 1, HELD));

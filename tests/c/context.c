@@ -76,6 +76,67 @@ static void bad_arguments_are_named(tephrite_context *cx) {
   CHECK(strstr(tephrite_last_error(), "freed it already"));
 }
 
+static void a_result_may_not_overlap_another_operand(tephrite_context *cx) {
+  double a[] = {2, 0, 4, 0, 4, 8}, x[2], rcond, bounds[3];
+  int pivots[2];
+  INVALID("b overlaps a", tephrite_dgesv(cx, BY_COLUMNS, 2, 1, a, 3, pivots, a, 2));
+  INVALID("b overlaps a", tephrite_dposv(cx, BY_COLUMNS, 'L', 2, 1, a, 3, a + 2, 2));
+  INVALID("pivots overlaps a", tephrite_dgetrf(cx, BY_COLUMNS, 2, 2, a, 3, (int *)(a + 4)));
+  INVALID("x overlaps b", tephrite_dgesvx(cx, BY_COLUMNS, 'N', 2, 1, a, 3, x, 2, x, 2, &rcond, bounds, bounds + 1, bounds + 2));
+  /* The right-hand sides lie between the columns. */
+  OK(tephrite_dgesv(cx, BY_COLUMNS, 1, 2, a, 3, pivots, a + 2, 3));
+  CHECK(a[0] == 2 && a[2] == 2 && a[5] == 4);
+
+  cl_mem whole, part;
+  OK(tephrite_alloc(cx, 8192, &whole));
+  part = clCreateSubBuffer(whole, 0, CL_BUFFER_CREATE_TYPE_REGION, &(cl_buffer_region){4096, 4096}, NULL);
+  INVALID("b overlaps a", tephrite_dgesv_device(cx, BY_COLUMNS, 2, 1, whole, 510, 2, pivots, part, 1, 2));
+  OK(clReleaseMemObject(part) || tephrite_free(cx, whole));
+}
+
+/* Copies between random strided matrices in one array, and compares the verdict with a count of shared elements. */
+static void only_shared_elements_count_as_overlap(tephrite_context *cx) {
+  int refusals = 0;
+  for (int round = 0; round < 4000; round++) {
+    float all[200] = {0};
+    size_t m = 1 + rand() % 4, n = 1 + rand() % 4, count = round % 2 ? 1 : 1 + rand() % 3, first[2], ld[2], step[2], stride[2];
+    int uses[200] = {0}, is_shared = 0;
+    for (int which = 0; which < 2; which++) {
+      first[which] = rand() % 20, step[which] = round % 2 ? 1 + rand() % 3 : 1;
+      ld[which] = (m - 1) * step[which] + 1 + rand() % 6, stride[which] = ld[which] * n + rand() % 6;
+      for (size_t i = 0; i < m * n * count; i++)
+        is_shared |= uses[first[which] + i % m * step[which] + i / m % n * ld[which] + i / m / n * stride[which]]++;
+    }
+    float *a = all + first[0], *b = all + first[1];
+    if (a == b) continue;
+    refusals += is_shared;
+    EXPECT(is_shared ? TEPHRITE_INVALID_ARGUMENT : 0,
+           round % 2 ? tephrite_somatcopy2(cx, BY_COLUMNS, 'N', m, n, 1, a, ld[0], step[0], b, ld[1], step[1])
+                     : tephrite_somatcopy_batch(cx, BY_COLUMNS, 'N', m, n, 1, a, ld[0], stride[0], b, ld[1], stride[1], count));
+  }
+  CHECK(refusals > 1000 && refusals < 3000);
+}
+
+static void the_placement_holds_at_any_size(void) {
+  tephrite_context *cx;
+  double a = 4;
+  OK(tephrite_create(&cx, NULL, TEPHRITE_REQUIRE_OPENCL, 0));
+  EXPECT(TEPHRITE_INVALID_ARGUMENT, tephrite_set_placement(cx, (tephrite_placement)3));
+  OK(tephrite_set_placement(cx, TEPHRITE_PLACEMENT_HOST) || tephrite_dpotrf(cx, BY_COLUMNS, 'L', 1, &a, 1));
+  CHECK(a == 2 && tephrite_peak_device_bytes(cx) == 0);
+  a = 9;
+  OK(tephrite_set_placement(cx, TEPHRITE_PLACEMENT_DEVICE) || tephrite_dpotrf(cx, BY_COLUMNS, 'L', 1, &a, 1));
+  CHECK(a == 3 && tephrite_peak_device_bytes(cx) > 0);
+  OK(tephrite_destroy(cx));
+}
+
+static void overflow_has_a_status(tephrite_context *cx) {
+  double a = 1e-300, b = 1e300;
+  int pivot = 0;
+  EXPECT(TEPHRITE_OVERFLOW, tephrite_dgesv(cx, BY_COLUMNS, 1, 1, &a, 1, &pivot, &b, 1));
+  CHECK(pivot == 1 && isinf(b));
+}
+
 static void complex_factors_pass_by_value(tephrite_context *cx) {
   float complex c = 1 + 2 * I;
   double complex z = 1 + 2 * I;
@@ -161,16 +222,25 @@ static void progress_is_reported_and_can_cancel(tephrite_context *cx) {
   check_solution(b);
   CHECK(watch.latest == 1 && watch.calls > 5);
 
+  /* So it is with a call that factors nothing. */
+  watch = (struct watch){.limit = 2};
+  OK(tephrite_dgetrs(cx, BY_COLUMNS, 'N', N, 1, a, N, pivots, b, N));
+  CHECK(watch.latest == 1);
+
   watch.calls = 0;
   OK(tephrite_set_progress(cx, NULL, NULL));
   OK(tephrite_dgetrf(cx, BY_COLUMNS, N, N, a, N, pivots));
   CHECK(watch.calls == 0);
 }
 
+static void count_notices(const char *text, void *count) { *(int *)count += !!strstr(text, "has no FP64"); }
+
 static void without_fp64_only_the_host_forms_work_in_double(void) {
   tephrite_context *cx;
   cl_mem memory;
   double a = 4;
+  int notices = 0;
+  tephrite_set_notice_handler(count_notices, &notices);
   OK(setenv("TEPHRITE_TEST_HIDE_FP64", "1", 1));
   OK(tephrite_create(&cx, NULL, TEPHRITE_REQUIRE_OPENCL, 0) || tephrite_alloc(cx, sizeof a, &memory));
   OK(tephrite_dpotrf(cx, BY_COLUMNS, 'L', 1, &a, 1));
@@ -179,12 +249,15 @@ static void without_fp64_only_the_host_forms_work_in_double(void) {
   cl_command_queue queue = tephrite_cl_queue(cx);
   EXPECT(clblasInvalidDevice, clblasDscal(1, 2, memory, 0, 1, 1, &queue, 0, NULL, NULL));
   OK(tephrite_destroy(cx));
+  CHECK(notices == 1);
+  tephrite_set_notice_handler(NULL, NULL);
 }
 
 int main(int argc, char **argv) {
   CHECK(argc == 2 && !strcmp(tephrite_version(), argv[1]));
   the_cpu_alone_has_no_device_memory();
   the_cap_counts_allocations();
+  the_placement_holds_at_any_size();
   a_host_matrix_may_exceed_the_cap();
   a_solver_keeps_its_place_in_the_callers_queue(0);
   a_solver_keeps_its_place_in_the_callers_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
@@ -192,6 +265,9 @@ int main(int argc, char **argv) {
   tephrite_context *cx;
   OK(tephrite_create(&cx, NULL, TEPHRITE_REQUIRE_OPENCL, 0));
   bad_arguments_are_named(cx);
+  a_result_may_not_overlap_another_operand(cx);
+  only_shared_elements_count_as_overlap(cx);
+  overflow_has_a_status(cx);
   complex_factors_pass_by_value(cx);
   progress_is_reported_and_can_cancel(cx);
   OK(tephrite_destroy(cx));

@@ -86,6 +86,10 @@ program module_test
   call tephrite_dgels(cx, 'N', 64, 8, 1, large, 64, large(:, 64), 64, stat)
   call check(stat == tephrite_rank_deficient, 'the rank tolerance')
 
+  call tephrite_set_placement(cx, 3_c_int, stat)
+  call check(stat == tephrite_invalid_argument, 'an unknown placement')
+  call tephrite_set_placement(cx, tephrite_placement_device)
+
   latest = -1
   call tephrite_set_block_size(cx, 8)
   call tephrite_set_progress(cx, cancel, c_loc(latest))

@@ -9,7 +9,11 @@ module tephrite
     enumerator :: tephrite_success = 0, tephrite_invalid_argument, tephrite_singular
     enumerator :: tephrite_not_positive_definite, tephrite_out_of_memory, tephrite_no_device, tephrite_unsupported
     enumerator :: tephrite_device_failure, tephrite_cancelled, tephrite_partly_overwritten, tephrite_internal_error
-    enumerator :: tephrite_rank_deficient, tephrite_ill_conditioned
+    enumerator :: tephrite_rank_deficient, tephrite_ill_conditioned, tephrite_overflow
+  end enum
+
+  enum, bind(c)
+    enumerator :: tephrite_placement_auto = 0, tephrite_placement_host, tephrite_placement_device
   end enum
 
   enum, bind(c)
@@ -119,6 +123,20 @@ contains
       end function
     end interface
     call report(in_c(cx%handle), 'tephrite_finish', stat)
+  end subroutine
+
+  subroutine tephrite_set_placement(cx, placement, stat)
+    type(tephrite_context), intent(in) :: cx
+    integer(c_int), intent(in) :: placement
+    integer, intent(out), optional :: stat
+    interface
+      integer(c_int) function in_c(handle, placement) bind(c, name='tephrite_set_placement')
+        import
+        type(c_ptr), value :: handle
+        integer(c_int), value :: placement
+      end function
+    end interface
+    call report(in_c(cx%handle, placement), 'tephrite_set_placement', stat)
   end subroutine
 
   ! 0 leaves the choice to Tephrite.

@@ -38,11 +38,12 @@ typedef enum {
   TEPHRITE_NO_DEVICE = 5,
   TEPHRITE_UNSUPPORTED = 6,           /* The call needs a device, or one with double precision. */
   TEPHRITE_DEVICE_FAILURE = 7,
-  TEPHRITE_CANCELLED = 8,             /* A matrix that was being factored holds arbitrary values. */
+  TEPHRITE_CANCELLED = 8,             /* The operands that the call writes hold arbitrary values. */
   TEPHRITE_PARTLY_OVERWRITTEN = 9,    /* The device or its memory failed after a solver had begun to write. */
   TEPHRITE_INTERNAL_ERROR = 10,
   TEPHRITE_RANK_DEFICIENT = 11,       /* tephrite_last_info is a column (a row, if A is wide) that depends on others. */
   TEPHRITE_ILL_CONDITIONED = 12,      /* A warning: all results are there, but rcond is below the unit roundoff. */
+  TEPHRITE_OVERFLOW = 13,             /* The result is there, but it is not finite although the input was. */
   TEPHRITE_STATUS_RESERVED = 0x7fffffff
 } tephrite_status;
 
@@ -67,6 +68,11 @@ size_t tephrite_last_info(void);
 
 /* The version of the library that is loaded, as MAJOR.MINOR.PATCH. */
 const char *tephrite_version(void);
+
+/* Notices tell of something that costs time but not accuracy, such as a device without double precision. Each is given
+ * once, on standard error or else to `handler`, which may be called on any thread. NULL removes it. */
+typedef void (*tephrite_notice_handler)(const char *text, void *user);
+void tephrite_set_notice_handler(tephrite_notice_handler handler, void *user);
 
 /* Contexts. Each is an OpenCL device with a queue, or the CPU alone. Any number of threads may use one at once. */
 
@@ -109,7 +115,11 @@ tephrite_status tephrite_free(tephrite_context *cx, tephrite_memory memory);
 uint64_t tephrite_peak_device_bytes(const tephrite_context *cx);
 uint64_t tephrite_available_device_bytes(const tephrite_context *cx);
 
-/* Options for the context's factorizations from now on. docs/solvers.md says what they do. */
+/* Options for the context's calls from now on. docs/solvers.md says what they do. */
+
+/* Where solvers on host memory run. This overrides the variable TEPHRITE_PLACEMENT. */
+typedef enum { TEPHRITE_PLACEMENT_AUTO = 0, TEPHRITE_PLACEMENT_HOST = 1, TEPHRITE_PLACEMENT_DEVICE = 2 } tephrite_placement;
+tephrite_status tephrite_set_placement(tephrite_context *cx, tephrite_placement placement);
 
 typedef enum { TEPHRITE_PANEL_AUTO = 0, TEPHRITE_PANEL_CPU = 1, TEPHRITE_PANEL_GPU = 2 } tephrite_panel;
 tephrite_status tephrite_set_panel(tephrite_context *cx, tephrite_panel panel);
@@ -124,8 +134,8 @@ tephrite_status tephrite_set_block_size(tephrite_context *cx, size_t width);
  * refuses only exact zeros, as LAPACK does. A negative value restores the default, the size of rounding errors. */
 tephrite_status tephrite_set_rank_tolerance(tephrite_context *cx, double tolerance);
 
-/* `report` is called now and then, on any thread, with the fraction that is done. If it returns anything but 0, the call
- * ends with TEPHRITE_CANCELLED. It must not throw or jump out. NULL removes it. */
+/* `report` is called now and then during any long call, on any thread, with the fraction that is done. If it returns
+ * anything but 0, the call ends with TEPHRITE_CANCELLED. It must not throw or jump out. NULL removes it. */
 typedef int (*tephrite_progress)(double fraction, void *user);
 tephrite_status tephrite_set_progress(tephrite_context *cx, tephrite_progress report, void *user);
 

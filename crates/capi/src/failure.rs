@@ -24,6 +24,7 @@ thread_local! {
 
 /// Runs the body of an exported function, and returns zero or the status of its failure.
 pub fn guarded<E: Into<Failure>>(status_of_panic: c_int, body: impl FnOnce() -> Result<(), E>) -> c_int {
+    tephrite_core::notice::listen(crate::notices::show);
     let failure = match catch_unwind(AssertUnwindSafe(|| body().map_err(E::into))) {
         Ok(Ok(())) => return 0,
         Ok(Err(failure)) => failure,

@@ -6,7 +6,9 @@ mod clblas;
 mod failure;
 mod known_queues;
 mod native;
+mod notices;
 mod order;
+mod overlap;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

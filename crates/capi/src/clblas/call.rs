@@ -11,12 +11,14 @@ use typed_arena::Arena;
 use super::status::{self, Result};
 use super::submission::Submission;
 use crate::known_queues;
+use crate::overlap::Claims;
 
 pub struct Call<'a> {
     cx: Context,
     submission: Submission<'a>,
     /// They go when the call returns, so the caller's own release frees a buffer.
     buffers: Arena<Box<dyn Any>>,
+    pub claims: Claims,
 }
 
 /// Has `body` check the operands and enqueue the work, and then returns the events.
@@ -33,7 +35,7 @@ pub unsafe fn perform(
     status::of(|| unsafe {
         let submission = Submission::new(queues, waits)?;
         let cx = known_queues::context_of(submission.queue())?;
-        let call = Call { cx, submission, buffers: Arena::with_capacity(5) };
+        let call = Call { cx, submission, buffers: Arena::with_capacity(5), claims: Claims::default() };
         body(&call)?;
         call.submission.report(events)
     })

@@ -3,8 +3,10 @@
 use cl3::types::cl_mem;
 use tephrite::blas;
 
+use crate::overlap::Use::{Read, Written};
+
 routine!([clblasSswap, clblasDswap, clblasCswap, clblasZswap], |call, n: usize, x: Vector, y: Vector| {
-    let (x, y) = (x.view_mut(n)?, y.view_mut(n)?);
+    let (x, y) = x.paired(Written, y, n)?;
     blas::swap(call.start()?, x, y)
 });
 
@@ -19,15 +21,15 @@ routine!([_, _, clblasCsscal, clblasZdscal], |call, n: usize, alpha: R, x: Vecto
 });
 
 routine!([clblasScopy, clblasDcopy, clblasCcopy, clblasZcopy], |call, n: usize, x: Vector, y: Vector| {
-    let (x, y) = (x.view(n)?, y.view_mut(n)?);
-    blas::copy(call.start()?, x, y)
+    let (x, y) = x.paired(Read, y, n)?;
+    blas::copy(call.start()?, &x, y)
 });
 
 routine! {
     [clblasSaxpy, clblasDaxpy, clblasCaxpy, clblasZaxpy],
     |call, n: usize, alpha: T, x: Vector, y: Vector| {
-        let (x, y) = (x.view(n)?, y.view_mut(n)?);
-        blas::axpy(call.start()?, alpha, x, y)
+        let (x, y) = x.paired(Read, y, n)?;
+        blas::axpy(call.start()?, alpha, &x, y)
     }
 }
 
@@ -82,7 +84,7 @@ routine! {
 routine! {
     [clblasSrot, clblasDrot, clblasCsrot, clblasZdrot],
     |call, n: usize, x: Vector, y: Vector, cosine: R, sine: R| {
-        let (x, y) = (x.view_mut(n)?, y.view_mut(n)?);
+        let (x, y) = x.paired(Written, y, n)?;
         blas::rot_real(call.start()?, x, y, cosine, sine)
     }
 }
@@ -97,6 +99,6 @@ routine! {
 }
 
 routine!([clblasSrotm, clblasDrotm, _, _], |call, n: usize, x: Vector, y: Vector, parameters: Elements| {
-    let (x, y, parameters) = (x.view_mut(n)?, y.view_mut(n)?, parameters.first(5)?);
+    let ((x, y), parameters) = (x.paired(Written, y, n)?, parameters.first(5)?);
     blas::rotm(call.start()?, x, y, &parameters)
 });

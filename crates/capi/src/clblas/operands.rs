@@ -12,6 +12,8 @@ use super::status::{
     INSUFFICIENT_MEMORY, INVALID_INC_X, INVALID_INC_Y, INVALID_LEADING_DIMENSION, INVALID_OPERAND, Refusal,
     Result,
 };
+use crate::overlap::Memory;
+use crate::overlap::Use::{self, Read, Written};
 
 /// A buffer from an offset on.
 #[derive(Clone, Copy)]
@@ -73,7 +75,7 @@ impl<'a, T: Element> Elements<'a, T> {
     /// `op(A)`, where `triangle` of `A` is packed.
     pub fn packed(self, order: Order, triangle: Triangle, op: Op, n: usize) -> Result<PackedRef<'a, T>> {
         let (stored, _) = order.as_stored((triangle, triangle.transposed()));
-        let a = PackedRef::new(self.first(packed_len(n))?.into_view(), stored, n)?;
+        let a = PackedRef::new(self.spaced(1)?.view(packed_len(n))?, stored, n)?;
         let a = if order == Order::RowMajor { a.t() } else { a };
         Ok(apply!(op, a))
     }
@@ -85,14 +87,19 @@ impl<'a, T: Element> Elements<'a, T> {
     }
 
     /// A column-major matrix, of a leading dimension that is known to suffice.
-    fn lines(self, length: usize, count: usize, ld: usize) -> Result<MatMut<'a, T>> {
+    fn lines(self, usage: Option<Use>, length: usize, count: usize, ld: usize) -> Result<MatMut<'a, T>> {
         let is_empty = length == 0 || count == 0;
         let buffer = self.call.adopt(self.memory, is_empty).map_err(|error| match error {
             Error::InvalidArgument(_) => self.refusal(INVALID_OPERAND, error),
             other => other.into(),
         })?;
         let view = buffer.matrix_mut(if is_empty { 0 } else { self.offset }, length, count, ld.max(1));
-        view.map_err(|error| self.refusal(INSUFFICIENT_MEMORY, error))
+        let view = view.map_err(|error| self.refusal(INSUFFICIENT_MEMORY, error))?;
+        if let Some(usage) = usage {
+            let start = (Memory::Device(self.memory), self.offset);
+            self.call.claims.add::<T>(self.name, usage, start, &[(length, 1), (count, ld)])?;
+        }
+        Ok(view)
     }
 
     /// Statuses name A, B, C, X or Y. Results and the numbers of a rotation count as X.
@@ -108,11 +115,21 @@ fn packed_len(n: usize) -> usize {
 
 impl<'a, T: Element> Vector<'a, T> {
     pub fn view(self, len: usize) -> Result<VecRef<'a, T>> {
-        self.view_mut(len).map(VecMut::into_view)
+        self.used(Some(Read), len).map(VecMut::into_view)
     }
 
     pub fn view_mut(self, len: usize) -> Result<VecMut<'a, T>> {
-        let upwards = self.elements.lines(1, len, self.increment.unsigned_abs() as usize)?.row(0);
+        self.used(Some(Written), len)
+    }
+
+    /// This and the written `y`, for a routine that goes element by element, and so can take one vector as both.
+    pub fn paired(self, usage: Use, y: Self, len: usize) -> Result<(VecMut<'a, T>, VecMut<'a, T>)> {
+        let place = |x: Self| (x.elements.memory, x.elements.offset, x.increment);
+        Ok((self.used((place(self) != place(y)).then_some(usage), len)?, y.view_mut(len)?))
+    }
+
+    fn used(self, usage: Option<Use>, len: usize) -> Result<VecMut<'a, T>> {
+        let upwards = self.elements.lines(usage, 1, len, self.increment.unsigned_abs() as usize)?.row(0);
         Ok(if self.increment < 0 { upwards.reversed() } else { upwards })
     }
 
@@ -125,17 +142,21 @@ impl<'a, T: Element> Vector<'a, T> {
 impl<'a, T: Element> Matrix<'a, T> {
     /// `op(A)`, which has this shape.
     pub fn view(self, order: Order, op: Op, (rows, cols): (usize, usize)) -> Result<MatRef<'a, T>> {
-        let a = self.view_mut(order, if op == Op::None { (rows, cols) } else { (cols, rows) })?.into_view();
+        let a = self.used(Read, order, if op == Op::None { (rows, cols) } else { (cols, rows) })?.into_view();
         Ok(apply!(op, a))
     }
 
     pub fn view_mut(self, order: Order, shape: (usize, usize)) -> Result<MatMut<'a, T>> {
+        self.used(Written, order, shape)
+    }
+
+    fn used(self, usage: Use, order: Order, shape: (usize, usize)) -> Result<MatMut<'a, T>> {
         let (length, count) = order.as_stored(shape);
         if self.ld < length {
             let cause = format!("the leading dimension {} must be at least {length}", self.ld);
             return Err(self.elements.refusal(INVALID_LEADING_DIMENSION, cause));
         }
-        let stored = self.elements.lines(length, count, self.ld)?;
+        let stored = self.elements.lines(Some(usage), length, count, self.ld)?;
         Ok(if order == Order::RowMajor { stored.t() } else { stored })
     }
 

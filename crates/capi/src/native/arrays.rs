@@ -1,5 +1,6 @@
 //! Checking the arrays of one call, in host or device memory, and viewing them.
 
+use std::alloc::Layout;
 use std::any::Any;
 use std::ffi::{c_int, c_void};
 use std::marker::PhantomData;
@@ -16,12 +17,15 @@ use super::settings::Settings;
 use super::status::{self, invalid};
 use crate::failure::Failure;
 use crate::lock;
+use crate::overlap::Use::{self, Read, Written};
+use crate::overlap::{Axis, Claims, Memory};
 
 pub struct Call {
     pub cx: Context,
     pub settings: Settings,
     /// A handle for each operand, so that operands may share a buffer.
     buffers: Arena<Box<dyn Any>>,
+    claims: Claims,
 }
 
 /// # Safety
@@ -31,14 +35,13 @@ pub unsafe fn perform(handle: Option<&Handle>, body: &dyn Fn(&Call) -> Result<()
     status::of_routine(|| {
         let handle = given("cx", handle)?;
         let settings = *lock(&handle.settings);
-        body(&Call { cx: handle.cx.clone(), settings, buffers: Arena::with_capacity(4) })
+        body(&Call {
+            cx: handle.cx.with(&settings.options()),
+            settings,
+            buffers: Arena::with_capacity(4),
+            claims: Claims::default(),
+        })
     })
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Memory {
-    Host(*mut c_void),
-    Device(cl_mem),
 }
 
 #[derive(Clone, Copy)]
@@ -110,14 +113,28 @@ impl<'a, T: Element> Array<'a, T> {
     }
 
     pub fn matrix(self, order: Order, shape: (usize, usize), ld: usize) -> Result<MatRef<'a, T>> {
-        self.matrix_mut(order, shape, ld).map(MatMut::into_view)
+        self.spread(Read, order, shape, (1, ld)).map(MatMut::into_view)
     }
 
     pub fn matrix_mut(self, order: Order, shape: (usize, usize), ld: usize) -> Result<MatMut<'a, T>> {
+        self.spread(Written, order, shape, (1, ld))
+    }
+
+    /// The view that spans a matrix whose elements are `step` apart within each line.
+    pub fn spread(
+        self,
+        usage: Use,
+        order: Order,
+        shape: (usize, usize),
+        (step, ld): (usize, usize),
+    ) -> Result<MatMut<'a, T>> {
         let (length, lines) = order.as_stored(shape);
+        let span = length.checked_sub(1).map_or(0, |gaps| gaps.saturating_mul(step).saturating_add(1));
         let (buffer, offset) = self.buffer(length == 0 || lines == 0)?;
-        let stored = buffer.matrix_mut(offset, length, lines, usable(ld, length));
-        stored.map(|a| if order == Order::RowMajor { a.t() } else { a }).map_err(|error| self.blame(error))
+        let a =
+            buffer.matrix_mut(offset, span, lines, usable(ld, length)).map_err(|error| self.blame(error))?;
+        self.claim(usage, &[(length, step), (lines, ld)])?;
+        Ok(if order == Order::RowMajor { a.t() } else { a })
     }
 
     pub fn batch(
@@ -131,7 +148,9 @@ impl<'a, T: Element> Array<'a, T> {
         let is_empty = length == 0 || lines == 0 || count == 0;
         let (buffer, offset) = self.buffer(is_empty)?;
         let stored = buffer.batch(offset, length, lines, usable(ld, length), stride, count);
-        stored.map(|a| if order == Order::RowMajor { a.t() } else { a }).map_err(|error| self.blame(error))
+        let a = stored.map_err(|error| self.blame(error))?;
+        self.claim(Read, &[(length, 1), (lines, ld), (count, stride)])?;
+        Ok(if order == Order::RowMajor { a.t() } else { a })
     }
 
     pub fn batch_mut(
@@ -144,7 +163,9 @@ impl<'a, T: Element> Array<'a, T> {
         let (length, lines) = order.as_stored(shape);
         let (buffer, offset) = self.buffer(length == 0 || lines == 0 || count == 0)?;
         let stored = buffer.batch_mut(offset, length, lines, usable(ld, length), stride, count);
-        stored.map(|a| if order == Order::RowMajor { a.t() } else { a }).map_err(|error| self.blame(error))
+        let a = stored.map_err(|error| self.blame(error))?;
+        self.claim(Written, &[(length, 1), (lines, ld), (count, stride)])?;
+        Ok(if order == Order::RowMajor { a.t() } else { a })
     }
 
     pub fn vector(self, len: usize, increment: usize) -> Result<VecMut<'a, T>> {
@@ -166,15 +187,25 @@ impl<'a, T: Element> Array<'a, T> {
 }
 
 impl<'a, T> Array<'a, T> {
+    fn claim(&self, usage: Use, axes: &[Axis]) -> Result<()> {
+        self.call.claims.add::<T>(self.name, usage, (self.memory, self.offset), axes)
+    }
+
+    fn first_of(&self, len: usize, usage: Use) -> Result<*mut T> {
+        let first = if len == 0 { dangling_mut() } else { self.address()? };
+        Layout::array::<T>(len).map_err(|_| invalid(format!("{} cannot have {len} elements", self.name)))?;
+        self.claim(usage, &[(len, 1)]).map(|()| first)
+    }
+
     /// Consecutive elements in host memory.
     pub fn slice(self, len: usize) -> Result<&'a [T]> {
-        // SAFETY: `address` is aligned and not null, and `perform`'s caller vouches for `len` elements there.
-        Ok(if len == 0 { &[] } else { unsafe { std::slice::from_raw_parts(self.address()?, len) } })
+        // SAFETY: the address is aligned and not null, and `perform`'s caller vouches for `len` elements there.
+        Ok(unsafe { std::slice::from_raw_parts(self.first_of(len, Read)?, len) })
     }
 
     pub fn slice_mut(self, len: usize) -> Result<&'a mut [T]> {
-        // SAFETY: as in `slice`, and that caller also promises that a result overlaps no other operand.
-        Ok(if len == 0 { &mut [] } else { unsafe { std::slice::from_raw_parts_mut(self.address()?, len) } })
+        // SAFETY: as in `slice`, and it overlaps no other operand.
+        Ok(unsafe { std::slice::from_raw_parts_mut(self.first_of(len, Written)?, len) })
     }
 
     /// The place of a single result in host memory.

@@ -7,15 +7,15 @@ use super::solvers::pivots_from_zero;
 
 routine!([s d c z] getri, |call, order: Order, n: usize, a: Array, lda: usize, pivots: Host| {
     let (a, pivots) = (a.matrix_mut(order, (n, n), lda)?, pivots_from_zero(pivots.of().slice(n)?, n)?);
-    lapack::getri(&call.cx, a, &pivots, &call.settings.lu())
+    lapack::getri(&call.cx, a, &pivots, &Default::default())
 });
 
 routine!([s d c z] potri, |call, order: Order, uplo: Triangle, n: usize, a: Array, lda: usize| {
-    lapack::potri(&call.cx, uplo, a.matrix_mut(order, (n, n), lda)?, &call.settings.cholesky())
+    lapack::potri(&call.cx, uplo, a.matrix_mut(order, (n, n), lda)?, &Default::default())
 });
 
 routine!([s d c z] trtri, |call, order: Order, uplo: Triangle, diag: Diagonal, n: usize, a: Array, lda: usize| {
-    lapack::trtri(&call.cx, uplo, diag, a.matrix_mut(order, (n, n), lda)?, &call.settings.lu())
+    lapack::trtri(&call.cx, uplo, diag, a.matrix_mut(order, (n, n), lda)?, &Default::default())
 });
 
 routine! {

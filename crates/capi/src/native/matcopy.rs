@@ -9,6 +9,7 @@ use super::arrays::{ALONE, Array, Call, Spacing};
 use super::flags::{ElementType, Order, Part, Turn, turned};
 use super::solvers::pivots_from_zero;
 use super::status::invalid;
+use crate::overlap::Use;
 
 type Shape = (usize, usize);
 
@@ -46,10 +47,10 @@ type Target<'a, T> = (Array<'a, T>, usize, Spacing);
 
 fn omatcopy<T: Float>(call: &Call, order: Order, shape: Shape, a: Term<T>, b: Target<T>) -> Result<()> {
     let shape = a.turn.shape(shape);
-    let (from, to) = (a.view(order, shape)?, b.0.batch_mut(order, shape, b.1, b.2)?);
-    if a.array.starts_with(b.0) && !to.is_empty() && shape.0.min(shape.1) > 0 {
+    if a.array.starts_with(b.0) && b.2.1 > 0 && shape.0.min(shape.1) > 0 {
         return Err(invalid("a and b are the same array: imatcopy works in place"));
     }
+    let (from, to) = (a.view(order, shape)?, b.0.batch_mut(order, shape, b.1, b.2)?);
     blas::omatcopy(call.queue(), a.factor, from, to)
 }
 
@@ -140,20 +141,13 @@ routine! {
     }
 }
 
-/// The shape that spans a matrix whose elements are `step` apart within each line, and the steps that pick them.
-fn spread(order: Order, shape: Shape, step: usize) -> (Shape, Shape) {
-    let (length, lines) = order.as_stored(shape);
-    let span = length.checked_sub(1).map_or(0, |gaps| gaps.saturating_mul(step).saturating_add(1));
-    (order.as_stored((span, lines)), order.as_stored((step, 1)))
-}
-
 routine! {
     [h s d c z] omatcopy2,
     |call, order: Order, trans: Turn, m: usize, n: usize, alpha: S, a: Array, lda: usize, step_a: usize,
      b: Array, ldb: usize, step_b: usize| {
-        let ((a_span, a_steps), (b_span, b_steps)) =
-            (spread(order, (m, n), step_a), spread(order, trans.shape((m, n)), step_b));
-        let (a, b) = (a.matrix(order, a_span, lda)?, b.matrix_mut(order, b_span, ldb)?);
+        let a = a.spread(Use::Read, order, (m, n), (step_a, lda))?.into_view();
+        let b = b.spread(Use::Written, order, trans.shape((m, n)), (step_b, ldb))?;
+        let [a_steps, b_steps] = [step_a, step_b].map(|step| order.as_stored((step, 1)));
         blas::omatcopy2(call.queue(), alpha, turned!(trans, a), trans.shape(a_steps), b, b_steps)
     }
 }

@@ -26,7 +26,7 @@ routine! {
         let (a, b) = (a.matrix_mut(order, (n, n), lda)?, b.matrix(order, (n, nrhs), ldb)?);
         let (x, route, steps) = (x.matrix_mut(order, (n, nrhs), ldx)?, route.of().place()?, steps.of().place()?);
         choosing_pivots(pivots.of(), (n, n), |pivots| {
-            (*route, *steps) = in_c(lapack::gesv_mixed(&call.cx, a, pivots, b, x, &call.settings.lu())?);
+            (*route, *steps) = in_c(lapack::gesv_mixed(&call.cx, a, pivots, b, x, &Default::default())?);
             Ok(())
         })
     }
@@ -38,7 +38,7 @@ routine! {
      x: Array, ldx: usize, route: Host, steps: Host| {
         let (a, b) = (a.matrix_mut(order, (n, n), lda)?, b.matrix(order, (n, nrhs), ldb)?);
         let (x, route, steps) = (x.matrix_mut(order, (n, nrhs), ldx)?, route.of().place()?, steps.of().place()?);
-        (*route, *steps) = in_c(lapack::posv_mixed(&call.cx, uplo, a, b, x, &call.settings.cholesky())?);
+        (*route, *steps) = in_c(lapack::posv_mixed(&call.cx, uplo, a, b, x, &Default::default())?);
         Ok(())
     }
 }

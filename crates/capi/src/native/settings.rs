@@ -1,10 +1,10 @@
-//! The options that a context applies to its factorizations.
+//! The options that a context applies to its calls.
 
 use std::ffi::{c_int, c_void};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use tephrite::{CholeskyOptions, ComplexProduct, LuOptions, Panel, QrOptions, Result};
+use tephrite::{ComplexProduct, Options, Panel, Placement, QrOptions, Result};
 
 use super::context::{Handle, given};
 use super::status::{self, invalid};
@@ -14,6 +14,7 @@ type Report = extern "C" fn(fraction: f64, user: *mut c_void) -> c_int;
 
 #[derive(Clone, Copy, Default)]
 pub struct Settings {
+    placement: Option<Placement>,
     panel: Panel,
     block_size: usize,
     complex_product: ComplexProduct,
@@ -22,33 +23,20 @@ pub struct Settings {
     progress: Option<(Report, usize)>,
 }
 
-/// Applies the settings that options of every type have.
-macro_rules! with_common {
-    ($settings:ident, $options:expr) => {{
-        let options = match $settings.block_size {
-            0 => $options,
-            width => $options.block_size(width),
-        };
-        match $settings.watchers() {
+impl Settings {
+    /// What holds for one call.
+    pub fn options(self) -> Options {
+        let options = Options::default().panel(self.panel).complex_product(self.complex_product);
+        let options = self.placement.into_iter().fold(options, Options::placement);
+        let options = if self.block_size == 0 { options } else { options.block_size(self.block_size) };
+        match self.watchers() {
             Some((report, should_stop)) => options.progress(report).cancel_when(should_stop),
             None => options,
         }
-    }};
-}
-
-impl Settings {
-    pub fn lu(self) -> LuOptions {
-        with_common!(self, LuOptions::default()).panel(self.panel).complex_product(self.complex_product)
-    }
-
-    pub fn cholesky(self) -> CholeskyOptions {
-        with_common!(self, CholeskyOptions::default()).panel(self.panel).complex_product(self.complex_product)
     }
 
     pub fn qr(self) -> QrOptions {
-        self.rank_tolerance
-            .into_iter()
-            .fold(with_common!(self, QrOptions::default()), QrOptions::rank_tolerance)
+        self.rank_tolerance.into_iter().fold(QrOptions::default(), QrOptions::rank_tolerance)
     }
 
     /// The one C function both hears of the progress and cancels.
@@ -69,6 +57,13 @@ fn change(handle: Option<&Handle>, edit: impl FnOnce(&mut Settings) -> Result<()
 
 fn one_of<V: Copy>(name: &str, values: &[V], index: c_int) -> Result<V> {
     values.get(index as usize).copied().ok_or_else(|| invalid(format!("{index} is not a {name}")))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn tephrite_set_placement(handle: Option<&Handle>, index: c_int) -> c_int {
+    let placement =
+        one_of("tephrite_placement", &[Placement::Auto, Placement::Host, Placement::Device], index);
+    change(handle, |settings| placement.map(|placement| settings.placement = Some(placement)))
 }
 
 #[unsafe(no_mangle)]

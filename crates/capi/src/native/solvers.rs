@@ -30,7 +30,7 @@ pub fn choosing_pivots(
     let pivots = pivots.slice_mut(rows.min(cols))?;
     let mut chosen = vec![0; pivots.len()];
     let outcome = factor(&mut chosen);
-    if matches!(outcome, Ok(()) | Err(Error::Singular { .. })) {
+    if matches!(outcome, Ok(()) | Err(Error::Singular { .. } | Error::Overflow)) {
         pivots.iter_mut().zip(chosen).for_each(|(pivot, row)| *pivot = row as c_int + 1);
     }
     outcome
@@ -39,7 +39,7 @@ pub fn choosing_pivots(
 routine!([s d c z] getrf, |call, order: Order, m: usize, n: usize, a: Array, lda: usize, pivots: Host| {
     let a = a.matrix_mut(order, (m, n), lda)?;
     choosing_pivots(pivots.of(), (m, n), |pivots| {
-        let zero_pivot = lapack::getrf(&call.cx, a, pivots, &call.settings.lu())?;
+        let zero_pivot = lapack::getrf(&call.cx, a, pivots, &Default::default())?;
         zero_pivot.map_or(Ok(()), |column| Err(Error::singular(column)))
     })
 });
@@ -57,12 +57,12 @@ routine! {
     [s d c z] gesv,
     |call, order: Order, n: usize, nrhs: usize, a: Array, lda: usize, pivots: Host, b: Array, ldb: usize| {
         let (a, b) = (a.matrix_mut(order, (n, n), lda)?, b.matrix_mut(order, (n, nrhs), ldb)?);
-        choosing_pivots(pivots.of(), (n, n), |pivots| lapack::gesv(&call.cx, a, pivots, b, &call.settings.lu()))
+        choosing_pivots(pivots.of(), (n, n), |pivots| lapack::gesv(&call.cx, a, pivots, b, &Default::default()))
     }
 }
 
 routine!([s d c z] potrf, |call, order: Order, uplo: Triangle, n: usize, a: Array, lda: usize| {
-    lapack::potrf(&call.cx, uplo, a.matrix_mut(order, (n, n), lda)?, &call.settings.cholesky())
+    lapack::potrf(&call.cx, uplo, a.matrix_mut(order, (n, n), lda)?, &Default::default())
 });
 
 routine! {
@@ -76,6 +76,6 @@ routine! {
     [s d c z] posv,
     |call, order: Order, uplo: Triangle, n: usize, nrhs: usize, a: Array, lda: usize, b: Array, ldb: usize| {
         let (a, b) = (a.matrix_mut(order, (n, n), lda)?, b.matrix_mut(order, (n, nrhs), ldb)?);
-        lapack::posv(&call.cx, uplo, a, b, &call.settings.cholesky())
+        lapack::posv(&call.cx, uplo, a, b, &Default::default())
     }
 }

@@ -19,12 +19,13 @@ enum Status {
     InternalError,
     RankDeficient,
     IllConditioned,
+    Overflow,
 }
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         let (status, info) = match error {
-            Error::Shape(_) | Error::InvalidArgument(_) | Error::WrongMemory(_) => {
+            Error::Shape(_) | Error::InvalidArgument(_) | Error::WrongMemory(_) | Error::NotFinite => {
                 (Status::InvalidArgument, 0)
             }
             Error::Singular { column, .. } => (Status::Singular, column + 1),
@@ -34,6 +35,7 @@ impl From<Error> for Failure {
             Error::NoSuchDevice(_) => (Status::NoDevice, 0),
             Error::Unsupported(_) => (Status::Unsupported, 0),
             Error::Device(_) => (Status::DeviceFailure, 0),
+            Error::Overflow => (Status::Overflow, 0),
             Error::Cancelled => (Status::Cancelled, 0),
             Error::PartlyOverwritten(_) => (Status::PartlyOverwritten, 0),
             _ => (Status::InternalError, 0),

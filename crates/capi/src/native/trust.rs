@@ -102,7 +102,7 @@ routine! {
         let (a, b) = (a.matrix(order, (n, n), lda)?, b.matrix(order, (n, nrhs), ldb)?);
         let (x, bounds) = (x.matrix_mut(order, (n, nrhs), ldx)?, Bounds::<R>::new(ferr.of(), berr.of(), nrhs)?);
         let (rcond, growth) = (rcond.of().place()?, growth.of::<R>().place()?);
-        let diagnosis = lapack::gesvx(&call.cx, trans, a, b, x, &call.settings.lu())?;
+        let diagnosis = lapack::gesvx(&call.cx, trans, a, b, x, &Default::default())?;
         *growth = R::round_from(diagnosis.pivot_growth);
         bounds.conclude(&diagnosis, n, rcond)?;
         Ok(())
@@ -116,7 +116,7 @@ routine! {
         let (a, b) = (a.matrix(order, (n, n), lda)?, b.matrix(order, (n, nrhs), ldb)?);
         let (x, bounds) = (x.matrix_mut(order, (n, nrhs), ldx)?, Bounds::<R>::new(ferr.of(), berr.of(), nrhs)?);
         let rcond = rcond.of().place()?;
-        bounds.conclude(&lapack::posvx(&call.cx, uplo, a, b, x, &call.settings.cholesky())?, n, rcond)?;
+        bounds.conclude(&lapack::posvx(&call.cx, uplo, a, b, x, &Default::default())?, n, rcond)?;
         Ok(())
     }
 }
