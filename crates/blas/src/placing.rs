@@ -66,10 +66,15 @@ impl Engine<'_> {
         if place == Place::Host {
             note_lack_of_memory(gpu.device().name(), place);
         }
+        let planned = place;
         while place != Place::Host {
             let failure = match run(place) {
                 Err(failure @ Error::OutOfMemory { .. }) => failure,
                 Err(failure @ Error::Device(_)) if settings.must_finish => failure,
+                Ok(()) if place != planned => {
+                    note_lack_of_memory(gpu.device().name(), place);
+                    return Ok(());
+                }
                 outcome => return outcome,
             };
             // Another program holds some of the memory, and only trying tells how much.
@@ -77,7 +82,6 @@ impl Engine<'_> {
             let half = (work.bytes() / 2).min(self.queue.room());
             let in_parts = Place::choose(&profile, host, half, work.on_device(false), placement);
             place = if may_stream && in_parts == Place::Streamed {
-                note_lack_of_memory(gpu.device().name(), Place::Streamed);
                 Place::Streamed
             } else if placement == Placement::Device && !settings.must_finish {
                 return Err(failure);

@@ -213,7 +213,7 @@ impl Place {
         let is_demanded = placement == Placement::Device;
         let (place, moved) = match work.streamed_bytes(room) {
             // Much of what it needs is there already, and only trying tells whether the rest fits.
-            _ if work.is_on_device => return Self::Device,
+            _ if work.is_on_device && work.held > 0.0 => return Self::Device,
             _ if work.held == 0.0 || placement == Placement::Host => return Self::Host,
             _ if work.bytes() <= room => (Self::Device, work.moved),
             Some(moved) => (Self::Streamed, moved),
