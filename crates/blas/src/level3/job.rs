@@ -166,7 +166,7 @@ impl<'a, T: Scalar> Job<'a, T> {
     }
 
     /// For operands on the device.
-    fn enqueue(mut self, engine: Engine) -> Result<()> {
+    pub(super) fn enqueue(mut self, engine: Engine) -> Result<()> {
         let Self { form, alpha, a, b, beta, .. } = self;
         let part = self.part_of_c();
         match form {
@@ -179,9 +179,7 @@ impl<'a, T: Scalar> Job<'a, T> {
             }
             _ if self.only_scales() => engine.scale(None, beta, self.c),
             Form::Mirrored(symmetry) => engine.multiply_mirrored(symmetry, (alpha, a, b), (beta, self.c)),
-            Form::Multiply(triangle, diagonal) => {
-                engine.multiply_triangular((triangle, diagonal), alpha, a, self.c)
-            }
+            Form::Multiply(..) => self.multiply_triangular(engine),
             Form::Solve(triangle, diagonal) => {
                 engine.scale(None, alpha, self.c.view_mut())?;
                 engine.solve(triangle, diagonal, a, self.c)

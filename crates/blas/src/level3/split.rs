@@ -20,9 +20,15 @@ impl<T: Scalar> Job<'_, T> {
 
     /// Does the job as a sequence of jobs on halves or quarters of `A`.
     pub(super) fn split(self, run: &mut dyn FnMut(Job<T>) -> Result<()>) -> Result<()> {
+        let unit = if self.a.rows().max(self.a.cols()) > 64 { 32 } else { 1 };
+        self.split_by(unit, run)
+    }
+
+    /// The same, at a multiple of `unit`, which `A` must exceed.
+    pub(super) fn split_by(self, unit: usize, run: &mut dyn FnMut(Job<T>) -> Result<()>) -> Result<()> {
         let Self { form, alpha, a, b, beta, mut c } = self;
-        let (longer, general, one) = (a.rows().max(a.cols()), Form::General, T::ONE);
-        let half = if longer > 64 { (longer / 2).next_multiple_of(32) } else { longer / 2 };
+        let (half, general, one) =
+            (a.rows().max(a.cols()).div_ceil(2).next_multiple_of(unit), Form::General, T::ONE);
         let mut run = |form, alpha, a: MatRef<T>, b: MatRef<T>, beta, c: MatMut<T>| {
             run(Job { form, alpha, a, b, beta, c })
         };

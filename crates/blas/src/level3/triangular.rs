@@ -26,68 +26,39 @@ pub fn trmm<'a, T: Scalar>(
     Job::triangular(Form::Multiply, (side, triangle, diagonal), (alpha, a), b).run(queue)
 }
 
-impl Engine<'_> {
-    /// `B = alpha A B`.
-    pub(super) fn multiply_triangular<T: Scalar>(
-        self,
-        (triangle, diagonal): (Triangle, Diagonal),
-        alpha: T,
-        a: MatRef<T>,
-        b: MatMut<T>,
-    ) -> Result<()> {
-        let order = a.rows().min(self.gpu.profile().blocks.multiplied_triangle);
-        let mut block = DeviceMatrix::aligned_scratch(self.queue, order, order, b.is_row_major())?;
-        let rows = DeviceMatrix::aligned_scratch(self.queue, order, b.cols(), b.is_row_major())?;
+impl<T: Scalar> Job<'_, T> {
+    pub(super) fn multiply_triangular(self, engine: Engine) -> Result<()> {
+        let order = self.a.rows().min(engine.gpu.profile().blocks.multiplied_triangle);
+        let scratch = |cols| DeviceMatrix::aligned_scratch(engine.queue, order, cols, self.c.is_row_major());
+        let (mut block, mut rows) = (scratch(order)?, scratch(self.c.cols())?);
         // Nothing writes to the other triangle after this.
-        self.scale(None, T::ZERO, block.view_mut())?;
-        Multiplication { engine: self, triangle, diagonal, alpha, block, rows }.apply(a, b)
+        engine.scale(None, T::ZERO, block.view_mut())?;
+        self.multiply_in_blocks(engine, &mut block, &mut rows)
     }
-}
 
-struct Multiplication<'q, T> {
-    engine: Engine<'q>,
-    triangle: Triangle,
-    diagonal: Diagonal,
-    alpha: T,
-    /// A diagonal block with its zeros, and the rows of `B` that it multiplies.
-    block: DeviceMatrix<T>,
-    rows: DeviceMatrix<T>,
-}
-
-impl<T: Scalar> Multiplication<'_, T> {
-    /// Halves the triangle, and starts with the rows that the others do not depend on.
-    fn apply(&mut self, a: MatRef<T>, mut b: MatMut<T>) -> Result<()> {
-        let (order, queue) = (a.rows(), self.engine.queue);
-        if order <= self.block.rows() {
-            let (mut block, mut rows) =
-                (self.block.view_mut().part(..order, ..order), self.rows.view_mut().part(..order, ..));
-            queue.copy_triangle(self.triangle, a, &mut block)?;
-            if self.diagonal == Diagonal::Unit {
-                laset(queue, None, T::ONE, T::ONE, block.view_mut().diagonal().into_column())?;
-            }
-            queue.copy(&b, &mut rows)?;
-            self.engine.multiply(Product::new(self.alpha, block.view(), rows.view(), T::ZERO, &mut b))?;
-            let (kernel, cols) = (self.engine.gpu.kernel::<T>(&MEND_TRIANGULAR, &[])?, b.cols());
-            let launch = Launch::new(&kernel).value(self.alpha).reads(&block).reads(&rows).writes(b);
-            // SAFETY: these are the arguments of `mend_triangular`, which has a thread for each column.
-            return unsafe {
-                self.engine.for_each_entry(launch.value(part_code(Some(self.triangle))), (1, cols))
-            };
+    /// The workspace is for a diagonal block with its zeros, and for the rows that it multiplies.
+    fn multiply_in_blocks(
+        mut self,
+        engine: Engine,
+        block: &mut DeviceMatrix<T>,
+        rows: &mut DeviceMatrix<T>,
+    ) -> Result<()> {
+        let Form::Multiply(triangle, diagonal) = self.form else { return self.enqueue(engine) };
+        let ((order, cols), queue) = (self.c.shape(), engine.queue);
+        if order > block.rows() {
+            return self.split_by(block.rows(), &mut |part| part.multiply_in_blocks(engine, block, rows));
         }
-        let half = order.div_ceil(2).next_multiple_of(self.block.rows());
-        let (top, bottom) = b.split_rows(half);
-        let ((early, mut sum), (late, source)) = match self.triangle {
-            Triangle::Lower => ((half..order, bottom), (0..half, top)),
-            Triangle::Upper => ((0..half, top), (half..order, bottom)),
-        };
-        self.apply(a.part(early.clone(), early.clone()), sum.view_mut())?;
-        self.engine.multiply(Product::new(
-            self.alpha,
-            a.part(early, late.clone()),
-            source.view(),
-            T::ONE,
-            sum,
-        ))?;
-        self.apply(a.part(late.clone(), late), source)
+        let (mut block, mut rows) =
+            (block.view_mut().part(..order, ..order), rows.view_mut().part(..order, ..));
+        queue.copy_triangle(triangle, self.a, &mut block)?;
+        if diagonal == Diagonal::Unit {
+            laset(queue, None, T::ONE, T::ONE, block.view_mut().diagonal().into_column())?;
+        }
+        queue.copy(&self.c, &mut rows)?;
+        engine.multiply(Product::new(self.alpha, block.view(), rows.view(), T::ZERO, &mut self.c))?;
+        let kernel = engine.gpu.kernel::<T>(&MEND_TRIANGULAR, &[])?;
+        let launch = Launch::new(&kernel).value(self.alpha).reads(&block).reads(&rows).writes(self.c);
+        // SAFETY: these are the arguments of `mend_triangular`, which has a thread for each column.
+        unsafe { engine.for_each_entry(launch.value(part_code(Some(triangle))), (1, cols)) }
     }
 }
