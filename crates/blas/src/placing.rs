@@ -28,14 +28,16 @@ pub fn take_over(queue: &Queue, failure: &Error) {
             gpu.set_failed(true);
             notice!("{failure}; the CPU takes over");
         }
-        (Error::OutOfMemory { .. }, Some(gpu)) => note_lack_of_memory(gpu.device().name(), Place::Host),
+        (Error::OutOfMemory { .. }, Some(gpu)) => note_lack_of_memory(gpu.device().name()),
         _ => {}
     }
 }
 
-fn note_lack_of_memory(device: &str, next: Place) {
-    let outcome = if next == Place::Host { "runs on the CPU" } else { "passes through it in parts" };
-    notice!("{device} has too little free memory for some work, which {outcome}");
+/// One text serves for both ways out, so that a call that tries one after the other says it once.
+fn note_lack_of_memory(device: &str) {
+    notice!(
+        "{device} has too little free memory for some work, which passes through it in parts or runs on the CPU"
+    );
 }
 
 impl Engine<'_> {
@@ -64,17 +66,12 @@ impl Engine<'_> {
         let turn = gpu.take_turn(work.bytes(), || settings.ensure_wanted())?;
         let mut place = choose(self.queue.room());
         if place == Place::Host {
-            note_lack_of_memory(gpu.device().name(), place);
+            note_lack_of_memory(gpu.device().name());
         }
-        let planned = place;
         while place != Place::Host {
             let failure = match run(place) {
                 Err(failure @ Error::OutOfMemory { .. }) => failure,
                 Err(failure @ Error::Device(_)) if settings.must_finish => failure,
-                Ok(()) if place != planned => {
-                    note_lack_of_memory(gpu.device().name(), place);
-                    return Ok(());
-                }
                 outcome => return outcome,
             };
             // Another program holds some of the memory, and only trying tells how much.
@@ -82,6 +79,7 @@ impl Engine<'_> {
             let half = (work.bytes() / 2).min(self.queue.room());
             let in_parts = Place::choose(&profile, host, half, work.on_device(false), placement);
             place = if may_stream && in_parts == Place::Streamed {
+                note_lack_of_memory(gpu.device().name());
                 Place::Streamed
             } else if placement == Placement::Device && !settings.must_finish {
                 return Err(failure);

@@ -1,4 +1,4 @@
-/* Solves a system of the given order by the named driver. It prints "solved", or "failed" if info says so. */
+/* Solves a system of the given order by the named driver. */
 #include "check.h"
 
 void dposv_(const char *, int *, int *, double *, int *, double *, int *, int *);
@@ -16,9 +16,9 @@ int main(int count, char **arguments) {
     }
   if (is_general) dgesv_(&n, I32(1), a, &n, pivots, b, &n, &info);
   else dposv_("L", &n, I32(1), a, &n, b, &n, &info);
-  CHECK(info == 0 || info == -1000);
-  for (int row = 0; info == 0 && row < n; row++) CHECK(fabs(b[row] - row) < 1e-9);
-  puts(info == 0 ? "solved" : "failed");
+  CHECK(info == 0);
+  for (int row = 0; row < n; row++) CHECK(fabs(b[row] - row) < 1e-9);
+  puts("solved");
   /* This needs no memory, so it counts as the device's unless that has been given up. */
   check_product(0, 0);
 }
