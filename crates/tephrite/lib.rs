@@ -46,7 +46,7 @@ pub use tephrite_core::{
 pub use tephrite_solvers::{
     Cholesky, Determinant, Diagnosis, Doubt, Effort, ErrorBounds, Factorization, Fallback, Lu, Magnitude,
     Method, MixedReport, MixedRoute, MixedSolver, Operand, OwnedMatrix, Qr, Report, Scaling, SolveOptions,
-    Structure, invert, solve,
+    Structure, determinant, invert, solve,
 };
 
 /// Matrix routines that run in a [`Queue`].

@@ -60,7 +60,7 @@ pub trait Factorization<T: Scalar>: Send + Sync {
     /// Overwrites `B`, in any memory, with the `X` of `op(A) X = B`. If `A` is not square, `b` has as many rows as its
     /// larger dimension, and both `B` and `X` start in the first.
     ///
-    /// A solution that leaves the range is [`Error::Overflow`].
+    /// A solution that overflows, or of which a whole column underflows, is [`Error::Overflow`].
     fn solve_in(&self, cx: &Context, op: Op, b: MatMut<T>) -> Result<()> {
         let (rows, cols) = self.shape();
         ensure_shape!(
@@ -154,6 +154,14 @@ macro_rules! triangular_factors {
             /// has one.
             pub fn rcond(&self) -> Result<T::Real> {
                 self.rcond_in(&self.cx).map(tephrite_core::Real::round_from)
+            }
+
+            /// The reasons not to trust solutions and the inverse: a matrix that is singular to working precision, or
+            /// factors that have grown. It costs about as much as [`rcond`](Self::rcond).
+            pub fn doubts(&self) -> Result<Vec<$crate::Doubt>> {
+                let (rcond, growth) = (Some(self.rcond_in(&self.cx)?), self.factors().growth(&self.cx)?);
+                let report = $crate::Report { rcond, doubts: Vec::from_iter(growth), ..Default::default() };
+                Ok(report.judged::<T>(self.factors().shape().1).doubts)
             }
 
             /// All of the inverse of `A`, in host memory. To apply it to something, [`solve`](Self::solve) is faster

@@ -13,14 +13,16 @@ use crate::checks::ensure_system_of;
 use crate::host_matrix::{deliver, host_copy};
 use crate::inverse::{Inverting, mirror_lower};
 use crate::progress::Progress;
-use crate::range::shift;
+use crate::range::{one_norm, shift};
 use crate::site::columns_with_room;
 use crate::slabs::SlabRef;
 use crate::trust::condition::rcond;
-use crate::{Determinant, Factorization, Magnitude, OwnedMatrix};
+use crate::{Determinant, Doubt, Factorization, Magnitude, OwnedMatrix};
 
 /// The right-hand sides that the device takes between two reports of progress.
 const WATCHED_COLUMNS: usize = 2048;
+/// The entries of `U` nearly always stay below the norm of `A`.
+const SUSPECT_GROWTH: f64 = 4.0;
 
 /// What the stored triangles multiply to.
 #[derive(Clone, Copy)]
@@ -53,6 +55,12 @@ impl<'a, T: Scalar> Factors<'a, T> {
     pub fn new(kind: Kind<'a>, stored: MatRef<'a, T>) -> Self {
         let (slabs, used_device) = (vec![SlabRef::whole(stored)], stored.is_on_device());
         Self { slabs, kind, zero_pivot: None, magnitude: Magnitude::default(), used_device }
+    }
+
+    /// A triangle, with its norm.
+    pub fn of_triangle(cx: &Context, triangle: Triangle, a: MatRef<'a, T>) -> Result<Self> {
+        let magnitude = Magnitude { norm: one_norm(cx.queue(), Some(triangle), a)?, exponent: 0 };
+        Ok(Self { magnitude, ..Self::new(Kind::Triangle(triangle), a) })
     }
 
     pub fn of_cholesky(triangle: Triangle, factor: MatRef<'a, T>) -> Self {
@@ -115,6 +123,13 @@ impl<'a, T: Scalar> Factors<'a, T> {
             }
         }
         Ok(Fold::Largest.all(&sizes))
+    }
+
+    /// The doubt that a large entry in the `U` of LU gives.
+    pub fn growth(&self, cx: &Context) -> Result<Option<Doubt>> {
+        let Kind::Lu(_) = self.kind else { return Ok(None) };
+        let growth = self.largest_in_u(cx)? / self.magnitude.norm;
+        Ok((growth > SUSPECT_GROWTH).then_some(Doubt::Growth(growth)))
     }
 
     /// The `X` of `A X = B`, in host memory.

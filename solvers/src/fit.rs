@@ -1,55 +1,44 @@
-//! How well a least-squares solution fits, and whether it is the best fit. This is computed on the CPU.
+//! Whether a least-squares solution is the best fit. This is computed on the CPU.
 
 use tephrite_blas::gemm;
 use tephrite_core::{Context, MatRef, Matrix, Result, Scalar};
-use tephrite_host::euclidean_norm;
 
 use crate::residual::{
     exponent_of_largest, is_finite, one_norm, sum_of_moduli, times_power_of_two, unit_roundoff, worse,
 };
 
-/// The figures of a least-squares solution.
-pub struct Fit {
-    /// With `r = b - A x`, the largest `|A' r| / (eps |A'| (|A| |x| + |r|))` among the columns, in 1-norms.
-    pub ratio: f64,
-    /// The Euclidean norm of each `r`.
-    pub residual_norms: Vec<f64>,
-}
-
-impl Fit {
-    /// `a` and `b` are finite and in host memory.
-    pub fn of<T: Scalar>(a: MatRef<'_, T>, x: &Matrix<T>, b: &Matrix<T>) -> Result<Self> {
-        if !is_finite(x) {
-            return Ok(Self { ratio: f64::INFINITY, residual_norms: Vec::new() });
-        }
-        // A multiplies only vectors of about 1 / sqrt(|A|), which keeps products far from both ends of the range.
-        let (cx, shift) = (Context::host(), -exponent_of_largest(a) / 2);
-        let (norm_of_a, norm_of_adjoint) = (one_norm(a, shift), one_norm(a.t(), shift));
-        let shifts: Vec<i32> =
-            (0..b.cols()).map(|col| -shift - exponent_of_largest(b.view().part(.., col..=col))).collect();
-        let scaled = |matrix: &Matrix<T>| {
-            Matrix::from_fn(matrix.rows(), matrix.cols(), |row, col| {
-                times_power_of_two(matrix[(row, col)], shifts[col])
-            })
-        };
-        let (x, mut residuals) = (scaled(x)?, scaled(b)?);
-        gemm(cx.queue(), -T::ONE, a, &x, T::ONE, &mut residuals)?;
-        residuals.as_mut_slice().iter_mut().for_each(|entry| *entry = times_power_of_two(*entry, 2 * shift));
-        let mut gradients = Matrix::zeros(x.rows(), x.cols())?;
-        gemm(cx.queue(), T::ONE, a.adjoint(), &residuals, T::ZERO, &mut gradients)?;
-
-        let mut fit = Self { ratio: 0.0, residual_norms: Vec::new() };
-        for (col, own_shift) in shifts.iter().enumerate() {
-            let size = |matrix: &Matrix<T>, shift| sum_of_moduli(matrix.view().column_slice(col), shift);
-            let (gradient, terms) = (size(&gradients, 0), norm_of_a * size(&x, 0) + size(&residuals, -shift));
-            if gradient != 0.0 {
-                fit.ratio = worse(fit.ratio, gradient / norm_of_adjoint / terms / unit_roundoff::<T>());
-            }
-            let norm = euclidean_norm(residuals.view().column_slice(col));
-            fit.residual_norms.push(libm::scalbn(norm, -own_shift - 2 * shift));
-        }
-        Ok(fit)
+/// With `r = b - A x`, the largest `|A' r| / (eps |A'| (|A| |x| + |r|))` among the columns, in 1-norms.
+///
+/// `a` and `b` are finite and in host memory.
+pub fn fit_ratio<T: Scalar>(a: MatRef<'_, T>, x: &Matrix<T>, b: &Matrix<T>) -> Result<f64> {
+    if !is_finite(x) {
+        return Ok(f64::INFINITY);
     }
+    // A multiplies only vectors of about 1 / sqrt(|A|), which keeps products far from both ends of the range.
+    let (cx, shift) = (Context::host(), -exponent_of_largest(a) / 2);
+    let (norm_of_a, norm_of_adjoint) = (one_norm(a, shift), one_norm(a.t(), shift));
+    let shifts: Vec<i32> =
+        (0..b.cols()).map(|col| -shift - exponent_of_largest(b.view().part(.., col..=col))).collect();
+    let scaled = |matrix: &Matrix<T>| {
+        Matrix::from_fn(matrix.rows(), matrix.cols(), |row, col| {
+            times_power_of_two(matrix[(row, col)], shifts[col])
+        })
+    };
+    let (x, mut residuals) = (scaled(x)?, scaled(b)?);
+    gemm(cx.queue(), -T::ONE, a, &x, T::ONE, &mut residuals)?;
+    residuals.as_mut_slice().iter_mut().for_each(|entry| *entry = times_power_of_two(*entry, 2 * shift));
+    let mut gradients = Matrix::zeros(x.rows(), x.cols())?;
+    gemm(cx.queue(), T::ONE, a.adjoint(), &residuals, T::ZERO, &mut gradients)?;
+
+    let mut ratio = 0.0;
+    for col in 0..b.cols() {
+        let size = |matrix: &Matrix<T>, shift| sum_of_moduli(matrix.view().column_slice(col), shift);
+        let (gradient, terms) = (size(&gradients, 0), norm_of_a * size(&x, 0) + size(&residuals, -shift));
+        if gradient != 0.0 {
+            ratio = worse(ratio, gradient / norm_of_adjoint / terms / unit_roundoff::<T>());
+        }
+    }
+    Ok(ratio)
 }
 
 #[cfg(test)]
@@ -66,11 +55,8 @@ mod tests {
                 Matrix::from_fn(values.len(), 1, |row, _| libm::scalbn(values[row], exponent)).unwrap()
             };
             let (a, b) = (column(&[1.0, 1.0], a_exponent), column(&[1.0, 4.0], a_exponent + x_exponent));
-            let fit = Fit::of(a.view(), &column(&[2.0], x_exponent), &b).unwrap();
-            assert!((fit.ratio * unit_roundoff::<f64>() * 7.0 - 1.0).abs() < 1e-12, "{}", fit.ratio);
-            assert!(
-                (libm::scalbn(fit.residual_norms[0], -a_exponent - x_exponent).powi(2) - 5.0).abs() < 1e-12
-            );
+            let ratio = fit_ratio(a.view(), &column(&[2.0], x_exponent), &b).unwrap();
+            assert!((ratio * unit_roundoff::<f64>() * 7.0 - 1.0).abs() < 1e-12, "{ratio}");
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use tephrite_blas::{Finiteness, Fold, fold_rows, is_finite, scale_lines};
 use tephrite_core::internal::*;
-use tephrite_core::{Error, MatMut, MatRef, Queue, Real, Result, Scalar, Triangle};
+use tephrite_core::{Error, MatMut, MatRef, Matrix, Queue, Real, Result, Scalar, Triangle};
 
 use crate::Magnitude;
 
@@ -101,9 +101,24 @@ pub(crate) fn solve_in_range<T: Scalar>(
     let scale_back = || {
         shift_columns(queue, None, x.view_mut(), &back(magnitude.exponent))?;
         shift_columns(queue, None, residuals, &back(0))?;
+        // Only so small a ratio can underflow. With any other, a zero is the best fit.
+        let least =
+            libm::scalbn(magnitude.norm, libm::ilogb(T::Real::MIN_POSITIVE.into()) - magnitude.exponent);
+        for col in (0..x.cols()).filter(|&col| found > 0 && sizes[col] > 0.0 && sizes[col] < least) {
+            if least.is_finite() && one_norm(queue, None, x.view().part(.., col..=col))? == 0.0 {
+                return Err(Error::Overflow);
+            }
+        }
         ensure_in_range(queue, None, x.view(), || Ok(was_finite && magnitude.norm.is_finite()))
     };
     scale_back().map_err(Error::after_writing)
+}
+
+/// Whether the solution of a square system has a column of zeros where `b` has none. It seldom reads past the first row.
+pub(crate) fn has_underflowed<T: Scalar>(queue: &Queue, x: &Matrix<T>, b: MatRef<T>) -> Result<bool> {
+    (0..x.cols())
+        .filter(|&col| x.view().column_slice(col).iter().all(|&entry| entry == T::ZERO))
+        .try_fold(false, |found, col| Ok(found || one_norm(queue, None, b.part(.., col..=col))? > 0.0))
 }
 
 /// [`Error::Overflow`] if a result is not finite, although its input was.

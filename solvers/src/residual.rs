@@ -3,7 +3,7 @@
 use tephrite_blas::gemm;
 use tephrite_core::{Complex64, Context, MatRef, Matrix, Real, Result, Scalar, threads};
 
-pub use crate::fit::Fit;
+pub use crate::fit::fit_ratio;
 
 /// A ratio passes below this.
 pub const RATIO_LIMIT: f64 = 30.0;

@@ -90,6 +90,7 @@ fn systems_at_the_ends_of_the_range_are_solved<T: Scalar>() {
             assert_eq!(report.doubts, []);
         }
         assert_eq!(solve(cx, &scaled(a, tiny), &b, &plain()).err(), Some(Error::Overflow));
+        assert_eq!(solve(cx, &scaled(a, huge), &scaled(&b, tiny), &plain()).err(), Some(Error::Overflow));
         let spoiled = matrix(a.rows(), 3, |row, col| if row == 2 { nan() } else { a[(row, col)] });
         assert_eq!(solve(cx, &spoiled, &b, &plain()).err(), Some(Error::NotFinite));
     }
@@ -120,6 +121,29 @@ fn every_factorization_solves_inverts_and_estimates<T: Scalar>() {
             let refusal = factors.solve_in(cx, Op::None, filled(39, 1, T::ONE).view_mut());
             assert!(matches!(refusal, Err(Error::Shape(_))));
         }
+    }
+}
+
+#[test]
+fn growth_is_doubted_by_the_factors_and_repaired_by_the_solver() {
+    let wilkinson =
+        matrix(70, 70, |row, col| if row == col || col == 69 { 1.0 } else { -f64::from(row > col) });
+    let b = random_matrix(70, 1, 1);
+    for cx in targets() {
+        let doubts = Lu::factor(cx, &wilkinson, &Default::default()).unwrap().doubts().unwrap();
+        assert_eq!(doubts, [Doubt::Growth(2f64.powi(69) / 70.0)]);
+        let (x, report) = solve(cx, &wilkinson, &b, &plain()).unwrap();
+        assert_eq!((report.method, report.doubts), (Method::Qr, vec![]));
+        assert_solves(wilkinson.view(), x.view(), b.view());
+    }
+}
+
+#[test]
+fn least_squares_gives_the_condition_of_r_and_no_doubt_for_a_column_of_small_units() {
+    let a = from_rows::<f64, 2>(&[[0.0, 0.0], [1.0, 0.0], [0.0, 1e-20]]);
+    for cx in targets() {
+        let (_, report) = solve(cx, &a, &filled(3, 1, 1.0), &plain()).unwrap();
+        assert!((report.rcond.unwrap() * 1e20 - 1.0).abs() < 1e-9 && report.doubts.is_empty(), "{report:?}");
     }
 }
 

@@ -213,7 +213,11 @@ impl fmt::Display for Measurement {
         self.form.batch.map_or(Ok(()), |count| write!(f, " batch={count}"))?;
         self.form.trans.as_ref().map_or(Ok(()), |letters| write!(f, " {letters}"))?;
         let verdict = if self.passed { "" } else { " (WRONG)" };
-        write!(f, ": {seconds:.6} s, {rate:.1} {rate_unit}, residual {residual:.2}{verdict}")?;
+        write!(
+            f,
+            ": {seconds:.6} s, {rate:.1} {rate_unit}, residual {}{verdict}",
+            console::ratio(*residual)
+        )?;
         self.mixed.map_or(Ok(()), |route| write!(f, ", {route}"))?;
         write!(f, ", on {device} ({kernels} kernels)")
     }

@@ -117,3 +117,8 @@ impl Progress {
         }
     }
 }
+
+/// A scaled residual, which is usually near 1.
+pub fn ratio(value: f64) -> String {
+    if value < 1e4 { format!("{value:.2}") } else { format!("{value:.1e}") }
+}

@@ -159,6 +159,10 @@ impl Context {
                 notice!("{error}; all work runs on the CPU");
                 None
             }
+            None if settings.placement() == Placement::Device && !crate::fork::has_lost_opencl() => {
+                notice!("work is placed on the device, but there is no device: all of it runs on the CPU");
+                None
+            }
             opened => opened.transpose()?,
         };
         Ok(Self::around(queue.unwrap_or_else(|| Queue::on_host(trace)).carrying(settings)))

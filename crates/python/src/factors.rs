@@ -92,6 +92,14 @@ impl Factors {
         with_entry!(self.letter, T => self.run::<T, _>(py, None, |factors, cx| factors.rcond_in(cx)))
     }
 
+    fn doubts(&self, py: Python) -> PyResult<Vec<String>> {
+        let doubts = with_entry!(self.letter, T => self.run::<T, _>(py, None, |_, _| match self.kept::<T>() {
+            Kept::Lu(lu) => lu.doubts(),
+            Kept::Cholesky(cholesky) => cholesky.doubts(),
+        })?);
+        Ok(doubts.iter().map(crate::solve::words_for).collect())
+    }
+
     fn determinant(&self, py: Python) -> PyResult<DeterminantParts> {
         with_entry!(self.letter, T => self.run::<T, _>(py, Some(0), |factors, cx| factors.determinant_in(cx).map(parts_of)))
     }

@@ -22,7 +22,7 @@ mod _native {
         factors::Factors,
         in_place::{cholesky, form_q, lu, qr, substitute},
         solve::{least_squares, solve, solve_stack},
-        stacks::{determinants, factor_stack, multiply, substitute_stack},
+        stacks::{determinant, determinants, factor_stack, multiply, substitute_stack},
     };
 
     #[pymodule_export]

@@ -39,7 +39,7 @@ impl Assumptions {
     }
 }
 
-fn words_for(doubt: &Doubt) -> String {
+pub fn words_for(doubt: &Doubt) -> String {
     match doubt {
         Doubt::Singular(rcond) => format!(
             "the matrix is singular to working precision (rcond = {rcond:.2e}): the result may be wrong"

@@ -57,6 +57,16 @@ pub fn substitute_stack(
 }
 
 #[pyfunction]
+pub fn determinant(cx: &Context, a: &Array) -> PyResult<DeterminantParts> {
+    let (py, size) = (a.py(), a.len());
+    with_entry_of!(a, T => {
+        let a = Input::<T>::of(a)?;
+        let a = a.matrix()?;
+        run(py, size, |stop| tephrite::determinant(&stop.watching(cx), a).map(|(found, _)| parts_of(found)))
+    })
+}
+
+#[pyfunction]
 pub fn determinants(cx: &Context, a: &Array) -> PyResult<Vec<DeterminantParts>> {
     let (py, size) = (a.py(), a.len());
     with_entry_of!(a, T => {

@@ -13,7 +13,7 @@ from ._arrays import Array, ensure_finite, matrices, numbers
 from ._devices import Device, Selector, context
 from ._factorizations import substitute
 from ._stacks import right_sides
-from ._verdicts import SlogdetResult, determinant_of, slogdet_of
+from ._verdicts import SlogdetResult, determinant_of, slogdet_of, warn
 
 
 class _Factors:
@@ -60,11 +60,19 @@ class _Factors:
 
     def inv(self) -> Array:
         """The inverse. To apply it to something, `solve` is faster and more accurate."""
-        return self._factors.inverse()
+        return self._judged(self._factors.inverse())
 
     def lower(self) -> Array:
         """A copy of L."""
         return self._factors.factor(False)
+
+    @cached_property
+    def _doubts(self) -> list[str]:
+        return self._factors.doubts()
+
+    def _judged(self, result: Array) -> Array:
+        warn(*self._doubts)
+        return result
 
     @cached_property
     def _in_double(self) -> Array:
@@ -125,8 +133,8 @@ class LU(_Factors):
     def solve(
         self, b: ArrayLike, trans: int = 0, overwrite_b: bool = False, check_finite: bool = True
     ) -> Array:
-        """As `lu_solve`."""
-        return self._solve(b, trans, overwrite_b, check_finite)
+        """As `lu_solve`, with the warnings of `solve`."""
+        return self._judged(self._solve(b, trans, overwrite_b, check_finite))
 
     def upper(self) -> Array:
         """A copy of U."""
@@ -155,5 +163,5 @@ class Cholesky(_Factors):
         super().__init__(a, bool(lower), check_finite, device)
 
     def solve(self, b: ArrayLike, overwrite_b: bool = False, check_finite: bool = True) -> Array:
-        """As `cho_solve`."""
-        return self._solve(b, 0, overwrite_b, check_finite)
+        """As `cho_solve`, with the warnings of `solve`."""
+        return self._judged(self._solve(b, 0, overwrite_b, check_finite))

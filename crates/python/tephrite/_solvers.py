@@ -103,7 +103,7 @@ def inv(
 def det(
     a: ArrayLike, overwrite_a: bool = False, check_finite: bool = True, *, device: Selector = None
 ) -> Any:
-    """The determinant, in double precision. That of a large matrix easily overflows: see `slogdet`."""
+    """The determinant, in double precision. That of a large matrix easily leaves the range: see `slogdet`."""
     a = matrices(numbers(a)[0], square=True)
     if check_finite:
         ensure_finite(a)
@@ -121,7 +121,7 @@ def slogdet(a: ArrayLike, *, device: Selector = None) -> SlogdetResult:
 def _determinants(a: Array, device: Selector) -> tuple[Any, Any, Any]:
     """The signs, the logarithms of the moduli and the values."""
     if a.ndim == 2:
-        return _native.Factors(context(device), a, None).determinant()
+        return _native.determinant(context(device), a)
     found = np.array(_native.determinants(context(device), _stacks.flattened(a)), complex).reshape(-1, 3)
     sign, log_abs, value = (part.reshape(a.shape[:-2], order=_stacks.order_of(a)) for part in found.T)
     return sign, log_abs.real, value

@@ -71,8 +71,9 @@ def ensure_success(status: Array, is_cholesky: bool = False) -> None:
 
 def determinant_of(value: Any, log_abs: Any, dtype: np.dtype[Any]) -> Any:
     """The value of a determinant, or those of a stack's, in double precision."""
-    if (np.isinf(value) & np.isfinite(log_abs)).any():
-        warn("the determinant overflows: use slogdet")
+    for fault, is_lost in ("overflows", np.isinf(value)), ("underflows", value == 0):
+        if (is_lost & np.isfinite(log_abs)).any():
+            warn(f"the determinant {fault}: use slogdet")
     value = np.asarray(value, np.complex128)
     return (value if dtype.kind == "c" else value.real.copy())[()]
 

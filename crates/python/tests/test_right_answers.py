@@ -32,13 +32,38 @@ def test_every_member_of_a_stack_is_judged(device, dtype):
         assert [warning.filename for warning in caught] == [__file__]
 
 
-def test_growing_factors_are_noticed(device):
-    """Wilkinson's matrix is well conditioned, and doubles its last column in each step of LU."""
-    a = np.eye(70) - np.tri(70, k=-1)
+def wilkinson(order, dtype=np.float64):
+    """It is well conditioned, and doubles its last column in each step of LU."""
+    a = np.eye(order, dtype=dtype) - np.tri(order, k=-1, dtype=dtype)
     a[:, -1] = 1
-    for given, overwrite in (a, False), (a.copy(), True), (np.array([a, a]), False):
-        with pytest.warns(tephrite.LinAlgWarning, match="inaccurate"):
-            tephrite.solve(given, random((70,)), overwrite_a=overwrite, device=device)
+    return a
+
+
+def test_growing_factors_give_way_to_qr(device):
+    # In the second they overflow.
+    for a in wilkinson(70), wilkinson(140, np.float32):
+        x = random((len(a),), a.dtype)
+        b = (a.astype(float) @ x).astype(a.dtype)
+        assert_close(tephrite.solve(a, b, device=device), x)
+        assert_close(tephrite.solve([a, a], b, device=device), np.array([x, x]))
+        a[:, -1] = np.linspace(0.5, 1, len(a))
+        assert_close(tephrite.inv(a.copy("F"), device=device), np.linalg.pinv(a))
+    with pytest.warns(tephrite.LinAlgWarning, match="inaccurate"):
+        tephrite.solve(wilkinson(70), random((70,)), overwrite_a=True, device="host")
+
+
+def test_factor_objects_warn_as_solve_does(device):
+    x = np.random.default_rng(0).standard_normal((50, 100))
+    cases = [
+        (tephrite.LU(x.T @ x, device=device), "singular to working precision"),
+        (tephrite.Cholesky([[1, 1], [1, 1 + 2.0**-52]], device=device), "singular to working precision"),
+        (tephrite.LU(wilkinson(70), device=device), "factors grew"),
+    ]
+    for factors, words in cases:
+        with pytest.warns(tephrite.LinAlgWarning, match=words) as caught:
+            factors.solve(np.ones(factors.shape[0]) * 1j)
+            factors.inv()
+        assert [warning.filename for warning in caught if words in str(warning.message)] == [__file__] * 2
 
 
 @pytest.mark.parametrize("declared", [False, True])
@@ -119,6 +144,28 @@ def test_a_result_that_overflows_is_reported(device, dtype):
         tephrite.matmul(growing, growing, device=device)
 
 
+def test_a_result_that_underflows_is_reported(device, dtype):
+    huge = float(np.finfo(dtype).max) ** 0.7
+    general, definite = (np.array([[2, 1], [below, 3]], dtype) * huge for below in (-1, 1))
+    b = np.array([[1, 1 / huge], [1, 1 / huge]], dtype)
+    calls = [
+        lambda: tephrite.solve(general, b, device=device),
+        lambda: tephrite.solve(np.diag(np.diag(general)), b, device=device),
+        lambda: tephrite.solve([general], b, device=device),
+        lambda: tephrite.solve([definite], b, assume_a="pos", device=device),
+        lambda: tephrite.LU(general, device=device).solve(b),
+        lambda: tephrite.lstsq(general[:, 1:], b, device=device),
+        lambda: tephrite.lstsq(general[1:], b[1:], device=device),
+    ]
+    for call in calls:
+        with pytest.raises(tephrite.LinAlgError, match="leaves the range"):
+            call()
+    assert not tephrite.solve(general, 0 * b, device=device).any()
+    assert tephrite.lstsq(np.array([[1], [0]], dtype), np.array([0, 1], dtype), device=device)[0] == 0
+    with pytest.warns(tephrite.LinAlgWarning, match="determinant underflows"):
+        tephrite.det(0.1 * np.eye(400, dtype=dtype), device=device)
+
+
 def test_cond_is_a_fraction_of_the_largest_singular_value(device, dtype):
     left, right = (np.linalg.qr(random(shape, dtype))[0] for shape in [(30, 8), (8, 8)])
     a, b = (left * np.logspace(3, 0, 8).astype(dtype)) @ right, random((30,), dtype)
@@ -154,6 +201,12 @@ def test_determinants_keep_the_digits_of_their_pivots(device):
             np.ravel(tephrite.slogdet(a, device=device)), np.array([1, np.log(6) + 2044 * np.log(2)])
         )
     assert tephrite.slogdet([[np.inf, 1], [1, 1]], device=device) == (1, np.inf)
+
+
+def test_the_determinant_of_a_triangle_is_the_product_of_its_diagonal(device):
+    lower = np.tril(random((100, 100)))
+    for a in lower, lower.T, [lower, lower.T]:
+        np.testing.assert_allclose(tephrite.det(a, device=device), np.diag(lower).prod(), rtol=1e-13)
 
 
 def test_cholesky_factors_may_have_a_negative_diagonal(device):

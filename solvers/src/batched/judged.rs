@@ -16,11 +16,11 @@ use super::shares::Job;
 use crate::elimination::Elimination;
 use crate::factors::{Factors, Kind};
 use crate::host_matrix::{host_copy, identity};
-use crate::range::{exponent_for, one_norm};
+use crate::range::{exponent_for, has_underflowed, one_norm};
 use crate::residual::{inverse_ratio, is_finite, solve_ratio};
 use crate::solve::make_symmetric;
 use crate::trust::condition::rconds;
-use crate::{Determinant, Effort, Factorization, Lu, Method, Report, SolveOptions, Structure, lapack};
+use crate::{Determinant, Effort, Factorization, Method, Report, SolveOptions, Structure, lapack};
 
 type Solved<T> = Result<(Matrix<T>, Report)>;
 
@@ -47,7 +47,7 @@ pub fn invert<'a, T: Scalar>(
     Systems { a, options, inverts: true }.run(cx, x)
 }
 
-/// The determinant of each matrix, as [`Lu::determinant`] would find it.
+/// The determinant of each matrix, as [`determinant`](crate::determinant) would find it.
 pub fn determinants<'a, T: Scalar>(
     cx: &Context,
     a: impl Into<BatchRef<'a, T>>,
@@ -63,11 +63,11 @@ pub fn determinants<'a, T: Scalar>(
         found.extend(threads::map(a.len(), a.len() * order * order, |nth| {
             let factors =
                 Factors::new(Kind::Lu(&pivots.as_slice()[nth * order..][..order]), lu.view().get(nth));
+            let is_ordinary =
+                Structure::of(&host, a.get(nth))?.triangle().is_none() && is_in_range(&host, a.get(nth))?;
             match factors.determinant_in(&host)? {
-                known if known.log_abs().into() < f64::INFINITY && is_in_range(&host, a.get(nth))? => {
-                    Ok(known)
-                }
-                _ => Lu::factor(&host, a.get(nth), &Default::default())?.determinant(),
+                known if is_ordinary && known.log_abs().into() < f64::INFINITY => Ok(known),
+                _ => crate::determinant(&host, a.get(nth)).map(|(found, _)| found),
             }
         }));
         Ok(())
@@ -195,10 +195,11 @@ impl<T: Scalar> Systems<'_, T> {
             let (a, mut x) = (a.get(nth), host_copy(host, x.view().get(nth))?);
             let seen = if structure == Structure::Unknown { Structure::of(host, a)? } else { structure };
             let is_ordinary = status[nth] == 0
-                && !matches!(seen, Structure::Diagonal | Structure::Triangular(_))
+                && seen.triangle().is_none()
                 && exponent_for::<T>(norms[nth], 1) == 0
                 && (self.inverts
-                    || (0..columns).all(|col| is_in_range(host, b.get(nth).part(.., col..=col)) == Ok(true)))
+                    || (0..columns).all(|col| is_in_range(host, b.get(nth).part(.., col..=col)) == Ok(true))
+                        && !has_underflowed(host.queue(), &x, b.get(nth))?)
                 && is_finite(&x);
             if !is_ordinary {
                 return Ok(None);
@@ -217,7 +218,7 @@ impl<T: Scalar> Systems<'_, T> {
             let report =
                 Report { method, used_device: true, rcond: Some(rconds[nth]), residual, ..Report::default() };
             let is_clear = |report: &Report| report.doubts.is_empty() && !report.is_near_singular::<T>();
-            Ok(report.judged::<T>(order).ok().filter(is_clear).map(|report| (x, report)))
+            Ok(Some(report.judged::<T>(order)).filter(is_clear).map(|report| (x, report)))
         };
         Ok(threads::map(count, entries, |nth| accept(nth).transpose()))
     }

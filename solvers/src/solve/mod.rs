@@ -10,7 +10,7 @@ use std::time::Instant;
 use tephrite_blas::{is_finite, placed};
 use tephrite_core::internal::*;
 use tephrite_core::placement::Place;
-use tephrite_core::{Context, Error, MatRef, Matrix, Op, Result, Scalar, ensure_shape};
+use tephrite_core::{Context, Error, MatRef, Matrix, Op, Result, Scalar, Triangle, ensure_shape};
 use tephrite_host::euclidean_norm;
 
 pub use self::report::{Doubt, Report};
@@ -19,10 +19,11 @@ use self::square::{Square, Task};
 pub use self::structure::Structure;
 use crate::checks::{ensure_square, ensure_system};
 use crate::elimination::Elimination;
-use crate::fit::Fit;
+use crate::factors::Factors;
+use crate::fit::fit_ratio;
 use crate::host_matrix::{host_copy, on_host};
 use crate::qr::Householder;
-use crate::{Factorization, Operand};
+use crate::{Determinant, Factorization, Operand};
 
 /// With a condition number within this factor of the reciprocal roundoff, Cholesky may have passed a zero pivot.
 const MARGIN: f64 = 64.0;
@@ -32,7 +33,8 @@ const MARGIN: f64 = 64.0;
 #[non_exhaustive]
 pub enum Method {
     /// The one that suits the matrix: QR unless it is square, substitution for a triangle, Cholesky for a Hermitian
-    /// matrix, and LU for any other or if Cholesky fails.
+    /// matrix, and LU for any other or if Cholesky fails. If LU proves inaccurate and has left the matrix intact, QR
+    /// takes over.
     #[default]
     Auto,
     /// LU with partial pivoting.
@@ -115,7 +117,8 @@ impl SolveOptions {
 /// The `X` of `A X = B` in host memory, by the method that suits `A`, with a report on how far it can be trusted.
 ///
 /// The operands may be in any memory, and anywhere in the floating-point range. An exactly singular matrix and a
-/// solution that overflows are errors. Any other cause for mistrust is among the report's [`doubts`](Report::doubts).
+/// solution that overflows, or underflows to zero, are errors. Any other cause for mistrust is among the report's
+/// [`doubts`](Report::doubts).
 ///
 /// ```
 /// # mod tephrite { pub use tephrite_core::*; pub use tephrite_solvers::*; }
@@ -155,6 +158,31 @@ pub fn invert<'a, T: Scalar>(
     ensure_square(a.view()).and_then(|()| Square::run(cx, a, Task::Invert, options))
 }
 
+/// The determinant of a square matrix: for a triangle the product of its diagonal, and else by LU.
+///
+/// That of a singular matrix is zero. Infinities and NaN go through to the result.
+pub fn determinant<'a, T: Scalar>(
+    cx: &Context,
+    a: impl Into<Operand<'a, T>>,
+) -> Result<(Determinant<T>, Report)> {
+    let (mut a, start) = (a.into(), Instant::now());
+    let eliminated;
+    ensure_square(a.view())?;
+    let (factors, method) = match Structure::of(cx, a.view())?.triangle() {
+        Some(triangle) => (Factors::of_triangle(cx, triangle, a.view())?, Method::Substitution),
+        None => {
+            eliminated = Elimination::Lu.in_range(cx, a.reborrow())?;
+            (eliminated.factors(Some(a.view())), Method::Lu)
+        }
+    };
+    let (found, rcond) = (factors.determinant_in(cx)?, Some(factors.rcond_in(cx)?));
+    let (used_device, seconds) = (factors.used_device, start.elapsed().as_secs_f64());
+    let report = Report { method, used_device, seconds, rcond, ..Report::default() };
+    // A triangle's has all its digits, whatever the condition.
+    let is_exact = method == Method::Substitution || found.sign() == T::ZERO;
+    Ok((found, if is_exact { report } else { report.judged::<T>(a.view().rows()) }))
+}
+
 /// The host memory that [`solve`] or [`invert`] would take for the factors of `a`.
 pub fn host_bytes_of_factors<T: Scalar>(cx: &Context, a: MatRef<T>) -> Result<usize> {
     let has_own_memory = cx.queue().gpu_for::<T>().is_some_and(|gpu| !gpu.is_serial());
@@ -183,6 +211,9 @@ fn least_squares<T: Scalar>(
     qr.solve_in(&cx.stage(0.9..1.0), Op::None, both.view_mut()).map_err(Error::in_a_copy)?;
     let x = host_copy(cx, both.view().part(..cols, ..))?;
 
+    let r = qr.factors.view().part(..rows.min(cols), ..);
+    let rcond = Some(Factors::of_triangle(cx, Triangle::Upper, r)?.rcond_in(cx)?);
+
     let seconds = start.elapsed().as_secs_f64();
     let mut report =
         Report { method: Method::Qr, used_device: qr.used_device(), seconds, ..Report::default() };
@@ -191,9 +222,10 @@ fn least_squares<T: Scalar>(
     if options.measures_residual && crate::residual::is_finite(&x) {
         let b = host_copy(cx, b)?;
         report.residual = Some(on_host(cx, a, |a| match rows > cols {
-            true => Fit::of(a, &x, &b).map(|fit| fit.ratio),
+            true => fit_ratio(a, &x, &b),
             false => crate::residual::solve_ratio(a, &x, &b),
         })?);
     }
-    Ok((x, report.judged::<T>(cols)?))
+    // The estimate gives no doubt: it depends on the columns' units, and the accuracy of QR does not.
+    Ok((x, Report { rcond, ..report.judged::<T>(cols) }))
 }

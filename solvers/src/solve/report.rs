@@ -3,7 +3,7 @@
 use std::fmt;
 
 use tephrite_blas::Fold;
-use tephrite_core::{Error, Result, Scalar};
+use tephrite_core::Scalar;
 
 use super::Method;
 use crate::residual::{solve_ratio_limit, unit_roundoff};
@@ -12,7 +12,7 @@ use crate::{Diagnosis, MixedReport, MixedRoute};
 /// The factors of a singular matrix in mixed precision can give an estimate of nearly this.
 const LEAST_ROUGH_RCOND: f64 = 1e-6;
 
-/// What [`solve`](crate::solve) or [`invert`](crate::invert) did and found.
+/// What [`solve`](crate::solve), [`invert`](crate::invert) or [`determinant`](crate::determinant) did and found.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Report {
@@ -22,7 +22,7 @@ pub struct Report {
     pub used_device: bool,
     /// The wall-clock time, without that of measuring the residual.
     pub seconds: f64,
-    /// The estimated reciprocal of the condition number in the 1-norm. Least squares has none.
+    /// The estimated reciprocal of the condition number in the 1-norm. For least squares it is that of `R`.
     pub rcond: Option<f64>,
     /// The scaled residual, if it was measured. It is good below 30, or for a large system below a 30th of its order.
     pub residual: Option<f64>,
@@ -50,13 +50,6 @@ pub enum Doubt {
     Inaccurate(f64, f64),
     /// An entry of `U` is so many times the norm of `A`, which is no longer there for measuring the residual.
     Growth(f64),
-}
-
-impl Doubt {
-    /// The one that a matrix of `T` with this reciprocal condition number gives, if any.
-    pub fn of_rcond<T: Scalar>(rcond: f64) -> Option<Self> {
-        (rcond.is_nan() || rcond < unit_roundoff::<T>()).then_some(Self::Singular(rcond))
-    }
 }
 
 impl fmt::Display for Doubt {
@@ -92,11 +85,7 @@ impl Report {
     }
 
     /// Adds the doubts that the figures give, for a matrix with so many columns.
-    pub(crate) fn judged<T: Scalar>(mut self, order: usize) -> Result<Self> {
-        // A solution that has underflowed to nothing leaves all of its right-hand side.
-        if self.residual == Some(f64::INFINITY) && self.rcond.is_none_or(|rcond| rcond > 0.0) {
-            return Err(Error::Overflow);
-        }
+    pub(crate) fn judged<T: Scalar>(mut self, order: usize) -> Self {
         let limit = solve_ratio_limit(order);
         let inaccurate = self.residual.filter(|&residual| residual >= limit);
         self.doubts.extend(inaccurate.map(|residual| Doubt::Inaccurate(residual, limit)));
@@ -105,10 +94,10 @@ impl Report {
         let bounds = self.refinement.iter().flat_map(|found| &found.bounds).map(|bounds| bounds.forward);
         let forward = Fold::Largest.all(&bounds.collect::<Vec<_>>());
         self.doubts.extend(match self.rcond {
-            Some(rcond) if Doubt::of_rcond::<T>(rcond).is_some() => Some(Doubt::Singular(rcond)),
+            Some(rcond) if rcond.is_nan() || rcond < unit_roundoff::<T>() => Some(Doubt::Singular(rcond)),
             Some(rcond) if is_rough && rcond < LEAST_ROUGH_RCOND => Some(Doubt::PerhapsSingular(rcond)),
             _ => (forward.is_nan() || forward >= 1.0).then_some(Doubt::Unbounded(forward)),
         });
-        Ok(self)
+        self
     }
 }

@@ -9,21 +9,22 @@ use tephrite_core::{Context, Error, MatRef, Matrix, Op, Result, Scalar, Triangle
 
 use super::diagonal::DiagonalMatrix;
 use super::structure::find_asymmetry;
-use super::{Doubt, Effort, MARGIN, Method, Report, SolveOptions, Structure};
+use super::{Effort, MARGIN, Method, Report, SolveOptions, Structure};
 use crate::elimination::Elimination;
-use crate::factors::{Factors, Kind};
+use crate::factors::Factors;
 use crate::host_matrix::{host_copy, largest, on_host};
 use crate::inverse::mirror_lower;
-use crate::range::{bring_in, exponent_for, one_norm};
-use crate::residual::{inverse_ratio, irregular, is_finite, solve_ratio, unit_roundoff, widen};
+use crate::qr::Householder;
+use crate::range::{bring_in, exponent_for, has_underflowed};
+use crate::residual::{
+    inverse_ratio, irregular, is_finite, solve_ratio, solve_ratio_limit, unit_roundoff, widen,
+};
 use crate::site::in_one_turn;
 use crate::trust::refine::Refinement;
-use crate::{Diagnosis, Factorization, Magnitude, MixedSolver, Operand, lapack};
+use crate::{Diagnosis, Factorization, MixedSolver, Operand, lapack};
 
 /// A product such as `Q D Q'` is Hermitian only up to its rounding errors.
 const ROUNDOFFS_OF_ASYMMETRY: f64 = 256.0;
-/// The entries of `U` nearly always stay below the norm of `A`. From so many times that, the residual is measured.
-const SUSPECT_GROWTH: f64 = 4.0;
 
 #[derive(Clone, Copy)]
 pub(super) enum Task<'a, T> {
@@ -72,7 +73,7 @@ impl<T: Scalar> Square<'_, T> {
         let mut square = Square { cx, a, task, options, factoring, is_intact: true };
         let (x, report) = in_one_turn::<T, _>(cx, work, || square.by_best_method())?;
         cx.settings().report(1.0);
-        Ok((x, report.judged::<T>(order)?))
+        Ok((x, report.judged::<T>(order)))
     }
 
     fn by_best_method(&mut self) -> Solved<T> {
@@ -82,7 +83,7 @@ impl<T: Scalar> Square<'_, T> {
             Structure::Symmetric(triangle) if !T::PRECISION.is_complex() => Structure::Hermitian(triangle),
             declared => declared,
         };
-        let (mut x, mut report) = match (method, structure) {
+        let outcome = match (method, structure) {
             (Method::Lu, _) => self.by(Elimination::Lu),
             (_, Structure::PositiveDefinite(triangle)) => self.by(Elimination::Cholesky(triangle)),
             (Method::Cholesky, _) => {
@@ -98,8 +99,41 @@ impl<T: Scalar> Square<'_, T> {
             (_, Structure::Triangular(triangle)) => self.by_substitution(triangle),
             (_, Structure::Hermitian(_)) => self.by_cholesky_or_lu(),
             _ => self.by(Elimination::Lu),
-        }?;
-        if let (Task::Invert, Method::Lu, Structure::Hermitian(_) | Structure::Symmetric(_)) =
+        };
+        let outcome = outcome.and_then(|solved| self.finished(solved, structure, start));
+
+        // The factors of LU can grow until they are useless, or overflow. Those of QR cannot.
+        let limit = solve_ratio_limit(self.a.view().rows());
+        let is_inaccurate = |(_, report): &(_, Report)| report.residual.is_some_and(|ratio| ratio >= limit);
+        if outcome.as_ref().map_or_else(|error| *error == Error::Overflow, is_inaccurate)
+            && (method, self.options.effort, self.is_intact) == (Method::Auto, Effort::Plain, true)
+            && matches!(structure, Structure::General | Structure::Symmetric(_) | Structure::Hermitian(_))
+        {
+            self.factoring = 1.0;
+            let again = Householder::of_copy(&cx.stage(1.0..1.0), self.a.view())
+                .and_then(|qr| self.finished(self.with(&qr, Method::Qr)?, structure, start));
+            if again.as_ref().map_or_else(|error| *error == Error::Cancelled, |x| !is_inaccurate(x)) {
+                return again;
+            }
+        }
+        outcome
+    }
+
+    /// Gives an inverse its symmetry, and measures the residual if that is asked for or can settle a doubt.
+    fn finished(
+        &self,
+        (mut x, mut report): (Matrix<T>, Report),
+        structure: Structure,
+        start: Instant,
+    ) -> Solved<T> {
+        let cx = self.cx;
+        if let Task::Solve(b) = self.task
+            && report.rcond > Some(0.0)
+            && has_underflowed(cx.queue(), &x, b)?
+        {
+            return Err(Error::Overflow);
+        }
+        if let (Task::Invert, Method::Lu | Method::Qr, Structure::Hermitian(_) | Structure::Symmetric(_)) =
             (self.task, report.method, structure)
         {
             make_symmetric(cx, &mut x, matches!(structure, Structure::Hermitian(_)))?;
@@ -156,10 +190,7 @@ impl<T: Scalar> Square<'_, T> {
         let eliminated = eliminated.checked(true)?;
         let factors = eliminated.factors(Some(self.a.view()));
         let (x, mut report) = self.with(&factors, method)?;
-        if is_lu {
-            let growth = factors.largest_in_u(cx)? / factors.magnitude.norm;
-            report.doubts.extend((growth > SUSPECT_GROWTH).then_some(Doubt::Growth(growth)));
-        }
+        report.doubts.extend(factors.growth(cx)?);
         if let Some(diagonal) = diagonal.filter(|_| report.is_near_singular::<T>())
             && is_singular_when_scaled(cx, &diagonal, &factors)?
         {
@@ -170,17 +201,13 @@ impl<T: Scalar> Square<'_, T> {
 
     fn by_substitution(&mut self, triangle: Triangle) -> Solved<T> {
         let (cx, a) = (self.cx, self.a.view());
-        let norm = one_norm(cx.queue(), Some(triangle), a)?;
-        let (mut magnitude, mut spare, mut stored) = (Magnitude { norm, exponent: 0 }, None, a);
-        if exponent_for::<T>(norm, a.rows()) != 0 {
+        let (mut factors, mut spare) = (Factors::of_triangle(cx, triangle, a)?, None);
+        if exponent_for::<T>(factors.magnitude.norm, a.rows()) != 0 {
             let mut scaled = Operand::from(a).into_mut(cx, &mut spare)?;
-            magnitude = bring_in(cx.queue(), Some(triangle), scaled.view_mut())?;
-            stored = scaled.into_view();
+            let magnitude = bring_in(cx.queue(), Some(triangle), scaled.view_mut())?;
+            factors = Factors { magnitude, ..Factors::new(factors.kind, scaled.into_view()) };
         }
-        self.with(
-            &Factors { magnitude, ..Factors::new(Kind::Triangle(triangle), stored) },
-            Method::Substitution,
-        )
+        self.with(&factors, Method::Substitution)
     }
 
     fn with(&self, factors: &dyn Factorization<T>, method: Method) -> Solved<T> {

@@ -50,6 +50,15 @@ impl Structure {
         })
     }
 
+    /// One that holds all of the matrix.
+    pub(crate) fn triangle(self) -> Option<Triangle> {
+        match self {
+            Self::Diagonal => Some(Lower),
+            Self::Triangular(triangle) => Some(triangle),
+            _ => None,
+        }
+    }
+
     /// Gives the entries that are not read the values that the structure implies.
     pub(crate) fn write_out<T: Scalar>(self, cx: &Context, mut a: MatMut<T>) -> Result<()> {
         let clear_above = |a: MatMut<T>| {

@@ -4,12 +4,12 @@ use std::fmt;
 
 use clap::Args;
 use serde::{Serialize, Serializer};
-use tephrite::{Complex64, Context, Doubt, Factorization, Lu, Matrix, Real, Scalar};
+use tephrite::{Complex64, Context, Matrix, Method, Operand, Real, Scalar};
 use tephrite_io::{AnyMatrix, Reader};
 use tephrite_solvers::residual::widen;
 
 use super::input::Input;
-use super::report::{Effort, describe, warn_of, watched};
+use super::report::{Effort, describe, name_of, warn_of, watched};
 use crate::console::{self, Report};
 use crate::element::in_precision;
 use crate::failure::Result;
@@ -28,6 +28,8 @@ pub struct Arguments {
 struct Summary<T: Scalar> {
     n: usize,
     precision: char,
+    #[serde(skip)]
+    method: Method,
     #[serde(flatten)]
     effort: Effort,
     rcond: f64,
@@ -53,20 +55,26 @@ fn determinant<T: Scalar>(
     a: AnyMatrix,
     Arguments { input, settings }: &Arguments,
 ) -> Result<()> {
-    let a: Matrix<T> = a.into_matrix().map_err(|error| error.in_file(&input.a))?;
-    let start = std::time::Instant::now();
-    let found = watched(cx, "LU", |cx| {
-        let lu = Lu::factor_owned(cx, a, &Default::default())?;
-        Ok::<_, tephrite::Error>((lu.determinant()?, lu.rcond_in(cx)?, lu))
-    });
-    let (found, rcond, lu) = found.map_err(|error| input.blame(error))?;
-    let effort = Effort::new(cx, lu.used_device(), start.elapsed().as_secs_f64());
+    let mut a: Matrix<T> = a.into_matrix().map_err(|error| error.in_file(&input.a))?;
+    let found = watched(cx, "LU", |cx| tephrite::determinant(cx, Operand::disposable(&mut a)));
+    let (found, report) = found.map_err(|error| input.blame(error))?;
+    let effort = Effort::new(cx, report.used_device, report.seconds);
+    let (method, rcond) = (report.method, report.rcond.expect("a determinant has one"));
     let (sign, value, log_abs_det) = (found.sign(), found.value(), found.log_abs().into());
-    warn_of(&Doubt::of_rcond::<T>(rcond).filter(|_| sign != T::ZERO));
+    warn_of(&report.doubts);
     let is_in_range = sign == T::ZERO || widen(value).is_finite() && value.abs() >= T::Real::MIN_POSITIVE;
-    let (n, precision, det) = (lu.shape().0, T::PRECISION.letter(), is_in_range.then_some(Number(value)));
+    let (n, precision, det) = (a.rows(), T::PRECISION.letter(), is_in_range.then_some(Number(value)));
     console::print(
-        &input.with_labels(Summary { n, precision, effort, rcond, sign: Number(sign), log_abs_det, det }),
+        &input.with_labels(Summary {
+            n,
+            precision,
+            method,
+            effort,
+            rcond,
+            sign: Number(sign),
+            log_abs_det,
+            det,
+        }),
         settings.json,
     )?;
     settings.write_trace(settings.take_trace(cx)?)
@@ -87,7 +95,7 @@ impl<T: Scalar> Report for Summary<T> {
 impl<T: Scalar> fmt::Display for Summary<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "matrix    {}", describe::<T>(self.n, self.n))?;
-        self.effort.show(f, "LU")?;
+        self.effort.show(f, name_of(self.method))?;
         writeln!(f, "rcond     {:.1e}", self.rcond)?;
         writeln!(f, "sign      {}", self.sign.0)?;
         writeln!(f, "log|det|  {}", self.log_abs_det)?;

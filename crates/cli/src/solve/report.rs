@@ -44,8 +44,8 @@ pub fn watched<R>(cx: &Context, task: &'static str, work: impl FnOnce(&Context) 
     work(&cx.with(&Options::default().progress(progress.callback())))
 }
 
-pub fn warn_of<'a>(doubts: impl IntoIterator<Item = &'a Doubt>) {
-    doubts.into_iter().for_each(|doubt| tracing::warn!("{doubt}"));
+pub fn warn_of(doubts: &[Doubt]) {
+    doubts.iter().for_each(|doubt| tracing::warn!("{doubt}"));
 }
 
 pub fn name_of(method: Method) -> &'static str {

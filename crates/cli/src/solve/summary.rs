@@ -90,7 +90,12 @@ impl<T: Scalar> fmt::Display for Summary<'_, T> {
         writeln!(f, "system    {}, {right_hand_sides} right-hand side{plural}", describe::<T>(*m, *n))?;
         self.effort.show(f, self.method_name())?;
         self.mixed.map_or(Ok(()), |route| writeln!(f, "mixed     {route}"))?;
-        writeln!(f, "residual  {residual:.2} (scaled; below {:.0} is good)", solve_ratio_limit(*n))?;
+        writeln!(
+            f,
+            "residual  {} (scaled; below {:.0} is good)",
+            console::ratio(*residual),
+            solve_ratio_limit(*n)
+        )?;
         if let Some(misfit) = self.residual_norms.iter().copied().reduce(f64::max) {
             writeln!(f, "misfit    {misfit:.6e} (the {largest}norm of b - A x)")?;
         }

@@ -95,7 +95,7 @@ fn the_header_flag_overrules_the_shape() {
 }
 
 #[test]
-fn growth_in_the_factors_is_reported() {
+fn growth_in_the_factors_is_repaired_or_reported() {
     // Wilkinson's matrix doubles its last column at every step.
     let n = 80;
     let entry = |row, col| if row == col || col == n - 1 { 1.0 } else { -f64::from(row > col) };
@@ -104,8 +104,17 @@ fn growth_in_the_factors_is_reported() {
     tephrite_io::write(folder.path("b.npy"), &Matrix::from_fn(n, 1, |row, _| (row as f64).sin()).unwrap())
         .unwrap();
     let run = folder.run("solve a.npy b.npy --json");
-    assert!(run.json()["residual"].as_f64().unwrap() > 1e6);
-    assert!(run.stderr.contains("the solution is inaccurate"), "{}", run.stderr);
+    assert!(run.json()["method"] == "qr" && run.json()["residual"].as_f64().unwrap() < 30.0);
+    assert_eq!(run.stderr, "");
+    let run = folder.run("solve a.npy b.npy --method lu");
+    let residual = run.output().lines().find_map(|line| line.strip_prefix("residual  ")).unwrap();
+    assert!(residual[3..].starts_with("e1") && run.stderr.contains("is inaccurate"), "{residual}");
+}
+
+#[test]
+fn a_placement_on_no_device_gets_a_notice() {
+    let run = Folder::with(&BRIDGE).run("solve a.mtx --device host --placement device --json");
+    assert!(run.json()["device"] == "host" && run.stderr.contains("there is no device"), "{}", run.stderr);
 }
 
 #[test]

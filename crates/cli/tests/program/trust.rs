@@ -132,6 +132,7 @@ fn det_gives_a_sign_and_a_logarithm() {
         ("z.csv", "2j,0\n0,4\n"),
         ("singular.csv", "1,2\n2,4\n"),
         ("huge.csv", &huge),
+        ("lower.csv", "1,0,0\n3e9,1,0\n7,3e9,1\n"),
     ]);
     let det = |name: &str| {
         let report = folder.run(&format!("det {name}.csv --json")).json();
@@ -139,6 +140,8 @@ fn det_gives_a_sign_and_a_logarithm() {
     };
     assert_eq!(det("a"), (json!(-1.0), Some(8f32.ln()), json!(-8.0)));
     assert_eq!(det("z"), (json!([0.0, 1.0]), Some(8f32.ln()), json!([0.0, 8.0])));
+    assert_eq!(det("lower"), (json!(1.0), Some(0.0), json!(1.0)));
+    assert_eq!(folder.run("det lower.csv").stderr, "");
     assert_eq!(det("singular"), (json!(0.0), None, json!(0.0)));
     assert_eq!(det("huge"), (json!(-1.0), Some((1000.0 * 10f64.ln()) as f32), Value::Null));
     assert!(folder.run("det huge.csv").output().ends_with("det       sign x 10^1000.000000\n"));
@@ -188,7 +191,7 @@ fn doubtful_results_get_a_notice_and_converged_ones_none() {
     ];
     let folder = Folder::with(&files).env("TEPHRITE_DEVICE", "host");
     for (command, notice) in [
-        ("invert growing.csv", "the inverse is inaccurate"),
+        ("invert growing.csv", ""),
         ("solve lopsided.csv --refine", "the bound on the forward error"),
         ("solve twos.csv --mixed", "may be singular to working precision"),
         ("solve a.csv a.csv --mixed", ""),

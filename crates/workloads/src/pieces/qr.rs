@@ -1,7 +1,7 @@
 //! QR, its Q, and least squares.
 
 use tephrite::{Context, Error, MatRef, Matrix, Op, Options, Result, Scalar, Side, Triangle, blas, lapack};
-use tephrite_solvers::residual::{Fit, solve_ratio};
+use tephrite_solvers::residual::{fit_ratio, solve_ratio};
 
 use crate::Work::MultiplyAdds;
 use crate::check::{unit_roundoff, widen};
@@ -77,7 +77,7 @@ pub fn gels<T: Scalar>(case: Case<'_>) -> Prepared<'_> {
             let a: MatRef<T> = given.view().under(op);
             let (x, b) = (top(b.result()?, a.cols())?, top(b.given()?, a.rows())?);
             match a.rows() > a.cols() {
-                true => Ok(Check::of_ratio(Fit::of(a, &x, &b)?.ratio)),
+                true => Ok(Check::of_ratio(fit_ratio(a, &x, &b)?)),
                 false => Check::of_solve(a, &x, &b),
             }
         },
