@@ -114,7 +114,7 @@ pub(crate) fn solve_in_range<T: Scalar>(
     scale_back().map_err(Error::after_writing)
 }
 
-/// Whether the solution of a square system has a column of zeros where `b` has none. It seldom reads past the first row.
+/// Whether the solution of a square system has a column of zeros where `b` has none.
 pub(crate) fn has_underflowed<T: Scalar>(queue: &Queue, x: &Matrix<T>, b: MatRef<T>) -> Result<bool> {
     (0..x.cols())
         .filter(|&col| x.view().column_slice(col).iter().all(|&entry| entry == T::ZERO))

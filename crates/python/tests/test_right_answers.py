@@ -60,10 +60,10 @@ def test_factor_objects_warn_as_solve_does(device):
         (tephrite.LU(wilkinson(70), device=device), "factors grew"),
     ]
     for factors, words in cases:
-        with pytest.warns(tephrite.LinAlgWarning, match=words) as caught:
-            factors.solve(np.ones(factors.shape[0]) * 1j)
-            factors.inv()
-        assert [warning.filename for warning in caught if words in str(warning.message)] == [__file__] * 2
+        for call, given in (factors.solve, [np.ones(factors.shape[0]) * 1j]), (factors.inv, []):
+            with pytest.warns(tephrite.LinAlgWarning, match=words) as caught:
+                call(*given)
+            assert [warning.filename for warning in caught] == [__file__]
 
 
 @pytest.mark.parametrize("declared", [False, True])
