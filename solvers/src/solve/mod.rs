@@ -160,7 +160,7 @@ pub fn invert<'a, T: Scalar>(
 
 /// The determinant of a square matrix: for a triangle the product of its diagonal, and else by LU.
 ///
-/// That of a singular matrix is zero. Infinities and NaN go through to the result.
+/// That of a singular matrix is zero. Infinities and NaN are not refused.
 pub fn determinant<'a, T: Scalar>(
     cx: &Context,
     a: impl Into<Operand<'a, T>>,
