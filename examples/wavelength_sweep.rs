@@ -17,16 +17,20 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         .grid(5)
         .orientation(Orientation::Fixed([0.0, 90.0, 0.0]));
 
-    println!("microns  Qext along  Qext across  Qabs along  Qabs across");
-    for microns in (450..=650).step_by(25).map(|nanometres| f64::from(nanometres) / 1e3) {
-        let problem = rod.clone().wavelength(microns).refractive_indices([refractive_index(microns)]);
-        let light = tephrite_dda::solve(&cx, &problem, &Options::default())?;
-        let Some([along, across]) = light.polarized.filter(|_| light.converged) else {
+    let wavelengths: Vec<_> = (450..=650).step_by(25).map(|nanometres| f64::from(nanometres) / 1e3).collect();
+    let at = |&microns: &f64| rod.clone().wavelength(microns).refractive_indices([refractive_index(microns)]);
+    let problems: Vec<_> = wavelengths.iter().map(at).collect();
+    let spectrum = tephrite_dda::spectrum(&cx, &problems, &Options::default().forces(true))?;
+
+    println!("microns  Qext along  Qext across  Qabs along  Qabs across  Qpr along");
+    for (microns, light) in wavelengths.iter().zip(spectrum) {
+        let (true, Some([along, across]), Some([push, _])) = (light.converged, light.polarized, light.forces)
+        else {
             return Err(format!("no convergence at {microns} microns").into());
         };
         println!(
-            "{microns:7.3}  {:10.5}  {:11.5}  {:10.5}  {:11.5}",
-            along.q_ext, across.q_ext, along.q_abs, across.q_abs
+            "{microns:7.3}  {:10.5}  {:11.5}  {:10.5}  {:11.5}  {:9.5}",
+            along.q_ext, across.q_ext, along.q_abs, across.q_abs, push.q_pr[2]
         );
     }
     Ok(())

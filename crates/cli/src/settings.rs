@@ -95,6 +95,12 @@ impl Target {
         })?)
     }
 
+    /// With this index from `tephrite devices`, unless a device is named.
+    pub fn or_device(&self, index: Option<usize>) -> Self {
+        let named = self.device.clone().filter(|selector| !selector.trim().is_empty());
+        Self { device: named.or(index.map(|index| index.to_string())), ..*self }
+    }
+
     /// For work that a CPU does better as an OpenCL device, but can do without being one.
     pub fn open_preferring_opencl(&self) -> Result<Context> {
         let is_named = self.device.as_ref().is_some_and(|selector| !selector.trim().is_empty());

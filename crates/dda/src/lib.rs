@@ -17,32 +17,50 @@
 //!
 //! The crate uses only the public API of `tephrite`, with OpenCL kernels of its own.
 
+mod angles;
+mod averaged;
 mod averaging;
+mod beam;
+mod choices;
 mod dense;
 mod error;
 mod far_field;
 mod fft;
+mod forces;
+mod forecast;
 mod geometry;
 mod green;
 mod options;
 mod orientation;
+mod oriented;
+mod parameters;
 mod plan;
 mod polarizability;
 mod problem;
+mod quadrature;
 mod scattering;
 mod solve;
 mod solver;
+mod survey;
+mod symmetry;
 mod system;
 mod text;
 mod work;
 
+pub use angles::{Cones, Directions, SolidAngle};
 pub use averaging::Averaging;
+pub use beam::Beam;
+pub use choices::{Formulation, Iteration, Plane, Product, Size, Solver, Symmetry};
 pub use error::{Error, Result};
+pub use forecast::{Forecast, forecast};
 pub use geometry::{Shape, Voxels};
 pub use green::Interaction;
-pub use options::{Event, Iteration, Options, Solver};
+pub use options::{Event, Options};
 pub use orientation::Orientation;
 pub use polarizability::Polarizability;
-pub use problem::{Problem, Size, Symmetry};
-pub use scattering::{CrossSections, InternalField, Lattice, Mueller, Scattering, Timings};
-pub use solve::solve;
+pub use problem::Problem;
+pub use scattering::{
+    Amplitudes, ConeMean, CrossSections, Forces, InternalField, Lattice, Mueller, Scattered, Scattering,
+    Timings,
+};
+pub use solve::{solve, spectrum};

@@ -5,28 +5,10 @@ use std::sync::Arc;
 
 use tephrite::LuOptions;
 
-use crate::{Lattice, Polarizability, Result};
-
-/// The way to solve for the dipoles.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Solver {
-    /// LU of the whole matrix, once for all orientations.
-    Dense,
-    /// An iteration for each wave, with FFTs for the products. It needs an OpenCL device.
-    Fft,
-}
-
-/// The FFT solver's iteration.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Iteration {
-    /// QMR for complex symmetric matrices, with one product a step.
-    #[default]
-    Qmr,
-    /// BiCGStab, with two.
-    BiCgStab,
-}
+use crate::error::ensure;
+use crate::{
+    Cones, Directions, Forecast, Iteration, Lattice, Polarizability, Product, Result, SolidAngle, Solver,
+};
 
 /// What can be known before the results are, for a log.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -39,6 +21,8 @@ pub enum Event<'a> {
         lattice: Lattice,
         /// The prescription that is used.
         polarizability: Polarizability,
+        /// Those two, with the voxels and the memory.
+        forecast: &'a Forecast,
     },
     /// The FFT solver has looked at its residual, as it does after each iteration or, if they are quick, each few.
     #[non_exhaustive]
@@ -64,7 +48,15 @@ pub struct Options {
     pub(crate) iteration: Iteration,
     pub(crate) tolerance: f64,
     pub(crate) max_iterations: Option<usize>,
+    pub(crate) product: Option<Product>,
     pub(crate) keeps_internal_field: bool,
+    pub(crate) keeps_moments: bool,
+    pub(crate) keeps_incident_field: bool,
+    pub(crate) keeps_dipole_forces: bool,
+    finds_forces: bool,
+    pub(crate) directions: Option<Directions>,
+    pub(crate) cones: Option<Cones>,
+    pub(crate) solid_angle: Option<SolidAngle>,
     progress: Option<Arc<Report>>,
     listener: Option<Arc<Listener>>,
     cancel_when: Option<Arc<dyn Fn() -> bool + Send + Sync>>,
@@ -77,7 +69,15 @@ impl Default for Options {
             iteration: Iteration::default(),
             tolerance: 1e-5,
             max_iterations: None,
+            product: None,
             keeps_internal_field: false,
+            keeps_moments: false,
+            keeps_incident_field: false,
+            keeps_dipole_forces: false,
+            finds_forces: false,
+            directions: None,
+            cones: None,
+            solid_angle: None,
             progress: None,
             listener: None,
             cancel_when: None,
@@ -99,6 +99,13 @@ impl Options {
         Self { iteration, ..self }
     }
 
+    /// Forces the precision of the FFT solver's products. By default it is single where the device is slow in double
+    /// precision, or has too little memory for it.
+    #[must_use]
+    pub fn product(self, product: Product) -> Self {
+        Self { product: Some(product), ..self }
+    }
+
     /// The relative residual to reach, in ADDA's norm. The default is 1e-5.
     #[must_use]
     pub fn tolerance(self, tolerance: f64) -> Self {
@@ -118,6 +125,49 @@ impl Options {
         Self { keeps_internal_field, ..self }
     }
 
+    /// Keeps each dipole's moment. The orientation must be fixed.
+    #[must_use]
+    pub fn moments(self, keeps_moments: bool) -> Self {
+        Self { keeps_moments, ..self }
+    }
+
+    /// Keeps the incident field at each dipole. The orientation must be fixed.
+    #[must_use]
+    pub fn incident_field(self, keeps_incident_field: bool) -> Self {
+        Self { keeps_incident_field, ..self }
+    }
+
+    /// Finds the radiation force on the particle. That needs a plane wave and a fixed orientation.
+    #[must_use]
+    pub fn forces(self, finds_forces: bool) -> Self {
+        Self { finds_forces, ..self }
+    }
+
+    /// Finds the forces, and keeps that on each dipole.
+    #[must_use]
+    pub fn dipole_forces(self, keeps_dipole_forces: bool) -> Self {
+        Self { keeps_dipole_forces, ..self }
+    }
+
+    /// Finds the amplitude matrix in these directions. The orientation must be fixed.
+    #[must_use]
+    pub fn directions(self, directions: Directions) -> Self {
+        Self { directions: Some(directions), ..self }
+    }
+
+    /// Averages the Mueller matrix over phi on these cones. The orientation must be fixed.
+    #[must_use]
+    pub fn cones(self, cones: Cones) -> Self {
+        Self { cones: Some(cones), ..self }
+    }
+
+    /// Integrates the scattered light by this rule, for its cross section and its asymmetry. The orientation must be
+    /// fixed.
+    #[must_use]
+    pub fn solid_angle(self, rule: SolidAngle) -> Self {
+        Self { solid_angle: Some(rule), ..self }
+    }
+
     /// Has `report` called now and then with a few words on the present task, and the fraction of it that is done.
     #[must_use]
     pub fn progress(self, report: impl Fn(&str, f64) + Send + Sync + 'static) -> Self {
@@ -135,6 +185,17 @@ impl Options {
     #[must_use]
     pub fn cancel_when(self, should_stop: impl Fn() -> bool + Send + Sync + 'static) -> Self {
         Self { cancel_when: Some(Arc::new(should_stop)), ..self }
+    }
+
+    pub(crate) fn check(&self) -> Result<()> {
+        let tolerance = self.tolerance;
+        ensure!(tolerance > 0.0 && tolerance < 1.0, "the tolerance must be between 0 and 1, not {tolerance}");
+        self.directions.iter().try_for_each(Directions::check)?;
+        self.cones.iter().try_for_each(Cones::check)
+    }
+
+    pub(crate) fn finds_forces(&self) -> bool {
+        self.finds_forces || self.keeps_dipole_forces
     }
 
     pub(crate) fn announce(&self, event: Event) {

@@ -2,7 +2,7 @@
 
 use crate::Averaging;
 
-/// The particle's orientation in a wave that travels along the laboratory's z.
+/// The particle's orientation in the laboratory.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Orientation {
@@ -14,7 +14,7 @@ pub enum Orientation {
 
 pub(crate) type Vector = [f64; 3];
 
-/// The laboratory's axes in the lattice's coordinates.
+/// The two polarisations and the direction of the wave, in the lattice's coordinates.
 #[derive(Clone, Copy)]
 pub(crate) struct Frame {
     pub x: Vector,
@@ -22,11 +22,13 @@ pub(crate) struct Frame {
     pub direction: Vector,
 }
 
-/// A plane wave of unit amplitude.
+/// The beam in one polarisation.
 #[derive(Clone, Copy)]
 pub(crate) struct Wave {
     pub direction: Vector,
     pub polarization: Vector,
+    /// 0 for X and 1 for Y.
+    pub index: usize,
 }
 
 impl Frame {
@@ -47,11 +49,33 @@ impl Frame {
 
     /// The waves polarised along X and along Y.
     pub fn waves(self) -> [Wave; 2] {
-        [self.x, self.y].map(|polarization| Wave { direction: self.direction, polarization })
+        [0, 1].map(|index| Wave { direction: self.direction, polarization: [self.x, self.y][index], index })
     }
 
-    pub fn is_along_z(self) -> bool {
-        self.direction[..2] == [0.0; 2]
+    /// That of a wave in this direction, in the laboratory's coordinates.
+    pub fn travelling(direction: Vector) -> Self {
+        let ([x, y, z], across) = (direction, direction[0].hypot(direction[1]));
+        let outwards = if across == 0.0 { [1.0, 0.0, 0.0] } else { [x / across, y / across, 0.0] };
+        let (sin, cos) = (across / across.hypot(z), z / across.hypot(z));
+        Self {
+            x: combine(cos, outwards, -sin, [0.0, 0.0, 1.0]),
+            y: [-outwards[1], outwards[0], 0.0],
+            direction: combine(sin, outwards, cos, [0.0, 0.0, 1.0]),
+        }
+    }
+
+    /// The vector with these components along the frame's axes.
+    pub fn vector(self, [x, y, along]: Vector) -> Vector {
+        combine(1.0, combine(x, self.x, y, self.y), along, self.direction)
+    }
+
+    pub fn components(self, vector: Vector) -> Vector {
+        [self.x, self.y, self.direction].map(|axis| dot(axis, vector))
+    }
+
+    /// `inner` is given along this frame's axes.
+    pub fn holding(self, inner: Self) -> Self {
+        Self { x: self.vector(inner.x), y: self.vector(inner.y), direction: self.vector(inner.direction) }
     }
 }
 
@@ -63,6 +87,10 @@ pub(crate) fn sin_cos(degrees: f64) -> (f64, f64) {
 
 pub(crate) fn combine(a: f64, u: Vector, b: f64, v: Vector) -> Vector {
     [0, 1, 2].map(|axis| a * u[axis] + b * v[axis])
+}
+
+pub(crate) fn cross(u: Vector, v: Vector) -> Vector {
+    [u[1] * v[2] - u[2] * v[1], u[2] * v[0] - u[0] * v[2], u[0] * v[1] - u[1] * v[0]]
 }
 
 pub(crate) fn dot(u: Vector, v: Vector) -> f64 {

@@ -1,57 +1,43 @@
 //! What is to be computed.
 
-use std::f64::consts::{PI, TAU};
+use std::f64::consts::TAU;
 
 use tephrite::Complex64;
 
 use crate::error::{ensure, ensure_positive};
-use crate::geometry::LONGEST_SIDE;
-use crate::{Interaction, Orientation, Polarizability, Result, Shape};
+use crate::{
+    Beam, Formulation, Interaction, Orientation, Plane, Polarizability, Result, Shape, Size, Symmetry,
+};
 
-const DEFAULT_GRID: f64 = 16.0;
 const MOST_THETA_STEPS: usize = 100_000;
 
-/// A particle's size, in the wavelength's unit.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum Size {
-    /// Its extent along x: ADDA's `-size`.
-    Extent(f64),
-    /// The radius of the sphere of the same volume: `-eq_rad`.
-    EquivalentRadius(f64),
-}
-
-/// Whether a symmetry about the wave's direction may spare a solution, and half of the scattering plane.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Symmetry {
-    /// Where a built-in shape has it.
-    #[default]
-    Auto,
-    /// Never.
-    Ignore,
-    /// Always. It is an error unless the wave runs along z, and a quarter turn about z leaves the voxels as they are.
-    Require,
-}
-
-/// A particle in a plane wave. The defaults are ADDA's.
+/// A particle in a beam of light. The defaults are ADDA's.
 ///
 /// Of the size, the grid and the dipoles per wavelength, at most two may be given.
 #[derive(Clone, Debug)]
 pub struct Problem {
     pub(crate) shape: Shape,
-    pub(crate) indices: Vec<Complex64>,
+    /// By domain and axis.
+    pub(crate) indices: Vec<[Complex64; 3]>,
     pub(crate) wavelength: f64,
-    size: Option<Size>,
-    cells_along_x: Option<usize>,
-    cells_across: Option<[usize; 2]>,
-    dipoles_per_wavelength: Option<f64>,
-    corrects_volume: bool,
+    pub(crate) size: Option<Size>,
+    pub(crate) cells_along_x: Option<usize>,
+    pub(crate) cells_across: Option<[usize; 2]>,
+    pub(crate) dipoles_per_wavelength: Option<f64>,
+    pub(crate) corrects_volume: bool,
+    pub(crate) subdivision: usize,
     pub(crate) polarizability: Polarizability,
     pub(crate) interaction: Interaction,
     pub(crate) orientation: Orientation,
     pub(crate) symmetry: Symmetry,
     pub(crate) theta_steps: Option<usize>,
+    pub(crate) plane: Plane,
+    pub(crate) formulation: Formulation,
+    pub(crate) integration_limit: f64,
+    pub(crate) integration_tolerance: f64,
+    pub(crate) propagation: Option<[f64; 3]>,
+    pub(crate) beam: Beam,
+    pub(crate) beam_centre: [f64; 3],
 }
 
 impl Problem {
@@ -59,7 +45,7 @@ impl Problem {
     pub fn new(shape: Shape) -> Self {
         Self {
             shape,
-            indices: vec![Complex64::new(1.5, 0.0)],
+            indices: vec![[Complex64::new(1.5, 0.0); 3]],
             wavelength: TAU,
             size: None,
             cells_along_x: None,
@@ -71,12 +57,32 @@ impl Problem {
             orientation: Orientation::Fixed([0.0; 3]),
             symmetry: Symmetry::default(),
             theta_steps: None,
+            subdivision: 1,
+            plane: Plane::default(),
+            formulation: Formulation::default(),
+            integration_limit: f64::INFINITY,
+            integration_tolerance: 1.0,
+            propagation: None,
+            beam: Beam::default(),
+            beam_centre: [0.0; 3],
         }
+    }
+
+    /// Another shape.
+    #[must_use]
+    pub fn shape(self, shape: Shape) -> Self {
+        Self { shape, ..self }
     }
 
     /// The refractive indices: one for each domain, relative to the medium. A positive imaginary part absorbs.
     #[must_use]
     pub fn refractive_indices(self, indices: impl IntoIterator<Item = Complex64>) -> Self {
+        self.anisotropic_indices(indices.into_iter().map(|index| [index; 3]))
+    }
+
+    /// The refractive indices of each domain along the lattice's x, y and z.
+    #[must_use]
+    pub fn anisotropic_indices(self, indices: impl IntoIterator<Item = [Complex64; 3]>) -> Self {
         Self { indices: indices.into_iter().collect(), ..self }
     }
 
@@ -116,6 +122,12 @@ impl Problem {
         Self { corrects_volume, ..self }
     }
 
+    /// Cuts each voxel into this many along each axis, as ADDA's `-jagged` does. The grid counts the uncut voxels.
+    #[must_use]
+    pub fn subdivision(self, subdivision: usize) -> Self {
+        Self { subdivision, ..self }
+    }
+
     /// The prescription for the polarisability. The default is the lattice dispersion relation.
     #[must_use]
     pub fn polarizability(self, polarizability: Polarizability) -> Self {
@@ -126,6 +138,48 @@ impl Problem {
     #[must_use]
     pub fn interaction(self, interaction: Interaction) -> Self {
         Self { interaction, ..self }
+    }
+
+    /// Limits [`Interaction::Integrated`] to dipoles that are at most this many cells apart.
+    #[must_use]
+    pub fn integration_limit(self, cells: f64) -> Self {
+        Self { integration_limit: cells, ..self }
+    }
+
+    /// The relative error of [`Interaction::Integrated`], if that is to be below a hundredth of the solver's tolerance.
+    #[must_use]
+    pub fn integration_tolerance(self, integration_tolerance: f64) -> Self {
+        Self { integration_tolerance, ..self }
+    }
+
+    /// How the results follow from the dipoles.
+    #[must_use]
+    pub fn formulation(self, formulation: Formulation) -> Self {
+        Self { formulation, ..self }
+    }
+
+    /// The wave's direction in the laboratory, of any length. The default is z. The orientation must be fixed.
+    #[must_use]
+    pub fn propagation(self, direction: [f64; 3]) -> Self {
+        Self { propagation: Some(direction), ..self }
+    }
+
+    /// The incident light. The default is a plane wave.
+    #[must_use]
+    pub fn beam(self, beam: Beam) -> Self {
+        Self { beam, ..self }
+    }
+
+    /// The beam's focus, or the point where a plane wave has no phase, in the laboratory from the centre of the box.
+    #[must_use]
+    pub fn beam_centre(self, beam_centre: [f64; 3]) -> Self {
+        Self { beam_centre, ..self }
+    }
+
+    /// Chooses the plane of [`Scattering::mueller`](crate::Scattering::mueller).
+    #[must_use]
+    pub fn plane(self, plane: Plane) -> Self {
+        Self { plane, ..self }
     }
 
     /// How the particle is turned. By default the wave runs along the lattice's z.
@@ -147,14 +201,9 @@ impl Problem {
     }
 
     pub(crate) fn check(&self) -> Result<()> {
-        self.shape.check()?;
         ensure_positive("the wavelength", self.wavelength)?;
-        let (needed, given) = (self.shape.domains(), self.indices.len());
-        ensure!(
-            given >= needed,
-            "the shape needs {needed} refractive indices, one for each domain, but has {given}"
-        );
-        for index in &self.indices {
+        ensure!(!self.indices.is_empty(), "a refractive index is needed");
+        for index in self.indices.as_flattened() {
             ensure!(index.norm() < 1e100, "the refractive index {index} is out of range");
             ensure!(
                 index * index != Complex64::ONE,
@@ -177,69 +226,41 @@ impl Problem {
             self.theta_steps.is_none_or(|steps| (1..=MOST_THETA_STEPS).contains(&steps)),
             "the scattering angle takes from 1 to {MOST_THETA_STEPS} steps"
         );
+        ensure!(self.subdivision > 0, "a voxel must be cut into 1 part or more");
+        ensure!(self.integration_limit >= 0.0, "the limit of the integrated tensor must not be negative");
+        ensure_positive("the tolerance of the integrated tensor", self.integration_tolerance)?;
+        ensure!(
+            self.polarizability != Polarizability::CorrectedLatticeDispersion
+                || self.indices.iter().all(|&[x, y, z]| x == y && y == z),
+            "the polarisability `cldr` is not defined for an anisotropic material"
+        );
+        let is_finite = |vector: [f64; 3]| vector.iter().all(|component| component.is_finite());
+        ensure!(
+            self.propagation.is_none_or(|direction| is_finite(direction) && direction != [0.0; 3]),
+            "the wave's direction must be finite, and not zero"
+        );
+        ensure!(is_finite(self.beam_centre), "the beam's centre must be finite");
         Ok(())
     }
 
-    /// The sides of the box of voxels.
-    pub(crate) fn sides(&self) -> Result<[usize; 3]> {
-        if let Shape::Voxels(voxels) = &self.shape {
-            let [x, y, z] = voxels.grid();
-            let given = self.given_grid([x, y, z]);
-            ensure!(
-                given[0] >= x && given[1] >= y && given[2] >= z,
-                "the voxels need a grid of at least {x} x {y} x {z}"
-            );
-            ensure!(
-                given[0] == x || !matches!(self.size, Some(Size::Extent(_))),
-                "the size could span the voxels' {x} cells along x or the grid's {}: leave out the grid",
-                given[0]
-            );
-            return Ok([x, y, z]);
-        }
-        let resolved = |extent: f64| (extent * self.resolution() / self.wavelength).ceil();
-        let along_x = match (self.cells_along_x, self.extent()) {
-            (Some(cells), _) => cells as f64,
-            (None, None) => DEFAULT_GRID,
-            (None, Some(extent)) if self.dipoles_per_wavelength.is_some() => resolved(extent),
-            (None, Some(extent)) => resolved(extent).max(DEFAULT_GRID),
-        };
-        let [x, least_y, least_z] = self.shape.extents().map(|extent| (extent * along_x).round() as usize);
-        let [y, z] = self.cells_across.unwrap_or([least_y, least_z]);
-        ensure!(
-            y >= least_y && z >= least_z,
-            "the shape needs a grid of at least {x} x {least_y} x {least_z}"
-        );
-        ensure!(
-            [x, y, z].iter().all(|side| (1..=LONGEST_SIDE).contains(side)),
-            "the grid would be {x} x {y} x {z}, but each side must be from 1 to {LONGEST_SIDE}"
-        );
-        Ok([x, y, z])
+    /// The wave's, in the laboratory.
+    pub(crate) fn direction(&self) -> [f64; 3] {
+        self.propagation.unwrap_or([0.0, 0.0, 1.0])
     }
 
-    /// The sides that were asked for, and `others` for the rest.
-    pub(crate) fn given_grid(&self, others: [usize; 3]) -> [usize; 3] {
-        let [y, z] = self.cells_across.unwrap_or([others[1], others[2]]);
-        [self.cells_along_x.unwrap_or(others[0]), y, z]
-    }
-
-    /// The distance between neighbouring dipoles.
-    pub(crate) fn spacing(&self, cells_along_x: usize, dipoles: usize) -> f64 {
-        match self.extent() {
-            None => self.wavelength / self.resolution(),
-            Some(extent) if self.corrects_volume => extent * (self.shape.volume() / dipoles as f64).cbrt(),
-            Some(extent) => extent / cells_along_x as f64,
-        }
-    }
-
-    fn extent(&self) -> Option<f64> {
-        self.size.map(|size| match size {
-            Size::Extent(extent) => extent,
-            Size::EquivalentRadius(radius) => radius * (4.0 * PI / (3.0 * self.shape.volume())).cbrt(),
-        })
-    }
-
-    fn resolution(&self) -> f64 {
-        let largest = self.indices.iter().map(|index| index.norm()).fold(0.0, f64::max);
+    /// The dipoles per wavelength that are asked for.
+    pub(crate) fn resolution(&self) -> f64 {
+        let largest = self.indices.as_flattened().iter().map(|index| index.norm()).fold(0.0, f64::max);
         self.dipoles_per_wavelength.unwrap_or(10.0 * largest)
+    }
+
+    /// The prescription that is used.
+    pub(crate) fn prescription(&self) -> Polarizability {
+        match (self.polarizability, &self.orientation) {
+            (Polarizability::LatticeDispersion, Orientation::Average(_)) => {
+                Polarizability::AveragedLatticeDispersion
+            }
+            (given, _) => given,
+        }
     }
 }

@@ -2,21 +2,24 @@
 
 use std::time::Instant;
 
-use tephrite::{Complex64, Context, Device, Matrix};
+use tephrite::{Complex64, Context, Matrix};
 
 use crate::dense::{BLOCK_WAVES, Dense};
 use crate::fft::{Fft, FftPlan};
 use crate::orientation::Wave;
 use crate::plan::Plan;
+use crate::survey::Survey;
 use crate::system::{Solved, System, worse};
-use crate::{Event, Options, Result, Solver, Timings, work};
+use crate::{Event, Options, Product, Result, Scattering, Solver, Timings, work};
 
 pub(crate) struct Solvers<'a> {
-    cx: &'a Context,
-    system: &'a System,
-    options: &'a Options,
-    plan: &'a Plan,
-    waves: &'a [Wave],
+    pub cx: &'a Context,
+    pub system: &'a System,
+    pub options: &'a Options,
+    pub plan: &'a Plan,
+    /// All that may be asked for.
+    waves: Vec<Wave>,
+    likely_waves: usize,
     pub in_use: Solver,
     /// The plan's, until the dense solver is refused its memory.
     dense_seconds: Option<f64>,
@@ -49,12 +52,27 @@ impl<'a> Solvers<'a> {
         system: &'a System,
         options: &'a Options,
         plan: &'a Plan,
-        waves: &'a [Wave],
+        survey: &Survey,
+        skips_x: bool,
         tally: Tally,
     ) -> Result<Self> {
         let (in_use, dense_seconds) = (plan.first, plan.dense_seconds);
-        let mut solvers =
-            Self { cx, system, options, plan, waves, in_use, dense_seconds, fft: None, dense: None, tally };
+        let waves: Vec<_> =
+            survey.frames.iter().flat_map(|(frame, _)| frame.waves()).skip(skips_x.into()).collect();
+        let likely_waves = survey.likely_waves();
+        let mut solvers = Self {
+            cx,
+            system,
+            options,
+            plan,
+            waves,
+            likely_waves,
+            in_use,
+            dense_seconds,
+            fft: None,
+            dense: None,
+            tally,
+        };
         if let Some(plan) = plan.fft.as_ref().filter(|_| in_use == Solver::Fft) {
             match solvers.prepare_fft(plan) {
                 Ok(fft) => solvers.fft = Some(fft),
@@ -67,34 +85,73 @@ impl<'a> Solvers<'a> {
         Ok(solvers)
     }
 
-    /// That of the solver in use.
-    pub fn device(&self) -> Option<Device> {
-        work::device(if self.in_use == Solver::Fft { self.cx } else { &self.plan.dense_context }).cloned()
+    /// The results that any problem has, given its extinction and absorption.
+    pub fn finish(self, areas: [f64; 2]) -> Scattering {
+        let Self {
+            system,
+            in_use: solver,
+            tally: Tally { solutions, iterations, residual, timings, notes },
+            ..
+        } = self;
+        Scattering {
+            lattice: system.lattice,
+            voxels: system.voxels.clone(),
+            polarizability: system.polarizability,
+            unpolarized: system.efficiencies(areas),
+            polarized: None,
+            mueller: Vec::new(),
+            amplitudes: Vec::new(),
+            in_directions: Vec::new(),
+            on_cones: Vec::new(),
+            scattered: None,
+            forces: None,
+            internal_field: None,
+            moments: None,
+            incident_field: None,
+            is_symmetric: false,
+            averaging_error: None,
+            converged: residual <= self.options.tolerance,
+            residual,
+            solver,
+            product: self
+                .plan
+                .fft
+                .as_ref()
+                .filter(|_| solver == Solver::Fft)
+                .map(|plan| self.fft.as_ref().map_or(plan.product, Fft::product)),
+            device: work::device(if solver == Solver::Fft { self.cx } else { &self.plan.dense_context })
+                .cloned(),
+            solutions,
+            iterations,
+            timings,
+            notes,
+        }
     }
 
-    /// The moments for the next waves. The two of an orientation come together.
-    pub fn next_block(&mut self) -> Result<Matrix<Complex64>> {
-        let solved = match &self.plan.fft {
-            Some(plan) => self.solve_by_either(plan)?,
-            None => self.substitute()?,
+    /// The moments for the first of these waves. The two of an orientation come together.
+    pub fn next_block(&mut self, waves: &[Wave]) -> Result<Matrix<Complex64>> {
+        let solved = match self.plan.fft.as_ref().filter(|_| self.options.solver != Some(Solver::Dense)) {
+            Some(plan) => self.solve_by_either(plan, waves)?,
+            None => self.substitute(waves)?,
         };
         self.tally.solutions += solved.moments.cols();
         self.tally.residual = worse(self.tally.residual, solved.residual);
         Ok(solved.moments)
     }
 
-    fn solve_by_either(&mut self, plan: &'a FftPlan) -> Result<Solved> {
+    fn solve_by_either(&mut self, plan: &'a FftPlan, waves: &[Wave]) -> Result<Solved> {
         let Some(dense_seconds) = self.dense_seconds else {
-            return self.iterate(plan, None, 0, plan.max_iterations);
+            return self.iterate(plan, waves, None, 0, plan.max_iterations);
         };
         let (done, total, steps) = (self.tally.solutions, self.waves.len(), self.tally.iterations);
-        let steps_ahead = steps as f64 / done.max(1) as f64 * (total - done) as f64;
+        let waves_ahead = self.likely_waves.saturating_sub(done).max(done).min(total - done);
+        let steps_ahead = steps as f64 / done.max(1) as f64 * waves_ahead as f64;
         if self.in_use == Solver::Fft && dense_seconds < steps_ahead * plan.iteration_seconds {
             self.give_up(format!("took {steps} steps for {done} of {total} waves"));
         }
-        let (patience, mut stalled) = (plan.patience(dense_seconds, total.min(2)), None);
+        let (patience, mut stalled) = (plan.patience(dense_seconds, waves.len().min(2)), None);
         if self.in_use == Solver::Fft {
-            let solved = self.iterate(plan, None, 0, patience)?;
+            let solved = self.iterate(plan, waves, None, 0, patience)?;
             let Solved { residual, iterations, is_cut_off, .. } = solved;
             if residual <= self.options.tolerance || is_cut_off && self.options.is_callers_limit(patience) {
                 return Ok(solved);
@@ -102,7 +159,7 @@ impl<'a> Solvers<'a> {
             self.give_up(format!("stood at a residual of {residual:.1e} after {iterations} steps"));
             stalled = Some(solved);
         }
-        match self.substitute() {
+        match self.substitute(waves) {
             Err(error) if error.is_out_of_memory() => {
                 let note =
                     format!("the dense solver got no memory ({error}), so the FFT solver does the work");
@@ -112,9 +169,9 @@ impl<'a> Solvers<'a> {
             outcome => return outcome,
         }
         match stalled {
-            None => self.iterate(plan, None, 0, plan.max_iterations),
+            None => self.iterate(plan, waves, None, 0, plan.max_iterations),
             Some(solved) if solved.is_cut_off && patience < plan.max_iterations => {
-                self.iterate(plan, Some(&solved.moments), patience, plan.max_iterations)
+                self.iterate(plan, waves, Some(&solved.moments), patience, plan.max_iterations)
             }
             Some(solved) => Ok(solved),
         }
@@ -132,10 +189,11 @@ impl<'a> Solvers<'a> {
         Ok(fft)
     }
 
-    /// Takes the next two waves from `guesses`, which cost `spent` iterations each, to at most `limit`.
+    /// Takes the first two waves from `guesses`, which cost `spent` iterations each, to at most `limit`.
     fn iterate(
         &mut self,
         plan: &'a FftPlan,
+        waves: &[Wave],
         guesses: Option<&Matrix<Complex64>>,
         spent: usize,
         limit: usize,
@@ -147,22 +205,26 @@ impl<'a> Solvers<'a> {
             options.announce(Event::Iterated { wave, iterations: spent + iterations, residual });
             options.report("iterating", (wave as f64 + fraction) / total as f64)
         };
-        let (waves, start) = (&self.waves[done..total.min(done + 2)], Instant::now());
-        let solved = self.fft.insert(fft).solve(waves, guesses, limit - spent, report)?;
+        let (before, fft, start) = (fft.product(), self.fft.insert(fft), Instant::now());
+        let solved = fft.solve(&waves[..waves.len().min(2)], guesses, limit - spent, report)?;
+        if (before, fft.product()) == (Product::Single, Product::Double) {
+            self.tally
+                .note(options, "the iteration stalled in single precision, and went on in double".into());
+        }
         self.tally.timings.solution += start.elapsed();
         self.tally.iterations += solved.iterations;
         Ok(solved)
     }
 
-    fn substitute(&mut self) -> Result<Solved> {
-        let (remaining, start) = (&self.waves[self.tally.solutions..], Instant::now());
+    fn substitute(&mut self, waves: &[Wave]) -> Result<Solved> {
+        let start = Instant::now();
         let dense = match &mut self.dense {
             Some(dense) => dense,
             absent => {
-                absent.insert(Dense::new(&self.plan.dense_context, self.system, self.options, remaining)?)
+                absent.insert(Dense::new(&self.plan.dense_context, self.system, self.options, &self.waves)?)
             }
         };
-        let (block, factored) = (&remaining[..remaining.len().min(BLOCK_WAVES)], Instant::now());
+        let (block, factored) = (&waves[..waves.len().min(BLOCK_WAVES)], Instant::now());
         let solved = dense.solve(block, |note| self.tally.note(self.options, note))?;
         self.tally.timings.preparation += factored - start;
         self.tally.timings.solution += factored.elapsed();

@@ -5,22 +5,29 @@ use std::f64::consts::{PI, TAU};
 use rayon::prelude::*;
 use tephrite::{Buffer, Complex64, Context, Matrix};
 
+use crate::beam::Illumination;
 use crate::error::ensure;
-use crate::geometry::Voxel;
-use crate::orientation::{Frame, Vector, Wave, dot};
+use crate::green::Green;
+use crate::orientation::{Frame, Vector, Wave};
 use crate::polarizability::radiative_reaction;
-use crate::{Interaction, Lattice, Orientation, Polarizability, Problem, Result, Voxels};
+use crate::{
+    CrossSections, Forecast, Formulation, Interaction, Lattice, Polarizability, Problem, Result, Voxels,
+};
 
 /// Sums are made in pieces of this many dipoles, and so do not depend on the number of threads.
-const PIECE: usize = 4096;
+pub(crate) const PIECE: usize = 4096;
 
 pub(crate) struct System {
     pub voxels: Voxels,
     pub lattice: Lattice,
     pub kd: f64,
     pub polarizability: Polarizability,
-    pub interaction: Interaction,
-    indices: Vec<Complex64>,
+    pub green: Green,
+    /// Whether the dipoles radiate exactly what is extinguished and not absorbed.
+    pub conserves_energy: bool,
+    formulation: Formulation,
+    illumination: Illumination,
+    indices: Vec<[Complex64; 3]>,
 }
 
 /// The matrix's diagonal, 1 / alpha, for each domain and component.
@@ -37,35 +44,42 @@ pub(crate) struct Solved {
 }
 
 impl System {
-    pub fn new(problem: &Problem, grid: [usize; 3]) -> Result<Self> {
-        let voxels = problem.shape.voxels(grid)?;
-        let (dipoles, spacing) = (voxels.count(), problem.spacing(grid[0], voxels.count()));
-        let lattice = Lattice {
-            grid,
-            dipoles,
-            spacing,
-            dipoles_per_wavelength: problem.wavelength / spacing,
-            equivalent_radius: spacing * (3.0 * dipoles as f64 / (4.0 * PI)).cbrt(),
-        };
-        let polarizability = match (problem.polarizability, &problem.orientation) {
-            (Polarizability::LatticeDispersion, Orientation::Average(_)) => {
-                Polarizability::AveragedLatticeDispersion
-            }
-            (given, _) => given,
-        };
-        let (resolution, interaction) = (lattice.dipoles_per_wavelength, problem.interaction);
+    pub fn new(problem: &Problem, &Forecast { lattice, ref voxels, polarizability, .. }: &Forecast) -> Self {
+        let (kd, &Problem { interaction, formulation, .. }) = (TAU / lattice.dipoles_per_wavelength, problem);
+        Self {
+            voxels: voxels.clone(),
+            lattice,
+            kd,
+            polarizability,
+            green: Green::new(interaction, kd),
+            conserves_energy: interaction != Interaction::Integrated && formulation == Formulation::Draine,
+            formulation,
+            illumination: Illumination::new(problem, lattice.spacing, kd),
+            indices: problem.indices[..voxels.domains()].to_vec(),
+        }
+    }
+
+    /// Makes sure that both polarisations have a field that can be solved for.
+    pub fn prepare_beam(&mut self, problem: &Problem, frame: Frame, images: Option<&[u32]>) -> Result<()> {
+        if problem.beam.is_plane() {
+            return Ok(());
+        }
         ensure!(
-            (1e-6..1e15).contains(&resolution) && (spacing * spacing).is_normal(),
-            "the size or the wavelength is out of range: dipoles would be {spacing:.3e} apart, {resolution:.3e} to a \
-             wavelength"
+            problem.beam.given_fields() != 1 || images.is_some(),
+            "the beam needs a field for X too, as no quarter turn about the wave gives that from Y"
         );
-        let is_filtered = polarizability == Polarizability::Filtered || interaction == Interaction::Filtered;
-        ensure!(
-            !is_filtered || resolution > 2.0,
-            "fcd needs more than 2 dipoles per wavelength, not {resolution:.4}"
-        );
-        let indices = problem.indices[..voxels.domains()].to_vec();
-        Ok(Self { voxels, lattice, kd: TAU / resolution, polarizability, interaction, indices })
+        if let Some(images) = images {
+            self.illumination.complete(|for_y| turned_back(frame, images, for_y).collect());
+        }
+        for wave in frame.waves() {
+            let [power] =
+                self.sum(|dipole| [self.field(&wave, dipole).iter().map(Complex64::norm_sqr).sum()]);
+            ensure!(
+                (1e-100..1e100).contains(&power),
+                "the beam misses the particle, or its field there is out of range"
+            );
+        }
+        Ok(())
     }
 
     pub fn order(&self) -> usize {
@@ -88,7 +102,9 @@ impl System {
     }
 
     fn diagonal_with(&self, wave_terms: Vector) -> Diagonal {
-        let of_domain = |&index| wave_terms.map(|term| self.polarizability.inverse(index, self.kd, term));
+        let of_domain = |index: &[Complex64; 3]| {
+            [0, 1, 2].map(|axis| self.polarizability.inverse(index[axis], self.kd, wave_terms[axis]))
+        };
         self.indices.iter().map(of_domain).collect()
     }
 
@@ -108,37 +124,73 @@ impl System {
     pub fn incident(&self, waves: &[Wave]) -> Result<Matrix<Complex64>> {
         let mut fields = Matrix::zeros(self.order(), waves.len())?;
         fields.as_mut_slice().par_chunks_mut(self.order()).zip(waves).for_each(|(column, wave)| {
-            column.par_chunks_mut(3).zip(self.voxels.list()).with_min_len(PIECE).for_each(
-                |(field, voxel)| {
-                    let phase = self.phase(wave, voxel);
-                    field.copy_from_slice(&wave.polarization.map(|component| component * phase));
-                },
-            );
+            let fields = column.as_chunks_mut().0.par_iter_mut().enumerate().with_min_len(PIECE);
+            fields.for_each(|(dipole, field)| *field = self.field(wave, dipole));
         });
         Ok(fields)
     }
 
-    fn phase(&self, wave: &Wave, voxel: &Voxel) -> Complex64 {
-        Complex64::cis(self.kd * dot(wave.direction, self.voxels.offset(voxel.cell)))
+    pub fn incident_field(&self, wave: Wave) -> Vec<[Complex64; 3]> {
+        (0..self.voxels.count()).into_par_iter().map(|dipole| self.field(&wave, dipole)).collect()
+    }
+
+    fn field(&self, wave: &Wave, dipole: usize) -> [Complex64; 3] {
+        self.illumination.field(wave, dipole, self.voxels.offset(self.voxels.list()[dipole].cell))
+    }
+
+    /// Im(E* . P), to which the work of the wave on a dipole is proportional.
+    pub fn work_on(&self, wave: &Wave, dipole: usize, moment: &[Complex64; 3]) -> f64 {
+        self.field(wave, dipole).iter().zip(moment).map(|(field, moment)| (field.conj() * moment).im).sum()
+    }
+
+    /// Over the dipoles, on all cores.
+    pub fn sum<const N: usize>(&self, terms: impl Fn(usize) -> [f64; N] + Sync) -> [f64; N] {
+        let (count, add) =
+            (self.voxels.count(), |a: [f64; N], b: [f64; N]| std::array::from_fn(|i| a[i] + b[i]));
+        let piece = |index| (index * PIECE..count.min((index + 1) * PIECE)).map(&terms).fold([0.0; N], add);
+        (0..count.div_ceil(PIECE))
+            .into_par_iter()
+            .map(piece)
+            .collect::<Vec<_>>()
+            .into_iter()
+            .fold([0.0; N], add)
     }
 
     /// The cross sections for extinction and absorption, in the user's unit.
     pub fn cross_sections(&self, wave: Wave, moments: &[Complex64]) -> [f64; 2] {
-        let loss = |inverse: Complex64| -inverse.im - radiative_reaction(self.kd);
-        let losses: Vec<_> = self.diagonal(wave).iter().map(|domain| domain.map(loss)).collect();
-        let of_dipole = |(voxel, moment): (&Voxel, &[Complex64])| {
-            let along: Complex64 = (0..3).map(|axis| wave.polarization[axis] * moment[axis]).sum();
-            let lost = (0..3).map(|axis| losses[voxel.domain as usize][axis] * moment[axis].norm_sqr());
-            [(self.phase(&wave, voxel).conj() * along).im, lost.sum()]
+        let losses: Vec<_> = match self.formulation {
+            Formulation::FiniteDipoles => self
+                .inverse_susceptibilities()
+                .iter()
+                .map(|domain| domain.map(|inverse| -inverse.im))
+                .collect(),
+            _ => (self.diagonal(wave).iter())
+                .map(|domain| domain.map(|inverse| -inverse.im - radiative_reaction(self.kd)))
+                .collect(),
         };
-        let add = |[a, b]: [f64; 2], [c, d]: [f64; 2]| [a + c, b + d];
-        let pieces = self.voxels.list().par_chunks(PIECE).zip(moments.par_chunks(3 * PIECE));
-        let sums: Vec<_> = pieces
-            .map(|(voxels, moments)| voxels.iter().zip(moments.chunks(3)).map(of_dipole).fold([0.0; 2], add))
-            .collect();
-        sums.into_iter()
-            .fold([0.0; 2], add)
-            .map(|sum| 4.0 * PI * self.kd * self.lattice.spacing.powi(2) * sum)
+        let (moments, form_factor) = (moments.as_chunks().0, self.form_factor());
+        let sums = self.sum(|dipole| {
+            let (moment, loss) = (&moments[dipole], losses[self.voxels.list()[dipole].domain as usize]);
+            [
+                form_factor * self.work_on(&wave, dipole, moment),
+                (0..3).map(|axis| loss[axis] * moment[axis].norm_sqr()).sum(),
+            ]
+        });
+        sums.map(|sum| 4.0 * PI * self.kd * self.lattice.spacing.powi(2) * sum)
+    }
+
+    /// The part of a point's far field that a voxel radiates.
+    pub fn form_factor(&self) -> f64 {
+        if self.formulation == Formulation::IntegratedTensor { 1.0 - self.kd * self.kd / 24.0 } else { 1.0 }
+    }
+
+    /// The area that efficiencies refer to.
+    pub fn disc(&self) -> f64 {
+        PI * self.lattice.equivalent_radius.powi(2)
+    }
+
+    pub fn efficiencies(&self, [c_ext, c_abs]: [f64; 2]) -> CrossSections {
+        CrossSections { c_ext, q_ext: c_ext / self.disc(), c_abs, q_abs: c_abs / self.disc() }
     }
 
     /// The moments for X and for Y, from those for Y. `images` is [`Voxels::quarter_turn`].
@@ -148,27 +200,43 @@ impl System {
         images: &[u32],
         for_y: &[Complex64],
     ) -> Result<Matrix<Complex64>> {
-        // Turning back by a quarter takes Y to X in a wave along z, and to -X in a wave against it.
-        let sign = frame.direction[2];
         let mut both = Matrix::zeros(self.order(), 2)?;
-        let (x, y) = both.as_mut_slice().split_at_mut(self.order());
-        let pairs = x.par_chunks_mut(3).zip(y.par_chunks_mut(3));
-        pairs.zip(for_y.par_chunks(3).zip(images)).with_min_len(PIECE).for_each(|((x, y), (own, &image))| {
-            let turned = &for_y[3 * image as usize..];
-            x.copy_from_slice(&[sign * turned[1], -sign * turned[0], sign * turned[2]]);
-            y.copy_from_slice(own);
-        });
+        let (x, y) = both.as_mut_slice().as_chunks_mut().0.split_at_mut(self.voxels.count());
+        let sources = turned_back(frame, images, for_y).zip(for_y.as_chunks().0);
+        x.par_iter_mut()
+            .zip(y)
+            .zip(sources)
+            .with_min_len(PIECE)
+            .for_each(|((x, y), (turned, &own))| (*x, *y) = (turned, own));
         Ok(both)
     }
 
     /// The mean field in each voxel, which is its moment over its susceptibility.
     pub fn internal_field(&self, moments: &[Complex64]) -> Vec<[Complex64; 3]> {
-        let factors: Vec<_> = self.indices.iter().map(|index| 4.0 * PI / (index * index - 1.0)).collect();
-        let dipoles = self.voxels.list().par_iter().zip(moments.par_chunks(3));
+        let (factors, dipoles) =
+            (self.inverse_susceptibilities(), self.voxels.list().par_iter().zip(moments.par_chunks(3)));
         dipoles
-            .map(|(voxel, moment)| [0, 1, 2].map(|axis| factors[voxel.domain as usize] * moment[axis]))
+            .map(|(voxel, moment)| [0, 1, 2].map(|axis| factors[voxel.domain as usize][axis] * moment[axis]))
             .collect()
     }
+
+    fn inverse_susceptibilities(&self) -> Diagonal {
+        self.indices.iter().map(|domain| domain.map(|index| 4.0 * PI / (index * index - 1.0))).collect()
+    }
+}
+
+/// A field for X, from that for Y.
+fn turned_back(
+    frame: Frame,
+    images: &[u32],
+    for_y: &[Complex64],
+) -> impl IndexedParallelIterator<Item = [Complex64; 3]> {
+    // Turning back by a quarter takes Y to X in a wave along z, and to -X in a wave against it.
+    let sign = frame.direction[2].signum();
+    images.par_iter().map(move |&image| {
+        let turned = &for_y[3 * image as usize..];
+        [sign * turned[1], -sign * turned[0], sign * turned[2]]
+    })
 }
 
 /// The larger residual. One that is not a number counts as infinite.

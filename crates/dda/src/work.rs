@@ -1,6 +1,6 @@
 //! Spreading independent items over a device's threads or the CPU's.
 
-use tephrite::{Complex64, Context, Device, Kernel, Launch, MatMut};
+use tephrite::{Complex64, Context, Device, Kernel, Launch, MatMut, Scalar};
 
 use crate::Result;
 
@@ -11,7 +11,18 @@ pub(crate) fn device(cx: &Context) -> Option<&Device> {
 
 /// Builds sources of `cl/`, after `common.cl`.
 pub(crate) fn build(cx: &Context, sources: &[&str], name: &str) -> Result<Kernel> {
-    Ok(Kernel::build::<Complex64>(cx, &[include_str!("cl/common.cl"), &sources.concat()].concat(), name)?)
+    build_in::<Complex64>(cx, sources, name)
+}
+
+/// The same in either precision.
+pub(crate) fn build_in<T: Scalar>(cx: &Context, sources: &[&str], name: &str) -> Result<Kernel> {
+    let real = format!("#define REAL {}\n", real_name::<T>());
+    Ok(Kernel::build::<T>(cx, &[&real, include_str!("cl/common.cl"), &sources.concat()].concat(), name)?)
+}
+
+/// The kernels' name for the type of the parts of `T`.
+pub(crate) fn real_name<T: Scalar>() -> &'static str {
+    if T::PRECISION.is_double() { "double" } else { "float" }
 }
 
 /// Runs a thread for each item, and up to a work-group more.

@@ -8,13 +8,13 @@ use tephrite_dda::Lattice;
 use tephrite_io::{Draft, is_same_file};
 
 use super::files::{Contents, result_names};
-use super::printf::general;
-use super::words::Request;
+use super::printf::General;
+use super::request::Request;
 use crate::failure::{Failure, Result, unwritable};
 
-const LOG: &str = "log";
+pub const LOG: &str = "log";
 /// The log's name while the folder still holds an earlier run.
-const UNFINISHED_LOG: &str = "log.unfinished";
+pub const UNFINISHED_LOG: &str = "log.unfinished";
 
 /// Where the results will go. A folder that was made for them goes again if the work never starts.
 pub struct Destination {
@@ -39,7 +39,8 @@ impl Destination {
         fs::create_dir_all(path).and_then(|()| tempfile::tempfile_in(path)).map_err(unwritable(path))?;
         if destination.named.is_some() {
             destination.lock = lock(path).inspect_err(|_| destination.is_new = false)?;
-            let names = earlier_run(path).into_iter().chain([UNFINISHED_LOG.into()]);
+            let names =
+                earlier_run(path).into_iter().chain([UNFINISHED_LOG.into()]).chain(request.geometry_name());
             names.map(|name| path.join(name)).try_for_each(|old| check_replaceable(&old, request))?;
         }
         Ok(destination)
@@ -124,13 +125,15 @@ fn lock(folder: &Path) -> Result<Option<File>> {
 
 fn next_of_series(request: &Request, lattice: Lattice) -> Result<PathBuf> {
     let number_of = |entry: fs::DirEntry| {
-        entry.file_name().to_str()?.strip_prefix("run")?.split_once('_')?.0.parse::<u32>().ok()
+        let name = entry.file_name().into_string().ok()?;
+        name.strip_prefix("run").or(name.strip_prefix("test"))?.split_once('_')?.0.parse::<u32>().ok()
     };
     let entries = fs::read_dir(".").map_err(unwritable(Path::new(".")))?;
     let first = entries.flatten().filter_map(number_of).max().map_or(0, |last| u64::from(last) + 1);
     let (shape, grid) = (&request.shape_name, lattice.grid[0]);
-    let index = general((request.indices[0].re * 1e3).round() / 1e3);
-    create_first_free(first, |number| format!("run{number:03}_{shape}_g{grid}_m{index}").into())
+    let index = General((request.indices[0].re * 1e3).round() / 1e3);
+    let series = if request.has("-test") { "test" } else { "run" };
+    create_first_free(first, |number| format!("{series}{number:03}_{shape}_g{grid}_m{index}").into())
 }
 
 fn create_first_free(mut number: u64, path_of: impl Fn(u64) -> PathBuf) -> Result<PathBuf> {

@@ -5,12 +5,12 @@ use std::io::{self, Write};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use tephrite_dda::{Event, Lattice, Options, Polarizability};
+use tephrite_dda::{Event, Forecast, Options};
 
 use super::folder::{Destination, Folder};
-use super::printf::scientific;
-use super::report::log_head;
-use super::words::Request;
+use super::log_head::log_head;
+use super::printf::Scientific;
+use super::request::Request;
 use crate::console::Progress;
 use crate::failure::Result;
 
@@ -23,7 +23,6 @@ pub struct Log(Arc<Mutex<State>>);
 
 struct State {
     request: Arc<Request>,
-    words: Vec<String>,
     /// Until the work starts, and shows that the folder is needed.
     destination: Option<Destination>,
     /// From then on.
@@ -36,10 +35,9 @@ struct State {
 }
 
 impl Log {
-    pub fn new(request: Arc<Request>, words: &[String], destination: Destination, start: Instant) -> Self {
+    pub fn new(request: Arc<Request>, destination: Destination, start: Instant) -> Self {
         Self(Arc::new(Mutex::new(State {
             request,
-            words: words.to_vec(),
             destination: Some(destination),
             opened: None,
             bar: Some(Progress::new("voxelising")),
@@ -60,6 +58,13 @@ impl Log {
             .on_event(move |event| on_event.state().record(event))
     }
 
+    /// For work that has no events.
+    pub fn start_with(&self, forecast: &Forecast) {
+        let mut state = self.state();
+        state.open(forecast);
+        forecast.notes.iter().for_each(|note| state.record(Event::Note(note)));
+    }
+
     /// Wipes the bar, and hands over the folder. An error that ended the work goes into the log.
     pub fn end<T>(self, outcome: tephrite_dda::Result<T>) -> Result<(T, Folder)> {
         let mut state = self.state();
@@ -77,12 +82,12 @@ impl Log {
 impl State {
     fn record(&mut self, event: Event) {
         match event {
-            Event::Started { lattice, polarizability, .. } => self.open(lattice, polarizability),
+            Event::Started { forecast, .. } => self.open(forecast),
             Event::Iterated { wave, iterations, residual, .. } => {
                 if self.wave.replace(wave) != Some(wave) {
                     self.write(format_args!("Incident wave: {}", wave + 1));
                 }
-                self.write(format_args!("RE_{iterations:03} = {}", scientific(residual)));
+                self.write(format_args!("RE_{iterations:03} = {}", Scientific(residual)));
             }
             Event::Note(note) => {
                 self.write(format_args!("Note: {note}"));
@@ -92,9 +97,10 @@ impl State {
         }
     }
 
-    fn open(&mut self, lattice: Lattice, polarizability: Polarizability) {
-        self.opened = self.destination.take().map(|destination| destination.open(&self.request, lattice));
-        self.write(log_head(&self.request, &self.words, lattice, polarizability));
+    fn open(&mut self, forecast: &Forecast) {
+        self.opened =
+            self.destination.take().map(|destination| destination.open(&self.request, forecast.lattice));
+        self.write(log_head(&self.request, forecast));
     }
 
     fn advance(&mut self, task: &str, fraction: f64) {

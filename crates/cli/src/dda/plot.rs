@@ -10,8 +10,8 @@ use tephrite_dda::{Mueller, Scattering};
 use tephrite_io::Draft;
 
 use super::folder::check_replaceable;
-use super::printf::general;
-use super::words::Request;
+use super::printf::General;
+use super::request::Request;
 use crate::failure::{Failure, Result};
 
 const INK: RGBColor = RGBColor(0xd5, 0x5e, 0x00);
@@ -42,7 +42,7 @@ pub fn draw(path: &Path, light: &Scattering) -> Result<()> {
 fn draw_page(page: &DrawingArea<SVGBackend, Shift>, light: &Scattering) -> Drawn {
     page.fill(&WHITE)?;
     let (dipoles, warning) = (light.lattice.dipoles, if light.converged { "" } else { " (not converged)" });
-    let title = format!("{dipoles} dipoles, Qext = {}{warning}", general(light.unpolarized.q_ext));
+    let title = format!("{dipoles} dipoles, Qext = {}{warning}", General(light.unpolarized.q_ext));
     let (upper, lower) = page.titled(&title, ("sans-serif", 22))?.split_vertically(350);
     let curve = |value: &dyn Fn(&Mueller) -> f64| {
         light.mueller.iter().map(|row| (row.theta, value(row))).collect::<Vec<_>>()

@@ -15,7 +15,7 @@ pub fn names_in(folder: &Folder, name: &str) -> Vec<String> {
 #[test]
 fn each_run_gets_a_folder_with_addas_files() {
     let folder = Folder::with(&[]);
-    assert!(folder.run("dda -grid 4").output().contains("results   run000_sphere_g4_m1.5\n"));
+    assert!(folder.run("dda -grid 4").output().contains("saved in 'run000_sphere_g4_m1.5'\n"));
     folder.run("dda -sym no -shape box -m 1.33 0 -grid 2 -store_int_field -ntheta 4").output();
     let [sphere, cube] = ["run000_sphere_g4_m1.5", "run001_box_g2_m1.33"];
     assert_eq!(names_in(&folder, "."), [sphere, cube]);
@@ -53,6 +53,7 @@ fn an_average_says_what_it_changed() {
     let run = folder.run("dda -grid 2 --json -orient avg -ntheta 2 -dir out");
     let summary = run.json();
     assert_eq!((&summary["solutions"], &summary["polarizability"]), (&484.into(), &"ldr avgpol".into()));
+    assert!(summary["averaging_error"].as_f64().unwrap() < 1e-3);
     assert!(summary["x"].is_null() && summary["format"] == "tephrite-dda");
     assert!(folder.text("out/log").contains("`ldr` into `ldr avgpol`"));
 
@@ -107,14 +108,21 @@ fn without_opencl_the_cpu_serves_what_it_can() {
 fn what_cannot_be_honoured_is_refused_by_name() {
     let folder = Folder::with(&[("twice.geom", "0 0 0\n0 0 0\n")]);
     for (words, cause) in [
-        ("-beam barton5 2", "\"-beam\" is not supported"),
-        ("-vec", "\"-vec\" is not supported"),
+        ("-beam barton5", "\"-beam barton5\" is not supported"),
+        ("-rect_dip 1 1 2", "\"-rect_dip\" is not supported"),
+        ("-scat_matr none -ntheta 4", "-ntheta and -scat_matr none cannot both"),
+        ("-yz -scat_plane", "cannot both be given"),
+        ("-anisotr -m 1.5 0", "three indices for each domain"),
+        ("-phi_integr 32", "from 1 to 31"),
+        ("-save_geom ../x", "a plain name"),
+        ("-save_geom mueller", "a plain name"),
+        ("-orient avg -store_dip_pol -asym", "no dipole moments, and no integral"),
         ("16", "\"16\" is not supported"),
-        ("-shape egg 0.5 0.2", "\"-shape egg 0.5 0.2\" is not supported; -shape takes sphere"),
+        ("-shape line", "\"-shape line\" is not supported; -shape takes sphere"),
         ("-shape", "-shape takes"),
-        ("-pol igt_so", "\"-pol igt_so\" is not supported"),
-        ("-int igt 2", "-int takes poi | fcd"),
-        ("-iter cgnr", "-iter takes"),
+        ("-pol nloc 1", "\"-pol nloc 1\" is not supported"),
+        ("-int fcd_st", "-int takes poi | fcd"),
+        ("-iter gmres", "-iter takes"),
         ("-m 1.5", "-m takes RE IM"),
         ("-m 1,5 0", "-m: \"1,5\" is not a number"),
         ("-grid 4.5", "is not a positive whole number"),

@@ -6,6 +6,8 @@ mod completions;
 mod dda;
 mod dda_cases;
 mod dda_faults;
+mod dda_features;
+mod dda_scripts;
 mod dda_solvers;
 mod devices;
 mod interface;

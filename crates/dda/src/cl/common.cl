@@ -1,4 +1,4 @@
-// Complex arithmetic for all the kernels. T is double2.
+// Complex arithmetic for all the kernels. The host defines REAL as the type of the parts of T.
 
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLL _Pragma("unroll")
@@ -8,11 +8,11 @@
 
 INLINE T times(T a, T b) { return (T)(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x); }
 INLINE T conjugate(T a) { return (T)(a.x, -a.y); }
-INLINE double squared(T a) { return a.x * a.x + a.y * a.y; }
+INLINE REAL squared(T a) { return a.x * a.x + a.y * a.y; }
 INLINE T over(T a, T b) { return times(a, conjugate(b) / squared(b)); }
 
-INLINE T cis(double angle) {
-  double cosine;
-  const double sine = sincos(angle, &cosine);
+INLINE T cis(REAL angle) {
+  REAL cosine;
+  const REAL sine = sincos(angle, &cosine);
   return (T)(cosine, sine);
 }

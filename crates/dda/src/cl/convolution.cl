@@ -122,9 +122,11 @@ GROUP back_z(AXIS, const int width, MATRIX_OF(uint, occupants), MATRIX(scales), 
 }
 
 // A frequency's fold is twice its index in the spectrum's octant, plus 1 if it is the mirror image of the one there.
-// The spectrum's columns are xx, yy, zz, yz, xz and xy; each of the last three is odd along its two axes.
-INLINE void multiply(__local T *field, __global const T *spectrum, long column, uint3 folds) {
-  const T x = field[0], y = field[1], z = field[2];
+// The spectrum's columns are xx, yy, zz, yz, xz and xy; each of the last three is odd along its two axes. The
+// derivative of the tensor along an axis has the other parity there, and that axis's bit set in `derived`.
+INLINE void multiply(__local T *field, __global const T *spectrum, long column, uint3 folds, uint derived) {
+  const bool flips = (((folds.x & 1) | (folds.y & 1) << 1 | (folds.z & 1) << 2) & derived) != 0;
+  const T x = flips ? -field[0] : field[0], y = flips ? -field[1] : field[1], z = flips ? -field[2] : field[2];
   const T yz = (folds.y ^ folds.z) & 1 ? -spectrum[3 * column] : spectrum[3 * column];
   const T xz = (folds.x ^ folds.z) & 1 ? -spectrum[4 * column] : spectrum[4 * column];
   const T xy = (folds.x ^ folds.y) & 1 ? -spectrum[5 * column] : spectrum[5 * column];
@@ -134,12 +136,13 @@ INLINE void multiply(__local T *field, __global const T *spectrum, long column, 
 }
 
 // Along x the lanes are the three components, and a tile has up to `most_lines` lines, one after another. `folds` has
-// those of x, y and z in turn.
+// those of x, y and z in turn. The array holds `slabs` of the frequencies along z, from `first_slab` on.
 GROUP convolve_x(AXIS, const int most_lines, const uint by_width, const uint by_length, const int length_y,
-                 const int length_z, MATRIX_OF(uint, folds), MATRIX(spectrum), MATRIX(array)) {
+                 const int length_z, const int first_slab, const int slabs, const uint derived,
+                 MATRIX_OF(uint, folds), MATRIX(spectrum), MATRIX(array)) {
   __local T tile[TILE];
   OPEN_AXIS;
-  const int first_line = get_group_id(0) * most_lines, lines = min(most_lines, length_y * length_z - first_line);
+  const int first_line = get_group_id(0) * most_lines, lines = min(most_lines, length_y * slabs - first_line);
   const int length = 2 * half_length, width = 3 * cells, apart = 3 * half_length, padding = apart - width;
   const long column = (long)(half_length + 1) * (length_y / 2 + 1) * (length_z / 2 + 1);
   __global T *mine = FIRST(array) + (long)first_line * width;
@@ -153,9 +156,9 @@ GROUP convolve_x(AXIS, const int most_lines, const uint by_width, const uint by_
     const int own_line = quotient(i, by_length);
     const uint line = first_line + own_line;
     const uint3 fold = (uint3)(FIRST(folds)[i - own_line * length], FIRST(folds)[length + line % length_y],
-                               FIRST(folds)[length + length_y + line / length_y]);
+                               FIRST(folds)[length + length_y + first_slab + line / length_y]);
     const long at = ((long)(fold.z / 2) * (length_y / 2 + 1) + fold.y / 2) * (half_length + 1) + fold.x / 2;
-    multiply(tile + 3 * i, FIRST(spectrum) + at, column, fold);
+    multiply(tile + 3 * i, FIRST(spectrum) + at, column, fold, derived);
   }
   transform(tile, 3 * lines * length, axis, true);
   FOR_MY(i, lines * width) mine[i] = merged(IN_TILE(i), apart, axis.roots[WITHIN(i) / 3]);

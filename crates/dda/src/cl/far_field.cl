@@ -38,27 +38,43 @@ __kernel void find_phases(MATRIX(directions), FRAME, const double kd, MATRIX_OF(
 
 INLINE T along(double3 axis, const T *field) { return axis.x * field[0] + axis.y * field[1] + axis.z * field[2]; }
 
-// Adds up the layers, and adds the Kronecker product of the amplitude matrix and its conjugate to `coherency`.
-__kernel void accumulate(MATRIX(directions), FRAME, const double kd, const double weight, MATRIX(layers),
-                         MATRIX(coherency)) {
-  OPEN(directions); OPEN(layers); OPEN(coherency);
-  const long direction = get_global_id(0);
-  if (direction >= layers.rows) return;
-  const Observer o = OBSERVER(direction);
-  const int count = layers.cols / 6;
+// Adds up the layers, and resolves the fields into [[S2, S3], [S4, S1]], but for their common factor.
+INLINE void resolve(Observer o, T alpha, double kd, __global const T *sums, long stride, int count, T jones[2][2]) {
   T fields[6] = {ZERO, ZERO, ZERO, ZERO, ZERO, ZERO};
   for (int layer = 0; layer < count; layer++) {
     const T phase = cis(-kd * o.towards.z * (layer - 0.5 * (count - 1)));
-    UNROLL for (int i = 0; i < 6; i++) fields[i] += times(phase, AT(layers, direction, 6 * layer + i));
+    UNROLL for (int i = 0; i < 6; i++) fields[i] += times(phase, sums[(6 * layer + i) * stride]);
   }
-  const T alpha = AT(directions, 1, direction);
-  T jones[2][2];
   UNROLL for (int row = 0; row < 2; row++) {
     const double3 axis = row ? o.perpendicular : o.parallel;
     const T x = along(axis, fields), y = along(axis, fields + 3);
     jones[row][0] = alpha.y * x + alpha.x * y;
     jones[row][1] = alpha.x * x - alpha.y * y;
   }
+}
+
+#define RESOLVE(direction, jones)                                                                           \
+  resolve(OBSERVER(direction), AT(directions, 1, direction), kd, &AT(layers, direction, 0), layers.col_stride, \
+          layers.cols / 6, jones)
+
+// Stores each direction's amplitude matrix, by rows.
+__kernel void store(MATRIX(directions), FRAME, const double kd, MATRIX(layers), MATRIX(amplitudes)) {
+  OPEN(directions); OPEN(layers); OPEN(amplitudes);
+  const long direction = get_global_id(0);
+  if (direction >= layers.rows) return;
+  T jones[2][2];
+  RESOLVE(direction, jones);
+  UNROLL for (int i = 0; i < 4; i++) AT(amplitudes, i, direction) = jones[i / 2][i % 2];
+}
+
+// Adds the Kronecker product of the amplitude matrix and its conjugate to `coherency`.
+__kernel void accumulate(MATRIX(directions), FRAME, const double kd, const double weight, MATRIX(layers),
+                         MATRIX(coherency)) {
+  OPEN(directions); OPEN(layers); OPEN(coherency);
+  const long direction = get_global_id(0);
+  if (direction >= layers.rows) return;
+  T jones[2][2];
+  RESOLVE(direction, jones);
   const double share = weight * AT(directions, 2, direction).x;
   UNROLL for (int i = 0; i < 16; i++)
     AT(coherency, i, direction) += share * times(jones[i / 8][i / 2 % 2], conjugate(jones[i / 4 % 2][i % 2]));

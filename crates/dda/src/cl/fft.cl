@@ -16,6 +16,7 @@ typedef struct {
   uint by_lanes;
 } Axis;
 
+#define SQRT_HALF ((REAL)0.7071067811865476)
 #define FOR_MY(i, count) for (int i = get_local_id(0); i < (count); i += THREADS)
 
 INLINE int quotient(int index, uint reciprocal) { return mul_hi(2 * (uint)index, reciprocal); }
@@ -43,9 +44,9 @@ INLINE void dft8(T *v) {
     even[i] = v[i] + v[i + 4];
     odd[i] = v[i] - v[i + 4];
   }
-  odd[1] = M_SQRT1_2 * (times_minus_i(odd[1]) + odd[1]);
+  odd[1] = SQRT_HALF * (times_minus_i(odd[1]) + odd[1]);
   odd[2] = times_minus_i(odd[2]);
-  odd[3] = M_SQRT1_2 * (times_minus_i(odd[3]) - odd[3]);
+  odd[3] = SQRT_HALF * (times_minus_i(odd[3]) - odd[3]);
   dft4(even);
   dft4(odd);
   UNROLL for (int i = 0; i < 4; i++) {

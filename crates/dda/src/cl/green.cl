@@ -1,4 +1,4 @@
-// The field of one dipole at another, with lengths in cells. green.rs is the CPU's form.
+// The field of one dipole at another, with lengths in cells. green/ has the CPU's form.
 
 // E1(i x) = -Ci(x) + i (Si(x) - pi / 2), by its series or its continued fraction.
 static T exponential_integral(double x) {
@@ -40,4 +40,36 @@ INLINE Green green(double3 distance, double kd, int filtered) {
   g.isotropic /= r2 * r;
   g.radial /= r2 * r2 * r;
   return g;
+}
+
+// The tensor between two cells. `means` has its six components for the distances in a box, where it is integrated.
+#define GREEN const double kd, const int filtered, const int reach_x, const int reach_y, const int reach_z, \
+              MATRIX(means)
+#define COUPLING(distance) coupling(distance, kd, filtered, reach_x, reach_y, reach_z, FIRST(means))
+
+typedef struct {
+  Green point;
+  double3 distance;
+  // Unless it is null, this replaces `point`.
+  __global const T *mean;
+} Coupling;
+
+INLINE Coupling coupling(double3 distance, double kd, int filtered, int nx, int ny, int nz, __global const T *means) {
+  const int3 cell = convert_int3(fabs(distance));
+  Coupling c = {green(distance, kd, filtered), distance, 0};
+  if (cell.x < nx && cell.y < ny && cell.z < nz) c.mean = means + 6 * (cell.x + nx * (cell.y + (long)ny * cell.z));
+  return c;
+}
+
+INLINE double along_axis(double3 vector, int axis) { return axis == 0 ? vector.x : axis == 1 ? vector.y : vector.z; }
+
+INLINE T component(Coupling c, int row, int col) {
+  const double dyad = along_axis(c.distance, row) * along_axis(c.distance, col);
+  if (c.mean) return row == col ? c.mean[row] : clamp(dyad, -1.0, 1.0) * c.mean[6 - row - col];
+  return (row == col ? c.point.isotropic : ZERO) + c.point.radial * dyad;
+}
+
+// The distance that a row of a table over a box stands for.
+INLINE double3 distance_at(uint row, int nx, int ny) {
+  return (double3)((double)(row % nx), (double)(row / nx % ny), (double)(row / nx / ny));
 }

@@ -1,10 +1,11 @@
 //! The system's matrix, entry by entry.
 
-use tephrite::{Buffer, Complex64, Context, DeviceMatrix, Kernel, Launch, MatMut, Matrix, VecRef, blas};
+use tephrite::{Buffer, Complex64, Context, DeviceMatrix, Kernel, MatMut, Matrix, VecRef, blas};
 
+use crate::green::DeviceGreen;
 use crate::orientation::combine;
 use crate::system::{Diagonal, System};
-use crate::{Interaction, Result, work};
+use crate::{Result, work};
 
 /// The dipoles whose columns a product holds at one time.
 pub(crate) const PANEL_DIPOLES: usize = 512;
@@ -12,14 +13,18 @@ pub(crate) const PANEL_DIPOLES: usize = 512;
 pub(super) struct Assembler<'a> {
     cx: &'a Context,
     system: &'a System,
-    on_device: Option<(Kernel, Buffer<u32>)>,
+    on_device: Option<(Kernel, Buffer<u32>, DeviceGreen<'a>)>,
 }
 
 impl<'a> Assembler<'a> {
     pub fn new(cx: &'a Context, system: &'a System) -> Result<Self> {
         let sources = [include_str!("../cl/green.cl"), include_str!("../cl/assemble.cl")];
         let on_device = match work::device(cx) {
-            Some(_) => Some((work::build(cx, &sources, "assemble")?, system.upload_voxels(cx)?)),
+            Some(_) => Some((
+                work::build(cx, &sources, "assemble")?,
+                system.upload_voxels(cx)?,
+                system.green.upload(cx)?,
+            )),
             None => None,
         };
         Ok(Self { cx, system, on_device })
@@ -50,18 +55,17 @@ impl<'a> Assembler<'a> {
 
     /// Writes the columns of the dipoles from `first` on.
     fn fill(&self, diagonal: &Diagonal, first: usize, columns: MatMut<Complex64>) -> Result<()> {
-        let Some((kernel, voxels)) = &self.on_device else {
+        let Some((kernel, voxels, green)) = &self.on_device else {
             return work::for_each_column(columns, |col, column| {
                 self.fill_column(diagonal, 3 * first + col, column)
             });
         };
         let (diagonal, blocks) =
             (Buffer::from_slice(self.cx, diagonal.as_flattened())?, columns.rows() * columns.cols() / 9);
-        let launch = Launch::new(kernel)
+        let launch = green
+            .launch(kernel)
             .reads(VecRef::from(voxels).as_column())
             .reads(VecRef::from(&diagonal).as_column())
-            .value(self.system.kd)
-            .value(i32::from(self.system.interaction == Interaction::Filtered))
             .value(first as i64)
             .writes(columns);
         // SAFETY: these are the kernel's arguments. The rows and columns are those of existing dipoles, and the
@@ -70,7 +74,7 @@ impl<'a> Assembler<'a> {
     }
 
     fn fill_column(&self, diagonal: &Diagonal, col: usize, column: &mut [Complex64]) {
-        let System { voxels, kd, interaction, .. } = self.system;
+        let System { voxels, green, .. } = self.system;
         let (source, axis) = (voxels.list()[col / 3], col % 3);
         for (target, entries) in voxels.list().iter().zip(column.chunks_mut(3)) {
             if *target == source {
@@ -78,7 +82,7 @@ impl<'a> Assembler<'a> {
                 entries[axis] = diagonal[source.domain as usize][axis];
             } else {
                 let distance = combine(1.0, target.cell.map(f64::from), -1.0, source.cell.map(f64::from));
-                entries.copy_from_slice(&interaction.column(*kd, distance, axis).map(|entry| -entry));
+                entries.copy_from_slice(&green.column(distance, axis).map(|entry| -entry));
             }
         }
     }

@@ -15,6 +15,7 @@ pub(super) struct DeviceSteps<'a> {
     sites: Buffer<f64>,
     arrange: Kernel,
     find_phases: Kernel,
+    store: Kernel,
     accumulate: Kernel,
 }
 
@@ -28,6 +29,7 @@ impl<'a> DeviceSteps<'a> {
             voxels: system.upload_voxels(cx)?,
             sites: Buffer::from_slice(cx, sites.as_flattened())?,
             find_phases: arrange.sibling("find_phases")?,
+            store: arrange.sibling("store")?,
             accumulate: arrange.sibling("accumulate")?,
             arrange,
         })
@@ -69,16 +71,19 @@ impl Steps for DeviceSteps<'_> {
         unsafe { work::for_each_item(self.cx, launch, entries) }
     }
 
-    fn accumulate(
+    fn resolve(
         &self,
         frame: Frame,
-        weight: f64,
+        weight: Option<f64>,
         directions: MatRef<Complex64>,
         layers: MatRef<Complex64>,
-        coherency: MatMut<Complex64>,
+        results: MatMut<Complex64>,
     ) -> Result<()> {
-        let launch =
-            self.observing(&self.accumulate, frame, directions).value(weight).reads(layers).writes(coherency);
+        let launch = match weight {
+            Some(weight) => self.observing(&self.accumulate, frame, directions).value(weight),
+            None => self.observing(&self.store, frame, directions),
+        };
+        let launch = launch.reads(layers).writes(results);
         // SAFETY: these are the kernel's arguments, and all three matrices are of the same directions.
         unsafe { work::for_each_item(self.cx, launch, directions.cols()) }
     }

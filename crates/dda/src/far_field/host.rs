@@ -3,6 +3,7 @@
 use tephrite::{Complex64, MatMut, MatRef};
 
 use super::Steps;
+use super::mueller::coherency;
 use crate::orientation::{Frame, Vector, combine, dot};
 use crate::system::System;
 use crate::{Result, work};
@@ -47,16 +48,16 @@ impl Steps for HostSteps<'_> {
         })
     }
 
-    fn accumulate(
+    fn resolve(
         &self,
         frame: Frame,
-        weight: f64,
+        weight: Option<f64>,
         directions: MatRef<Complex64>,
         layers: MatRef<Complex64>,
-        coherency: MatMut<Complex64>,
+        results: MatMut<Complex64>,
     ) -> Result<()> {
         let count = layers.cols() / 6;
-        work::for_each_column(coherency, |col, products| {
+        work::for_each_column(results, |col, results| {
             let direction = directions.column_slice(col);
             let (observer, alpha) = (observer(frame, direction), direction[1]);
             let mut fields = [Complex64::ZERO; 6];
@@ -70,10 +71,11 @@ impl Steps for HostSteps<'_> {
                     [0, 3].map(|first| (0..3).map(|i| axis[i] * fields[first + i]).sum::<Complex64>());
                 [alpha.im * x + alpha.re * y, alpha.re * x - alpha.im * y]
             });
-            for (i, product) in products.iter_mut().enumerate() {
-                *product +=
-                    weight * direction[2].re * jones[i / 8][i / 2 % 2] * jones[i / 4 % 2][i % 2].conj();
-            }
+            let Some(weight) = weight else { return results.copy_from_slice(jones.as_flattened()) };
+            results
+                .iter_mut()
+                .zip(coherency(jones))
+                .for_each(|(sum, product)| *sum += weight * direction[2].re * product);
         })
     }
 }

@@ -24,6 +24,11 @@ impl Axis {
         2 * self.half
     }
 
+    /// The frequencies from 0 to `half`.
+    pub fn kept(&self) -> usize {
+        self.half + 1
+    }
+
     pub fn roots(&self) -> Vec<Complex64> {
         (0..self.length()).map(|k| Complex64::cis(-TAU * k as f64 / self.length() as f64)).collect()
     }

@@ -5,7 +5,10 @@
 
 mod axis;
 mod convolution;
+mod forces;
 mod krylov;
+mod memory;
+mod rounds;
 mod scalars;
 mod spectrum;
 mod tiling;
@@ -13,45 +16,39 @@ mod tiling;
 use rayon::prelude::*;
 use tephrite::{Complex64, Context, Matrix};
 
-use self::convolution::Convolution;
-pub(crate) use self::krylov::VECTORS;
-use self::krylov::{Goal, Krylov};
-use self::scalars::Scalars;
+pub(crate) use self::forces::mutual_forces;
+pub(crate) use self::memory::{MOST_PIECES, bytes};
+use self::rounds::Rounds;
 pub(crate) use self::tiling::Tiling;
 use crate::orientation::Wave;
 use crate::system::{Solved, System, worse};
-use crate::{Options, Result, work};
+use crate::{Options, Product, Result};
 
 pub(crate) struct Fft<'a> {
     system: &'a System,
-    krylov: Krylov<'a>,
+    rounds: Rounds<'a>,
     tolerance: f64,
-    burst: usize,
 }
 
 /// How the iteration is to run.
 pub(crate) struct FftPlan {
     pub tiling: Tiling,
+    pub product: Product,
     pub max_iterations: usize,
     pub iteration_seconds: f64,
+    /// Of the device and the host together.
+    pub bytes: f64,
 }
 
 impl<'a> Fft<'a> {
     pub fn new(cx: &'a Context, system: &'a System, options: &Options, plan: &'a FftPlan) -> Result<Self> {
         options.report("transforming Green's tensor", 0.0)?;
-        let tabulate = work::build(
-            cx,
-            &[include_str!("../cl/green.cl"), include_str!("../cl/iteration.cl")],
-            "tabulate",
-        )?;
-        let matrix = Convolution::new(cx, system, &plan.tiling, &tabulate)?;
-        let scalars = Scalars::new(cx, tabulate.sibling("advance")?)?;
-        // SAFETY: the matrix is this system's.
-        let krylov = unsafe { Krylov::new(cx, options.iteration, matrix, scalars, system.order()) }?;
-        cx.queue().finish()?;
-        // A wait for each millisecond costs little, and so do the iterations that run past the end.
-        let burst = ((1e-3 / plan.iteration_seconds) as usize).clamp(1, 8);
-        Ok(Self { system, krylov, tolerance: options.tolerance, burst })
+        Ok(Self { system, rounds: Rounds::new(cx, system, options, plan)?, tolerance: options.tolerance })
+    }
+
+    /// The plan's, unless single precision has stalled.
+    pub fn product(&self) -> Product {
+        self.rounds.product()
     }
 
     /// Solves for one wave after another, from zero or from guesses at the moments. `report` gets the wave's index,
@@ -63,27 +60,25 @@ impl<'a> Fft<'a> {
         max_iterations: usize,
         report: impl Fn(usize, f64, usize) -> Result<()>,
     ) -> Result<Solved> {
-        let goal = Goal { tolerance: self.tolerance, max_iterations, burst: self.burst };
         let mut solved =
             Solved { moments: self.system.incident(waves)?, residual: 0.0, iterations: 0, is_cut_off: false };
         for (index, column) in solved.moments.as_mut_slice().chunks_mut(self.system.order()).enumerate() {
             let diagonal = self.system.diagonal(waves[index]);
             let scales: Vec<_> =
                 diagonal.iter().map(|domain| domain.map(|inverse| inverse.inv().sqrt())).collect();
-            self.krylov.matrix.set_scales(&scales)?;
+            self.rounds.set_scales(&scales)?;
             scale(self.system, &scales, column);
             let guess: Option<Vec<_>> = guesses.map(|guesses| {
                 let moments = guesses.view().column_slice(index);
                 self.system.spread(&scales).zip(moments).map(|(scale, moment)| moment / scale).collect()
             });
+            let report = |residual, steps| report(index, residual, steps);
             let (residual, iterations) =
-                self.krylov.solve(column, guess.as_deref(), &goal, |residual, steps| {
-                    report(index, residual, steps)
-                })?;
+                self.rounds.solve(column, guess.as_deref(), max_iterations, &report)?;
             scale(self.system, &scales, column);
             solved.residual = worse(solved.residual, residual);
             solved.iterations += iterations;
-            solved.is_cut_off |= iterations >= max_iterations && residual > goal.tolerance;
+            solved.is_cut_off |= iterations >= max_iterations && residual > self.tolerance;
         }
         Ok(solved)
     }

@@ -1,17 +1,20 @@
 //! An iteration's scalars, which stay on the device so that the host need not wait for them.
 
-use tephrite::{Buffer, Complex64, Context, Kernel, Launch, VecRef, blas};
+use tephrite::{Buffer, Complex64, Context, Kernel, Launch, Scalar, VecRef, blas};
 
 use super::convolution::column_mut;
-use crate::Result;
+use crate::{Result, work};
 
-/// Places in `Scalars` of `iteration.cl`, in complex numbers.
+/// Places in `Exchange` of `iteration.cl`.
 const FACTORS: usize = 2;
-const NORM_AND_TARGET: usize = 10;
-const ITERATIONS_AND_STOP: usize = 11;
-const RHO: usize = 12;
-const TAU_AND_THETA: usize = 13;
-const LEN: usize = 16;
+const EXCHANGED: usize = 10;
+
+/// Places in its `Scalars`, in complex numbers.
+const NORM_AND_TARGET: usize = 0;
+const ITERATIONS_AND_STOP: usize = 1;
+const RHO: usize = 2;
+const TAU_AND_THETA: usize = 3;
+const LEN: usize = 6;
 
 /// As in `iteration.cl`.
 #[derive(Clone, Copy)]
@@ -24,9 +27,10 @@ pub(super) enum Step {
     BiCgStabEnd,
 }
 
-pub(super) struct Scalars<'a> {
+pub(super) struct Scalars<'a, T> {
     cx: &'a Context,
     advance: Kernel,
+    exchange: Buffer<T>,
     values: Buffer<Complex64>,
 }
 
@@ -38,9 +42,15 @@ pub(super) struct Status {
     pub has_stopped: bool,
 }
 
-impl<'a> Scalars<'a> {
+/// The source of the kernel `advance`, for vectors of `T`.
+pub(super) fn source<T: Scalar>() -> String {
+    let real = work::real_name::<T>();
+    format!("#define ITEM {real}2\n#define TO_ITEM convert_{real}2\n{}", include_str!("../cl/iteration.cl"))
+}
+
+impl<'a, T: Scalar> Scalars<'a, T> {
     pub fn new(cx: &'a Context, advance: Kernel) -> Result<Self> {
-        Ok(Self { cx, advance, values: Buffer::zeros(cx, LEN)? })
+        Ok(Self { cx, advance, exchange: Buffer::zeros(cx, EXCHANGED)?, values: Buffer::zeros(cx, LEN)? })
     }
 
     pub fn start(&mut self, rho: Complex64, norm: f64, target: f64) -> Result<()> {
@@ -51,18 +61,21 @@ impl<'a> Scalars<'a> {
     }
 
     /// Takes one or two products x^T y, and from them finds the factors of the next updates.
-    pub fn advance(&mut self, step: Step, dots: &[(VecRef<Complex64>, &Buffer<Complex64>)]) -> Result<()> {
+    pub fn advance(&mut self, step: Step, dots: &[(VecRef<T>, &Buffer<T>)]) -> Result<()> {
         for (index, &(x, y)) in dots.iter().enumerate() {
-            blas::dot_into(self.cx.queue(), x, y, self.values.vector_mut(index, 1, 1)?)?;
+            blas::dot_into(self.cx.queue(), x, y, self.exchange.vector_mut(index, 1, 1)?)?;
         }
-        let launch = Launch::new(&self.advance).value(step as i32).writes(column_mut(&mut self.values));
-        // SAFETY: these are the kernel's arguments, and the buffer has the size of its structure.
+        let launch = Launch::new(&self.advance)
+            .value(step as i32)
+            .writes(column_mut(&mut self.exchange))
+            .writes(column_mut(&mut self.values));
+        // SAFETY: these are the kernel's arguments, and the buffers have the sizes of its structures.
         Ok(unsafe { launch.run(self.cx.queue(), 1, 1) }?)
     }
 
     /// y = a x + b y, with a pair of the last step's factors.
-    pub fn update(&self, pair: usize, x: &Buffer<Complex64>, y: &mut Buffer<Complex64>) -> Result<()> {
-        Ok(blas::axpby_from(self.cx.queue(), self.values.vector(FACTORS + 2 * pair, 2, 1)?, x, y)?)
+    pub fn update(&self, pair: usize, x: &Buffer<T>, y: &mut Buffer<T>) -> Result<()> {
+        Ok(blas::axpby_from(self.cx.queue(), self.exchange.vector(FACTORS + 2 * pair, 2, 1)?, x, y)?)
     }
 
     /// This waits for the device.

@@ -16,6 +16,9 @@ pub(crate) struct Tiling {
     /// The elements of local memory. Grids share a few sizes, and so their compiled kernels.
     pub(super) tile: usize,
     pub(super) threads: usize,
+    /// The passes along y and x take the frequencies along z in this many pieces, which share their memory: in
+    /// single and in double precision.
+    pub(super) pieces: [usize; 2],
 }
 
 impl Tiling {
@@ -27,7 +30,7 @@ impl Tiling {
         let usual = TILES[usize::from(least.max(4 * across) > TILES[0])];
         let wanted = if least <= usual { usual } else { least.next_multiple_of(1024) };
         let threads = if device.kind() == DeviceKind::Cpu { 1 } else { device.max_group_size().min(128) };
-        Self { axes, tile: wanted.min(largest_tile(device)).max(least), threads }
+        Self { axes, tile: wanted.min(largest_tile(device)).max(least), threads, pieces: [1; 2] }
     }
 
     /// The error completes a sentence about the solver.
@@ -48,15 +51,6 @@ impl Tiling {
 
     pub fn cells(&self) -> f64 {
         self.axes.iter().map(|axis| axis.cells as f64).product()
-    }
-
-    /// The device memory of the convolution.
-    pub fn bytes(&self) -> f64 {
-        let [x, y, z] = &self.axes;
-        let padded = 3.0 * x.cells as f64 * z.length() as f64 * (y.cells + y.length()) as f64;
-        let spectrum = 6.0 * self.axes.iter().map(|axis| (axis.half + 1) as f64).product::<f64>();
-        let transforms: f64 = self.axes.iter().map(|axis| (2 * axis.cells * (axis.half + 1)) as f64).sum();
-        16.0 * (padded + spectrum + transforms) + 8.0 * self.cells()
     }
 
     /// The lines that a work-group transforms together along y or z.

@@ -1,10 +1,9 @@
-//! The built-in shapes.
-
-use std::f64::consts::PI;
+//! A particle's form, as a user names it.
 
 use super::Voxels;
-use crate::Result;
+use super::solids::{SOLIDS, Solid};
 use crate::error::{ensure, ensure_positive};
+use crate::{Error, Result};
 
 /// A particle's form. Lengths are in units of its extent along x.
 #[derive(Clone, Debug, PartialEq)]
@@ -38,96 +37,67 @@ pub enum Shape {
         /// The inner sphere's centre, from the outer one's.
         centre: [f64; 3],
     },
+    /// Any of ADDA's shapes, from [`Shape::named`].
+    #[non_exhaustive]
+    Named {
+        /// Its name in `-shape`.
+        name: &'static str,
+        /// The numbers that follow the name.
+        parameters: Vec<f64>,
+    },
     /// Any particle, voxel by voxel.
     Voxels(Voxels),
 }
 
+/// What voxels are made from.
+pub(super) enum Body<'a> {
+    Solid(Solid),
+    Voxels(&'a Voxels),
+}
+
 impl Shape {
-    pub(crate) fn check(&self) -> Result<()> {
-        if let Self::Coated { core, centre } = *self {
-            ensure!(
-                (0.0..=1.0).contains(&core),
-                "the core's relative diameter must be from 0 to 1, not {core}"
-            );
-            let reach = squared_length(centre).sqrt() + core / 2.0;
-            ensure!(reach <= 0.5 + 1e-12, "the core must lie inside the sphere");
-        }
-        self.extents().into_iter().try_for_each(|extent| ensure_positive("a shape's aspect ratio", extent))
+    /// One of [`forms`](Self::forms), as in ADDA's `-shape`: `Shape::named("prism", &[6.0, 1.0])`.
+    pub fn named(name: &str, parameters: &[f64]) -> Result<Self> {
+        let name = Self::forms().map(|(name, _)| name).find(|known| *known == name).ok_or_else(|| {
+            let names: Vec<_> = Self::forms().map(|(name, _)| name).collect();
+            Error::InvalidArgument(format!("{name:?} is no shape; the shapes are {}", names.join(", ")))
+        })?;
+        solid(name, parameters).map(|_| Self::Named { name, parameters: parameters.to_vec() })
     }
 
-    pub(crate) fn extents(&self) -> [f64; 3] {
-        match self {
-            Self::Sphere | Self::Coated { .. } => [1.0; 3],
-            &Self::Box { y, z } | &Self::Ellipsoid { y, z } => [1.0, y, z],
-            &Self::Cylinder { height } => [1.0, 1.0, height],
-            Self::Voxels(voxels) => voxels.grid().map(|side| side as f64 / voxels.grid()[0] as f64),
-        }
+    /// The name of each built-in shape, with those of its parameters.
+    pub fn forms() -> impl Iterator<Item = (&'static str, &'static str)> {
+        SOLIDS.iter().map(|&(name, parameters, _)| (name, parameters))
     }
 
-    pub(crate) fn volume(&self) -> f64 {
-        let bounding: f64 = self.extents().iter().product();
-        match self {
-            Self::Sphere | Self::Coated { .. } | Self::Ellipsoid { .. } => bounding * PI / 6.0,
-            Self::Box { .. } => bounding,
-            Self::Cylinder { .. } => bounding * PI / 4.0,
-            Self::Voxels(voxels) => voxels.count() as f64 / (voxels.grid()[0] as f64).powi(3),
-        }
+    /// The number of refractive indices that the shape takes.
+    pub fn domains(&self) -> Result<usize> {
+        Ok(match self.body()? {
+            Body::Solid(solid) => solid.domains,
+            Body::Voxels(voxels) => voxels.domains(),
+        })
     }
 
-    /// A close lower bound on the number of voxels, found without making them.
-    pub(crate) fn fewest_voxels(&self, cells_along_x: usize) -> usize {
-        if let Self::Voxels(voxels) = self {
-            return voxels.count();
-        }
-        // The voxels cover a shape that is one cell smaller on every side, and half of one that is thinner than that.
-        let cells = cells_along_x as f64;
-        let shrunk: f64 =
-            self.extents().iter().map(|extent| (cells - 2.0 / extent).max(cells / 2.0)).product();
-        ((self.volume() * shrunk) as usize).max(1)
-    }
-
-    pub(crate) fn domains(&self) -> usize {
-        match self {
-            Self::Coated { .. } => 2,
-            Self::Voxels(voxels) => voxels.domains(),
-            _ => 1,
-        }
-    }
-
-    /// Whether reversing x or y, as `axis` says, is known to leave the shape as it is.
-    pub(crate) fn has_mirror(&self, axis: usize) -> bool {
-        match self {
-            Self::Coated { centre, .. } => centre[axis] == 0.0,
-            Self::Voxels(_) => false,
-            _ => true,
-        }
-    }
-
-    /// Whether a quarter turn about z is known to.
-    pub(crate) fn has_quarter_turn(&self) -> bool {
-        self.has_mirror(0) && self.has_mirror(1) && self.extents()[1] == 1.0
-    }
-
-    pub(crate) fn voxels(&self, grid: [usize; 3]) -> Result<Voxels> {
-        if let Self::Voxels(voxels) = self {
-            return Ok(voxels.clone());
-        }
-        Voxels::fill(grid, self.domains(), |offset| self.domain_at(offset.map(|u| u / grid[0] as f64)))
-    }
-
-    fn domain_at(&self, point: [f64; 3]) -> Option<u32> {
-        let ([x, y, z], [_, depth, height]) = (point, self.extents());
-        let is_inside = match self {
-            Self::Box { .. } => y.abs() <= depth / 2.0 && z.abs() <= height / 2.0,
-            Self::Cylinder { .. } => x * x + y * y <= 0.25 && z.abs() <= height / 2.0,
-            _ => squared_length([x, y / depth, z / height]) <= 0.25,
-        };
-        let is_core = matches!(*self, Self::Coated { core, centre: [cx, cy, cz] }
-            if squared_length([x - cx, y - cy, z - cz]) <= core * core / 4.0);
-        is_inside.then_some(is_core.into())
+    pub(super) fn body(&self) -> Result<Body<'_>> {
+        Ok(Body::Solid(match *self {
+            Self::Sphere => solid("sphere", &[]),
+            Self::Box { y, z } => solid("box", &[y, z]),
+            Self::Ellipsoid { y, z } => solid("ellipsoid", &[y, z]),
+            Self::Cylinder { height } => solid("cylinder", &[height]),
+            Self::Coated { core, centre: [x, y, z] } => solid("coated", &[core, x, y, z]),
+            Self::Named { name, ref parameters } => solid(name, parameters),
+            Self::Voxels(ref voxels) => return Ok(Body::Voxels(voxels)),
+        }?))
     }
 }
 
-fn squared_length([x, y, z]: [f64; 3]) -> f64 {
-    x * x + y * y + z * z
+fn solid(name: &str, parameters: &[f64]) -> Result<Solid> {
+    let (_, usage, make) = SOLIDS.iter().find(|row| row.0 == name).expect("names come from the table");
+    ensure!(parameters.iter().all(|number| number.is_finite()), "a shape's parameters must be finite");
+    let solid = make(parameters).unwrap_or_else(|| {
+        let usage = if usage.is_empty() { "no parameters" } else { usage };
+        Err(Error::InvalidArgument(format!("the shape {name} takes {usage}, not {parameters:?}")))
+    })?;
+    solid.extents.into_iter().try_for_each(|extent| ensure_positive("a shape's aspect ratio", extent))?;
+    Ok(solid)
 }

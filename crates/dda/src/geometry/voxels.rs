@@ -9,7 +9,7 @@ use crate::error::ensure;
 use crate::{Error, Result};
 
 /// The most cells along an axis.
-pub(crate) const LONGEST_SIDE: usize = 1 << 24;
+pub(super) const LONGEST_SIDE: usize = 1 << 24;
 
 /// The most cells that are tested against a shape.
 const LARGEST_BOX: usize = 1 << 30;
@@ -78,6 +78,12 @@ impl Voxels {
         self.domains
     }
 
+    /// Each voxel's cell, counted from the corner of the box, and its domain. x runs fastest and z slowest, as in all
+    /// results that have an entry for each dipole.
+    pub fn cells(&self) -> impl ExactSizeIterator<Item = ([u32; 3], usize)> + '_ {
+        self.list.iter().map(|voxel| (voxel.cell, voxel.domain as usize))
+    }
+
     pub(super) fn from_cells(cells: &[([i32; 3], u16)]) -> Result<Self, Flaw> {
         let first = cells.first().ok_or(Flaw::Empty)?.0;
         let (mut low, mut high) = (first, first);
@@ -119,6 +125,23 @@ impl Voxels {
         Ok(Self { list: list.into(), grid, domains })
     }
 
+    /// Cuts each voxel into `parts` along each axis.
+    pub(super) fn subdivided(self, parts: usize) -> Self {
+        if parts == 1 {
+            return self;
+        }
+        let (grid, parts) = (self.grid.map(|side| side * parts), parts as u32);
+        let pieces = |&Voxel { cell: [x, y, z], domain }: &Voxel| {
+            let along = move |cell: u32| cell * parts..(cell + 1) * parts;
+            along(z).flat_map(move |z| {
+                along(y).flat_map(move |y| along(x).map(move |x| Voxel { cell: [x, y, z], domain }))
+            })
+        };
+        let mut list: Vec<_> = self.list.par_iter().flat_map_iter(pieces).collect();
+        list.par_sort_unstable_by_key(Voxel::order);
+        Self { list: list.into(), grid, ..self }
+    }
+
     pub(crate) fn list(&self) -> &[Voxel] {
         &self.list
     }
@@ -130,14 +153,18 @@ impl Voxels {
 
     /// For each voxel, the one to which a quarter turn about z takes it, if that leaves the particle as it is.
     pub(crate) fn quarter_turn(&self) -> Option<Vec<u32>> {
-        let [nx, ny, _] = self.grid;
+        // A box that is padded along y has the axis as much further from its edge.
+        let [nx, ny, _] = self.grid.map(|side| side as u32);
         let image = |voxel: &Voxel| {
             let [x, y, z] = voxel.cell;
-            let turned = Voxel { cell: [ny as u32 - 1 - y, x, z], ..*voxel };
+            let turned = Voxel {
+                cell: [((nx + ny) / 2 - 1).checked_sub(y)?, (x + ny / 2).checked_sub(nx / 2)?, z],
+                ..*voxel
+            };
             let index = self.list.binary_search_by_key(&turned.order(), Voxel::order).ok()?;
             (self.list[index] == turned).then_some(index as u32)
         };
-        if nx == ny { self.list.par_iter().map(image).collect() } else { None }
+        if nx % 2 == ny % 2 { self.list.par_iter().map(image).collect() } else { None }
     }
 }
 

@@ -1,7 +1,9 @@
 //! The FFT solver, against the dense one.
 
 use tephrite::{Complex64, Context, ContextOptions};
-use tephrite_dda::{Interaction, Iteration, Options, Polarizability, Problem, Shape, Size, Solver, solve};
+use tephrite_dda::{
+    Interaction, Iteration, Options, Polarizability, Problem, Product, Scattering, Shape, Size, Solver, solve,
+};
 
 use crate::support::*;
 
@@ -16,10 +18,22 @@ fn assert_agrees_with_dense(problem: &Problem, options: Options) {
 #[test]
 fn every_kernel_runs() {
     let problem = tripod([3, 2, 4]).theta_steps(2);
-    let expected = converged(&Context::host(), &problem, &Options::default()).mueller[1].s[0][0];
-    for solver in [Solver::Fft, Solver::Dense] {
-        let light = converged(device(), &problem, &Options::default().solver(solver).tolerance(0.01));
-        assert_near(light.mueller[1].s[0][0], expected, 0.05 * expected);
+    let (problem, rough) = (
+        problem.interaction(Interaction::Integrated).integration_limit(1.0),
+        Options::default().tolerance(0.01),
+    );
+    let averaged = problem.clone().orientation(average([(0, 360, 1), (50, 50, 1), (10, 10, 1)]));
+    for (problem, options) in [
+        (problem, rough.clone().solver(Solver::Fft).product(Product::Single).forces(true)),
+        (averaged.clone(), rough.clone().solver(Solver::Fft).product(Product::Double)),
+        (averaged, rough.solver(Solver::Dense)),
+    ] {
+        let expected =
+            converged(&Context::host(), &problem, &options.clone().solver(Solver::Dense).tolerance(1e-5));
+        let light = converged(device(), &problem, &options);
+        let pressure = |light: &Scattering| light.forces.as_ref().map_or(1.0, |forces| forces[0].c_sca_g[2]);
+        assert_near(light.mueller[1].s[0][0] / expected.mueller[1].s[0][0], 1.0, 0.05);
+        assert_near(pressure(&light) / pressure(&expected), 1.0, 0.05);
     }
 }
 
@@ -41,6 +55,8 @@ fn both_iterations_serve_every_kind_of_diagonal_and_interaction() {
         for problem in [
             grain.clone().polarizability(Polarizability::CorrectedLatticeDispersion),
             grain.clone().polarizability(Polarizability::Filtered).interaction(Interaction::Filtered),
+            grain.clone().interaction(Interaction::Integrated),
+            grain.clone().interaction(Interaction::Integrated).integration_limit(1.5),
             tripod([3, 4, 5]).orientation(average([(0, 360, 2), (0, 180, 1), (0, 360, 1)])),
             // One step solves it exactly.
             tripod([1, 1, 1]),
@@ -112,9 +128,7 @@ fn the_announced_memory_suffices_and_is_under_1500_bytes_a_cell() {
         solve(&cx, problem, &Options::default().solver(solver).max_iterations(1)).map(|light| light.solver)
     };
     let run_in_announced_memory = |problem: &Problem, solver| {
-        let refusal = run(problem, solver, 1 << 20).unwrap_err().to_string();
-        let (mebibytes, _) = refusal.split_once("needs ").unwrap().1.split_once(" MiB").unwrap();
-        let bytes = ((mebibytes.parse::<f64>().unwrap() + 0.05) * 1048576.0) as u64;
+        let bytes = least_memory(problem, &Options::default().solver(solver));
         assert_eq!(run(problem, solver, bytes).unwrap(), solver);
         bytes
     };

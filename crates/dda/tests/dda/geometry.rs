@@ -102,20 +102,22 @@ fn bad_geometry_names_its_line() {
 #[test]
 fn averaging_rules_are_read_or_refused() {
     let read = |text: &str| with_file(text, |path| Averaging::read(path)).map_err(|error| error.to_string());
-    let standard = rule_text([(0, 360, 5), (0, 180, 4), (0, 360, 4)]);
-    assert_eq!(read(&standard), Ok(Averaging::default()));
+    let standard = rule_text([(0, 360, 5), (0, 180, 4), (0, 360, 4)]).replace("Jmin=1", "Jmin=2");
+    let whole = Ok(Averaging::default().tolerance(0.0));
+    assert_eq!(read(&standard.replace("eps=0\n", "").replace("Jmin=2\n", "")), whole);
     assert_eq!(
-        read(&standard.to_uppercase().replace('=', " = ").replace('\n', "\r\n")),
+        read(&standard.replace("eps=0", "eps=1e-3").replacen("eps=1e-3", "eps=0", 1)),
         Ok(Averaging::default())
     );
+    assert_eq!(read(&standard.to_uppercase().replace('=', " = ").replace('\n', "\r\n")), whole);
     for (old, new, cause) in [
         ("max=180", "max=181", "line 11: \"max=181\" needs an angle"),
         ("max=180", "max=22,5", "with a point for decimals"),
         ("Jmax=5", "Jmax=40", "line 5: "),
-        ("Jmax=5\n", "", "alpha: Jmax is missing"),
+        ("Jmax=5\n", "", "line 1: alpha: Jmax is missing"),
         ("equiv=false", "equiv=no", "needs true or false"),
         ("eps=0", "tolerance=0", "line 6: \"tolerance=0\" sets none of"),
-        ("gamma:", "beta:", "line 18: \"min=0\" repeats"),
+        ("gamma:", "beta:", "line 17: \"beta:\" repeats"),
         ("max=360", "max=-1", "alpha: min is above max"),
     ] {
         let message = read(&standard.replace(old, new)).unwrap_err();

@@ -92,7 +92,11 @@ fn symmetry_spares_work_and_changes_nothing() {
         (shifted([0.2, 0.0, 0.0]), [0.0, 0.0, 0.0], 2, 7),
         (shifted([0.2, 0.0, 0.0]), [25.0, 0.0, 0.0], 2, 12),
         (Shape::Box { y: 0.5, z: 1.0 }, [25.0, 0.0, 0.0], 2, 7),
-        (cube, [0.0, 30.0, 0.0], 2, 12),
+        (cube.clone(), [0.0, 30.0, 0.0], 2, 7),
+        (cube, [10.0, 30.0, 0.0], 2, 12),
+        (Shape::named("prism", &[5.0, 1.0]).unwrap(), [90.0, 0.0, 0.0], 2, 12),
+        (Shape::named("egg", &[0.6, 0.4]).unwrap(), [0.0, 180.0, 0.0], 1, 7),
+        (Shape::named("biellipsoid", &[1.0, 0.5, 1.0, 0.5, 0.5]).unwrap(), [0.0; 3], 2, 7),
     ] {
         let indices = [Complex64::new(1.5, 0.0), Complex64::new(2.0, 0.5)];
         let problem = Problem::new(shape)
@@ -108,6 +112,19 @@ fn symmetry_spares_work_and_changes_nothing() {
         if thetas == 7 {
             assert_near(plain.mueller[10].s[0][0], plain.mueller[2].s[0][0], 1e-10);
         }
+    }
+}
+
+#[test]
+fn a_padded_box_is_turned_only_if_its_voxels_allow() {
+    for (sides, solutions) in [([4, 6, 5], 1), ([3, 7, 3], 1), ([4, 5, 4], 2)] {
+        let sphere = Problem::new(Shape::Sphere).grid_box(sides).theta_steps(6);
+        let light = converged(&Context::host(), &sphere, &exactly(Solver::Dense));
+        assert_eq!((light.solutions, light.is_symmetric), (solutions, true));
+        assert_same_light(
+            &light,
+            &converged(&Context::host(), &sphere.symmetry(Symmetry::Ignore), &exactly(Solver::Dense)),
+        );
     }
 }
 

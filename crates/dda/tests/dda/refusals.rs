@@ -2,7 +2,8 @@
 
 use tephrite::{Complex64, Context, ContextOptions};
 use tephrite_dda::{
-    Averaging, Error, Options, Orientation, Polarizability, Problem, Shape, Size, Solver, Symmetry, solve,
+    Averaging, Beam, Directions, Error, Options, Orientation, Polarizability, Problem, Shape, Size, Solver,
+    solve,
 };
 
 use crate::support::*;
@@ -31,10 +32,25 @@ fn contradictions_and_wild_values_are_named() {
         (Problem::new(Shape::Cylinder { height: 0.0 }), "aspect ratio"),
         (tripod([3, 3, 3]).grid_box([5, 2, 5]), "a grid of at least 3 x 3 x 3"),
         (tripod([3, 3, 3]).grid(5).size(Size::Extent(1.0)), "3 cells along x or the grid's 5"),
-        (averaged().symmetry(Symmetry::Require), "unless the wave runs along z"),
         (
-            tripod([3, 3, 3]).orientation(Orientation::Fixed([0.0; 3])).symmetry(Symmetry::Require),
-            "changes the voxels",
+            averaged().propagation([1.0, 0.0, 0.0]).beam_centre([1.0; 3]),
+            "no direction of the wave, and no beam centre",
+        ),
+        (sphere().propagation([0.0; 3]), "not zero"),
+        (
+            sphere().beam(Beam::gaussian("lminus", 1.0).unwrap()).beam_centre([1e3, 0.0, 0.0]),
+            "the beam misses",
+        ),
+        (sphere().subdivision(0), "1 part or more"),
+        (
+            sphere()
+                .anisotropic_indices([[1.2, 1.3, 1.3].map(Complex64::from)])
+                .polarizability(Polarizability::CorrectedLatticeDispersion),
+            "anisotropic",
+        ),
+        (
+            Problem::new(Shape::named("rbc", &[0.3, 0.1, 0.6]).unwrap()).size(Size::EquivalentRadius(1.0)),
+            "needs a grid",
         ),
     ] {
         let error = solve(&Context::host(), &problem, &Options::default()).unwrap_err();
@@ -45,6 +61,26 @@ fn contradictions_and_wild_values_are_named() {
     }
     let error = solve(&Context::host(), &averaged(), &Options::default().internal_field(true)).unwrap_err();
     assert!(error.to_string().contains("no internal field"));
+    let focused = sphere().beam(Beam::gaussian("davis3", 9.0).unwrap());
+    let error = solve(&Context::host(), &focused, &Options::default().forces(true)).unwrap_err();
+    assert!(error.to_string().contains("only in a plane wave"));
+}
+
+#[test]
+fn a_shape_names_what_is_wrong_with_its_parameters() {
+    for (name, parameters, cause) in [
+        ("torus", &[][..], "is no shape"),
+        ("prism", &[6.0], "takes SIDES H"),
+        ("prism", &[2.5, 1.0], "from 3 to"),
+        ("onion", &[0.5, 0.7], "from 0 to 0.5, not 0.7"),
+        ("egg", &[0.2, 0.5], "NU < EPS"),
+        ("rbc", &[0.1, 0.2, 0.5], "at the centre"),
+        ("plate", &[1.5], "at most 1"),
+        ("capsule", &[f64::NAN], "finite"),
+    ] {
+        let error = Shape::named(name, parameters).unwrap_err().to_string();
+        assert!(error.contains(cause), "{error}");
+    }
 }
 
 #[test]
@@ -63,6 +99,8 @@ fn too_large_a_problem_is_refused_before_anything_is_allocated() {
     }
     let foil = Problem::new(Shape::Box { y: 1.0, z: 1e-4 }).grid(10_000);
     assert!(matches!(solve(&cx, &foil, &Options::default()), Err(Error::TooLarge(_))));
+    let countless = Options::default().directions(Directions::grid(vec![0.0; 1 << 20], vec![0.0; 1 << 20]));
+    assert!(matches!(solve(&cx, &Problem::new(Shape::Sphere).grid(2), &countless), Err(Error::TooLarge(_))));
     assert_eq!(cx.peak_device_bytes(), 0);
 }
 

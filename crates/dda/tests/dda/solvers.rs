@@ -17,7 +17,7 @@ fn a_small_sphere_has_addas_numbers() {
 
 #[test]
 fn the_cpu_agrees_with_the_device() {
-    for interaction in [Interaction::Point, Interaction::Filtered] {
+    for interaction in [Interaction::Point, Interaction::Filtered, Interaction::Integrated] {
         // So coarse a lattice takes the sine integral through both of its forms.
         let problem = tripod([3, 4, 5]).interaction(interaction).dipoles_per_wavelength(4.0);
         let on_cpu = converged(&Context::host(), &problem, &exactly(Solver::Dense));

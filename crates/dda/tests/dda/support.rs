@@ -23,6 +23,14 @@ pub fn converged(cx: &Context, problem: &Problem, options: &Options) -> Scatteri
     light
 }
 
+/// The device memory that a refusal asks for.
+pub fn least_memory(problem: &Problem, options: &Options) -> u64 {
+    let cx = Context::new(&ContextOptions::default().require_opencl(true).device_memory(1 << 20)).unwrap();
+    let refusal = solve(&cx, problem, options).unwrap_err().to_string();
+    let (mebibytes, _) = refusal.split_once("needs ").unwrap().1.split_once(" MiB").unwrap();
+    ((mebibytes.parse::<f64>().unwrap() + 0.05) * 1048576.0) as u64
+}
+
 /// Three arms of different lengths in two materials, which have no symmetry, met at a slant.
 pub fn tripod([x, y, z]: [i32; 3]) -> Problem {
     let cells = (0..x).map(|x| ([x, 0, 0], 0)).chain((1..y).map(|y| ([0, y, 0], 1)));

@@ -1,4 +1,4 @@
-//! The field of one dipole at another, on the CPU. `cl/green.cl` is the device's form.
+//! Green's tensor of a point dipole, plain or filtered.
 
 use std::f64::consts::{FRAC_PI_2, PI};
 
@@ -8,26 +8,21 @@ use crate::orientation::{Vector, dot};
 
 const EULER_GAMMA: f64 = 0.577_215_664_901_532_9;
 
-/// How two dipoles interact.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Interaction {
-    /// As points: ADDA's `-int poi`.
-    #[default]
-    Point,
-    /// As filtered coupled dipoles: `-int fcd`.
-    Filtered,
+/// It is `isotropic` I + `radial` d d^T at the distance d.
+pub(super) struct Tensor {
+    isotropic: Complex64,
+    radial: Complex64,
+    distance: Vector,
 }
 
-impl Interaction {
-    /// A column of Green's tensor across a distance that is not zero. Lengths are in cells.
-    pub(crate) fn column(self, kd: f64, distance: Vector, column: usize) -> [Complex64; 3] {
+impl Tensor {
+    pub fn new(kd: f64, distance: Vector, is_filtered: bool) -> Self {
         let r = dot(distance, distance).sqrt();
         let x = kd * r;
         let wave = Complex64::cis(x);
         let mut isotropic = wave * Complex64::new(x * x - 1.0, x);
         let mut radial = wave * Complex64::new(3.0 - x * x, -3.0 * x);
-        if self == Self::Filtered {
+        if is_filtered {
             let y = PI * r;
             let (above, below) = (exponential_integral(y + x), exponential_integral(y - x));
             let (a, b) = (below.re - above.re, -above.im - below.im);
@@ -36,11 +31,30 @@ impl Interaction {
             isotropic -= g2 + x * x * g0;
             radial += 3.0 * g2 + x * x * g0;
         }
-        let entry = |row| {
-            radial * (distance[row] * distance[column] / (r * r)) + isotropic * f64::from(row == column)
-        };
-        [0, 1, 2].map(|row| entry(row) / (r * r * r))
+        Self { isotropic: isotropic / r.powi(3), radial: radial / r.powi(5), distance }
     }
+
+    pub fn entry(&self, row: usize, col: usize) -> Complex64 {
+        self.radial * (self.distance[row] * self.distance[col]) + self.isotropic * f64::from(row == col)
+    }
+}
+
+/// The gradient of `left` . G `right` for the plain tensor G, across a distance that is not zero.
+pub(crate) fn gradient(
+    kd: f64,
+    distance: Vector,
+    left: [Complex64; 3],
+    right: [Complex64; 3],
+) -> [Complex64; 3] {
+    let r = dot(distance, distance).sqrt();
+    let (x, n) = (kd * r, distance.map(|cells| cells / r));
+    let [u, v] = [left, right].map(|p| p[0] * n[0] + p[1] * n[1] + p[2] * n[2]);
+    let w = left[0] * right[0] + left[1] * right[1] + left[2] * right[2];
+    let wave = Complex64::cis(x) / r.powi(4);
+    let (near, far) =
+        (wave * Complex64::new(3.0 - x * x, -3.0 * x), wave * Complex64::new(-x * x, x * x * x));
+    let radial = near * (w - 5.0 * u * v) + far * (w - u * v);
+    [0, 1, 2].map(|axis| near * (v * left[axis] + u * right[axis]) + radial * n[axis])
 }
 
 /// E1(i x) = -Ci(x) + i (Si(x) - pi / 2), for positive x.
