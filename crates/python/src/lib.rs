@@ -18,7 +18,7 @@ mod _native {
     use crate::{
         arrays::is_finite,
         context::{Context, devices},
-        dda::scatter,
+        dda::{forecast, scatter},
         factors::Factors,
         in_place::{cholesky, form_q, lu, qr, substitute},
         solve::{least_squares, solve, solve_stack},

@@ -14,7 +14,18 @@ from typing import TYPE_CHECKING, Any
 from numpy.linalg import LinAlgError
 
 from . import _native
-from ._dda import CrossSections, Scattering, dda
+from ._dda import dda
+from ._dda_results import (
+    ConeMeans,
+    CrossSections,
+    CrossSectionSpectra,
+    FarField,
+    Forces,
+    Forecast,
+    Scattered,
+    Scattering,
+    Spectrum,
+)
 from ._devices import Device, devices
 from ._factor_objects import LU, Cholesky
 from ._factorizations import cho_factor, cho_solve, cholesky, lu_factor, lu_solve
@@ -41,12 +52,19 @@ __version__ = _native.VERSION
 __all__ = [
     "LU",
     "Cholesky",
+    "ConeMeans",
+    "CrossSectionSpectra",
     "CrossSections",
     "Device",
+    "FarField",
+    "Forces",
+    "Forecast",
     "LinAlgError",
     "LinAlgWarning",
+    "Scattered",
     "Scattering",
     "SlogdetResult",
+    "Spectrum",
     "cho_factor",
     "cho_solve",
     "cholesky",
