@@ -100,8 +100,12 @@ impl Beam {
             };
             Err(file.error(Some(line.number), format_args!("{} {cause}", line.quoted())))
         };
-        // A row that is taken for a title is missed when the dipoles are counted.
-        file.lines().skip_while(|line| line.leading_numbers().count() < 2).map(row).collect()
+        let is_title = |line: &Line| 2 * line.fields().filter_map(number).count() < line.fields().count();
+        if let Some(line) = file.lines().take_while(is_title).find(|&line| misplaces_parts(line)) {
+            let cause = format_args!("{} has the columns in another order than ADDA's", line.quoted());
+            return Err(file.error(Some(line.number), cause));
+        }
+        file.lines().skip_while(is_title).map(row).collect()
     }
 
     pub(crate) fn is_plane(&self) -> bool {
@@ -128,6 +132,20 @@ impl Beam {
         let both = if let Kind::Given(x, y) = &self.0 { [x.as_ref(), Some(y)] } else { [None; 2] };
         both.into_iter().flatten()
     }
+}
+
+/// Whether a header names a part of the field, such as `Eincx.r`, anywhere but in its own column.
+fn misplaces_parts(header: Line) -> bool {
+    let part_of = |name: &str| {
+        ["x.r", "x.i", "y.r", "y.i", "z.r", "z.i"].iter().position(|part| name.to_lowercase().ends_with(part))
+    };
+    // They are counted from the end, as the bars in the intensity's name could be taken for separators.
+    let names: Vec<_> = header.fields().collect();
+    names
+        .iter()
+        .rev()
+        .enumerate()
+        .any(|(from_end, name)| part_of(name).is_some_and(|part| part + from_end != 5))
 }
 
 /// A beam on a lattice, with lengths in cells.

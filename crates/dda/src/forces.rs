@@ -38,7 +38,7 @@ pub(crate) fn find(
         let from_wave = |dipole: usize| system.kd / 2.0 * system.work_on(&wave, dipole, &moments[dipole]);
         let (c_ext_a, c_sca_g) = (
             [0.0, 0.0, area * 8.0 * PI * system.sum(|dipole| [from_wave(dipole)])[0]],
-            total(&forces).map(|sum| -sum),
+            total(&forces).map(|sum| 0.0 - sum),
         );
         let on_dipoles = options.keeps_dipole_forces.then(|| {
             let each = forces.par_iter_mut().enumerate().with_min_len(PIECE);

@@ -49,6 +49,7 @@ impl Destination {
     /// Without a name, it makes the next of a numbered series, as ADDA does.
     pub fn open(mut self, request: &Request, lattice: Lattice) -> Result<Folder> {
         let path = self.named.take().map_or_else(|| next_of_series(request, lattice), Ok)?;
+        request.geometry_name().map_or(Ok(()), |name| Draft::check(path.join(name)))?;
         let log_path = path.join(if earlier_run(&path).is_empty() { LOG } else { UNFINISHED_LOG });
         let log = File::create(&log_path).map_err(unwritable(&log_path))?;
         Ok(Folder { path, log, log_path, _lock: self.lock.take() })

@@ -103,6 +103,9 @@ fn an_input_or_a_folder_in_use_is_refused_before_the_work() {
         .assert_fails(2, "this input would be replaced");
     assert_eq!([folder.text("log"), folder.text("voxels.svg")], ["0 0 0\n"; 2]);
 
+    folder.run("dda -grid 2 -save_geom ..").assert_fails(2, "it is not an ordinary file");
+    assert!(names_in(&folder, "run000_sphere_g2_m1.5").is_empty());
+
     fs::create_dir(folder.path("out")).unwrap();
     let other_run = File::open(folder.path("out")).unwrap();
     other_run.lock().unwrap();

@@ -56,7 +56,8 @@ fn the_fft_solver_stands_in_for_a_matrix_that_is_refused() {
     let folder = on_a_gpu_that_refuses_the_matrix();
     let run = folder.run(METAL);
     assert!(run.stderr.starts_with("notice: the dense solver got no memory"), "{}", run.stderr);
-    assert_eq!(run.json()["solver"], "fft");
+    // A GPU of an unknown family counts as slow in double precision.
+    assert_eq!((&run.json()["solver"], &run.json()["product"]), (&"fft".into(), &"single".into()));
     assert_same_extinction(&run.json(), METAL);
 
     folder.run(&format!("{METAL} --solver dense -dir out")).assert_fails(2, "cannot hold 10.8 MiB");

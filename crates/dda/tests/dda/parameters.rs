@@ -65,7 +65,10 @@ fn bad_angles_name_their_line() {
 fn a_field_is_read_or_refused() {
     let read = |text: &str| with_file(text, |path| Beam::read_field(path)).map_err(|error| error.to_string());
     let field = vec![[Complex64::new(1.0, 2.0), Complex64::new(3.0, 4.0), Complex64::new(5.0, -6e-3)]];
-    for text in ["x y z |E|^2\n0 0 0 9 1 2 3 4 5 -6e-03\n", "0;0;0;9;1;2;3;4;5;-0.006\r\n\r\n"] {
+    for text in [
+        "x y z |E|^2 Ex.r Ex.i Ey.r Ey.i Ez.r Ez.i\n0 0 0 9 1 2 3 4 5 -6e-03\n",
+        "0;0;0;9;1;2;3;4;5;-0.006\r\n\r\n",
+    ] {
         assert_eq!(read(text).as_ref(), Ok(&field));
     }
     assert!(
@@ -73,5 +76,7 @@ fn a_field_is_read_or_refused() {
             .unwrap_err()
             .contains("line 2: \"0 0 0 1 2 3 4 5 6\" must be 10 numbers")
     );
+    assert!(read("0 NaN 0 9 1 2 3 4 5 6\n").unwrap_err().contains("line 1: "));
+    assert!(read("x y z I Ey.r Ey.i Ex.r Ex.i Ez.r Ez.i\n").unwrap_err().contains("in another order"));
     assert!(read("x y z\n0,5 0 9 1 2 3 4 5 6\n").unwrap_err().contains("a comma within a number"));
 }
