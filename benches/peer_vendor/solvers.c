@@ -27,12 +27,31 @@ static void geqrf(Job *job) {
                       job->device_work, job->device_work_bytes, job->host_work, job->host_work_bytes, job->info));
 }
 
+// It has only the older interface, with a routine for each precision and 32-bit pivots.
+static void sytrf(Job *job) {
+  int n = job->n, length = job->device_work_bytes / job->entry_bytes, *pivots = (int *)job->pivots;
+  if (job->is_complex)
+    OK(cusolverDnZsytrf(solver, CUBLAS_FILL_MODE_LOWER, n, job->a, n, pivots, job->device_work, length, job->info));
+  else
+    OK(cusolverDnDsytrf(solver, CUBLAS_FILL_MODE_LOWER, n, job->a, n, pivots, job->device_work, length, job->info));
+}
+
+static size_t sytrf_work_bytes(Job *job) {
+  int n = job->n, length;
+  check(!job->is_double, "sytrf in single precision");
+  if (job->is_complex) OK(cusolverDnZsytrf_bufferSize(solver, n, job->a, n, &length));
+  else OK(cusolverDnDsytrf_bufferSize(solver, n, job->a, n, &length));
+  return length * job->entry_bytes;
+}
+
 static void allocate_workspace(Job *job, int for_cholesky) {
   size_t *on_device = &job->device_work_bytes, *on_host = &job->host_work_bytes;
   int n = job->n;
   if (for_cholesky)
     OK(cusolverDnXpotrf_bufferSize(solver, params, CUBLAS_FILL_MODE_LOWER, n, job->type, job->a, n, job->type,
                                    on_device, on_host));
+  else if (is_routine(job, "sytrf"))
+    *on_device = sytrf_work_bytes(job);
   else if (is_routine(job, "geqrf"))
     OK(cusolverDnXgeqrf_bufferSize(solver, params, n, n, job->type, job->a, n, job->type,
                                    job->c = allocate(job, n * job->entry_bytes), job->type, on_device, on_host));
@@ -53,6 +72,7 @@ double time_solver(Job *job) {
   allocate_workspace(job, is_routine(job, "potrf"));
   if (is_routine(job, "potrf")) return median_seconds(job, refill_a_definite, potrf);
   if (is_routine(job, "getrf")) return median_seconds(job, refill_a, getrf);
+  if (is_routine(job, "sytrf")) return median_seconds(job, refill_a, sytrf);
   if (is_routine(job, "geqrf")) return median_seconds(job, refill_a, geqrf);
   check(!is_routine(job, "getrs"), "an unknown routine");
   getrf(job);

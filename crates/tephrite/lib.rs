@@ -39,14 +39,14 @@ pub use tephrite_core::settings::purpose;
 pub use tephrite_core::{
     Argument, BandRef, BatchMut, BatchRef, Buffer, CholeskyOptions, Complex32, Complex64, ComplexProduct,
     Context, ContextOptions, Device, DeviceKind, DeviceMatrix, Diagonal, Element, Error, Event, Float,
-    Kernel, Launch, LuOptions, MatMut, MatRef, Matrix, Op, Options, PackedMut, PackedRef, Panel,
-    PanelBackend, PinnedMatrix, Placement, Precision, QrOptions, Queue, Real, Result, Scalar, Side, Triangle,
-    VecMut, VecRef, f16,
+    Kernel, Launch, LdlOptions, LuOptions, MatMut, MatRef, Matrix, Op, Options, PackedMut, PackedRef, Panel,
+    PanelBackend, PinnedMatrix, Placement, Precision, QrOptions, Queue, Real, Result, Scalar, Side, Symmetry,
+    Triangle, VecMut, VecRef, f16,
 };
 pub use tephrite_solvers::{
-    Cholesky, Determinant, Diagnosis, Doubt, Effort, ErrorBounds, Factorization, Fallback, Lu, Magnitude,
-    Method, MixedReport, MixedRoute, MixedSolver, Operand, OwnedMatrix, Qr, Report, Scaling, SolveOptions,
-    Structure, determinant, invert, solve,
+    Cholesky, Determinant, Diagnosis, Doubt, Effort, ErrorBounds, Factorization, Fallback, Inertia, Ldl,
+    LdlOutcome, Lu, Magnitude, Method, MixedReport, MixedRoute, MixedSolver, Operand, OwnedMatrix, Qr,
+    Report, Scaling, SolveOptions, Structure, determinant, invert, solve,
 };
 
 /// Matrix routines that run in a [`Queue`].
@@ -89,8 +89,8 @@ pub mod blas {
 
 /// LAPACK's drivers, in place and with its layout of the factors.
 ///
-/// Each operand may be in host, pinned or device memory, in either storage order. Pivots count from 0. The calls
-/// return when the work is done.
+/// Each operand may be in host, pinned or device memory, in either storage order. Pivots count from 0, but
+/// for the signed ones of LDL. The calls return when the work is done.
 ///
 /// ```
 /// use tephrite::{Context, LuOptions, MatMut, lapack};
@@ -103,8 +103,9 @@ pub mod blas {
 /// ```
 pub mod lapack {
     pub use tephrite_solvers::lapack::{
-        gecon, gedet, geequ, gels, geqrf, gerfs, gesv, gesv_mixed, gesvx, getrf, getri, getrs, lanhe, pocon,
-        podet, poequ, porfs, posv, posv_mixed, posvx, potrf, potri, potrs, trtri, ungqr, unmqr,
+        gecon, gedet, geequ, gels, geqrf, gerfs, gesv, gesv_mixed, gesvx, getrf, getri, getrs, heinertia,
+        hesv, hetrf, hetrs, lanhe, pocon, podet, poequ, porfs, posv, posv_mixed, posvx, potrf, potri, potrs,
+        sysv, sytrf, sytrs, trtri, ungqr, unmqr,
     };
 }
 

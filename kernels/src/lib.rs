@@ -100,6 +100,14 @@ sources! {
     LU_PORTABLE = "lu_portable" in ["claims", "lu_step", "lu_portable"] with [THREADS, WIDTH];
     LU_RESIDENT = "lu_resident" in ["sm70", "sm80", "claims", "warp_claims", "lu_step", "mailbox", "lu_resident"]
         with [THREADS, ROWS, WIDTH];
+    LDL_PORTABLE = "ldl_portable" in ["claims", "ldl_pivots", "ldl_step", "ldl_portable"] with [THREADS, WIDEST, CHAINED];
+    LDL_CHAINED = "ldl_chained" in ["sm70", "sm80", "claims", "warp_claims", "ldl_pivots", "ldl_step", "ldl_chained"]
+        with [THREADS, WIDEST, CHAINED];
+    LDL_ARRANGE = "ldl_arrange" in ["entrywise", "ldl_pivots", "ldl_factors"];
+    LDL_STORE = "ldl_store" in ["entrywise", "ldl_pivots", "ldl_factors"];
+    LDL_SWAP = "ldl_swap" in ["entrywise", "ldl_pivots", "ldl_factors"];
+    LDL_REVERSE = "ldl_reverse" in ["entrywise", "ldl_pivots", "ldl_factors"];
+    LDL_DIVIDE = "ldl_divide" in ["entrywise", "ldl_pivots", "ldl_factors"];
     QR_BLOCKS = "qr_blocks" in ["qr_blocks"] with [WIDTH, LANES, SPAN, DEPTH];
     QR_EXPAND = "qr_expand" in ["qr_expand"] with [WIDTH, THREADS, BLOCK_ROWS];
     UNPACK_REFLECTORS = "unpack_reflectors" in ["entrywise", "reflectors"];

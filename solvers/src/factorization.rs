@@ -18,7 +18,7 @@ pub struct Magnitude {
 }
 
 /// The factors of a matrix `A`, of whatever kind: [`Lu`](crate::Lu), [`Cholesky`](crate::Cholesky),
-/// [`Qr`](crate::Qr) or your own.
+/// [`Ldl`](crate::Ldl), [`Qr`](crate::Qr) or your own.
 ///
 /// Methods take the context that computed the factors, or what [`Context::with`] makes of it, so that each call can
 /// be watched and cancelled by itself.

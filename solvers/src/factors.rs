@@ -6,23 +6,17 @@ use tephrite_core::Diagonal::{NonUnit, Unit};
 use tephrite_core::Triangle::{Lower, Upper};
 use tephrite_core::internal::*;
 use tephrite_core::{
-    Context, DeviceMatrix, Diagonal, Error, MatMut, MatRef, Matrix, Op, Queue, Result, Scalar, Side, Triangle,
+    Context, Diagonal, Error, MatMut, MatRef, Matrix, Op, Queue, Result, Scalar, Side, Triangle,
 };
 
 use crate::checks::ensure_system_of;
-use crate::host_matrix::{deliver, host_copy};
+use crate::host_matrix::host_copy;
 use crate::inverse::{Inverting, mirror_lower};
-use crate::progress::Progress;
 use crate::range::{one_norm, shift};
-use crate::site::columns_with_room;
 use crate::slabs::SlabRef;
+use crate::substitution::divide_with;
 use crate::trust::condition::rcond;
 use crate::{Determinant, Doubt, Factorization, Magnitude, OwnedMatrix};
-
-/// The right-hand sides that the device takes between two reports of progress.
-const WATCHED_COLUMNS: usize = 2048;
-/// The entries of `U` nearly always stay below the norm of `A`.
-const SUSPECT_GROWTH: f64 = 4.0;
 
 /// What the stored triangles multiply to.
 #[derive(Clone, Copy)]
@@ -128,8 +122,7 @@ impl<'a, T: Scalar> Factors<'a, T> {
     /// The doubt that a large entry in the `U` of LU gives.
     pub fn growth(&self, cx: &Context) -> Result<Option<Doubt>> {
         let Kind::Lu(_) = self.kind else { return Ok(None) };
-        let growth = self.largest_in_u(cx)? / self.magnitude.norm;
-        Ok((growth > SUSPECT_GROWTH).then_some(Doubt::Growth(growth)))
+        Ok(Doubt::of_growth(self.largest_in_u(cx)? / self.magnitude.norm))
     }
 
     /// The `X` of `A X = B`, in host memory.
@@ -146,40 +139,6 @@ impl<'a, T: Scalar> Factors<'a, T> {
         let zero_pivot = Some(self.first_zero_pivot(cx)?);
         let (unpivoted, quiet) = (Self { kind, zero_pivot, ..self.clone() }, cx.quiet());
         rcond(self.shape(), norm, op, &|op, x| unpivoted.divide(&quiet, op, x))
-    }
-
-    /// Takes as many columns at a time as there is room for, or as may pass between two looks at the caller.
-    fn divide_on_device(&self, cx: &Context, op: Op, mut b: MatMut<T>) -> Result<()> {
-        let (queue, cols, is_there) = (cx.queue(), b.cols(), b.is_on_device());
-        let mut width =
-            if is_there { cols } else { (columns_with_room::<T>(cx, b.rows()) / 2).clamp(1, cols) };
-        if cx.settings().is_watched() {
-            width = width.min(WATCHED_COLUMNS);
-        }
-        let (progress, mut start) = (Progress::of_work(cx, cols as f64), 0);
-        cx.settings().ensure_wanted()?;
-        while start < cols {
-            let mut part = b.part_mut(.., start..cols.min(start + width));
-            let solved = match is_there {
-                true => {
-                    self.substitute(cx, op, part).and_then(|()| queue.finish()).map_err(Error::after_writing)
-                }
-                false => DeviceMatrix::copy_of(cx, &part).and_then(|mut x| {
-                    self.substitute(cx, op, x.view_mut()).and_then(|()| queue.finish())?;
-                    deliver(cx, x.view(), part.view_mut())
-                }),
-            };
-            match solved {
-                Ok(()) => start += width,
-                Err(Error::OutOfMemory { .. }) if width > 1 => width /= 2,
-                Err(error) => return Err(if start == 0 { error } else { error.after_writing() }),
-            }
-            if start < cols {
-                progress.has_done(start as f64)?;
-            }
-        }
-        progress.finish();
-        Ok(())
     }
 
     /// Solves for a `b` in the memory of the factors, without waiting for the device.
@@ -232,17 +191,7 @@ impl<T: Scalar> Factorization<T> for Factors<'_, T> {
         cx.queue().ensure_reachable(self.slabs[0].columns)?;
         cx.queue().ensure_reachable(b.view())?;
         self.ensure_regular(cx)?;
-        if b.is_empty() {
-            Ok(())
-        } else if self.is_on_device() {
-            self.divide_on_device(cx, op, b)
-        } else if b.is_on_device() {
-            let mut x = host_copy(cx, b.view())?;
-            self.substitute(cx, op, x.view_mut()).map_err(Error::in_a_copy)?;
-            deliver(cx, x.view(), b)
-        } else {
-            self.substitute(&cx.adjusted(|settings| settings.must_finish = true), op, b)
-        }
+        divide_with(cx, self.is_on_device(), b, &|cx, b| self.substitute(cx, op, b))
     }
 
     fn scaled_determinant(&self, cx: &Context) -> Result<Determinant<T>> {

@@ -11,7 +11,7 @@ use tephrite_core::{Context, DeviceMatrix, Diagonal, MatMut, Op, Queue, Result, 
 
 use crate::host_matrix::host_copy;
 use crate::progress::Progress;
-use crate::site::{Site, any_on_device};
+use crate::site::{Site, any_on_device, if_room};
 
 /// What a matrix holds, to be replaced by an inverse.
 #[derive(Clone, Copy)]
@@ -175,6 +175,19 @@ impl<T: Scalar> Inversion<'_, T> {
 /// Fills the upper triangle of a matrix in any memory from the lower, as a Hermitian or else a symmetric matrix's.
 pub(crate) fn mirror_lower<T: Scalar>(cx: &Context, mut a: MatMut<T>, is_hermitian: bool) -> Result<()> {
     let op = if is_hermitian { Op::Adjoint } else { Op::Transpose };
+    // On the device, a trip to the host for each small block would take longer than all the rest.
+    if a.is_on_device()
+        && a.rows() <= 1024
+        && let Some(lower) = if_room(DeviceMatrix::copy_of(cx, &a))?
+    {
+        cx.queue().copy_triangle(Upper, lower.view().under(op), &mut a)?;
+        if is_hermitian && T::PRECISION.is_complex() {
+            let mut diagonal = host_copy(cx, a.view().diagonal().as_column())?;
+            diagonal.as_mut_slice().iter_mut().for_each(|entry| *entry = T::from_real(entry.re()));
+            cx.queue().copy(&diagonal, a.diagonal().into_column())?;
+        }
+        return Ok(());
+    }
     if a.rows() <= 64 {
         let mut lower = host_copy(cx, a.view())?;
         (0..lower.rows())

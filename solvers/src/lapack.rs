@@ -14,6 +14,7 @@ use crate::elimination::{Eliminated, Elimination};
 use crate::factors::{Factors, Kind};
 use crate::host_matrix::{deliver, host_copy};
 use crate::inverse::Inverting;
+pub use crate::ldl::lapack::{heinertia, hesv, hetrf, hetrs, sysv, sytrf, sytrs};
 pub use crate::mixed::{gesv_mixed, posv_mixed};
 pub use crate::qr::lapack::{gels, geqrf, ungqr, unmqr};
 use crate::range::{ensure_in_range, watching_range};

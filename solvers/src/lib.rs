@@ -1,4 +1,4 @@
-//! The LU, Cholesky and QR drivers, and the solver that chooses among them. Internal to Tephrite: depend on `tephrite`
+//! The LU, Cholesky, LDL and QR drivers, and the solver that chooses among them. Internal to Tephrite: depend on `tephrite`
 //! instead.
 
 #![forbid(unsafe_code)]
@@ -14,6 +14,7 @@ mod fit;
 mod host_matrix;
 mod inverse;
 pub mod lapack;
+mod ldl;
 mod look_ahead;
 mod lu;
 mod mixed;
@@ -25,6 +26,7 @@ pub mod residual;
 mod site;
 mod slabs;
 mod solve;
+mod substitution;
 mod survey;
 mod system;
 mod trust;
@@ -32,6 +34,8 @@ mod trust;
 pub use cholesky::Cholesky;
 pub use determinant::Determinant;
 pub use factorization::{Factorization, Magnitude};
+pub use ldl::lapack::LdlOutcome;
+pub use ldl::{Inertia, Ldl};
 pub use lu::Lu;
 pub use mixed::{Fallback, MixedReport, MixedRoute, MixedSolver};
 pub use owned::{Operand, OwnedMatrix};

@@ -36,6 +36,23 @@ pub(crate) fn in_one_turn<T: Scalar, R>(
     placed::<T, _>(cx.queue(), work, |_| Ok(job.take().expect("only a failure is tried again")()))?
 }
 
+/// Has `job` work on a device copy of a triangle, if that is where the work goes whole and there is room.
+pub(crate) fn on_a_device_copy<T: Scalar, R>(
+    cx: &Context,
+    work: Work,
+    (triangle, a): (Triangle, MatRef<T>),
+    job: impl FnOnce(MatMut<T>) -> Result<R>,
+) -> Result<Option<R>> {
+    if !placed::<T, _>(cx.queue(), work, |place| Ok(place == Place::Device))? {
+        return Ok(None);
+    }
+    let outcome =
+        DeviceMatrix::aligned_scratch(cx.queue(), a.rows(), a.cols(), false).and_then(|mut copy| {
+            cx.queue().copy_triangle(triangle, a, &mut copy).and_then(|()| job(copy.view_mut()))
+        });
+    if_room(outcome.map_err(Error::in_a_copy))
+}
+
 /// How many columns of this height a solver may plan to put on the device.
 pub(crate) fn columns_with_room<T>(cx: &Context, rows: usize) -> usize {
     (cx.queue().room() / (rows * size_of::<T>()).max(1) as u64) as usize

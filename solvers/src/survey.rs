@@ -1,7 +1,7 @@
 //! What is found out about a matrix, slab by slab, before the factors replace it.
 
 use tephrite_blas::{Finiteness, Fold, fold_rows};
-use tephrite_core::{MatRef, Queue, Result, Scalar, Triangle};
+use tephrite_core::{MatRef, Queue, Result, Scalar, Symmetry, Triangle};
 
 use crate::elimination::Elimination;
 use crate::range::exponent_for;
@@ -56,9 +56,13 @@ impl Survey {
             _ if self.is_complete => Ok(()),
             Some(seen) => seen.add(queue, self.is_mirrored.then_some(Triangle::Lower), used),
             None if self.sums.is_empty() => Ok(()),
-            None if self.is_mirrored => {
-                fold_mirrored(queue, Fold::Sum, used, None, &mut self.sums[slab.start..])
-            }
+            None if self.is_mirrored => fold_mirrored(
+                queue,
+                Fold::Sum,
+                (Symmetry::Hermitian, used),
+                None,
+                &mut self.sums[slab.start..],
+            ),
             None => {
                 self.sums[slab.cols()].copy_from_slice(&fold_rows(queue, Fold::Sum, None, used.t(), None)?);
                 Ok(())

@@ -88,6 +88,35 @@ template <class T> void cholesky(char uplo) {
   CHECK(tephrite_last_info() == 6);
 }
 
+// A real symmetric matrix is Hermitian.
+#define HERMITIAN(name) pick<T>(tephrite_ssy##name, tephrite_dsy##name, tephrite_che##name, tephrite_zhe##name)
+#define CALL_HERMITIAN(name, ...) in_current_form(HERMITIAN(name), HERMITIAN(name##_device), __VA_ARGS__)
+
+// Large entries on the other diagonal give four pairs of eigenvalues, and a negative one in the middle.
+template <class T> void indefinite(char uplo) {
+  Matrix<T> entries(n, n), x(n, nrhs);
+  Matrix<T> a = entries.with([&](auto i, auto j) { return i + j == n - 1 ? T(-60) : entries(std::max(i, j), std::min(i, j)); });
+  Matrix<T> factors = only(uplo, a), alone = factors, b = product('N', a, x, x), c = b;
+  int pivots[n], again[n], counts[3];
+  OK(CALL(sysv, uplo, n, nrhs, factors, +pivots, b));
+  CHECK(b.is(x, ROUNDINGS) && factors.is(only(uplo, factors)) && pivots[uplo == 'L' ? 0 : n - 1] == (uplo == 'L' ? -9 : -1));
+  OK(CALL(sytrf, uplo, n, alone, +again));
+  OK(CALL(sytrs, uplo, n, nrhs, alone, +again, c));
+  CHECK(c.is(x, ROUNDINGS) && !memcmp(again, pivots, sizeof pivots));
+
+  a = a.with([&](auto i, auto j) { return i == j ? T(std::real(a(i, i))) : i > j ? a(i, j) : conjugate(a(i, j)); });
+  factors = only(uplo, a), b = c = product('N', a, x, x);
+  OK(CALL_HERMITIAN(sv, uplo, n, nrhs, factors, +pivots, b));
+  OK(CALL_HERMITIAN(trs, uplo, n, nrhs, factors, +pivots, c));
+  OK(CALL_HERMITIAN(inertia, uplo, n, factors, +pivots, +counts));
+  CHECK(b.is(x, ROUNDINGS) && c.is(x, ROUNDINGS) && counts[0] == 4 && counts[1] == 5 && counts[2] == 0);
+
+  Matrix<T> singular = a.with([&](auto i, auto j) { return i == 4 || j == 4 ? T(0) : a(i, j); });
+  EXPECT(TEPHRITE_SINGULAR, CALL_HERMITIAN(trf, uplo, n, singular, +pivots));
+  OK(CALL_HERMITIAN(inertia, uplo, n, singular, +pivots, +counts));
+  CHECK(counts[0] == 4 && counts[1] == 4 && counts[2] == 1);
+}
+
 template <class T> void determinants() {
   Matrix<T> a(2, 2);
   a(0, 0) = 1, a(0, 1) = number<T>(2, 1), a(1, 0) = 3, a(1, 1) = 4;
@@ -248,7 +277,7 @@ template <class T> void batch(bool is_definite) {
 }
 
 template <class T> void solvers() {
-  lu<T>(), cholesky<T>('L'), cholesky<T>('U'), determinants<T>();
+  lu<T>(), cholesky<T>('L'), cholesky<T>('U'), indefinite<T>('L'), indefinite<T>('U'), determinants<T>();
   condition_and_scaling<T>(), refinement<T>();
   if constexpr (std::is_same_v<Real<T>, double>) mixed_precision<T>();
   least_squares<T>(), batch<T>(false), batch<T>(true);

@@ -103,6 +103,16 @@ fn swapping_lu() {
 }
 
 #[test]
+fn swapping_ldl() {
+    let (values, b) =
+        (crate::ldl::indefinite::<f32>(tephrite::Symmetry::Symmetric, 37), random_matrix(37, 1, 2));
+    let (mut a, mut x) = (there(&values, false), there(&b, false));
+    let options = Route::new(device(), Panel::Gpu).blocked(13).ldl();
+    lapack::sysv(device(), Triangle::Upper, a.view_mut(), &mut [0; 37], x.view_mut(), &options).unwrap();
+    assert_solves(values.view(), x.read().view(), b.view());
+}
+
+#[test]
 fn cholesky() {
     let values = hermitian::<f32>(37);
     let mut a = there(&values, false);

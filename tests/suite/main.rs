@@ -22,6 +22,7 @@ mod inverses;
 #[cfg(feature = "lapack")]
 mod lapack_panels;
 mod large;
+mod ldl;
 mod level3;
 mod lu;
 mod lu_solves;

@@ -7,6 +7,7 @@ mod finite;
 mod fold;
 mod gemm;
 mod items;
+mod ldl_factors;
 pub mod level1;
 pub mod level2;
 pub mod level3;
@@ -17,7 +18,6 @@ mod placing;
 mod reflectors;
 mod rows;
 mod staging;
-mod symmetry;
 mod transpose;
 mod trsm;
 mod vectors;
@@ -31,9 +31,10 @@ pub use gemm::{
     KernelPath, Multiplier, Product, Sharing, blocks, gemm, gemm_3m, gemm_f16, gemm_grouped, gemmt,
     kernel_path,
 };
-pub use panel::{NarrowLu, NarrowPanel, NarrowQr};
-pub use placing::{placed, take_over};
+pub use ldl_factors::{divide_by_blocks, reverse_lower, swap_in_columns};
+pub use panel::{DeviceLdl, NarrowLu, NarrowPanel, NarrowQr};
+pub use placing::{likely_seconds, placed, take_over};
 pub use rows::{permutation_of, swap_rows, unswap_rows};
-pub use symmetry::Symmetry;
+pub use tephrite_core::Symmetry;
 pub use transpose::transpose_in_place;
 pub use trsm::trsm;

@@ -4,7 +4,8 @@ use std::time::{Duration, Instant};
 
 use tephrite_core::internal::*;
 use tephrite_core::placement::{Host, Place, Work};
-use tephrite_core::{DeviceMatrix, Error, Placement, Queue, Result, Scalar, notice};
+use tephrite_core::profile::Profile;
+use tephrite_core::{DeviceKind, DeviceMatrix, Error, Placement, Queue, Result, Scalar, notice};
 
 use crate::{Engine, Product};
 
@@ -18,6 +19,16 @@ pub fn placed<T: Scalar, R>(queue: &Queue, work: Work, mut run: impl FnMut(Place
     let mut keep = |place| run(place).map(|done| result = Some(done));
     engine.place(work, |engine| engine.measure::<T>(), &mut keep)?;
     Ok(result.expect("the work has succeeded"))
+}
+
+/// The time that work is likely to take where [`placed`] would run it, for choosing between methods.
+pub fn likely_seconds<T: Scalar>(queue: &Queue, work: Work) -> f64 {
+    let host = queue.settings().host.unwrap_or_else(Host::own);
+    let Some(engine) = Engine::of::<T>(queue) else {
+        return work.seconds(&Profile::of_family(DeviceKind::Cpu, None), host, 0, Placement::Host);
+    };
+    let (profile, placement) = engine.outlook(work, host, |engine| engine.measure::<T>());
+    work.seconds(&profile, host, queue.room(), placement)
 }
 
 /// Gives notice that the CPU finishes what the device has failed to. Memory may come free again, but a device that
@@ -41,23 +52,30 @@ fn note_lack_of_memory(device: &str) {
 }
 
 impl Engine<'_> {
-    fn place(
-        &self,
-        work: Work,
-        measure: fn(Engine) -> Result<f64>,
-        run: &mut dyn FnMut(Place) -> Result<()>,
-    ) -> Result<()> {
+    /// The profile to predict with, measured if that may matter, and the placement that is in force.
+    fn outlook(&self, work: Work, host: Host, measure: fn(Engine) -> Result<f64>) -> (Profile, Placement) {
         let (gpu, settings, mut profile) = (self.gpu, self.queue.settings(), *self.gpu.profile());
         let placement = match settings.placement() {
             Placement::Device if !settings.must_finish => Placement::Device,
             _ if gpu.has_failed() => Placement::Host,
             placement => placement,
         };
-        let host = settings.host.unwrap_or_else(Host::own);
         let is_open_question = placement == Placement::Auto && !work.is_on_device() && !gpu.is_serial();
         if is_open_question && work.may_gain(host) {
             profile = gpu.measured_profile(work.precision, || self.aside(measure)).unwrap_or(profile);
         }
+        (profile, placement)
+    }
+
+    fn place(
+        &self,
+        work: Work,
+        measure: fn(Engine) -> Result<f64>,
+        run: &mut dyn FnMut(Place) -> Result<()>,
+    ) -> Result<()> {
+        let (gpu, settings) = (self.gpu, self.queue.settings());
+        let host = settings.host.unwrap_or_else(Host::own);
+        let (profile, placement) = self.outlook(work, host, measure);
         let choose = |room| Place::choose(&profile, host, room, work, placement);
         if choose(u64::MAX) == Place::Host {
             return run(Place::Host);

@@ -34,6 +34,38 @@ TEPHRITE_ROUTINE(posv)
   (tephrite_context *cx, tephrite_order order, char uplo, size_t n, size_t nrhs, TEPHRITE_INOUT(a), size_t lda,
    TEPHRITE_INOUT(b), size_t ldb);
 
+/* A = L D L^T or U D U^T for a symmetric matrix, the solve with those factors, and both. The other triangle is not used.
+ * A block of order 2 has negative pivots. With TEPHRITE_SINGULAR, the factors are still complete, and B is as it was. */
+TEPHRITE_ROUTINE(sytrf)
+  (tephrite_context *cx, tephrite_order order, char uplo, size_t n, TEPHRITE_INOUT(a), size_t lda, int pivots[]);
+TEPHRITE_ROUTINE(sytrs)
+  (tephrite_context *cx, tephrite_order order, char uplo, size_t n, size_t nrhs, TEPHRITE_IN(a), size_t lda,
+   const int pivots[], TEPHRITE_INOUT(b), size_t ldb);
+TEPHRITE_ROUTINE(sysv)
+  (tephrite_context *cx, tephrite_order order, char uplo, size_t n, size_t nrhs, TEPHRITE_INOUT(a), size_t lda,
+   int pivots[], TEPHRITE_INOUT(b), size_t ldb);
+
+#ifdef TEPHRITE_IS_COMPLEX
+/* The same for a Hermitian matrix. */
+TEPHRITE_ROUTINE(hetrf)
+  (tephrite_context *cx, tephrite_order order, char uplo, size_t n, TEPHRITE_INOUT(a), size_t lda, int pivots[]);
+TEPHRITE_ROUTINE(hetrs)
+  (tephrite_context *cx, tephrite_order order, char uplo, size_t n, size_t nrhs, TEPHRITE_IN(a), size_t lda,
+   const int pivots[], TEPHRITE_INOUT(b), size_t ldb);
+TEPHRITE_ROUTINE(hesv)
+  (tephrite_context *cx, tephrite_order order, char uplo, size_t n, size_t nrhs, TEPHRITE_INOUT(a), size_t lda,
+   int pivots[], TEPHRITE_INOUT(b), size_t ldb);
+#endif
+
+/* The numbers of positive, negative and zero eigenvalues, in three `counts`, from a real sytrf's factors or hetrf's. */
+#ifdef TEPHRITE_IS_COMPLEX
+TEPHRITE_ROUTINE(heinertia)
+#else
+TEPHRITE_ROUTINE(syinertia)
+#endif
+  (tephrite_context *cx, tephrite_order order, char uplo, size_t n, TEPHRITE_IN(a), size_t lda, const int pivots[],
+   int counts[]);
+
 /* Overwrite getrf's factors with the inverse of A, potrf's with the same triangle of it, and a triangle with its own.
  * `diag` is 'U' for a unit diagonal, or 'N'. With TEPHRITE_SINGULAR, nothing is changed. */
 TEPHRITE_ROUTINE(getri)

@@ -56,3 +56,37 @@ pub enum Op {
     /// The conjugate transpose of `A` (`C`).
     Adjoint,
 }
+
+/// How the triangle that is not stored follows from the one that is. For real types the two are the same.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Symmetry {
+    /// It is the transpose.
+    Symmetric,
+    /// It is the adjoint, and the diagonal is real.
+    Hermitian,
+}
+
+impl Symmetry {
+    /// The entry across the diagonal from this one.
+    #[inline]
+    pub fn across<T: crate::Scalar>(self, entry: T) -> T {
+        if self == Self::Hermitian { entry.conj() } else { entry }
+    }
+
+    /// What counts of an entry on the diagonal.
+    #[inline]
+    pub fn on_diagonal<T: crate::Scalar>(self, entry: T) -> T {
+        if self == Self::Hermitian { T::from_real(entry.re()) } else { entry }
+    }
+
+    /// The block across the diagonal from this one.
+    #[inline]
+    pub fn mirror<T: crate::Scalar>(self, a: crate::MatRef<T>) -> crate::MatRef<T> {
+        a.under(self.op())
+    }
+
+    /// The operation that leaves such a matrix as it is.
+    pub fn op(self) -> Op {
+        if self == Self::Hermitian { Op::Adjoint } else { Op::Transpose }
+    }
+}

@@ -25,7 +25,7 @@ mod view;
 pub use context::{Context, ContextOptions};
 pub use device::{Argument, Device, DeviceKind, Event, Kernel, Launch};
 pub use error::{Error, Result};
-pub use flags::{Diagonal, Op, Side, Triangle};
+pub use flags::{Diagonal, Op, Side, Symmetry, Triangle};
 pub use float::Float;
 pub use half::f16;
 pub use matrix::Matrix;
@@ -34,7 +34,8 @@ pub use num_complex::{Complex32, Complex64};
 pub use queue::Queue;
 pub use scalar::{Element, Precision, Real, Scalar};
 pub use settings::{
-    CholeskyOptions, ComplexProduct, LuOptions, Options, Panel, PanelBackend, Placement, QrOptions,
+    CholeskyOptions, ComplexProduct, LdlOptions, LuOptions, Options, Panel, PanelBackend, Placement,
+    QrOptions,
 };
 pub use tuning::{Observation, TuningFile, Verdict};
 pub use view::{BandRef, BatchMut, BatchRef, MatMut, MatRef, PackedMut, PackedRef, VecMut, VecRef};

@@ -24,6 +24,8 @@ pub struct Host {
     pub cores: usize,
     /// The seconds that each column of a factorization adds.
     pub column_seconds: f64,
+    /// The bytes a second at which the columns of LDL read their panel. More cores do not raise it.
+    pub ldl_bandwidth: f64,
 }
 
 /// A call, as far as its time and memory go. It starts with [`Work::new`].
@@ -39,6 +41,8 @@ pub struct Work {
     moved: f64,
     /// How many columns are factored, one after the other.
     columns: f64,
+    /// Whether the pivots are symmetric, so that each column reads all of its panel so far.
+    is_ldl: bool,
     /// The length of the columns that pass through the device, if the work can be streamed.
     streamed_rows: Option<f64>,
     /// The bytes of each of its independent parts, if it has such.
@@ -53,15 +57,17 @@ impl Host {
     const FACTORING_EFFICIENCY: f64 = 0.25;
     /// The bytes a second that one core packs for the link.
     const CORE_PACKING: f64 = 4e9;
+    /// The width of an LDL panel.
+    pub const LDL_WIDTH: usize = 64;
 
-    /// Tephrite's own routines.
+    /// Tephrite's own routines. On one core, LDL overtakes LU near order 2000, or 1000 in complex numbers.
     pub fn own() -> Self {
-        Self { cores: threads::count(), column_seconds: 2e-6 }
+        Self { cores: threads::count(), column_seconds: 2e-6, ldl_bandwidth: 2e9 }
     }
 
     /// A tuned BLAS and LAPACK with this many threads, to which the model leans, as the program had it anyway.
     pub const fn library(cores: usize) -> Self {
-        Self { cores, column_seconds: 0.0 }
+        Self { cores, column_seconds: 0.0, ldl_bandwidth: 15e9 }
     }
 }
 
@@ -80,6 +86,7 @@ impl Work {
             held: elements * element_bytes,
             moved: elements * element_bytes,
             columns: 0.0,
+            is_ldl: false,
             streamed_rows: None,
             part: None,
             is_on_device: false,
@@ -99,6 +106,14 @@ impl Work {
         let (long, short) = (rows.max(cols) as f64, rows.min(cols) as f64);
         let work = Self::new::<T>(share * short * short * (long - short / 3.0) / 2.0, long * short);
         Self { columns: short, ..work.returning(long * short) }
+    }
+
+    /// LDL of one triangle of this order, which cannot be streamed.
+    #[inline]
+    pub fn ldl<T: Scalar>(order: usize) -> Self {
+        let work = Self::factorization::<T>((order, order), 0.5);
+        let panels = 4 * order * (order / 32).clamp(32, 256);
+        Self { is_ldl: true, moved: work.moved / 2.0, ..work.with_workspace(panels as f64) }
     }
 
     /// The same, with so many elements to come back down.
@@ -177,12 +192,31 @@ impl Work {
         let efficiency = if self.columns > 0.0 { Host::FACTORING_EFFICIENCY } else { 1.0 };
         self.flops / (host.cores as f64 * Host::CORE_FLOPS * lanes * efficiency)
             + self.columns * host.column_seconds
+            + self.reread_bytes(Host::LDL_WIDTH) / host.ldl_bandwidth
+    }
+
+    /// What the columns of LDL read from panels of this width.
+    fn reread_bytes(&self, width: usize) -> f64 {
+        let entries = self.columns.powi(2) * self.columns.min(width as f64) / 4.0;
+        if self.is_ldl { entries * self.element_bytes } else { 0.0 }
+    }
+
+    /// The time that it is likely to take in the place that [`Place::choose`] gives it.
+    pub fn seconds(&self, profile: &Profile, host: Host, room: u64, placement: Placement) -> f64 {
+        match (Place::choose(profile, host, room, *self, placement), self.streamed_bytes(room)) {
+            (Place::Host, _) => self.host_seconds(host),
+            (Place::Streamed, Some(moved)) => self.device_seconds(profile, host, moved),
+            _ if self.bytes() > room => f64::INFINITY,
+            _ => self.device_seconds(profile, host, if self.is_on_device { 0.0 } else { self.moved }),
+        }
     }
 
     fn device_seconds(&self, profile: &Profile, host: Host, moved: f64) -> f64 {
         let rates = &profile.rates;
         rates.call_seconds
-            + self.columns * rates.column_seconds
+            + self.columns * if self.is_ldl { rates.ldl_column_seconds } else { rates.column_seconds }
+            + self.reread_bytes(2 * profile.blocks.ldl_depth.0)
+                / (profile.units as f64 * rates.unit_bandwidth)
             + moved / rates.link.min(host.cores as f64 * Host::CORE_PACKING)
             + self.flops / profile.flops(self.precision)
     }
@@ -235,7 +269,7 @@ mod tests {
     use super::*;
     use crate::DeviceKind;
 
-    const SIXTEEN: Host = Host { cores: 16, column_seconds: 2e-6 };
+    const SIXTEEN: Host = Host { cores: 16, column_seconds: 2e-6, ldl_bandwidth: 2e9 };
     const AMPLE: u64 = 64 << 30;
 
     fn family(capability: (u32, u32)) -> Profile {
@@ -294,6 +328,16 @@ mod tests {
             assert_eq!(place(Placement::Host, lu::<f64>(order).on_device(true)), Device);
         }
         assert_eq!(auto(&Profile::of_family(DeviceKind::Cpu, None), AMPLE, lu::<f64>(2)), Device);
+    }
+
+    #[test]
+    fn ldl_beats_lu_only_where_the_arithmetic_outweighs_its_panels() {
+        let ldl_wins = |order, room| {
+            let seconds = |work: Work| work.seconds(&family((9, 0)), SIXTEEN, room, Placement::Auto);
+            seconds(Work::ldl::<crate::Complex64>(order)) < seconds(lu::<crate::Complex64>(order))
+        };
+        assert_eq!([100, 4096, 32768].map(|order| ldl_wins(order, AMPLE)), [false, false, true]);
+        assert!(!ldl_wins(32768, 8 << 30), "only LU can be streamed");
     }
 
     #[test]

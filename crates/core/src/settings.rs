@@ -47,7 +47,7 @@ impl FromStr for Placement {
     }
 }
 
-/// Where panels are factored: the narrow column blocks of LU, and the diagonal blocks of Cholesky.
+/// Where panels are factored: the narrow column blocks of LU and LDL, and the diagonal blocks of Cholesky.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Panel {
@@ -183,6 +183,9 @@ pub mod purpose {
     /// Cholesky.
     #[derive(Clone, Debug)]
     pub enum Cholesky {}
+    /// LDL.
+    #[derive(Clone, Debug)]
+    pub enum Ldl {}
     /// QR and least squares.
     #[derive(Clone, Debug)]
     pub enum Qr {}
@@ -193,6 +196,7 @@ pub mod purpose {
     impl Hybrid for Any {}
     impl Hybrid for Lu {}
     impl Hybrid for Cholesky {}
+    impl Hybrid for Ldl {}
 }
 
 /// How work is done and watched. The defaults suit most uses.
@@ -205,6 +209,8 @@ pub struct Options<For = purpose::Any>(pub(crate) Settings, PhantomData<For>);
 pub type LuOptions = Options<purpose::Lu>;
 /// [`Options`] for Cholesky.
 pub type CholeskyOptions = Options<purpose::Cholesky>;
+/// [`Options`] for LDL, whose panels on the CPU are always Tephrite's own.
+pub type LdlOptions = Options<purpose::Ldl>;
 /// [`Options`] for QR and least squares.
 pub type QrOptions = Options<purpose::Qr>;
 

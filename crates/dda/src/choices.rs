@@ -65,7 +65,7 @@ impl Formulation {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Solver {
-    /// LU of the whole matrix, once for all orientations.
+    /// LU or LDL of the whole matrix, once for all orientations.
     Dense,
     /// An iteration for each wave, with FFTs for the products. It needs an OpenCL device.
     Fft,

@@ -3,8 +3,6 @@
 use std::fmt;
 use std::sync::Arc;
 
-use tephrite::LuOptions;
-
 use crate::error::ensure;
 use crate::{
     Cones, Directions, Forecast, Iteration, Lattice, Polarizability, Product, Result, SolidAngle, Solver,
@@ -215,9 +213,9 @@ impl Options {
     }
 
     /// Options for a factorization that reports and stops as these do.
-    pub(crate) fn for_lu(&self) -> LuOptions {
+    pub(crate) fn for_factoring<For>(&self) -> tephrite::Options<For> {
         let (progress, cancel_when) = (self.progress.clone(), self.cancel_when.clone());
-        LuOptions::default()
+        tephrite::Options::default()
             .progress(move |fraction| progress.iter().for_each(|report| report("factoring", fraction)))
             .cancel_when(move || cancel_when.as_ref().is_some_and(|should_stop| should_stop()))
     }

@@ -12,6 +12,7 @@ mod gemm;
 mod kernels;
 #[cfg(feature = "lapack")]
 mod lapack;
+mod ldl;
 mod lu;
 mod panel;
 mod product;
@@ -24,6 +25,7 @@ mod trsm;
 pub use batches::for_each_member;
 pub use cholesky::potrf;
 pub use gemm::{gemm, gemmt};
+pub use ldl::{LdlPanel, PairInverse, Pivot, PivotKind, Pivoting};
 pub use lu::getrf;
 pub use panel::{PanelTeam, with_panel_team};
 pub use qr::{euclidean_norm, geqrt, inner_products};

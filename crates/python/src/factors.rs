@@ -4,7 +4,7 @@ use std::any::Any;
 
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use tephrite::{Cholesky, Complex64, Determinant, Factorization, Lu};
+use tephrite::{Cholesky, Complex64, Determinant, Factorization, Ldl, Lu, Symmetry};
 
 use crate::arrays::{
     Array, Entry, Input, Output, entries, into_array, op, triangle, with_entry, with_entry_of,
@@ -33,6 +33,7 @@ pub struct Factors {
 enum Kept<T> {
     Lu(Lu<T>),
     Cholesky(Cholesky<T>),
+    Ldl(Ldl<T>),
 }
 
 impl Factors {
@@ -44,6 +45,7 @@ impl Factors {
         match self.kept() {
             Kept::Lu(lu) => lu,
             Kept::Cholesky(cholesky) => cholesky,
+            Kept::Ldl(ldl) => ldl,
         }
     }
 
@@ -61,16 +63,27 @@ impl Factors {
 
 #[pymethods]
 impl Factors {
-    /// By LU, or with `lower` by Cholesky.
+    /// By LU, or with `lower` by Cholesky, or with `hermitian` too by LDL.
     #[new]
-    fn new(py: Python, cx: Py<Context>, a: &Array, lower: Option<bool>) -> PyResult<Self> {
+    #[pyo3(signature = (cx, a, lower, hermitian=None))]
+    fn new(
+        py: Python,
+        cx: Py<Context>,
+        a: &Array,
+        lower: Option<bool>,
+        hermitian: Option<bool>,
+    ) -> PyResult<Self> {
         let (own, letter) = (&cx.get().0, crate::arrays::letter_of(a));
         let kept: Box<dyn Any + Send + Sync> = with_entry_of!(a, T => {
             let borrowed = Input::<T>::of(a)?;
             let a = borrowed.matrix()?;
-            Box::new(run(py, entries(a), |stop| match lower {
-                None => Lu::factor(own, a, &stop.options()).map(Kept::Lu),
-                Some(lower) => Cholesky::factor(own, triangle(lower), a, &stop.options()).map(Kept::Cholesky),
+            Box::new(run(py, entries(a), |stop| match (lower.map(triangle), hermitian) {
+                (None, _) => Lu::factor(own, a, &stop.options()).map(Kept::Lu),
+                (Some(part), None) => Cholesky::factor(own, part, a, &stop.options()).map(Kept::Cholesky),
+                (Some(part), Some(hermitian)) => {
+                    let symmetry = if hermitian { Symmetry::Hermitian } else { Symmetry::Symmetric };
+                    Ldl::factor(own, symmetry, part, a, &stop.options()).map(Kept::Ldl)
+                }
             })?)
         });
         Ok(Self { cx, letter, kept })
@@ -96,6 +109,7 @@ impl Factors {
         let doubts = with_entry!(self.letter, T => self.run::<T, _>(py, None, |_, _| match self.kept::<T>() {
             Kept::Lu(lu) => lu.doubts(),
             Kept::Cholesky(cholesky) => cholesky.doubts(),
+            Kept::Ldl(ldl) => ldl.doubts(),
         })?);
         Ok(doubts.iter().map(crate::solve::words_for).collect())
     }
@@ -104,19 +118,30 @@ impl Factors {
         with_entry!(self.letter, T => self.run::<T, _>(py, Some(0), |factors, cx| factors.determinant_in(cx).map(parts_of)))
     }
 
-    fn factor(&self, py: Python, is_upper: bool) -> PyResult<Py<PyAny>> {
+    /// `L`, or the factor that follows it.
+    fn factor(&self, py: Python, is_second: bool) -> PyResult<Py<PyAny>> {
         with_entry!(self.letter, T => into_array(py, run(py, 0, |_| match self.kept::<T>() {
-            Kept::Lu(lu) if is_upper => lu.u(),
+            Kept::Lu(lu) if is_second => lu.u(),
             Kept::Lu(lu) => lu.l(),
             Kept::Cholesky(cholesky) => cholesky.l(),
+            Kept::Ldl(ldl) if is_second => ldl.d(),
+            Kept::Ldl(ldl) => ldl.l(),
         })?))
     }
 
-    /// Those of LU, and the column of the first that is zero.
+    /// Those of LU or the permutation of LDL, and the column of the first pivot that is zero.
     fn pivots(&self) -> (Vec<u32>, Option<usize>) {
         with_entry!(self.letter, T => match self.kept::<T>() {
             Kept::Lu(lu) => (lu.pivots().to_vec(), lu.zero_pivot()),
             Kept::Cholesky(_) => (Vec::new(), None),
+            Kept::Ldl(ldl) => (ldl.permutation(), ldl.zero_pivot()),
+        })
+    }
+
+    fn inertia(&self) -> Option<(usize, usize, usize)> {
+        with_entry!(self.letter, T => match self.kept::<T>() {
+            Kept::Ldl(ldl) => ldl.inertia().map(|counts| (counts.positive, counts.negative, counts.zero)),
+            _ => None,
         })
     }
 

@@ -29,6 +29,7 @@ from ._dda_results import (
 from ._devices import Device, devices
 from ._factor_objects import LU, Cholesky
 from ._factorizations import cho_factor, cho_solve, cholesky, lu_factor, lu_solve
+from ._indefinite import LDL, ldl
 from ._least_squares import lstsq, qr
 from ._product import matmul
 from ._solvers import det, inv, slogdet, solve
@@ -50,6 +51,7 @@ else:
 __version__ = _native.VERSION
 
 __all__ = [
+    "LDL",
     "LU",
     "Cholesky",
     "ConeMeans",
@@ -72,6 +74,7 @@ __all__ = [
     "det",
     "devices",
     "inv",
+    "ldl",
     "lstsq",
     "lu_factor",
     "lu_solve",

@@ -17,14 +17,21 @@ from ._verdicts import SlogdetResult, determinant_of, slogdet_of, warn
 
 
 class _Factors:
-    def __init__(self, a: ArrayLike, lower: bool | None, check_finite: bool, device: Selector) -> None:
+    def __init__(
+        self,
+        a: ArrayLike,
+        lower: bool | None,
+        check_finite: bool,
+        device: Selector,
+        hermitian: bool | None = None,
+    ) -> None:
         a = matrices(numbers(a)[0], square=True)
         if a.ndim > 2:
             raise ValueError(f"{type(self).__name__} takes one matrix, not a stack of shape {a.shape}")
         if check_finite:
             ensure_finite(a)
         self._cx, self._is_lu = context(device), lower is None
-        self._factors = _native.Factors(self._cx, a, lower)
+        self._factors = _native.Factors(self._cx, a, lower, hermitian)
         # One entry stands for all, so that this has the matrix's shape and type without its memory.
         self._form = np.broadcast_to(a.dtype.type(0), a.shape)
 
@@ -89,11 +96,17 @@ class _Factors:
         if check_finite:
             ensure_finite(b)
         if b.dtype != self.dtype:
-            pivots, lower = np.array(self._factors.pivots()[0], np.uint32), None if self._is_lu else True
-            return substitute(self._cx, self._in_double, pivots, lower, trans, b, overwrite_b)
+            return self._solve_in_double(b, trans, overwrite_b)
+        return self._solve_with(self._factors, b, trans, overwrite_b)
+
+    def _solve_in_double(self, b: Array, trans: int, overwrite_b: bool) -> Array:
+        pivots, lower = np.array(self._factors.pivots()[0], np.uint32), None if self._is_lu else True
+        return substitute(self._cx, self._in_double, pivots, lower, trans, b, overwrite_b)
+
+    def _solve_with(self, factors: _native.Factors, b: Array, trans: int, overwrite_b: bool) -> Array:
         columns = right_sides(self._form, b)
         x = columns.to_solve_in(overwrite_b)
-        self._factors.solve(x, trans)
+        factors.solve(x, trans)
         return columns.restored(x)
 
     def __copy__(self) -> Any:
@@ -105,7 +118,7 @@ class _Factors:
 
     def __reduce__(self) -> NoReturn:
         raise TypeError(
-            f"{type(self).__name__} cannot be pickled: store the result of lu_factor or cho_factor instead"
+            f"{type(self).__name__} cannot be pickled: store the result of lu_factor, cho_factor or ldl instead"
         )
 
     def __repr__(self) -> str:

@@ -21,7 +21,7 @@ def signature(routine):
 
 def interface():
     for name, item in PUBLIC.items():
-        if inspect.isfunction(item) or item in (tephrite.LU, tephrite.Cholesky):
+        if inspect.isfunction(item) or item in (tephrite.LU, tephrite.Cholesky, tephrite.LDL):
             yield f"{name}{signature(item)}"
         if inspect.isclass(item):
             inherited = dir(item.__base__) if item.__base__.__module__ == "builtins" else ()
@@ -58,9 +58,9 @@ def test_results_can_be_stored():
     assert (restored.mueller == light.mueller).all() and b"tephrite._" not in stored
 
 
-@pytest.mark.parametrize("kind", [tephrite.LU, tephrite.Cholesky])
+@pytest.mark.parametrize("kind", [tephrite.LU, tephrite.Cholesky, tephrite.LDL])
 def test_factors_can_be_copied_but_not_stored(kind):
     for copied in copy.copy(kind([[4]])), copy.deepcopy([kind([[4]])])[0]:
         assert copied.solve([8]) == 2
-    with pytest.raises(TypeError, match="result of lu_factor or cho_factor"):
+    with pytest.raises(TypeError, match="result of lu_factor, cho_factor or ldl"):
         pickle.dumps(kind([[4]]))

@@ -4,7 +4,7 @@ use std::ffi::c_char;
 use std::thread;
 
 use lapack_sys as sys;
-use tephrite_core::{Precision, Scalar};
+use tephrite_core::{Precision, Scalar, Symmetry, Triangle};
 
 use crate::Padded;
 
@@ -55,6 +55,28 @@ impl<T: Scalar> Padded<T> {
             in_precision!(spotrf_ | dpotrf_ | cpotrf_ | zpotrf_, (&lower, &n, a.cast(), &ld, &mut info))
         };
         failed_column(info)
+    }
+
+    /// LAPACK's `?sytrf` or `?hetrf` of a column-major matrix: its `ipiv`, and the first zero pivot.
+    pub fn lapack_sytrf(&mut self, (symmetry, triangle): (Symmetry, Triangle)) -> (Vec<i32>, Option<usize>) {
+        let ([_, n, ld], mut info) = (self.fortran_sizes(), 0);
+        // So little workspace gets the unblocked code.
+        let (mut pivots, mut work) = (vec![0; n as usize], [T::ZERO]);
+        let uplo = if triangle == Triangle::Lower { b'L' } else { b'U' } as c_char;
+        let (a, ipiv, work) = (self.view_mut().as_mut_ptr(), pivots.as_mut_ptr(), work.as_mut_ptr());
+        macro_rules! factor {
+            ($($routine:ident)|+) => {
+                in_precision!($($routine)|+, (&uplo, &n, a.cast(), &ld, ipiv, work.cast(), &1, &mut info))
+            };
+        }
+        // SAFETY: the sizes describe the matrix, the pivots and the workspace, and the routine's type has T's layout.
+        unsafe {
+            match symmetry {
+                Symmetry::Symmetric => factor!(ssytrf_ | dsytrf_ | csytrf_ | zsytrf_),
+                Symmetry::Hermitian => factor!(ssytrf_ | dsytrf_ | chetrf_ | zhetrf_),
+            }
+        }
+        (pivots, failed_column(info))
     }
 
     fn fortran_sizes(&self) -> [i32; 3] {

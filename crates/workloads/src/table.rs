@@ -34,6 +34,8 @@ fn families<T: Scalar, F: Float>() -> [(Family, Vec<Line>); 7] {
         ("getrf", &[], solvers::getrf::<T>, "LU factorization, on the device"),
         ("getrs", &[K, Trans(1), Warm], solvers::getrs::<T>, "Solve with LU factors, on the device"),
         ("potrf", &[], solvers::potrf::<T>, "Cholesky factorization of the lower triangle, on the device"),
+        ("sytrf", &[Warm], solvers::sytrf::<T>, "LDL factorization of a symmetric matrix, on the device"),
+        ("hetrf", &[], solvers::hetrf::<T>, "The same for a Hermitian matrix"),
         ("getri", &[], solvers::getri::<T>, "Inverse from LU factors, on the device"),
         ("potri", &[], solvers::potri::<T>, "Inverse from a Cholesky factor, on the device"),
         ("trtri", &[], solvers::trtri::<T>, "Inverse of a lower triangle, on the device"),

@@ -5,7 +5,7 @@ use tephrite_blas::{Engine, blocks, placed};
 use tephrite_core::internal::*;
 use tephrite_core::placement::{Place, Work};
 use tephrite_core::{
-    Context, DeviceMatrix, Error, MatMut, MatRef, Matrix, Op, Real, Result, Scalar, Triangle,
+    Context, DeviceMatrix, Error, MatMut, MatRef, Matrix, Op, Real, Result, Scalar, Symmetry, Triangle,
 };
 
 use super::iteration::Iteration;
@@ -25,7 +25,7 @@ const FEWEST_STEPS: usize = 30;
 pub(super) struct SingleFactors<'a, T: Scalar> {
     /// All of the matrix, or the lower triangle of a Hermitian one.
     given: MatRef<'a, T>,
-    is_hermitian: bool,
+    symmetry: Option<Symmetry>,
     uploaded: Option<DeviceMatrix<T>>,
     /// The infinity norm of the matrix.
     norm: f64,
@@ -36,7 +36,7 @@ impl<'a, T: Scalar> SingleFactors<'a, T> {
     pub fn new(cx: &Context, a: MatRef<'a, T>, method: Elimination) -> Result<Result<Self, Fallback>> {
         let (given, is_hermitian) =
             (if method.part() == Some(Triangle::Upper) { a.adjoint() } else { a }, method.part().is_some());
-        let part = is_hermitian.then_some(Triangle::Lower);
+        let (part, symmetry) = is_hermitian.then_some((Triangle::Lower, Symmetry::Hermitian)).unzip();
         // Residuals repay a copy on the device if the factorization goes there, and both fit.
         let work =
             Work::factorization::<T::Single>(a.shape(), 1.0).streaming(a.rows()).on_device(a.is_on_device());
@@ -51,7 +51,7 @@ impl<'a, T: Scalar> SingleFactors<'a, T> {
                 DeviceMatrix::aligned_scratch(cx.queue(), a.rows(), a.cols(), given.is_row_major())?;
             lacpy(cx.queue(), part, given, &mut copy).map(|()| Some(copy))
         })?;
-        let system = System { cx, a: uploaded.as_ref().map_or(given, DeviceMatrix::view), is_hermitian };
+        let system = System { cx, a: uploaded.as_ref().map_or(given, DeviceMatrix::view), symmetry };
 
         let norm = system.infinity_norm()?;
         if !f64::from(norm as f32).is_finite() {
@@ -63,7 +63,7 @@ impl<'a, T: Scalar> SingleFactors<'a, T> {
             .of_owned(&rough, rounded(&system)?)?
             .checked(true)
         {
-            Ok(factors) => Ok(Ok(Self { given, is_hermitian, uploaded, norm, factors })),
+            Ok(factors) => Ok(Ok(Self { given, symmetry, uploaded, norm, factors })),
             Err(Error::Singular { .. } | Error::NotPositiveDefinite { .. }) => {
                 Ok(Err(Fallback::FactorizationFailed))
             }
@@ -80,7 +80,7 @@ impl<'a, T: Scalar> SingleFactors<'a, T> {
         let own_bound =
             libm::scalbn(magnitude.norm, -magnitude.exponent) * roundoff * solve_ratio_limit(order) / 2.0;
         let iteration = Iteration {
-            system: System { cx, a, is_hermitian: self.is_hermitian },
+            system: System { cx, a, symmetry: self.symmetry },
             precondition: &|r| self.precondition(cx, r),
             tolerance: self.norm * (order as f64).sqrt() * roundoff,
             summed_tolerance: if cx.settings().stops_as_lapack { f64::INFINITY } else { own_bound },
@@ -112,8 +112,8 @@ impl<'a, T: Scalar> SingleFactors<'a, T> {
                 let rates = engine.gpu.profile().rates;
                 27.0 * rates.unit_flops[1] / rates.unit_bandwidth
             });
-        let work =
-            if T::PRECISION.is_complex() { 2.0 } else { 1.0 } / if self.is_hermitian { 2.0 } else { 1.0 };
+        let work = if T::PRECISION.is_complex() { 2.0 } else { 1.0 }
+            / if self.symmetry.is_some() { 2.0 } else { 1.0 };
         ((self.given.rows() as f64 * work / rows_for_a_step) as usize / columns.div_ceil(8).max(1))
             .max(FEWEST_STEPS)
     }
@@ -124,7 +124,7 @@ fn rounded<T: Scalar>(system: &System<T>) -> Result<OwnedMatrix<T::Single>> {
     let (queue, a, order) = (system.cx.queue(), system.a, system.a.rows());
     if a.is_on_device()
         && let Some(mut single) =
-            if_room(DeviceMatrix::aligned_scratch(queue, order, order, !system.is_hermitian))?
+            if_room(DeviceMatrix::aligned_scratch(queue, order, order, system.symmetry.is_none()))?
     {
         return convert(queue, a, &mut single).map(|()| single.into());
     }

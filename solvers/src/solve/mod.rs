@@ -33,8 +33,8 @@ const MARGIN: f64 = 64.0;
 #[non_exhaustive]
 pub enum Method {
     /// The one that suits the matrix: QR unless it is square, substitution for a triangle, Cholesky for a Hermitian
-    /// matrix, and LU for any other or if Cholesky fails. If LU proves inaccurate and has left the matrix intact, QR
-    /// takes over.
+    /// matrix, and LU for any other. Where Cholesky fails, and for a complex symmetric matrix, it is the faster of LDL
+    /// and LU. If that proves inaccurate and has left the matrix intact, QR takes over.
     #[default]
     Auto,
     /// LU with partial pivoting.
@@ -45,9 +45,11 @@ pub enum Method {
     Qr,
     /// Substitution, for a triangular or diagonal matrix. Asking for it is the same as `Auto`.
     Substitution,
+    /// LDL, for a matrix that is Hermitian or symmetric up to rounding. It alone reports the inertia.
+    Ldl,
 }
 
-/// How hard LU and Cholesky try.
+/// How hard a square solve tries. LDL refines without equilibrating, and has no mixed precision.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Effort {

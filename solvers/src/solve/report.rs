@@ -7,10 +7,12 @@ use tephrite_core::Scalar;
 
 use super::Method;
 use crate::residual::{solve_ratio_limit, unit_roundoff};
-use crate::{Diagnosis, MixedReport, MixedRoute};
+use crate::{Diagnosis, Inertia, MixedReport, MixedRoute};
 
 /// The factors of a singular matrix in mixed precision can give an estimate of nearly this.
 const LEAST_ROUGH_RCOND: f64 = 1e-6;
+/// The entries of `U`, and those of `D`, nearly always stay below the norm of `A`.
+const SUSPECT_GROWTH: f64 = 4.0;
 
 /// What [`solve`](crate::solve), [`invert`](crate::invert) or [`determinant`](crate::determinant) did and found.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -32,6 +34,8 @@ pub struct Report {
     pub refinement: Option<Diagnosis>,
     /// What [`Effort::Mixed`](crate::Effort::Mixed) did.
     pub mixed: Option<MixedReport>,
+    /// How many eigenvalues have each sign, if LDL has factored a real or Hermitian matrix.
+    pub inertia: Option<Inertia>,
     /// The reasons not to trust the result, which a user should be shown. Usually there are none.
     pub doubts: Vec<Doubt>,
 }
@@ -48,8 +52,14 @@ pub enum Doubt {
     Unbounded(f64),
     /// The scaled residual is the first, which is not below the second.
     Inaccurate(f64, f64),
-    /// An entry of `U` is so many times the norm of `A`, which is no longer there for measuring the residual.
+    /// An entry of `U`, or of `D`, is so many times the norm of `A`, which is no longer there for measuring the residual.
     Growth(f64),
+}
+
+impl Doubt {
+    pub(crate) fn of_growth(growth: f64) -> Option<Self> {
+        (growth > SUSPECT_GROWTH).then_some(Self::Growth(growth))
+    }
 }
 
 impl fmt::Display for Doubt {

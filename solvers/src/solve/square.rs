@@ -5,7 +5,7 @@ use std::time::Instant;
 use tephrite_core::Triangle::Lower;
 use tephrite_core::internal::*;
 use tephrite_core::placement::Work;
-use tephrite_core::{Context, Error, MatRef, Matrix, Op, Result, Scalar, Triangle};
+use tephrite_core::{Context, Error, MatRef, Matrix, Op, Result, Scalar, Symmetry, Triangle};
 
 use super::diagonal::DiagonalMatrix;
 use super::structure::find_asymmetry;
@@ -14,14 +14,15 @@ use crate::elimination::Elimination;
 use crate::factors::Factors;
 use crate::host_matrix::{host_copy, largest, on_host};
 use crate::inverse::mirror_lower;
+use crate::ldl::{LdlFactors, Pivoted};
 use crate::qr::Householder;
 use crate::range::{bring_in, exponent_for, has_underflowed};
 use crate::residual::{
     inverse_ratio, irregular, is_finite, solve_ratio, solve_ratio_limit, unit_roundoff, widen,
 };
-use crate::site::in_one_turn;
+use crate::site::{in_one_turn, on_a_device_copy};
 use crate::trust::refine::Refinement;
-use crate::{Diagnosis, Factorization, MixedSolver, Operand, lapack};
+use crate::{Diagnosis, Factorization, Ldl, MixedSolver, Operand, OwnedMatrix, lapack};
 
 /// A product such as `Q D Q'` is Hermitian only up to its rounding errors.
 const ROUNDOFFS_OF_ASYMMETRY: f64 = 256.0;
@@ -49,6 +50,15 @@ impl<T: Scalar> Square<'_, T> {
     pub fn run(cx: &Context, a: Operand<T>, task: Task<T>, options: &SolveOptions) -> Solved<T> {
         cx.queue().ensure_reachable(a.view())?;
         cx.settings().forced_width()?;
+        if (options.method, options.effort) == (Method::Ldl, Effort::Mixed) {
+            return Err(Error::InvalidArgument("LDL takes no mixed precision".into()));
+        }
+        let order = a.view().rows();
+        let columns = if let Task::Solve(b) = task { b.cols() } else { order };
+        let solving = Work::new::<T>((order as f64).powi(2) * columns as f64, 0.0);
+        let work = Elimination::Lu.work(a.view()).then(solving);
+        let factoring = 1.0 - solving.flops() / work.flops().max(1.0);
+
         // Refinement and the residual need all of the matrix, to the end.
         let is_needed_later = options.measures_residual || options.effort != Effort::Plain;
         let is_written_out = match options.structure {
@@ -56,22 +66,24 @@ impl<T: Scalar> Square<'_, T> {
             Structure::Symmetric(_) | Structure::Hermitian(_) => true,
             _ => is_needed_later || options.method != Method::Auto,
         };
-        let (mut spare, mut given) = (None, a);
-        let mut a = given.reborrow();
-        if is_written_out {
-            let mut whole = a.into_mut(cx, &mut spare)?;
-            options.structure.write_out(cx, whole.view_mut())?;
-            a = Operand::disposable(whole);
-        }
-        let a = if is_needed_later { a.view().into() } else { a.reborrow() };
-
-        let order = a.view().rows();
-        let columns = if let Task::Solve(b) = task { b.cols() } else { order };
-        let solving = Work::new::<T>((order as f64).powi(2) * columns as f64, 0.0);
-        let work = Elimination::Lu.work(a.view()).then(solving);
-        let factoring = 1.0 - solving.flops() / work.flops().max(1.0);
-        let mut square = Square { cx, a, task, options, factoring, is_intact: true };
-        let (x, report) = in_one_turn::<T, _>(cx, work, || square.by_best_method())?;
+        let solve = |mut given: Operand<T>| {
+            let (mut spare, mut a) = (None, given.reborrow());
+            if is_written_out {
+                let mut whole = a.into_mut(cx, &mut spare)?;
+                options.structure.write_out(cx, whole.view_mut())?;
+                a = Operand::disposable(whole);
+            }
+            let a = if is_needed_later { a.view().into() } else { a.reborrow() };
+            Square { cx, a, task, options, factoring, is_intact: true }.by_best_method()
+        };
+        let (x, report) = in_one_turn::<T, _>(cx, work, || {
+            // A triangle that is going to the device anyway is written out there, in a fraction of the time.
+            let mirroring = options.structure.mirroring().filter(|_| is_written_out && !is_needed_later);
+            let there = mirroring.filter(|_| !a.view().is_on_device()).map(|(_, triangle)| {
+                on_a_device_copy(cx, work, (triangle, a.view()), |copy| solve(Operand::disposable(copy)))
+            });
+            there.and_then(Result::transpose).unwrap_or_else(|| solve(a))
+        })?;
         cx.settings().report(1.0);
         Ok((x, report.judged::<T>(order)))
     }
@@ -85,11 +97,13 @@ impl<T: Scalar> Square<'_, T> {
         };
         let outcome = match (method, structure) {
             (Method::Lu, _) => self.by(Elimination::Lu),
+            (Method::Ldl, _) => {
+                let declared = structure.mirroring().map(|(symmetry, _)| Ok(symmetry));
+                self.by_ldl(declared.unwrap_or_else(|| self.rough_symmetry())?)
+            }
             (_, Structure::PositiveDefinite(triangle)) => self.by(Elimination::Cholesky(triangle)),
             (Method::Cholesky, _) => {
-                let asymmetry =
-                    find_asymmetry(cx, self.a.view(), ROUNDOFFS_OF_ASYMMETRY * unit_roundoff::<T>())?;
-                asymmetry
+                self.asymmetry(Symmetry::Hermitian)?
                     .map_or(Ok(()), |place| Err(Error::not_hermitian(place, T::PRECISION.is_complex())))?;
                 self.by(Elimination::Cholesky(Lower))
             }
@@ -97,7 +111,8 @@ impl<T: Scalar> Square<'_, T> {
                 self.with(&DiagonalMatrix::of(cx, self.a.view())?, Method::Substitution)
             }
             (_, Structure::Triangular(triangle)) => self.by_substitution(triangle),
-            (_, Structure::Hermitian(_)) => self.by_cholesky_or_lu(),
+            (_, Structure::Hermitian(_)) => self.by_cholesky_if_definite(),
+            (_, Structure::Symmetric(_)) => self.by_ldl_or_lu(Symmetry::Symmetric),
             _ => self.by(Elimination::Lu),
         };
         let outcome = outcome.and_then(|solved| self.finished(solved, structure, start));
@@ -151,7 +166,7 @@ impl<T: Scalar> Square<'_, T> {
     }
 
     /// Cholesky takes half the time, if it works. It uses the lower triangle, which the upper one can restore.
-    fn by_cholesky_or_lu(&mut self) -> Solved<T> {
+    fn by_cholesky_if_definite(&mut self) -> Solved<T> {
         let (cx, diagonal) = (self.cx, host_copy(self.cx, self.a.view().diagonal().as_column())?);
         if diagonal.as_slice().iter().all(|&entry| widen(entry).re > 0.0) {
             match self.by(Elimination::Cholesky(Lower)) {
@@ -165,7 +180,40 @@ impl<T: Scalar> Square<'_, T> {
             mirror_lower(cx, a.t(), true)?;
             self.is_intact = true;
         }
-        self.by(Elimination::Lu)
+        self.by_ldl_or_lu(Symmetry::Hermitian)
+    }
+
+    /// Only LU equilibrates, and has a mixed precision.
+    fn by_ldl_or_lu(&mut self, symmetry: Symmetry) -> Solved<T> {
+        let takes_ldl = self.options.effort == Effort::Plain && Ldl::beats_lu(self.cx, self.a.view());
+        if takes_ldl { self.by_ldl(symmetry) } else { self.by(Elimination::Lu) }
+    }
+
+    fn by_ldl(&mut self, symmetry: Symmetry) -> Solved<T> {
+        let (rest, copy) =
+            Pivoted::in_range(&self.cx.stage(0.0..self.factoring), symmetry, self.a.reborrow())?;
+        self.is_intact &= copy.is_some();
+        let l = copy.as_ref().map_or(self.a.view(), OwnedMatrix::view);
+        let (x, mut report) = self.with(&LdlFactors { l, rest: &rest }, Method::Ldl)?;
+        report.doubts.extend(rest.growth());
+        Ok((x, Report { inertia: rest.inertia(), ..report }))
+    }
+
+    fn asymmetry(&self, symmetry: Symmetry) -> Result<Option<(usize, usize)>> {
+        find_asymmetry(self.cx, symmetry, self.a.view(), ROUNDOFFS_OF_ASYMMETRY * unit_roundoff::<T>())
+    }
+
+    fn rough_symmetry(&self) -> Result<Symmetry> {
+        let Some((row, col)) = self.asymmetry(Symmetry::Hermitian)? else { return Ok(Symmetry::Hermitian) };
+        if T::PRECISION.is_complex() && self.asymmetry(Symmetry::Symmetric)?.is_none() {
+            return Ok(Symmetry::Symmetric);
+        }
+        let (wanted, this) =
+            if T::PRECISION.is_complex() { (" or Hermitian", "Hermitian") } else { ("", "symmetric") };
+        let place = format!("row {}, column {}", row + 1, col + 1);
+        Err(Error::InvalidArgument(format!(
+            "LDL needs a symmetric{wanted} matrix, but this is not {this} in {place}"
+        )))
     }
 
     /// A Cholesky that was not asked for, and may have passed a zero pivot, reports the method `Auto`.

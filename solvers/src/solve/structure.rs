@@ -1,9 +1,9 @@
-//! Seeing whether a matrix is diagonal, triangular or Hermitian, and writing out one that is only declared so.
+//! Seeing whether a matrix is diagonal, triangular, symmetric or Hermitian, and writing out one that is only declared so.
 
 use tephrite_blas::matcopy::laset;
 use tephrite_blas::{Fold, fold_rows};
 use tephrite_core::Triangle::{Lower, Upper};
-use tephrite_core::{Context, MatMut, MatRef, Result, Scalar, Triangle, threads};
+use tephrite_core::{Context, MatMut, MatRef, Result, Scalar, Symmetry, Triangle, threads};
 
 use crate::host_matrix::host_copy;
 use crate::inverse::mirror_lower;
@@ -13,7 +13,7 @@ use crate::residual::widen;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Structure {
-    /// Nothing yet: the solver looks whether it is exactly diagonal, triangular or Hermitian.
+    /// Nothing yet: the solver looks whether it is exactly diagonal, triangular, Hermitian or symmetric.
     #[default]
     Unknown,
     /// It is to be treated as having none.
@@ -36,18 +36,34 @@ impl Structure {
         if a.is_empty() {
             return Ok(Self::General);
         }
-        let (col, row) = (host_copy(cx, a.part(.., ..1))?, host_copy(cx, a.part(..1, ..).adjoint())?);
+        let (col, row) = (host_copy(cx, a.part(.., ..1))?, host_copy(cx, a.part(..1, ..).t())?);
         let is_clear = |first: &[T], a: MatRef<T>| -> Result<bool> {
             let largest = || fold_rows(cx.queue(), Fold::Largest, Some(Lower), a.part(1.., ..), None);
             Ok(first[1..].iter().all(|&entry| entry == T::ZERO) && Fold::Largest.all(&largest()?) == 0.0)
+        };
+        let is_mirrored = |symmetry: Symmetry| -> Result<bool> {
+            let starts_so = col.as_slice().iter().zip(row.as_slice()).all(|(&x, &y)| x == symmetry.across(y));
+            Ok(starts_so && find_asymmetry(cx, symmetry, a, 0.0)?.is_none())
         };
         Ok(match (is_clear(col.as_slice(), a)?, is_clear(row.as_slice(), a.t())?) {
             (true, true) => Self::Diagonal,
             (true, false) => Self::Triangular(Upper),
             (false, true) => Self::Triangular(Lower),
-            _ if col == row && find_asymmetry(cx, a, 0.0)?.is_none() => Self::Hermitian(Lower),
+            _ if is_mirrored(Symmetry::Hermitian)? => Self::Hermitian(Lower),
+            _ if T::PRECISION.is_complex() && is_mirrored(Symmetry::Symmetric)? => Self::Symmetric(Lower),
             _ => Self::General,
         })
+    }
+
+    /// The triangle that it mirrors, and how.
+    pub(crate) fn mirroring(self) -> Option<(Symmetry, Triangle)> {
+        match self {
+            Self::Symmetric(triangle) => Some((Symmetry::Symmetric, triangle)),
+            Self::Hermitian(triangle) | Self::PositiveDefinite(triangle) => {
+                Some((Symmetry::Hermitian, triangle))
+            }
+            _ => None,
+        }
     }
 
     /// One that holds all of the matrix.
@@ -80,32 +96,34 @@ impl Structure {
     }
 }
 
-/// A place in the lower triangle that is not the conjugate of its mirror image.
+/// A place in the lower triangle that is not the mirror image of the one across.
 ///
-/// The tolerance is relative to the two diagonal entries, which bound the pair in a definite matrix.
+/// The tolerance is relative to the two diagonal entries, which bound the pair in a definite matrix, or else to the
+/// entry itself.
 pub(super) fn find_asymmetry<T: Scalar>(
     cx: &Context,
+    symmetry: Symmetry,
     a: MatRef<T>,
     tolerance: f64,
 ) -> Result<Option<(usize, usize)>> {
     // Narrow bands keep the strided side in cache.
     const BAND: usize = 32;
     if a.is_on_device() {
-        return find_asymmetry(cx, host_copy(cx, a)?.view(), tolerance);
+        return find_asymmetry(cx, symmetry, host_copy(cx, a)?.view(), tolerance);
     }
     let (a, n) = (a.on_host()?, a.rows());
     let stored = if a.is_conjugated() { a.conj() } else { a };
     let stored = if stored.is_row_major() { stored.t() } else { stored };
-    let scale = |index: usize| widen(a.get(index, index)).re.abs().sqrt();
+    let scale = |index: usize| widen(a.get(index, index)).norm().sqrt();
     let in_band = |band: usize| {
         let first = band * BAND;
         let columns: Vec<&[T]> = (first..n.min(first + BAND)).map(|col| stored.column_slice(col)).collect();
         (first..n).find_map(|row| {
             let mut pairs = columns.iter().zip(&stored.column_slice(row)[first..=row]).zip(first..);
             pairs.find_map(|((column, mirror), col)| {
-                let distance = || (widen(column[row]) - widen(mirror.conj())).norm();
-                let is_close =
-                    column[row] == mirror.conj() || distance() <= tolerance * scale(row) * scale(col);
+                let (entry, mirror) = (widen(column[row]), widen(symmetry.across(*mirror)));
+                let size = || (scale(row) * scale(col)).max(entry.norm().min(mirror.norm()));
+                let is_close = entry == mirror || (entry - mirror).norm() <= tolerance * size();
                 (!is_close).then_some((row, col))
             })
         })
@@ -129,8 +147,11 @@ mod tests {
         for (row, col) in [(0, 0), (31, 32), (32, 31), (69, 0), (63, 64), (69, 69)] {
             let mut a = hermitian.clone();
             a[(row, col)].im += 1e-9;
-            assert_eq!(find_asymmetry(&cx, a.view(), 0.0), Ok(Some((row.max(col), row.min(col)))));
-            assert_eq!(find_asymmetry(&cx, a.view().t(), 1e-9), Ok(None));
+            assert_eq!(
+                find_asymmetry(&cx, Symmetry::Hermitian, a.view(), 0.0),
+                Ok(Some((row.max(col), row.min(col))))
+            );
+            assert_eq!(find_asymmetry(&cx, Symmetry::Hermitian, a.view().t(), 1e-9), Ok(None));
             assert_eq!(Structure::of(&cx, a.view()), Ok(Structure::General));
         }
     }

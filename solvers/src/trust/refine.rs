@@ -2,7 +2,9 @@
 
 use tephrite_blas::{Fold, is_finite, scale_lines};
 use tephrite_core::internal::*;
-use tephrite_core::{Context, MatMut, MatRef, Matrix, Op, Real, Result, Scalar, Triangle, ensure_shape};
+use tephrite_core::{
+    Context, MatMut, MatRef, Matrix, Op, Real, Result, Scalar, Symmetry, Triangle, ensure_shape,
+};
 
 use super::estimate::estimate_norms;
 use super::scaling::Scaling;
@@ -79,7 +81,16 @@ impl<'a, T: Scalar> Refinement<'a, T> {
         triangle: Triangle,
         a: MatRef<'a, T>,
     ) -> Self {
-        Self { system: System::hermitian(cx, triangle, a), op: Op::None, factors, scaling: None }
+        Self::mirrored(cx, factors, (Symmetry::Hermitian, triangle), a)
+    }
+
+    pub fn mirrored(
+        cx: &'a Context,
+        factors: &'a dyn Factorization<T>,
+        (symmetry, triangle): (Symmetry, Triangle),
+        a: MatRef<'a, T>,
+    ) -> Self {
+        Self { system: System::mirrored(cx, symmetry, triangle, a), op: Op::None, factors, scaling: None }
     }
 
     /// Refines `X`, in any memory.

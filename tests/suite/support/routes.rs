@@ -1,6 +1,6 @@
 //! The ways that a factorization can go.
 
-use tephrite::{CholeskyOptions, LuOptions, Panel, PanelBackend};
+use tephrite::{CholeskyOptions, LdlOptions, LuOptions, Panel, PanelBackend};
 
 use super::{Target, device, targets};
 
@@ -56,4 +56,5 @@ impl Route {
 
     options!(lu, LuOptions);
     options!(cholesky, CholeskyOptions);
+    options!(ldl, LdlOptions);
 }

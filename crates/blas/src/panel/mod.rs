@@ -1,8 +1,11 @@
 //! Factoring narrow panels and diagonal blocks on the device.
 
 mod cholesky;
+mod ldl;
 mod lu;
 mod qr;
 
+pub use ldl::DeviceLdl;
+pub(crate) use ldl::hermitian_flag;
 pub use lu::{NarrowLu, NarrowPanel};
 pub use qr::NarrowQr;

@@ -7,6 +7,7 @@ mod arrays;
 mod batches;
 mod context;
 mod flags;
+mod indefinite;
 mod inverses;
 mod least_squares;
 mod matcopy;

@@ -63,7 +63,7 @@ enum SolverChoice {
     /// The one with the lower predicted cost; dense takes over from an iteration that stalls
     #[default]
     Auto,
-    /// LU of the whole matrix, once for all orientations
+    /// LU or LDL of the whole matrix, once for all orientations
     Dense,
     /// An iteration with FFTs, on an OpenCL device
     Fft,

@@ -45,13 +45,15 @@ pub struct Arguments {
 
 #[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
 enum Method {
-    /// Substitution for a triangle; Cholesky for a Hermitian matrix; LU otherwise, or if that fails
+    /// Substitution for a triangle; Cholesky for a Hermitian matrix; LU otherwise, or LDL where that is faster
     #[default]
     Auto,
     /// LU with partial pivoting
     Lu,
     /// Cholesky, for a Hermitian positive definite matrix
     Cholesky,
+    /// LDL, for a symmetric or Hermitian matrix; it reports the inertia
+    Ldl,
     /// Householder QR, for any shape: least squares if A is tall, and the least norm if it is wide
     Qr,
 }
@@ -62,6 +64,7 @@ impl Arguments {
             Method::Auto => tephrite::Method::Auto,
             Method::Lu => tephrite::Method::Lu,
             Method::Cholesky => tephrite::Method::Cholesky,
+            Method::Ldl => tephrite::Method::Ldl,
             Method::Qr => tephrite::Method::Qr,
         };
         let effort = match self {

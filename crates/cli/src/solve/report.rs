@@ -52,6 +52,7 @@ pub fn name_of(method: Method) -> &'static str {
     match method {
         Method::Lu => "LU",
         Method::Cholesky => "Cholesky",
+        Method::Ldl => "LDL",
         Method::Qr => "QR",
         _ => "substitution",
     }

@@ -26,11 +26,20 @@ pub struct Summary<'a, T> {
     residual_norms: Vec<f64>,
     rcond: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    inertia: Option<Inertia>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     refinement: Option<Refinement>,
     #[serde(skip_serializing_if = "Option::is_none")]
     mixed: Option<Route>,
     #[serde(skip)]
     solution: Shown<'a, T>,
+}
+
+#[derive(Serialize)]
+struct Inertia {
+    positive: usize,
+    negative: usize,
+    zero: usize,
 }
 
 #[derive(Serialize)]
@@ -63,6 +72,11 @@ impl<'a, T: Scalar> Summary<'a, T> {
             residual: report.residual.expect("the program asks for it"),
             residual_norms: report.residual_norms,
             rcond: report.rcond,
+            inertia: report.inertia.map(|tephrite::Inertia { positive, negative, zero }| Inertia {
+                positive,
+                negative,
+                zero,
+            }),
             refinement: report.refinement.map(refinement),
             mixed: report.mixed.map(Route::from),
             solution,
@@ -100,6 +114,9 @@ impl<T: Scalar> fmt::Display for Summary<'_, T> {
             writeln!(f, "misfit    {misfit:.6e} (the {largest}norm of b - A x)")?;
         }
         self.rcond.map_or(Ok(()), |rcond| writeln!(f, "rcond     {rcond:.1e}"))?;
+        if let Some(Inertia { positive, negative, zero }) = self.inertia {
+            writeln!(f, "inertia   {positive} positive, {negative} negative, {zero} zero")?;
+        }
         self.refinement.as_ref().map_or(Ok(()), |refinement| write!(f, "{refinement}"))?;
         write!(f, "solution  {}", self.solution)
     }

@@ -123,12 +123,13 @@ fn add_fields(path: String, value: &Value, found: &mut Vec<String>) {
 
 #[test]
 fn json_fields() {
-    let folder = Folder::with(&[FILES, &[("huge.csv", "2e300,1\n3,4")]].concat());
+    let folder = Folder::with(&[FILES, &[("huge.csv", "2e300,1\n3,4"), ("small.csv", "0,1\n1,0")]].concat());
     let mut reports = Vec::from(
         [
             "solve a.csv --refine",
             "solve huge.csv --mixed",
             "solve tall.csv --method qr",
+            "solve small.csv --method ldl",
             "invert a.csv",
             "det a.csv",
             "det z.csv",

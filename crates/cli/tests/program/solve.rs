@@ -140,3 +140,14 @@ fn a_closed_pipe_changes_neither_the_result_nor_the_exit_code() {
     }
     folder.assert_column("x.csv", &BRIDGE_VOLTAGES);
 }
+
+#[test]
+fn ldl_reports_the_inertia() {
+    let folder = Folder::with(&[("a.csv", "0,2,1\n2,0,1\n1,1,0"), ("skew.csv", "1,2\n3,1")]);
+    let run = folder.run("solve a.csv --method ldl -o x.npy");
+    assert!(run.output().contains("inertia   1 positive, 2 negative, 0 zero"), "{}", run.stdout);
+    folder.assert_column("x.npy", &[1.0; 3]);
+    let report = folder.run("solve a.csv --method ldl --refine --json").json();
+    assert_eq!((&report["method"], &report["inertia"]["negative"]), (&"ldl".into(), &2.into()));
+    assert!(folder.run("solve skew.csv --method ldl").stderr.contains("not symmetric in row 2, column 1"));
+}

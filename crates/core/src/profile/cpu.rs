@@ -21,6 +21,8 @@ pub(super) const CPU: Profile = Profile {
         multiplied_triangle: 64,
         batched_order: 256,
         narrowest: 64,
+        ldl_threads: 32,
+        ldl_depth: (64, usize::MAX),
         reflectors: (32, 64),
         ..GPU.blocks
     },

@@ -20,6 +20,7 @@ pub(super) const GPU: Profile = Profile {
         link: 10e9,
         call_seconds: 400e-6,
         column_seconds: 8e-6,
+        ldl_column_seconds: 15e-6,
     },
     blocks: Blocks {
         portable: [[REAL; 2], [REAL; 2], [REAL; 2], [DOUBLE_COMPLEX; 2]],
@@ -39,6 +40,8 @@ pub(super) const GPU: Profile = Profile {
         narrowest: 128,
         lu_widens_at: [4000, 8500, 18000, usize::MAX],
         cholesky_widens_at: [0, 3500, 14000, 28000],
+        ldl_threads: 256,
+        ldl_depth: (128, 20000),
         reflectors: (128, 512),
     },
 };

@@ -69,6 +69,8 @@ pub struct Rates {
     pub call_seconds: f64,
     /// The seconds that each column of a factorization adds.
     pub column_seconds: f64,
+    /// The same for LDL, whose columns take all multiprocessors and run beside no update.
+    pub ldl_column_seconds: f64,
 }
 
 /// Block sizes. Pairs are for single and double precision, and fours for s, d, c and z.
@@ -102,6 +104,10 @@ pub struct Blocks {
     pub lu_widens_at: [usize; 4],
     /// The same for Cholesky.
     pub cholesky_widens_at: [usize; 4],
+    /// The threads of a work-group of the LDL panel.
+    pub ldl_threads: usize,
+    /// The depth of LDL's updates, and the order from which it is twice that.
+    pub ldl_depth: (usize, usize),
     /// The fewest and the most reflectors that are applied as one block.
     pub reflectors: (usize, usize),
 }

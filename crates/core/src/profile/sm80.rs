@@ -11,8 +11,9 @@ pub(super) const SM80: Profile = Profile {
         unit_bandwidth: 1.4e10,
         link: 15e9,
         column_seconds: 2.5e-6,
+        ldl_column_seconds: 7e-6,
         ..SM70.rates
     },
-    blocks: Blocks { half: (256, 3), panel_rows: 2, ..SM70.blocks },
+    blocks: Blocks { half: (256, 3), panel_rows: 2, ldl_threads: 512, ..SM70.blocks },
     ..SM70
 };

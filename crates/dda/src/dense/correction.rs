@@ -4,7 +4,7 @@
 //! then need no product with M, and all waves share each solve. Plain refinement would diverge for metals.
 
 use rayon::prelude::*;
-use tephrite::{Complex64, Matrix, Op};
+use tephrite::{Complex64, Matrix};
 
 use super::Factors;
 use crate::system::{Diagonal, System};
@@ -60,7 +60,7 @@ pub(super) fn correct(
         iterations += active.len();
         let columns = block.as_mut_slice().par_chunks_mut(order);
         columns.zip(&active).for_each(|(column, iteration)| column.copy_from_slice(&iteration.residual));
-        factors.lu.solve_in_place(Op::None, block.view_mut().part(.., ..active.len()))?;
+        factors.solve_in_place(block.view_mut().part(.., ..active.len()))?;
         active = (active.into_par_iter().zip(block.as_slice().par_chunks(order)))
             .map(|(iteration, preconditioned)| iteration.step(system, preconditioned))
             .filter(|iteration| iteration.goes_on(system))

@@ -1,10 +1,10 @@
-//! Solving by LU of the whole matrix.
+//! Solving by a factorization of the whole matrix, which is complex symmetric.
 
 mod assembly;
 mod correction;
 
 use rayon::prelude::*;
-use tephrite::{Complex64, Context, Lu, Matrix, Op};
+use tephrite::{Complex64, Context, Factorization, Ldl, Lu, MatMut, Matrix, Op, Symmetry};
 
 use self::assembly::Assembler;
 pub(crate) use self::assembly::PANEL_DIPOLES;
@@ -28,8 +28,15 @@ pub(crate) struct Dense<'a> {
 }
 
 struct Factors {
-    lu: Lu<Complex64>,
+    factorization: Box<dyn Factorization<Complex64>>,
+    cx: Context,
     diagonal: Diagonal,
+}
+
+impl Factors {
+    fn solve_in_place(&self, columns: MatMut<Complex64>) -> Result<()> {
+        Ok(self.factorization.solve_in(&self.cx, Op::None, columns)?)
+    }
 }
 
 impl<'a> Dense<'a> {
@@ -46,7 +53,8 @@ impl<'a> Dense<'a> {
         let diagonals: Vec<_> = waves.iter().map(|&wave| self.system.diagonal(wave)).collect();
         let incident = self.system.incident(waves)?;
         let factors = self.factors.as_ref().expect("a failure to factor ends the work");
-        let mut moments = factors.lu.solve(&incident)?;
+        let mut moments = incident.clone();
+        factors.solve_in_place(moments.view_mut())?;
         let (iterations, is_cut_off) =
             correction::correct(self.system, factors, &diagonals, &incident, &mut moments, self.options)?;
         let mut residuals = self.residuals(&diagonals, &incident, &moments)?;
@@ -64,7 +72,7 @@ impl<'a> Dense<'a> {
         for &wave in &failed {
             let mut column = moments.view_mut().part(.., wave..=wave);
             self.cx.queue().copy(incident.view().part(.., wave..=wave), &mut column)?;
-            self.factor(diagonals[wave].clone())?.solve_in_place(Op::None, column)?;
+            self.factor(diagonals[wave].clone())?.solve_in_place(column)?;
         }
         if !failed.is_empty() {
             residuals = self.residuals(&diagonals, &incident, &moments)?;
@@ -72,16 +80,25 @@ impl<'a> Dense<'a> {
         Ok(Solved { moments, residual: residuals.into_iter().fold(0.0, worse), iterations, is_cut_off })
     }
 
-    fn factor(&mut self, diagonal: Diagonal) -> Result<&Lu<Complex64>> {
+    fn factor(&mut self, diagonal: Diagonal) -> Result<&Factors> {
         let factors = match self.factors.take().filter(|factors| factors.diagonal == diagonal) {
             Some(factors) => factors,
             None => {
                 self.options.report("assembling", 0.0)?;
-                let matrix = self.assembler.matrix(&diagonal)?;
-                Factors { lu: Lu::factor_owned(self.cx, matrix, &self.options.for_lu())?, diagonal }
+                let (cx, matrix) = (self.cx, self.assembler.matrix(&diagonal)?);
+                let factorization: Box<dyn Factorization<_>> = match Ldl::beats_lu(cx, &matrix) {
+                    true => Box::new(Ldl::factor_owned(
+                        cx,
+                        Symmetry::Symmetric,
+                        matrix,
+                        &self.options.for_factoring(),
+                    )?),
+                    false => Box::new(Lu::factor_owned(cx, matrix, &self.options.for_factoring())?),
+                };
+                Factors { factorization, cx: cx.clone(), diagonal }
             }
         };
-        Ok(&self.factors.insert(factors).lu)
+        Ok(self.factors.insert(factors))
     }
 
     fn residuals(

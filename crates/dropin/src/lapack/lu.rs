@@ -1,7 +1,7 @@
 //! General matrices.
 
 use tephrite::{
-    Complex32 as C32, Complex64 as C64, Context, Error, MatMut, MatRef, Op, Result, Scalar, blas, lapack,
+    Complex32 as C32, Complex64 as C64, Context, Error, MatMut, Op, Result, Scalar, blas, lapack,
 };
 use tephrite_core::internal::*;
 use tephrite_core::placement::Work;
@@ -32,7 +32,9 @@ routines! {
         driver(info, move || {
             let (op, n, nrhs) = (op(trans, 1)?, size(n, 2)?, size(nrhs, 3)?);
             let (a, mut b) = (Columns.input(Op::None, (a, lda), (n, n), 5)?, Columns.output((b, ldb), (n, nrhs), 8)?);
-            Ok((solving::<T>(n, nrhs), move |cx: &Context| solve(cx, op, a, Pivots(ipiv, n), &mut b)))
+            Ok((solving::<T>(n, nrhs), move |cx: &Context| {
+                dividing_by_zero(cx, &mut b, |b| lapack::getrs(cx, op, a, &Pivots(ipiv, n).read()?, b))
+            }))
         })
     }
 
@@ -69,16 +71,20 @@ routines! {
     }
 }
 
-fn left_to_the_host() -> Error {
+pub(super) fn left_to_the_host() -> Error {
     Error::Unsupported("the host's library gives these arguments a meaning of its own".into())
 }
 
-fn solve<T: Scalar>(cx: &Context, op: Op, a: MatRef<T>, pivots: Pivots, b: &mut MatMut<T>) -> Result<()> {
+/// Solves as LAPACK does, which does not look for a zero pivot, and divides by it.
+pub(super) fn dividing_by_zero<T: Scalar>(
+    cx: &Context,
+    b: &mut MatMut<T>,
+    solve: impl FnOnce(MatMut<T>) -> Result<()>,
+) -> Result<()> {
     if b.is_empty() {
         return Ok(());
     }
-    match lapack::getrs(cx, op, a, &pivots.read()?, b.view_mut()) {
-        // LAPACK does not look for a zero pivot, and divides by it.
+    match solve(b.view_mut()) {
         Err(Error::Singular { .. }) if cx.device().is_some() => Err(left_to_the_host()),
         Err(Error::Singular { .. }) => {
             let nan = T::from_f64(f64::NAN, f64::NAN);
@@ -103,13 +109,28 @@ impl Pivots {
             .ok_or_else(|| Error::InvalidArgument("ipiv names a row outside the matrix".into()))
     }
 
-    /// Stores the pivots of a factorization that has run to its end.
+    /// Those of LDL, as they are. One that does not fit becomes 0, which is no row either.
+    pub fn signed(self) -> Vec<i32> {
+        // SAFETY: `ipiv` has this length.
+        (0..self.1).map(|i| i32::try_from(unsafe { self.0.get(i) }).unwrap_or(0)).collect()
+    }
+
+    /// Stores the pivots of an LU that has run to its end.
     pub fn found_by<R>(self, factor: impl FnOnce(&mut [u32]) -> Result<R>) -> Result<R> {
-        let mut pivots = vec![0; self.1];
+        self.stored_as(|pivot| i64::from(pivot) + 1, factor)
+    }
+
+    /// The same for any factorization, given how LAPACK counts its pivots.
+    pub fn stored_as<P: Copy + Default, R>(
+        self,
+        counted: fn(P) -> i64,
+        factor: impl FnOnce(&mut [P]) -> Result<R>,
+    ) -> Result<R> {
+        let mut pivots = vec![P::default(); self.1];
         let outcome = factor(&mut pivots);
         if let Ok(_) | Err(Error::Singular { .. } | Error::Overflow) = outcome {
             // SAFETY: `ipiv` has this length.
-            pivots.iter().enumerate().for_each(|(i, &pivot)| unsafe { self.0.set(i, i64::from(pivot) + 1) });
+            pivots.iter().enumerate().for_each(|(i, &pivot)| unsafe { self.0.set(i, counted(pivot)) });
         }
         outcome
     }

@@ -1,6 +1,7 @@
 //! LAPACK's drivers. The solvers write nothing before they have succeeded, or else say that they have.
 
 mod cholesky;
+mod ldl;
 mod lu;
 mod mixed;
 

@@ -2,7 +2,7 @@
 
 use tephrite::{
     DeviceMatrix, Diagonal, MatMut, MatRef, Matrix, MixedReport, Op, Options, Qr, Result, Scalar, Side,
-    lapack,
+    Symmetry, lapack,
 };
 use tephrite_solvers::residual::inverse_ratio;
 
@@ -28,20 +28,36 @@ pub fn getrf<T: Scalar>(case: Case<'_>) -> Prepared<'_> {
 pub fn potrf<T: Scalar>(case: Case<'_>) -> Prepared<'_> {
     factorization(
         (case, CHOLESKY, definite::<T>(case)?),
-        move |a, _| lapack::potrf(case.cx, LOWER, a, &Options::default()),
+        move |a, _: &mut [u32]| lapack::potrf(case.cx, LOWER, a, &Options::default()),
         move |factor, _, x| lapack::potrs(case.cx, LOWER, factor, x),
     )
 }
 
+pub fn sytrf<T: Scalar>(case: Case<'_>) -> Prepared<'_> {
+    factorization(
+        (case, CHOLESKY, indefinite::<T>(case, Symmetry::Symmetric)?),
+        move |a, pivots| lapack::sytrf(case.cx, LOWER, a, pivots, &Options::default()).map(drop),
+        move |factors, pivots, x| lapack::sytrs(case.cx, LOWER, factors, pivots, x),
+    )
+}
+
+pub fn hetrf<T: Scalar>(case: Case<'_>) -> Prepared<'_> {
+    factorization(
+        (case, CHOLESKY, indefinite::<T>(case, Symmetry::Hermitian)?),
+        move |a, pivots| lapack::hetrf(case.cx, LOWER, a, pivots, &Options::default()).map(drop),
+        move |factors, pivots, x| lapack::hetrs(case.cx, LOWER, factors, pivots, x),
+    )
+}
+
 /// Times `factor`, which takes `cubes` times n^3 multiply-adds, and checks it through `solve`.
-fn factorization<'a, T: Scalar>(
+fn factorization<'a, T: Scalar, Pivot: Clone + Default + 'a>(
     (case, cubes, a): (Case<'a>, f64, Operand<'a, T>),
-    factor: impl Fn(MatMut<T>, &mut [u32]) -> Result<()> + 'a,
-    solve: impl Fn(MatRef<T>, &[u32], MatMut<T>) -> Result<()> + 'a,
+    factor: impl Fn(MatMut<T>, &mut [Pivot]) -> Result<()> + 'a,
+    solve: impl Fn(MatRef<T>, &[Pivot], MatMut<T>) -> Result<()> + 'a,
 ) -> Prepared<'a> {
     workload(
         MultiplyAdds(cubes * case.n_to(3)),
-        (a.overwritten()?, vec![0; case.n]),
+        (a.overwritten()?, vec![Pivot::default(); case.n]),
         move |(a, pivots)| factor(a.view_mut(), pivots),
         move |(a, pivots)| {
             let b = on_host(B, case.n, 1)?;
@@ -162,6 +178,16 @@ fn general<T: Scalar>(case: Case<'_>) -> Result<Operand<'_, T>> {
 fn definite<T: Scalar>(case: Case<'_>) -> Result<Operand<'_, T>> {
     case.condition
         .map_or_else(|| case.definite(case.layout()), |condition| conditioned(case, condition, true))
+}
+
+fn indefinite<T: Scalar>(case: Case<'_>, symmetry: Symmetry) -> Result<Operand<'_, T>> {
+    case.operand([case.n, case.n, 1], case.layout(), move |[row, col, _]| {
+        match A.entry::<T>(row.max(col), row.min(col)) {
+            entry if row == col => symmetry.on_diagonal(entry),
+            entry if row < col => symmetry.across(entry),
+            entry => entry,
+        }
+    })
 }
 
 /// `U S V^H`, or `U S U^H`, with random unitary `U` and `V`, and singular values that fall geometrically from 1.
