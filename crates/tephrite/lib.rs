@@ -40,8 +40,8 @@ pub use tephrite_core::{
     Argument, BandRef, BatchMut, BatchRef, Buffer, CholeskyOptions, Complex32, Complex64, ComplexProduct,
     Context, ContextOptions, Device, DeviceKind, DeviceMatrix, Diagonal, Element, Error, Event, Float,
     Kernel, Launch, LuOptions, MatMut, MatRef, Matrix, Op, Options, PackedMut, PackedRef, Panel,
-    PanelBackend, PinnedMatrix, Placement, Precision, QrOptions, Queue, Real, Result, Scalar, Side, Triangle,
-    VecMut, VecRef, f16,
+    PanelBackend, PinnedMatrix, Placement, Precision, Products, QrOptions, Queue, Real, Result, Scalar, Side,
+    Triangle, VecMut, VecRef, f16,
 };
 pub use tephrite_solvers::{
     Cholesky, Determinant, Diagnosis, Doubt, Effort, ErrorBounds, Factorization, Fallback, Lu, Magnitude,

@@ -72,9 +72,9 @@ INLINE void update_entry(Matrix c, int row, int col, int part, T alpha, T produc
 
 KERNEL(THREADS) gemm_portable(GEMM_ARGUMENTS) {
   __local Chunk a_slices[BUFFERS][DEPTH * LINE(TILE_M)], b_slices[BUFFERS][DEPTH * LINE(TILE_N)];
-  __local Tile shared_tile;
   OPEN_OPERANDS;
-  const Tickets tickets = {counter_index < 0 ? 0 : COUNTER(counter, 0), first_drawn, &shared_tile};
+  OPEN_TICKETS;
+  if (HAS_NO_WORK) return;
   // Neighbouring threads form blocks 8 high, which read fewer distinct chunks than a column of threads would.
   const int id = get_local_id(0), block = id / (8 * THREADS_N);
   const int thread_m = block * 8 + id % 8, thread_n = id / 8 % THREADS_N;

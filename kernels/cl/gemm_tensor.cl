@@ -134,10 +134,10 @@ INLINE void prefetch_tile(Matrix c, Tile tile) {
 
 KERNEL(THREADS) gemm_tensor(GEMM_ARGUMENTS) {
   __local double2 chunks[STAGES * STAGE / PER_CHUNK] __attribute__((aligned(128)));  // static: an argument stops at 48 KB
-  __local Tile shared_tile;
   __local T *ring = (__local T *)chunks;
   OPEN_OPERANDS;
-  const Tickets tickets = {counter_index < 0 ? 0 : COUNTER(counter, 0), first_drawn, &shared_tile};
+  OPEN_TICKETS;
+  if (HAS_NO_WORK) return;
   const uint warp = (uint)get_local_id(0) / 32;
   const int warp_row = warp % WARPS_M * WARP_M, warp_col = warp / WARPS_M * WARP_N, k = a.cols;
 

@@ -8,7 +8,23 @@
 // members are slices of one product's depth, and their results lie side by side in C.
 #define GEMM_ARGUMENTS \
   const T alpha, MATRICES(a), MATRICES(b), const T beta, MATRICES(c), const int part, const int slice, \
-  COUNTERS(counter), const int first_drawn, const int joining
+  COUNTERS(counter), const int first_drawn, const int joining MASK_ARGUMENTS
+
+// A MASKED launch takes only what the guard of an emulated product has rejected. Its verdicts are for the last columns
+// of C, from `first_col` on, in blocks of 256 x 128.
+#if MASKED
+#define MASK_ARGUMENTS , INDICES(verdicts), const int first_col, COUNTERS(rejections)
+#define MASK &INDEX(verdicts, 0), verdicts_shape.col_stride, first_col
+#define HAS_NO_WORK (*COUNTER(rejections, 0) == 0)
+#else
+#define MASK_ARGUMENTS
+#define MASK 0, 0, 0
+#define HAS_NO_WORK false
+#endif
+
+#define OPEN_TICKETS \
+  __local Tile shared_tile; \
+  const Tickets tickets = {counter_index < 0 ? 0 : COUNTER(counter, 0), first_drawn, &shared_tile, MASK}
 
 #define OPEN_OPERANDS \
   const int member = BATCHED && counter_index < 0 ? get_group_id(0) / first_drawn : 0; \
@@ -61,7 +77,14 @@ typedef struct {
   volatile __global uint *counter;  // null when each work-group has one tile
   int first_drawn;                  // the tickets below this are the first launch's group numbers
   __local Tile *shared;
+  __global const uint *verdicts;
+  int verdicts_apart, first_col;
 } Tickets;
+
+INLINE bool is_rejected(Tickets tickets, Tile tile) {
+  const int col = tile.col - tickets.first_col;
+  return col >= 0 && tickets.verdicts[tile.row / 256 + col / 128 * tickets.verdicts_apart] == 1;
+}
 
 INLINE int draw(Tickets tickets) {
   if (!tickets.counter || get_local_id(0) != 0) return INT_MAX;
@@ -74,7 +97,7 @@ INLINE Tile announce(Tickets tickets, int ticket, Matrix c, int part) {
     Tile tile = {-1, 0};
     for (; ticket != INT_MAX; ticket = draw(tickets)) {
       tile = tile_of(ticket, c, part);
-      if (tile.row < 0 || touches_part(tile, part)) break;
+      if (tile.row < 0 || (touches_part(tile, part) && (!MASKED || is_rejected(tickets, tile)))) break;
       tile.row = -1;
     }
     *tickets.shared = tile;

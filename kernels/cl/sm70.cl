@@ -37,3 +37,20 @@ INLINE uint load_acquire(volatile __global uint *at) {
   __asm__ volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(x) : "l"(at) : "memory");
   return x;
 }
+
+// Adds the products of the four bytes of two words.
+INLINE uint add_byte_products(uint sum, uint a, uint b) {
+  __asm__("dp4a.u32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(a), "r"(b));
+  return sum;
+}
+// Adds the products of the halves of one word with the lower or upper two bytes of another.
+INLINE uint add_pair_products(uint sum, uint halves, uint bytes, bool upper) {
+  if (upper) __asm__("dp2a.hi.u32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(halves), "r"(bytes));
+  else __asm__("dp2a.lo.u32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(halves), "r"(bytes));
+  return sum;
+}
+// Each of the four hexadecimal digits of `picks` names one of the eight bytes.
+INLINE uint picked_bytes(uint a, uint b, uint picks) {
+  __asm__("prmt.b32 %0, %0, %1, %2;" : "+r"(a) : "r"(b), "r"(picks));
+  return a;
+}

@@ -34,6 +34,10 @@ INLINE ulong describe_lines(__local const T *first) {
   __asm__ volatile(SM_90A "wgmma.mma_async.sync.aligned.m64n256k16.f32." type "." type " " SUM_REGISTERS \
                    ", %128, %129, 1, 1, 1, %130, %131;" \
                    : SUMS("+f", sum) : "l"(a), "l"(b), "n"(a_across_depth), "n"(b_across_depth) : "memory")
+// The same for 64 x 32 by 32 x 256 unsigned bytes, both along the depth. Unless `adds`, the sums start from zero.
+#define START_BYTE_PRODUCT(sum, a, b, adds) \
+  __asm__ volatile(SM_90A "{ .reg .pred p; setp.ne.u32 p, %130, 0; wgmma.mma_async.sync.aligned.m64n256k32.s32.u8.u8 " \
+                   SUM_REGISTERS ", %128, %129, p; }" : SUMS("+r", sum) : "l"(a), "l"(b), "r"((uint)(adds)) : "memory")
 #define BEGIN_PRODUCTS(kind, sum) __asm__ volatile(SM_90A "wgmma.fence.sync.aligned;" : SUMS(kind, sum) :: "memory")
 #define AWAIT_PRODUCTS(still_pending) \
   __asm__ volatile(SM_90A "wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned %0;" ::"n"(still_pending) : "memory")
@@ -41,3 +45,27 @@ INLINE ulong describe_lines(__local const T *first) {
 
 // Lets those products see what this thread has copied to local memory.
 INLINE void publish_copies(void) { __asm__ volatile("fence.proxy.async.shared::cta;" ::: "memory"); }
+
+// A barrier in local memory, whose phase ends when so many have arrived, and all bytes that they expect.
+INLINE void start_phases(__local ulong *barrier, uint arrivals) {
+  __asm__ volatile(SM_90A "mbarrier.init.shared::cta.b64 [%0], %1; fence.mbarrier_init.release.cluster;"
+                   ::"r"((uint)(size_t)barrier), "r"(arrivals) : "memory");
+}
+INLINE void arrive(__local ulong *barrier) {
+  __asm__ volatile(SM_90A "mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"((uint)(size_t)barrier) : "memory");
+}
+INLINE void arrive_expecting(__local ulong *barrier, uint bytes) {
+  __asm__ volatile(SM_90A "mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"((uint)(size_t)barrier), "r"(bytes) : "memory");
+}
+INLINE void await_phase(__local ulong *barrier, uint parity) {
+  uint has_ended;
+  do {
+    __asm__ volatile(SM_90A "{ .reg .pred p; mbarrier.try_wait.parity.shared::cta.b64 p, [%1], %2; selp.u32 %0, 1, 0, p; }"
+                     : "=r"(has_ended) : "r"((uint)(size_t)barrier), "r"(parity) : "memory");
+  } while (!has_ended);
+}
+// Starts a copy whose bytes count towards a barrier.
+INLINE void copy_bulk(__local uint4 *to, __global const uint4 *from, uint bytes, __local ulong *barrier) {
+  __asm__ volatile(SM_90A "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];"
+                   ::"r"((uint)(size_t)to), "l"(from), "r"(bytes), "r"((uint)(size_t)barrier) : "memory");
+}

@@ -73,16 +73,28 @@ sources! {
     SPLIT_PARTS = "split_parts" in ["entrywise"];
     JOIN_PRODUCTS = "join_products" in ["entrywise"];
     GEMM_PORTABLE = "gemm_portable" in ["gemm_tiles", "gemm_portable"]
-        with [TILE_M, TILE_N, BAND, A_ALONG_DEPTH, B_ALONG_DEPTH, BATCHED, THREADS_M, THREADS_N, DEPTH, BUFFERS];
+        with [TILE_M, TILE_N, BAND, A_ALONG_DEPTH, B_ALONG_DEPTH, BATCHED, MASKED, THREADS_M, THREADS_N, DEPTH, BUFFERS];
     ADD_TERMS = "add_terms" in ["entrywise"];
     MEND_TRIANGULAR = "mend_triangular" in ["entrywise"];
     MAKE_REAL = "make_real" in ["entrywise"];
     FLAG_NOT_FINITE = "flag_not_finite" in ["entrywise"];
     GEMM_HALF = "gemm_half" in ["sm80", "sm90" if WARPGROUPS, "gemm_tiles", "feed", "gemm_half"]
-        with [TILE_M, TILE_N, BAND, A_ALONG_DEPTH, B_ALONG_DEPTH, STAGES, THREADS, WIDTH, WARPGROUPS, SINGLE_C, SPLIT, REALS];
+        with [TILE_M, TILE_N, BAND, A_ALONG_DEPTH, B_ALONG_DEPTH, STAGES, THREADS, WIDTH, MASKED, WARPGROUPS, SINGLE_C, SPLIT, REALS];
     SPLIT_FLOATS = "split_floats" in ["split_floats"] with [THREADS, PER_THREAD];
     GEMM_TENSOR = "gemm_tensor" in ["sm70", "sm80", "sm90", "gemm_tiles", "feed", "gemm_tensor"]
-        with [TILE_M, TILE_N, BAND, A_ALONG_DEPTH, B_ALONG_DEPTH, STAGES, THREADS, WIDTH, BATCHED, WARP_M, WARP_N, C_ALIGNED];
+        with [TILE_M, TILE_N, BAND, A_ALONG_DEPTH, B_ALONG_DEPTH, STAGES, THREADS, WIDTH, BATCHED, MASKED, WARP_M, WARP_N, C_ALIGNED];
+    MODULAR_BALANCE = "modular_balance" in ["sm70" if PTX, "modular", "modular_scales"] with [MODULI, PTX, THREADS];
+    MODULAR_SCALES = "modular_scales" in ["sm70" if PTX, "modular", "modular_scales"] with [MODULI, PTX, THREADS];
+    MODULAR_RESIDUES = "modular_residues" in ["sm70" if PTX, "modular", "modular_planes", "modular_residues"]
+        with [MODULI, PTX, THREADS, SLICE];
+    MODULAR_PORTABLE = "modular_portable" in ["sm70" if PTX, "modular", "modular_planes", "modular_tasks", "modular_portable"]
+        with [MODULI, PTX, THREADS, SLICE];
+    MODULAR_WARPS = "modular_warps" in ["sm70", "sm80", "modular", "modular_planes", "modular_tasks", "modular_warps"]
+        with [MODULI, PTX, THREADS, SLICE];
+    MODULAR_GROUPS = "modular_groups" in ["sm70", "sm90", "modular", "modular_planes", "modular_tasks", "modular_groups"]
+        with [MODULI, PTX, THREADS, SLICE];
+    MODULAR_GUARD = "modular_guard" in ["sm70" if PTX, "modular", "modular_guard"] with [MODULI, PTX, THREADS];
+    MODULAR_COMBINE = "modular_combine" in ["sm70" if PTX, "modular", "modular_combine"] with [MODULI, PTX, THREADS];
     TRSM = "trsm" in ["triangular", "trsm"] with [SLABS, SLAB, COLS, PER, A_DOWN, B_DOWN];
     TRSV = "trsv" in ["triangular", "sm70" if PTX, "trsv"] with [BLOCK, SET, PTX];
     VECTOR_MAP = "vector_map" in ["vector", "pack", "vector_map"] with [THREADS, DEPTH, ALIGNED];

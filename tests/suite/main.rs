@@ -11,6 +11,7 @@ mod concurrency;
 mod copies;
 mod distant;
 mod edge_cases;
+mod emulation;
 mod environment;
 mod errors;
 mod every_kernel;

@@ -2,7 +2,7 @@
 
 use tephrite_core::device::Gpu;
 use tephrite_core::internal::*;
-use tephrite_core::{DeviceMatrix, Element, Error, MatRef, Queue, Result, notice};
+use tephrite_core::{DeviceMatrix, Element, Error, MatRef, Products, Queue, Result, notice};
 
 use crate::gemm::Way;
 
@@ -16,13 +16,15 @@ pub struct Engine<'q> {
     /// The multiprocessors that products may hold.
     pub units: usize,
     pub(crate) way: Way,
+    pub(crate) products: Products,
 }
 
 impl<'q> Engine<'q> {
     /// The whole device, if the queue has one that works on `T`.
     pub fn of<T: Element>(queue: &'q Queue) -> Option<Self> {
         let gpu = queue.gpu_for::<T>()?;
-        Some(Self { queue, gpu, units: gpu.profile().units, way: Way::of(queue.settings()) })
+        let (way, products) = (Way::of(queue.settings()), queue.settings().products.unwrap_or_default());
+        Some(Self { queue, gpu, units: gpu.profile().units, way, products })
     }
 
     /// The device for operands in its memory, and `None` for operands in host memory.
@@ -50,7 +52,7 @@ impl<'q> Engine<'q> {
     /// The same, with ordinary products only.
     #[must_use]
     pub fn ordinary(self) -> Self {
-        Self { way: Way::Ordinary, ..self }
+        Self { way: Way::Ordinary, products: Products::Native, ..self }
     }
 
     /// Whether a kernel that has a portable stand-in passes its check, which runs once for each `variant`.
@@ -77,7 +79,7 @@ impl<'q> Engine<'q> {
 
     /// Runs a check in a queue of its own, as a caller may be holding this one up until the call has returned.
     pub(crate) fn aside<R>(&self, check: impl FnOnce(Engine) -> Result<R>) -> Result<R> {
-        check(Engine { queue: &self.queue.sibling()?, ..*self })
+        check(Engine { queue: &self.queue.sibling()?.adjusted(|settings| settings.tally = None), ..*self })
     }
 
     /// A column-major copy on the device.

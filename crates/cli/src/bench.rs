@@ -7,6 +7,7 @@ use clap::Args;
 use clap::builder::{PossibleValue, PossibleValuesParser};
 use serde::Serialize;
 use tephrite::{Context, Op};
+use tephrite_core::internal::*;
 use tephrite_workloads::{Case, ElementType, Family, Mark, Row, Timing, table};
 
 use crate::console::{self, Report};
@@ -145,6 +146,7 @@ struct Measurement {
     residual: f64,
     passed: bool,
     peak_device_bytes: u64,
+    emulated_share: f64,
     #[serde(skip_serializing_if = "Option::is_none")]
     mixed: Option<Route>,
 }
@@ -154,7 +156,10 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let usual_batch = USUAL_BATCH.parse().ok().filter(|_| row.family == Family::Batched);
     let form = Form { batch: arguments.form.batch.or(usual_batch), ..arguments.form.clone() };
     form.ensure_taken_by(&row)?;
-    let cx = arguments.settings.open(row.needs_device())?;
+    let cx = arguments
+        .settings
+        .open(row.needs_device())?
+        .adjusted(|settings| settings.tally = Some(Default::default()));
     let mut wrong = Vec::new();
     for n in &arguments.n {
         let measurement = measure(arguments, &row, &form, form.case(&cx, n.get()))?;
@@ -170,9 +175,12 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 fn measure(arguments: &Arguments, row: &Row, form: &Form, case: Case<'_>) -> Result<Measurement> {
     let (cx, settings, repeats) = (case.cx, &arguments.settings, arguments.repeats.map(NonZeroUsize::get));
     let mut workload = row.prepare(case)?;
+    let tally = cx.settings().tally.as_deref().expect("`run` has given the context one");
+    tally.start(cx)?;
     let Timing { runs, seconds } =
         Timing::of(workload.as_mut(), cx, repeats, || settings.take_trace(cx).map(drop))?;
     settings.write_trace(settings.take_trace(cx)?)?;
+    let emulated_share = tally.stop(cx.queue())?;
     let (check, (rate, rate_unit)) = (workload.check()?, workload.work().rate(row.element, seconds));
     let worker = if check.went_to_host { &Context::host() } else { cx };
     Ok(Measurement {
@@ -192,6 +200,7 @@ fn measure(arguments: &Arguments, row: &Row, form: &Form, case: Case<'_>) -> Res
         residual: check.residual,
         passed: check.passed,
         peak_device_bytes: cx.peak_device_bytes(),
+        emulated_share,
         mixed: check.mixed.map(Route::from),
     })
 }
@@ -214,6 +223,9 @@ impl fmt::Display for Measurement {
         self.form.trans.as_ref().map_or(Ok(()), |letters| write!(f, " {letters}"))?;
         let verdict = if self.passed { "" } else { " (WRONG)" };
         write!(f, ": {seconds:.6} s, {rate:.1} {rate_unit}, residual {residual:.2}{verdict}")?;
+        if self.emulated_share > 0.0 {
+            write!(f, ", {:.0}% emulated", 100.0 * self.emulated_share)?;
+        }
         self.mixed.map_or(Ok(()), |route| write!(f, ", {route}"))?;
         write!(f, ", on {device} ({kernels} kernels)")
     }

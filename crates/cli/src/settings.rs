@@ -4,7 +4,9 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 use serde::Serialize;
-use tephrite::{ComplexProduct, Context, ContextOptions, Device, DeviceKind, Options, Panel, Placement};
+use tephrite::{
+    ComplexProduct, Context, ContextOptions, Device, DeviceKind, Options, Panel, Placement, Products,
+};
 
 use crate::failure::{Failure, Result};
 use crate::outputs;
@@ -17,6 +19,9 @@ pub struct Target {
     /// The most device memory to use, such as 2GiB. Larger work is streamed through it, or done by the CPU
     #[arg(long, value_name = "SIZE", value_parser = parse_size)]
     device_memory: Option<u64>,
+    /// Whether to form products from exact ones of bytes, on tensor cores [default: auto]
+    #[arg(long, value_enum, env = "TEPHRITE_PRODUCTS", ignore_case = true)]
+    products: Option<EmulationChoice>,
     /// Which GEMM kernels to use
     #[arg(long, value_enum, default_value_t)]
     kernels: KernelChoice,
@@ -63,6 +68,17 @@ enum PlacementChoice {
     Device,
 }
 
+#[derive(Clone, Copy, ValueEnum)]
+enum EmulationChoice {
+    /// Where that is faster, and as accurate
+    #[value(alias = "")]
+    Auto,
+    /// Never
+    Native,
+    /// At any size, where that is as accurate
+    Emulated,
+}
+
 #[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
 enum KernelChoice {
     /// The fastest that pass their self-check
@@ -89,10 +105,12 @@ impl Target {
         let options = options.portable_kernels(self.kernels == KernelChoice::Portable);
         let options = self.device_memory.into_iter().fold(options, ContextOptions::device_memory);
         let selector = self.device.as_deref().filter(|selector| !selector.trim().is_empty());
-        Ok(Context::new(&match selector {
+        let cx = Context::new(&match selector {
             Some(selector) => options.device(selector),
             None => options.require_opencl(needs_device),
-        })?)
+        })?;
+        Ok(cx
+            .with(&self.products.into_iter().map(Products::from).fold(Options::default(), Options::products)))
     }
 
     /// For work that a CPU does better as an OpenCL device, but can do without being one.
@@ -153,6 +171,16 @@ impl From<PlacementChoice> for Placement {
             PlacementChoice::Auto => Self::Auto,
             PlacementChoice::Host => Self::Host,
             PlacementChoice::Device => Self::Device,
+        }
+    }
+}
+
+impl From<EmulationChoice> for Products {
+    fn from(choice: EmulationChoice) -> Self {
+        match choice {
+            EmulationChoice::Auto => Self::Auto,
+            EmulationChoice::Native => Self::Native,
+            EmulationChoice::Emulated => Self::Emulated,
         }
     }
 }

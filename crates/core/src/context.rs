@@ -66,7 +66,8 @@ impl ContextOptions {
 
     pub(crate) fn settings(&self) -> Result<Settings> {
         let placement = self.placement.map_or_else(Placement::from_environment, Ok)?;
-        Ok(Settings { placement: Some(placement), ..Settings::default() })
+        let products = crate::settings::chosen_in("TEPHRITE_PRODUCTS")?;
+        Ok(Settings { placement: Some(placement), products: Some(products), ..Settings::default() })
     }
 
     pub(crate) fn memory_cap(&self) -> Result<Option<u64>> {

@@ -16,6 +16,7 @@ mod queue;
 mod raw;
 mod scalar;
 pub mod settings;
+pub mod tally;
 pub mod threads;
 mod trace;
 mod transfer;
@@ -34,7 +35,7 @@ pub use num_complex::{Complex32, Complex64};
 pub use queue::Queue;
 pub use scalar::{Element, Precision, Real, Scalar};
 pub use settings::{
-    CholeskyOptions, ComplexProduct, LuOptions, Options, Panel, PanelBackend, Placement, QrOptions,
+    CholeskyOptions, ComplexProduct, LuOptions, Options, Panel, PanelBackend, Placement, Products, QrOptions,
 };
 pub use tuning::{Observation, TuningFile, Verdict};
 pub use view::{BandRef, BatchMut, BatchRef, MatMut, MatRef, PackedMut, PackedRef, VecMut, VecRef};

@@ -7,6 +7,7 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use crate::placement::Host;
+use crate::tally::Tally;
 use crate::{Error, Result};
 
 /// Where work on host memory runs. Work on device memory runs on the device.
@@ -22,15 +23,18 @@ pub enum Placement {
     Device,
 }
 
+/// The choice that an environment variable names, or else the default.
+pub(crate) fn chosen_in<C: FromStr<Err = Error> + Default>(variable: &str) -> Result<C> {
+    match std::env::var_os(variable).unwrap_or_default().to_string_lossy().trim() {
+        "" => Ok(C::default()),
+        text => text.parse().map_err(|error| Error::InvalidArgument(format!("{variable}: {error}"))),
+    }
+}
+
 impl Placement {
     /// What `TEPHRITE_PLACEMENT` says, or else `Auto`.
     pub fn from_environment() -> Result<Self> {
-        match std::env::var_os("TEPHRITE_PLACEMENT").unwrap_or_default().to_string_lossy().trim() {
-            "" => Ok(Self::Auto),
-            text => {
-                text.parse().map_err(|error| Error::InvalidArgument(format!("TEPHRITE_PLACEMENT: {error}")))
-            }
-        }
+        chosen_in("TEPHRITE_PLACEMENT")
     }
 }
 
@@ -86,6 +90,36 @@ pub enum ComplexProduct {
     ThreeM,
 }
 
+/// Whether the device forms floating-point products from exact products of bytes, which its tensor cores do faster.
+///
+/// A guard keeps every entry within the error bound of an ordinary product, and leaves the rest to the ordinary kernel.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Products {
+    /// Those that are large enough to gain on the device's family.
+    #[default]
+    Auto,
+    /// None: all arithmetic is in floating point.
+    Native,
+    /// All that the guard passes, at any size and on any device.
+    Emulated,
+}
+
+impl FromStr for Products {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        match text.trim().to_ascii_lowercase().as_str() {
+            "auto" => Ok(Self::Auto),
+            "native" => Ok(Self::Native),
+            "emulated" => Ok(Self::Emulated),
+            _ => {
+                Err(Error::InvalidArgument(format!("the products {text:?} are not auto, native or emulated")))
+            }
+        }
+    }
+}
+
 /// What is in force for a call. `None` stands for what has not been chosen.
 #[derive(Clone, Default)]
 #[expect(missing_docs, reason = "the methods of `Options` say what each means")]
@@ -94,6 +128,8 @@ pub struct Settings {
     pub panel: Option<Panel>,
     pub backend: Option<PanelBackend>,
     pub complex_product: Option<ComplexProduct>,
+    pub products: Option<Products>,
+    pub tally: Option<Arc<Tally>>,
     pub block_size: Option<usize>,
     pub rank_tolerance: Option<f64>,
     /// The fraction of the largest singular value below which least squares refuses a matrix.
@@ -120,6 +156,8 @@ impl Settings {
             panel: chosen.panel.or(self.panel),
             backend: chosen.backend.or(self.backend),
             complex_product: chosen.complex_product.or(self.complex_product),
+            products: chosen.products.or(self.products),
+            tally: self.tally.clone(),
             block_size: chosen.block_size.or(self.block_size),
             rank_tolerance: chosen.rank_tolerance.or(self.rank_tolerance),
             progress: chosen.progress.clone().or_else(|| self.progress.clone()),
@@ -230,6 +268,12 @@ impl<For> Options<For> {
     #[must_use]
     pub fn complex_product(self, complex_product: ComplexProduct) -> Self {
         self.changed(|settings| settings.complex_product = Some(complex_product))
+    }
+
+    /// Chooses whether the device emulates products. This overrides `TEPHRITE_PRODUCTS`.
+    #[must_use]
+    pub fn products(self, products: Products) -> Self {
+        self.changed(|settings| settings.products = Some(products))
     }
 
     /// Has `report` called now and then with the fraction of a call's arithmetic that is done, rising to 1.

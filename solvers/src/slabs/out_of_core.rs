@@ -70,7 +70,7 @@ fn allocate<T: Scalar, F: Slabwise<T>>(
     cx: &Context,
     (rows, cols): (usize, usize),
 ) -> Result<(F, Vec<DeviceMatrix<T>>)> {
-    // The workspaces of other products are better spent on the window.
+    // The workspaces of 3M and split products are better spent on the window.
     let cx = &cx.adjusted(|settings| (settings.complex_product, settings.has_rough_products) = (None, false));
     let mut columns = columns_with_room::<T>(cx, rows);
     loop {

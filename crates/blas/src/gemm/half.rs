@@ -128,6 +128,7 @@ impl Engine<'_> {
             ("TILE_N", 128),
             ("STAGES", stages),
             ("BAND", BAND),
+            ("MASKED", 0),
             ("WARPGROUPS", (instructions == Instructions::WarpGroup).into()),
         ];
         let kinds = [

@@ -1,9 +1,11 @@
 //! Launching the GEMM kernels, whose work-groups stay resident and draw tiles from a counter.
 
+use std::ops::Range;
+
 use tephrite_core::device::{Counters, Opening, part_code};
 use tephrite_core::internal::*;
 use tephrite_core::profile::Tiling;
-use tephrite_core::{BatchRef, DeviceMatrix, Kernel, Launch, Result, Scalar, Triangle};
+use tephrite_core::{BatchRef, DeviceMatrix, Kernel, Launch, MatRef, Result, Scalar, Triangle};
 use tephrite_kernels::{ADD_TERMS, ANY_LAYOUT, GEMM_PORTABLE, GEMM_TENSOR};
 
 use super::tiling::Size;
@@ -12,6 +14,15 @@ use crate::Engine;
 
 /// The tile rows that tickets run down before they move right.
 pub(super) const BAND: usize = 8;
+
+/// What a launch takes of a product.
+#[derive(Clone, Copy)]
+enum Cut {
+    Whole,
+    /// All of it, in slices of this depth.
+    Slices(usize),
+    Masked,
+}
 
 /// The kernel for one product, and how it is launched.
 struct Plan {
@@ -50,6 +61,14 @@ impl Plan {
             .value(self.groups as u32)
             .value(u32::from(joining))
     }
+}
+
+/// The tiles that the guard of an emulated product has rejected.
+pub(super) struct Mask<'a> {
+    /// Those on the tiles in `cols`.
+    pub verdicts: MatRef<'a, u32>,
+    pub cols: Range<usize>,
+    pub rejections: &'a Counters,
 }
 
 /// A product under way, which the multiprocessors that it left free can still join.
@@ -96,17 +115,29 @@ impl Engine<'_> {
             Some((slice, terms.ok()?))
         };
         let Some((slice, mut terms)) = self.slice_for(&tiling, product).and_then(with_room) else {
-            return self.plan(product, path, tiling, 0)?.run(self, product);
+            return self.plan(product, path, tiling, Cut::Whole)?.run(self, product);
         };
 
         // Each slice of the depth leaves a term, and these are added in order.
         let Product { part, alpha, a, b, beta, ref mut c } = *product;
         let mut sliced = Product::new(T::ONE, a, b, T::ZERO, &mut terms).only(part);
-        self.plan(&sliced, path, tiling, slice)?.run(self, &mut sliced)?;
+        self.plan(&sliced, path, tiling, Cut::Slices(slice))?.run(self, &mut sliced)?;
         let kernel = self.gpu.kernel::<T>(&ADD_TERMS, &[])?;
         let launch = Launch::new(&kernel).value(alpha).reads(&terms).value(beta).writes(c.get_mut(0));
         // SAFETY: these are the arguments of `add_terms`, with terms of C's shape.
         unsafe { self.for_each_entry(launch.value(part_code(part)), shape) }
+    }
+
+    /// Takes a column-major product in the family's own large tiles, each of which lies within one of the mask's.
+    pub(super) fn launch_masked<T: Scalar>(&self, product: &mut Product<T>, mask: Mask) -> Result<()> {
+        let Product { part, alpha, a, b, beta, ref mut c } = *product;
+        let path = self.kernel_path::<T>();
+        let (b, c) = (b.get(0).part(.., ..mask.cols.end), c.get_mut(0).part(.., ..mask.cols.end));
+        let mut product = Product::new(alpha, a, b, beta, c).only(part);
+        let plan = self.plan(&product, path, self.built_in_tiling::<T>(path, Size::Large), Cut::Masked)?;
+        let launch = plan.arguments(&mut product, false).reads(mask.verdicts).value(mask.cols.start as u32);
+        // SAFETY: as in `Plan::run`, with a verdict for each tile from that column on.
+        unsafe { launch.counters(Some(mask.rejections)).run(self.queue, plan.groups, plan.threads) }
     }
 
     pub(super) fn open_product<'a, T: Scalar>(
@@ -116,7 +147,7 @@ impl Engine<'_> {
     ) -> Result<SharedProduct<'a, T>> {
         let mut product = product.column_major();
         let opened = self.with_tiling::<T, _>(path, Size::Large, |tiling| {
-            let plan = self.plan(&product, path, tiling, 0)?;
+            let plan = self.plan(&product, path, tiling, Cut::Whole)?;
             if plan.counter.is_none() || !self.gpu.profile().limits.queues_share_buffers {
                 return plan.run(self, &mut product).map(|()| None);
             }
@@ -134,11 +165,13 @@ impl Engine<'_> {
         product: &Product<T>,
         path: KernelPath,
         tiling: Tiling,
-        slice: usize,
+        cut: Cut,
     ) -> Result<Plan> {
+        let slice = if let Cut::Slices(depth) = cut { depth } else { 0 };
         let Tiling { tile, share, depth, per_unit } = tiling;
         let (a, b, workers) = (product.a, product.b.t(), tiling.workers());
         let mut defines = vec![("TILE_M", tile.0), ("TILE_N", tile.1), ("BAND", BAND)];
+        defines.push(("MASKED", matches!(cut, Cut::Masked).into()));
         let is_batched = members(product, slice) > 1;
         // Only small portable tiles have the registers to serve both ways with one build.
         defines.push(("BATCHED", (is_batched || per_unit > 1 && path == KernelPath::Portable).into()));

@@ -1,5 +1,6 @@
 //! Matrix products.
 
+mod emulated;
 mod half;
 mod launch;
 mod path;

@@ -50,11 +50,12 @@ impl<'a, T: Scalar> Product<'a, T> {
         Self { part, ..self }
     }
 
-    /// About how many multiplications each member takes.
+    /// How many multiplications each member takes.
     pub fn multiplications(&self) -> f64 {
         let (rows, cols) = (self.c.shape().0 as f64, self.c.shape().1 as f64);
-        let left_out = if self.part.is_some() { rows.min(cols).powi(2) / 2.0 } else { 0.0 };
-        (rows * cols - left_out) * self.depth() as f64
+        let (side, long) = (rows.min(cols), if self.part == Some(Triangle::Lower) { rows } else { cols });
+        let entries = if self.part.is_some() { side * (long - (side - 1.0) / 2.0) } else { rows * cols };
+        entries * self.depth() as f64
     }
 
     /// The shape of `C`.
@@ -67,11 +68,15 @@ impl<'a, T: Scalar> Product<'a, T> {
         self.a.shape().1
     }
 
-    /// The columns, in multiples of `unit`, that hold these fractions of the work of a whole or a lower product.
+    /// The columns, in multiples of `unit`, that hold these fractions of the work.
     pub(super) fn columns_with(&self, share: Range<f64>, unit: usize) -> Range<usize> {
         let cols = self.shape().1;
         let column_at = |fraction: f64| {
-            let across = if self.part.is_some() { 1.0 - (1.0 - fraction).sqrt() } else { fraction };
+            let across = match self.part {
+                None => fraction,
+                Some(Triangle::Lower) => 1.0 - (1.0 - fraction).sqrt(),
+                Some(Triangle::Upper) => fraction.sqrt(),
+            };
             cols.min(((across * cols as f64).ceil() as usize).next_multiple_of(unit))
         };
         column_at(share.start)..column_at(share.end)

@@ -44,13 +44,17 @@ impl Engine<'_> {
         self.gpu.with_fallback(Parameters(T::PRECISION, path, size), || launch(self.tiling::<T>(path, size)))
     }
 
-    pub(super) fn tiling<T: Scalar>(&self, path: KernelPath, size: Size) -> Tiling {
+    pub(super) fn built_in_tiling<T: Scalar>(&self, path: KernelPath, size: Size) -> Tiling {
         let (blocks, is_complex) = (&self.gpu.profile().blocks, usize::from(T::PRECISION.is_complex()));
         let both = match path {
             KernelPath::TensorCore => blocks.tensor[is_complex],
             _ => blocks.portable[2 * is_complex + usize::from(T::PRECISION.is_double())],
         };
-        let Tiling { tile, share, depth, per_unit } = both[size as usize];
+        both[size as usize]
+    }
+
+    pub(super) fn tiling<T: Scalar>(&self, path: KernelPath, size: Size) -> Tiling {
+        let Tiling { tile, share, depth, per_unit } = self.built_in_tiling::<T>(path, size);
         let fields = [
             ("tile_m", tile.0),
             ("tile_n", tile.1),

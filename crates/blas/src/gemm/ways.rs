@@ -3,15 +3,17 @@
 
 use std::ops::Range;
 
+use tephrite_core::internal::*;
 use tephrite_core::settings::Settings;
 use tephrite_core::{ComplexProduct, Error, Result, Scalar};
 
 use super::Product;
+use super::emulated::Emulation;
 use super::split::SplitProducts;
 use super::three_m::ThreeM;
 use crate::Engine;
 
-/// Which way an engine tries.
+/// Which way an engine tries beside emulation.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Way {
     Ordinary,
@@ -56,40 +58,53 @@ pub struct Sharing<'q> {
     pub overlap: f64,
 }
 
-/// Forms products in an engine's way. A driver keeps one, so that it has the workspace before it overwrites anything.
-pub struct Multiplier<T: Scalar>(Option<Box<dyn Multiply<T>>>);
+/// Forms products in the fastest of an engine's ways. A driver keeps one, so that it has the workspace before it
+/// overwrites anything.
+pub struct Multiplier<T: Scalar>(Vec<Box<dyn Multiply<T>>>);
 
 impl<T: Scalar> Multiplier<T> {
     /// Takes every product to the ordinary kernel.
     pub const fn ordinary() -> Self {
-        Self(None)
+        Self(Vec::new())
     }
 
     /// For results of up to this shape, and of about this depth. A way is only for speed, so without room for its
-    /// workspace the products are ordinary.
+    /// workspace it is left out.
     pub fn new(engine: &Engine, shape: (usize, usize), depth: usize) -> Result<Self> {
-        fn boxed<T: Scalar>(way: Option<impl Multiply<T> + 'static>) -> Multiplier<T> {
-            Multiplier(way.map(|way| Box::new(way) as _))
+        let mut ways = Self::ordinary();
+        match engine.way {
+            Way::Ordinary => Ok(()),
+            Way::ThreeM => ways.add(ThreeM::if_gaining(engine, shape, depth)),
+            Way::Split => ways.add(SplitProducts::if_gaining::<T>(engine, shape, depth)),
+        }?;
+        ways.add(Emulation::if_gaining::<T>(engine, shape, depth)).map(|()| ways)
+    }
+
+    fn add(&mut self, way: Result<Option<impl Multiply<T> + 'static>>) -> Result<()> {
+        match way {
+            Err(Error::OutOfMemory { .. }) => Ok(()),
+            way => way.map(|way| self.0.extend(way.map(|way| Box::new(way) as _))),
         }
-        let reserved = match engine.way {
-            Way::Ordinary => Ok(Self::ordinary()),
-            Way::ThreeM => ThreeM::if_gaining(engine, shape, depth).map(boxed),
-            Way::Split => SplitProducts::if_gaining::<T>(engine, shape, depth).map(boxed),
-        };
-        match reserved {
-            Err(Error::OutOfMemory { .. }) => Ok(Self::ordinary()),
-            other => other,
-        }
+    }
+
+    /// The place of the fastest way for this product, and its speed. Of equals it takes the last.
+    fn fastest(&self, engine: &Engine, product: &Product<T>) -> Option<(usize, f64)> {
+        let speeds =
+            self.0.iter().enumerate().filter_map(|(nth, way)| Some((nth, way.speed(engine, product)?)));
+        speeds.filter(|_| !product.only_scales()).max_by(|one, other| one.1.total_cmp(&other.1))
     }
 
     /// How many times as fast as the ordinary kernel it forms this product.
     pub fn speed(&self, engine: &Engine, product: &Product<T>) -> f64 {
-        self.0.as_ref().and_then(|way| way.speed(engine, product)).unwrap_or(1.0)
+        self.fastest(engine, product).map_or(1.0, |(_, speed)| speed)
     }
 
     fn way_for(&mut self, engine: &Engine, product: &Product<T>) -> Option<&mut (dyn Multiply<T> + 'static)> {
-        let is_single = product.c.len() == 1 && !product.only_scales();
-        self.0.as_deref_mut().filter(|way| is_single && way.speed(engine, product).is_some())
+        if let Some(tally) = &engine.queue.settings().tally {
+            let real_ones = if T::PRECISION.is_complex() { 4.0 } else { 1.0 };
+            tally.add(real_ones * product.multiplications() * product.c.len() as f64);
+        }
+        self.fastest(engine, product).map(|(nth, _)| self.0[nth].as_mut())
     }
 
     /// Enqueues a product that has the engine to itself.
@@ -124,17 +139,21 @@ impl<T: Scalar> Multiplier<T> {
     }
 }
 
-/// Enqueues a single product, in as many steps as its depth needs.
+/// Enqueues each member of a product, in as many steps as its depth needs.
 pub(super) fn multiply_by<T: Scalar>(
     way: &mut dyn Multiply<T>,
     engine: &Engine,
     product: Product<T>,
 ) -> Result<()> {
-    let Product { part, alpha, a, b, beta, mut c } = product;
-    super::blocks(a.shape().1, way.most_depth()).try_for_each(|inner| {
-        let beta = if inner.start == 0 { beta } else { T::ONE };
-        let (a, b) = (a.get(0).part(.., inner.clone()), b.get(0).part(inner, ..));
-        let mut step = way.prepare(engine, Product::new(alpha, a, b, beta, c.get_mut(0)).only(part))?;
-        way.multiply_share(engine, &mut step, 0.0..1.0)
+    let (depth, Product { part, alpha, a, b, beta, mut c }) = (product.depth(), product);
+    let step = depth.div_ceil(depth.div_ceil(way.most_depth()));
+    (0..c.len()).try_for_each(|member| {
+        super::blocks(depth, step).try_for_each(|inner| {
+            let beta = if inner.start == 0 { beta } else { T::ONE };
+            let (a, b) = (a.get(member).part(.., inner.clone()), b.get(member).part(inner, ..));
+            let mut step =
+                way.prepare(engine, Product::new(alpha, a, b, beta, c.get_mut(member)).only(part))?;
+            way.multiply_share(engine, &mut step, 0.0..1.0)
+        })
     })
 }

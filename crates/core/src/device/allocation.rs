@@ -38,6 +38,13 @@ struct Block {
 #[derive(Default)]
 pub(super) struct Spares(Vec<Block>);
 
+impl Block {
+    /// One such is kept beside the other spares, if it was a workspace.
+    fn is_large(&self) -> bool {
+        self.bytes > SPARE_BYTES
+    }
+}
+
 /// A buffer on a device, or host memory that the device can reach directly.
 pub(crate) struct Allocation {
     pub gpu: Arc<Gpu>,
@@ -48,6 +55,8 @@ pub(crate) struct Allocation {
 enum Origin {
     /// It may have been a spare, and becomes one.
     Pool,
+    /// The same, however large it is: making gigabytes takes longer than the product that needs them.
+    Workspace,
     /// It is new and of the exact size, for a caller who will hold its handle.
     Dedicated,
     /// It is the caller's, who uses it in this queue.
@@ -57,12 +66,20 @@ enum Origin {
 impl Allocation {
     /// The memory is secured, but its contents are arbitrary. `lane` is the likeliest to use it.
     pub fn new(gpu: &Arc<Gpu>, lane: usize, bytes: u128, pinned: bool) -> Result<Self> {
-        Self::secure(gpu, bytes, pinned, Some(lane))
+        Self::secure(gpu, bytes, pinned, (Origin::Pool, Some(lane)))
+    }
+
+    /// Device memory of at least this size, which is kept for the next such call unless another needs the room.
+    pub fn workspace(gpu: &Arc<Gpu>, lane: usize, bytes: usize) -> Result<Self> {
+        let is_too_small = |block: &mut Block| block.is_large() && block.bytes < bytes;
+        let outgrown: Vec<_> = lock(&gpu.spares).0.extract_if(.., is_too_small).collect();
+        outgrown.into_iter().for_each(|block| gpu.release(block));
+        Self::secure(gpu, bytes as u128, false, (Origin::Workspace, Some(lane)))
     }
 
     /// Device memory of exactly this size, with no past, and which is never reused.
     pub fn dedicated(gpu: &Arc<Gpu>, bytes: u128) -> Result<Self> {
-        Self::secure(gpu, bytes, false, None)
+        Self::secure(gpu, bytes, false, (Origin::Dedicated, None))
     }
 
     /// # Safety
@@ -79,15 +96,21 @@ impl Allocation {
         Ok(adopted)
     }
 
-    fn secure(gpu: &Arc<Gpu>, bytes: u128, pinned: bool, pooled_for: Option<usize>) -> Result<Self> {
+    fn secure(
+        gpu: &Arc<Gpu>,
+        bytes: u128,
+        pinned: bool,
+        (origin, pooled_for): (Origin, Option<usize>),
+    ) -> Result<Self> {
         let exhausted = || gpu.exhausted(bytes, pinned);
         let most = if pinned { isize::MAX as u128 } else { gpu.budget.limit.into() };
         if bytes > most || gpu.faults.refuse_allocation() {
             return Err(exhausted());
         }
-        let (origin, unit) = if pooled_for.is_some() { (Origin::Pool, 4096) } else { (Origin::Dedicated, 1) };
+        let (unit, is_workspace) =
+            (if pooled_for.is_some() { 4096 } else { 1 }, matches!(origin, Origin::Workspace));
         let bytes = (bytes as usize).max(1).next_multiple_of(unit);
-        let block = match pooled_for.and_then(|lane| gpu.take_spare(lane, bytes, pinned)) {
+        let block = match pooled_for.and_then(|lane| gpu.take_spare(lane, bytes, (pinned, is_workspace))) {
             Some(block) => block,
             None => gpu.making_room(|| gpu.new_block(bytes, pinned))?.ok_or_else(exhausted)?,
         };
@@ -143,10 +166,10 @@ impl Drop for Allocation {
         }
         if let Some(block) = self.block.take() {
             self.gpu.faults.live_allocations.fetch_sub(1, Relaxed);
-            if matches!(self.origin, Origin::Pool) {
-                self.gpu.keep_spare(block)
-            } else {
-                self.gpu.release(block)
+            match self.origin {
+                Origin::Workspace => self.gpu.keep_spare(block),
+                Origin::Pool if !block.is_large() => self.gpu.keep_spare(block),
+                _ => self.gpu.release(block),
             }
         }
     }
@@ -249,26 +272,27 @@ impl Gpu {
     }
 
     /// The oldest spare of about the right size, which is the likeliest to be idle.
-    fn take_spare(&self, lane: usize, bytes: usize, pinned: bool) -> Option<Block> {
+    fn take_spare(&self, lane: usize, bytes: usize, (pinned, is_workspace): (bool, bool)) -> Option<Block> {
         let spares = &mut lock(&self.spares).0;
         // Plans that fill a cap count on getting no more than they ask for.
         let most = if self.budget.is_capped { bytes } else { bytes + bytes / 4 };
-        let fits = |block: &Block| block.mapping.is_some() == pinned && (bytes..=most).contains(&block.bytes);
-        let whole = Access { region: Region::bytes(0..most), writes: true };
-        let is_free = |block: &Block| !self.is_at_callers_mercy(lane, &block.log, whole);
+        let fits = |block: &Block| match block.is_large() {
+            true => is_workspace && bytes <= block.bytes,
+            false => block.mapping.is_some() == pinned && (bytes..=most).contains(&block.bytes),
+        };
+        let whole = |block: &Block| Access { region: Region::bytes(0..block.bytes), writes: true };
+        let is_free = |block: &Block| !self.is_at_callers_mercy(lane, &block.log, whole(block));
         spares.iter().position(|block| fits(block) && is_free(block)).map(|index| spares.remove(index))
     }
 
     fn keep_spare(&self, block: Block) {
-        if block.bytes > SPARE_BYTES {
-            return self.release(block);
-        }
-        let pinned = block.mapping.is_some();
-        let alike = |block: &Block| block.mapping.is_some() == pinned;
+        let kind = |block: &Block| (block.mapping.is_some(), block.is_large());
+        let (own_kind, most) = (kind(&block), SPARE_BYTES.max(block.bytes));
+        let alike = |block: &Block| kind(block) == own_kind;
         let spares = &mut lock(&self.spares).0;
         spares.push(block);
         while spares.len() > SPARE_COUNT
-            || spares.iter().filter(|b| alike(b)).map(|b| b.bytes).sum::<usize>() > SPARE_BYTES
+            || spares.iter().filter(|b| alike(b)).map(|b| b.bytes).sum::<usize>() > most
         {
             let oldest = spares.iter().position(alike).unwrap_or(0);
             self.release(spares.remove(oldest));

@@ -150,6 +150,11 @@ impl Gpu {
         self.budget.share(32)
     }
 
+    /// The largest workspace of a way of multiplying.
+    pub fn most_workspace_bytes(&self) -> usize {
+        (self.budget.limit / 6) as usize
+    }
+
     /// `wanted` threads for a work-group, or the largest power of two below it that the device allows.
     pub fn group_size(&self, wanted: usize) -> usize {
         wanted.min(1 << self.device.max_group_size().ilog2())

@@ -72,6 +72,16 @@ impl Gpu {
     ///
     /// `NVIDIA_REGISTERS` may be added for that driver alone, and limits the registers of a thread.
     pub fn kernel<T: Element>(&self, source: &Source, defines: &[(&'static str, usize)]) -> Result<Kernel> {
+        self.kernel_with_tables::<T>(source, defines, String::new)
+    }
+
+    /// The same for a kernel whose source begins with constants, which depend on nothing but `T` and `defines`.
+    pub fn kernel_with_tables<T: Element>(
+        &self,
+        source: &Source,
+        defines: &[(&'static str, usize)],
+        tables: impl FnOnce() -> String,
+    ) -> Result<Kernel> {
         let cell = lock(&self.programs.0)
             .entry((source.name, T::KERNEL_DEFINE, defines.to_vec()))
             .or_default()
@@ -86,7 +96,7 @@ impl Gpu {
                     _ => write!(options, " -D{name}={value}"),
                 };
             }
-            self.compile(&[&[PRELUDE], source.files].concat().concat(), &options, source.name)
+            self.compile(&[&[PRELUDE, &tables()], source.files].concat().concat(), &options, source.name)
         };
         cell.get_or_init(compile).clone()
     }

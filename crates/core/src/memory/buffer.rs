@@ -195,6 +195,26 @@ where
         Self::allocate(queue, len as u128, false)
     }
 
+    /// The same on a device, which keeps the memory of one large workspace for the next.
+    pub fn workspace(queue: &Queue, len: usize) -> Result<Self> {
+        let (gpu, lane) = queue.lane().expect("only a device has workspaces");
+        Ok(Self { storage: Storage::Driver(Allocation::workspace(gpu, lane, len * size_of::<T>())?), len })
+    }
+
+    /// Dense matrices, one after the other. Each comes as the room that it takes, and its shape.
+    pub fn carved<const N: usize>(
+        &mut self,
+        parts: [(usize, (usize, usize)); N],
+    ) -> Result<[MatMut<'_, T>; N]> {
+        let (mut end, mut layouts) = (0, Vec::new());
+        for (room, (rows, cols)) in parts {
+            assert!(rows * cols <= room, "the parts would overlap");
+            layouts.push(self.matrix(end, rows, cols, rows)?.layout);
+            end += room;
+        }
+        Ok(std::array::from_fn(|nth| MatMut::new(self.view(layouts[nth]))))
+    }
+
     /// Allocates `len` arbitrary elements on the device, for a caller who will work with the [`raw`](Buffer::raw) handle.
     pub fn dedicated(cx: &Context, len: usize) -> Result<Self> {
         let allocation = Allocation::dedicated(device_for::<T>(cx)?, len as u128 * size_of::<T>() as u128)?;

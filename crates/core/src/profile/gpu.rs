@@ -16,6 +16,7 @@ pub(super) const GPU: Profile = Profile {
     },
     rates: Rates {
         unit_flops: [1e11, 7e9],
+        unit_byte_products: 5e10,
         unit_bandwidth: 7.5e9,
         link: 10e9,
         call_seconds: 400e-6,

@@ -61,6 +61,8 @@ pub struct Limits {
 pub struct Rates {
     /// The flop/s of one unit in a large update, in single and in double precision.
     pub unit_flops: [f64; 2],
+    /// The operations a second of one unit's tensor cores on bytes. A family without them has an ordinary core's.
+    pub unit_byte_products: f64,
     /// One unit's share of the memory's bytes a second.
     pub unit_bandwidth: f64,
     /// The bytes a second between ordinary host memory and the device.

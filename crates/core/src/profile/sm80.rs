@@ -8,6 +8,7 @@ pub(super) const SM80: Profile = Profile {
     instructions: Instructions { warp: true, ..SM70.instructions },
     rates: Rates {
         unit_flops: [1.4e11, 7e10],
+        unit_byte_products: 4e12,
         unit_bandwidth: 1.4e10,
         link: 15e9,
         column_seconds: 2.5e-6,

@@ -7,7 +7,12 @@ use super::{Profile, Rates};
 
 pub(super) const SM86: Profile = Profile {
     units: 68,
-    rates: Rates { unit_flops: [2.5e11, 7e9], unit_bandwidth: 7.5e9, ..SM80.rates },
+    rates: Rates {
+        unit_flops: [2.5e11, 7e9],
+        unit_byte_products: 2.5e12,
+        unit_bandwidth: 7.5e9,
+        ..SM80.rates
+    },
     blocks: SM70.blocks,
     ..SM80
 };

@@ -7,7 +7,13 @@ pub(super) const SM90: Profile = Profile {
     units: 132,
     instructions: Instructions { warp: true, fp64_products: true, warp_groups: true },
     limits: Limits { static_local_bytes: 224 << 10, ..SM80.limits },
-    rates: Rates { unit_flops: [2.8e11, 3.4e11], unit_bandwidth: 2.3e10, link: 25e9, ..SM80.rates },
+    rates: Rates {
+        unit_flops: [2.8e11, 3.4e11],
+        unit_byte_products: 1.15e13,
+        unit_bandwidth: 2.3e10,
+        link: 25e9,
+        ..SM80.rates
+    },
     blocks: Blocks { half: (256, 4), ..SM80.blocks },
 };
 
@@ -16,6 +22,6 @@ pub(super) const SM100: Profile = Profile {
     units: 148,
     instructions: SM80.instructions,
     limits: SM80.limits,
-    rates: Rates { unit_flops: [2.8e11, 1.7e11], ..SM90.rates },
+    rates: Rates { unit_flops: [2.8e11, 1.7e11], unit_byte_products: 6e12, ..SM90.rates },
     ..SM90
 };

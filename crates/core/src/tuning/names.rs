@@ -20,6 +20,7 @@ fn values_of(precision: char, name: &[&str]) -> Option<Values> {
         ["transpose", "threads"] => Threads(8, 1024),
         _ if precision == 'h' => return None,
         ["gemm", "gflops"] => Between(1, 10_000_000),
+        ["gemm", "emulated", "warp_groups"] => Between(0, 1),
         ["gemm", path @ ("portable" | "tensor-core"), "large" | "small", field] => match (*path, *field) {
             ("tensor-core", _) if !"dz".contains(precision) => return None,
             (_, "tile_m" | "tile_n") => PowersOfTwo(8, 256),
