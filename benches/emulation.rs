@@ -83,7 +83,7 @@ fn compare<T: Scalar>(cx: &Context, name: &str, a: &Matrix<T>, work: Work) -> Re
             let start = Instant::now();
             match work {
                 Work::Square => blas::gemm(cx.queue(), T::ONE, &given, &given, T::ZERO, &mut result),
-                Work::Lu => lapack::getrf(&cx, &mut result, &mut pivots, &Default::default()),
+                Work::Lu => lapack::getrf(&cx, &mut result, &mut pivots, &Default::default()).map(drop),
                 Work::Cholesky => lapack::potrf(&cx, Triangle::Lower, &mut result, &Default::default()),
             }?;
             cx.queue().finish()?;
