@@ -45,7 +45,7 @@ INLINE float relative(int size, int field) {
   return as_float(clamp(size - (field - 127) * 0x10000, 0, 227 << 16) << 7);
 }
 
-typedef struct {
+typedef struct __attribute__((aligned(16))) {
   // Its entries are rounded to multiples of 2^unit, and their magnitudes down to multiples of 2^(unit + coarseness).
   int unit, coarseness;
   // What it adds, in units, to the error bound of each product with another line: 0 if it is zero, NaN if not finite.
@@ -75,8 +75,10 @@ INLINE long sums_of(Window window, int row, int col, int plane) {
 }
 
 // A byte for a sum of magnitudes: its exponent and three bits, rounded down.
-INLINE uint compressed(uint sum) { return sum ? (as_uint(convert_float_rtz(sum)) >> 20) - (127 << 3) + 1 : 0; }
-INLINE float expanded(uint code) { return code ? as_float((code + (127 << 3) - 1) << 20) : 0; }
+INLINE uint compressed(uint sum) { return sum ? (as_uint(convert_float_rtz(sum)) >> 20) - (126 << 3) : 0; }
+// That sum over 2^126. The `coarse_unit` of both lines brings it to the units of their product.
+INLINE float expanded(uint code) { return as_float(code << 20); }
+INLINE float coarse_unit(Line line) { return as_float((127 + 63 + line.coarseness) << 23); }
 
 // Unrolling puts the tables into the instructions, but elsewhere it only makes the compiler slow.
 #if PTX

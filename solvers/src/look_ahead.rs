@@ -21,6 +21,10 @@ pub(crate) struct Character {
     /// The microseconds for each column that a panel of so many rows takes however many multiprocessors it has, on the
     /// device or not.
     pub latency: fn(f64, bool) -> f64,
+    /// With emulated updates, into how many blocks what remains is cut, in real double precision, which gains least.
+    pub emulated_blocks: usize,
+    /// The time of a panel beside an update that it cannot join, over that of the model.
+    pub overrun: f64,
     /// The fractions of the columns at which an upload is cut.
     pub cuts: &'static [f64],
 }
@@ -43,6 +47,8 @@ pub(crate) struct LookAhead {
     /// How many buffers of a panel's size the factorization holds.
     buffers: usize,
     forced_width: Option<usize>,
+    /// The device memory that was free at the start.
+    room: usize,
     pub panels_on_device: bool,
 }
 
@@ -57,7 +63,8 @@ impl LookAhead {
             chosen => chosen == Panel::Gpu,
         };
         let forced_width = cx.settings().forced_width()?;
-        Ok(Self { critical, bulk, character, buffers, forced_width, panels_on_device })
+        let room = cx.queue().room() as usize;
+        Ok(Self { critical, bulk, character, buffers, room, forced_width, panels_on_device })
     }
 
     /// What forms the updates of a matrix of this shape, in blocks of up to `width`.
@@ -65,10 +72,10 @@ impl LookAhead {
         Multiplier::new(&engine::<T>(&self.critical), shape, width)
     }
 
-    /// The critical path's engine, and the bulk's. Their own products are ordinary.
+    /// The critical path's engine, and the bulk's. Only the updates may be 3M or split products.
     pub fn engines<T: Scalar>(&self, during_transfers: bool) -> (Engine<'_>, Engine<'_>) {
         let on = |queue| {
-            let whole = engine::<T>(queue).ordinary();
+            let whole = engine::<T>(queue).accurate();
             if during_transfers {
                 whole.within(whole.units - TRANSFER_UNITS.min(whole.units / 8))
             } else {
@@ -81,6 +88,30 @@ impl LookAhead {
     /// The block width while `remaining` columns of `rows` rows are left. Wide blocks make efficient updates, and
     /// narrow ones a short critical path.
     pub fn width<T: Scalar>(&self, rows: usize, remaining: usize) -> usize {
+        let chosen =
+            || self.ordinary_width::<T>(rows, remaining).max(self.emulated_width::<T>(rows, remaining));
+        self.forced_width.unwrap_or_else(chosen).min(remaining)
+    }
+
+    /// Emulation costs as much for each entry of an update as 600 more columns would, so its blocks are wider. It is
+    /// zero where that would not gain.
+    fn emulated_width<T: Scalar>(&self, rows: usize, remaining: usize) -> usize {
+        /// Over the profile's rate. Below it, the wider panels cost more than the updates gain.
+        const LEAST_SPEED: f64 = 1.45;
+        let (engine, Character { name, emulated_blocks, .. }) = (engine::<T>(&self.critical), self.character);
+        let tuned = |field: &str, built_in| {
+            engine.gpu.tuned(format_args!("{}{name}.emulated_{field}", T::PRECISION.letter()), built_in)
+        };
+        let is_real_double = T::PRECISION.is_double() && !T::PRECISION.is_complex();
+        let blocks = tuned("blocks", if is_real_double { *emulated_blocks } else { 8 });
+        let most = (self.room / (4 * self.buffers * size_of::<T>() * rows.max(1))).min(tuned("width", 4096));
+        let width = ((rows as f64 * remaining as f64).sqrt() as usize / blocks).min(most) / 512 * 512;
+        let update = (rows.saturating_sub(2 * width), remaining.saturating_sub(2 * width));
+        let gains = engine.emulation_speed::<T>(update, width).is_some_and(|speed| speed > LEAST_SPEED);
+        if self.panels_on_device && gains { width } else { 0 }
+    }
+
+    fn ordinary_width<T: Scalar>(&self, rows: usize, remaining: usize) -> usize {
         let gpu = engine::<T>(&self.critical).gpu;
         // A complex update takes four times as long, which can hide the panel of a wider block.
         let weight = if T::PRECISION.is_complex() { 2.5 } else { 1.0 };
@@ -98,7 +129,7 @@ impl LookAhead {
         // Wide blocks gain nothing where CPU panels set the pace, and the buffers must fit in 15% of the matrix.
         let widest =
             if self.panels_on_device { 1 << (rows / (7 * self.buffers)).max(512).ilog2() } else { 512 };
-        self.forced_width.unwrap_or(width.min(widest)).min(remaining)
+        width.min(widest)
     }
 
     /// The blocks of a slab of this shape.
@@ -117,7 +148,7 @@ impl LookAhead {
     /// Where to cut the upload of `a`, if it is large enough to gain by that. CPU panels need the cores themselves.
     pub fn cuts<T: Scalar>(&self, a: MatRef<T>) -> Vec<usize> {
         let order = a.rows().min(a.cols());
-        let width = self.width::<T>(a.rows(), order);
+        let width = self.forced_width.unwrap_or_else(|| self.ordinary_width::<T>(a.rows(), order));
         if a.is_on_device() || !self.panels_on_device || order / width < 12 {
             return Vec::new();
         }
@@ -155,7 +186,7 @@ impl LookAhead {
             panel: critical.within(units),
             update: bulk.within(all - units),
             whole: critical,
-            overlap: overlap(units).min(1.0),
+            overlap: (self.character.overrun * overlap(units)).min(1.0),
         }
     }
 

@@ -210,6 +210,7 @@ fn an_early_failure_ends_the_work() {
     for panel in [tephrite::Panel::Cpu, tephrite::Panel::Gpu] {
         let mut a = tephrite::DeviceMatrix::<f32>::zeros(&cx, order, order).unwrap();
         let options = tephrite::CholeskyOptions::default().panel(panel).block_size(width);
+        let options = options.products(tephrite::Products::Native);
         let outcome = lapack::potrf(&cx, Triangle::Lower, &mut a, &options);
         assert_eq!(outcome, Err(Error::not_positive_definite(0)));
         let products = cx.take_trace().unwrap().matches("gemm").count();

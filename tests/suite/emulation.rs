@@ -245,7 +245,7 @@ fn the_workspace_changes_no_bit<T: Scalar>() {
         Case::new((600, 400, 100), |i, h| random::<T>(1)(i, h) * real(f64::from(h != 3 || i % 2 == 0)), b);
     let least = [5 << 19, 9 << 19, 5 << 20, 9 << 20]
         [2 * usize::from(T::PRECISION.is_complex()) + usize::from(T::PRECISION.is_double())];
-    let capped = Context::new(&device_options().device_memory(2 * least)).unwrap();
+    let capped = Context::new(&device_options().device_memory(4 * least)).unwrap();
     let [(ample, share), (cramped, same_share)] =
         [device(), &capped].map(|cx| case.run(cx, Products::Emulated, [LAYOUTS[0]; 3]));
     assert_eq!([share, same_share], [272.0 / 400.0; 2]);

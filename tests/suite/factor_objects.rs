@@ -131,11 +131,12 @@ fn both_take_owned_matrices<T: Scalar>() {
 
 #[test]
 fn small_systems_go_to_a_gpu_only_when_asked() {
+    let cx = &device().with(&tephrite::Options::default().placement(tephrite::Placement::Auto));
     for panel in [Panel::Auto, Panel::Cpu, Panel::Gpu] {
         let (route, a) = (Route::new(device(), panel), hermitian::<f32>(8));
         let on_device = panel != Panel::Auto || !device().is_gpu();
-        assert_eq!(Lu::factor(device(), &a, &route.lu()).unwrap().device().is_some(), on_device);
-        let cholesky = Cholesky::factor(device(), Triangle::Lower, &a, &route.cholesky()).unwrap();
+        assert_eq!(Lu::factor(cx, &a, &route.lu()).unwrap().device().is_some(), on_device);
+        let cholesky = Cholesky::factor(cx, Triangle::Lower, &a, &route.cholesky()).unwrap();
         assert_eq!(cholesky.device().is_some(), on_device);
     }
 }

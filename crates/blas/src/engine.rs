@@ -49,9 +49,14 @@ impl<'q> Engine<'q> {
         Self { queue, ..self }
     }
 
-    /// The same, with ordinary products only.
+    /// The same, without the ways that take a workspace for every product and lose accuracy.
     #[must_use]
-    pub fn ordinary(self) -> Self {
+    pub fn accurate(self) -> Self {
+        Self { way: Way::Ordinary, ..self }
+    }
+
+    /// The same, with ordinary products only.
+    pub(crate) fn ordinary(self) -> Self {
         Self { way: Way::Ordinary, products: Products::Native, ..self }
     }
 

@@ -15,6 +15,8 @@ const LU: Character = Character {
     name: "getrf",
     widens_at: |blocks| blocks.lu_widens_at,
     latency: |rows, on_device| if on_device { 2.0 } else { 6.0 + rows / 1000.0 },
+    emulated_blocks: 6,
+    overrun: 1.15,
     cuts: &[0.25, 0.55],
 };
 

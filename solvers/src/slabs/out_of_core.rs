@@ -80,6 +80,9 @@ fn allocate<T: Scalar, F: Slabwise<T>>(
         let in_window =
             (columns / width).saturating_sub(1 + STREAMING_BUFFERS).clamp(1, cols.div_ceil(width));
         let attempt = F::new(cx, (rows, cols), width).and_then(|factorization| {
+            // Emulated products take more than that.
+            let left = (columns_with_room::<T>(cx, rows) / width).saturating_sub(STREAMING_BUFFERS);
+            let in_window = in_window.min(left.max(1));
             let buffer = |_| DeviceMatrix::aligned_scratch(cx.queue(), rows, width, F::ROW_MAJOR);
             let buffers = (0..in_window + STREAMING_BUFFERS).map(buffer).collect::<Result<_>>()?;
             // Transfers need some too: for two slabs, if they pass whole.

@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::Deref;
 use std::sync::LazyLock;
 
-use tephrite::{Context, ContextOptions, DeviceKind};
+use tephrite::{Context, ContextOptions, DeviceKind, Placement};
 
 /// A context that all tests share, so that each kernel is built once.
 pub struct Target {
@@ -23,8 +23,9 @@ static TARGETS: LazyLock<Vec<Target>> = LazyLock::new(|| {
     targets
 });
 
+/// A GPU would otherwise leave the small matrices of most tests to the CPU.
 pub fn device_options() -> ContextOptions {
-    ContextOptions::default().require_opencl(true)
+    ContextOptions::default().require_opencl(true).placement(Placement::Device)
 }
 
 pub fn targets() -> &'static [Target] {

@@ -39,7 +39,7 @@ struct Block {
 pub(super) struct Spares(Vec<Block>);
 
 impl Block {
-    /// One such is kept beside the other spares, if it was a workspace.
+    /// Such blocks are kept only if they were workspaces, and up to a limit of their own.
     fn is_large(&self) -> bool {
         self.bytes > SPARE_BYTES
     }
@@ -71,9 +71,6 @@ impl Allocation {
 
     /// Device memory of at least this size, which is kept for the next such call unless another needs the room.
     pub fn workspace(gpu: &Arc<Gpu>, lane: usize, bytes: usize) -> Result<Self> {
-        let is_too_small = |block: &mut Block| block.is_large() && block.bytes < bytes;
-        let outgrown: Vec<_> = lock(&gpu.spares).0.extract_if(.., is_too_small).collect();
-        outgrown.into_iter().for_each(|block| gpu.release(block));
         Self::secure(gpu, bytes as u128, false, (Origin::Workspace, Some(lane)))
     }
 
@@ -271,7 +268,7 @@ impl Gpu {
         Ok(Block { memory, bytes, mapping, log: Mutex::default(), _charge: None })
     }
 
-    /// The oldest spare of about the right size, which is the likeliest to be idle.
+    /// The oldest spare of about the right size, which is the likeliest to be idle, or the smallest large one that serves.
     fn take_spare(&self, lane: usize, bytes: usize, (pinned, is_workspace): (bool, bool)) -> Option<Block> {
         let spares = &mut lock(&self.spares).0;
         // Plans that fill a cap count on getting no more than they ask for.
@@ -282,12 +279,15 @@ impl Gpu {
         };
         let whole = |block: &Block| Access { region: Region::bytes(0..block.bytes), writes: true };
         let is_free = |block: &Block| !self.is_at_callers_mercy(lane, &block.log, whole(block));
-        spares.iter().position(|block| fits(block) && is_free(block)).map(|index| spares.remove(index))
+        let mut usable = spares.iter().enumerate().filter(|(_, block)| fits(block) && is_free(block));
+        let found = if is_workspace { usable.min_by_key(|(_, block)| block.bytes) } else { usable.next() };
+        found.map(|(index, _)| index).map(|index| spares.remove(index))
     }
 
     fn keep_spare(&self, block: Block) {
         let kind = |block: &Block| (block.mapping.is_some(), block.is_large());
-        let (own_kind, most) = (kind(&block), SPARE_BYTES.max(block.bytes));
+        let (own_kind, most) =
+            (kind(&block), if block.is_large() { self.most_workspace_bytes() } else { SPARE_BYTES });
         let alike = |block: &Block| kind(block) == own_kind;
         let spares = &mut lock(&self.spares).0;
         spares.push(block);

@@ -150,7 +150,7 @@ impl Gpu {
         self.budget.share(32)
     }
 
-    /// The largest workspace of a way of multiplying.
+    /// The most that the workspaces of emulated products may take.
     pub fn most_workspace_bytes(&self) -> usize {
         (self.budget.limit / 6) as usize
     }

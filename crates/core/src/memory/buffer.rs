@@ -195,7 +195,7 @@ where
         Self::allocate(queue, len as u128, false)
     }
 
-    /// The same on a device, which keeps the memory of one large workspace for the next.
+    /// The same on a device, which keeps the memory for the next workspace, however large it is.
     pub fn workspace(queue: &Queue, len: usize) -> Result<Self> {
         let (gpu, lane) = queue.lane().expect("only a device has workspaces");
         Ok(Self { storage: Storage::Driver(Allocation::workspace(gpu, lane, len * size_of::<T>())?), len })

@@ -33,6 +33,8 @@ fn values_of(precision: char, name: &[&str]) -> Option<Values> {
         ["gemv", "n" | "t", "threads" | "lanes"] => Threads(1, 512),
         ["gemv", "n" | "t", "depth"] => PowersOfTwo(1, 16),
         ["gemv", "n" | "t", "groups_per_unit"] => Between(1, 4096),
+        ["getrf" | "potrf", "emulated_blocks"] => Between(3, 64),
+        ["getrf" | "potrf", "emulated_width"] => Between(512, 16384),
         ["getrf" | "potrf", "width_256_from" | "width_512_from" | "width_1024_from" | "width_2048_from"] => {
             Any
         }

@@ -103,18 +103,16 @@ impl Layout {
         windows
     }
 
-    /// How many times as fast as the ordinary kernel a device's family is, if so many entries of the tiles are wanted.
+    /// How many times the profile's rate for products a device's family reaches, if so many entries of the tiles are wanted.
     ///
     /// It rests on no measured rate, so that results repeat.
     pub fn speed<T: Scalar>(&self, profile: &Profile, multiplications: f64, entries: f64) -> f64 {
         /// The launches, and the ends of each at which the device is not full.
-        const FIXED_SECONDS: f64 = 150e-6;
+        const FIXED_SECONDS: f64 = 80e-6;
         /// Storing a tile's sums takes as long as multiplying to this depth.
         const STORING_DEPTH: f64 = 192.0;
         /// The share of the memory's speed that the other stages reach.
-        const STREAMING: f64 = 0.7;
-        /// How much faster a product runs alone than in a factorization, for which the profile has the rate.
-        const ALONE: f64 = 1.3;
+        const STREAMING: f64 = 0.85;
 
         let ((residues, magnitudes), units) = (planes(self.precision), profile.units as f64);
         let (products, depth) = ((residues + magnitudes * magnitudes) as f64, self.depth as f64);
@@ -125,8 +123,6 @@ impl Layout {
         let emulated = FIXED_SECONDS * (1.0 + windows / 2.0)
             + 2.0 * products * entries * (depth + STORING_DEPTH) / (units * profile.rates.unit_byte_products)
             + moved * (converted + entries) / (STREAMING * units * profile.rates.unit_bandwidth);
-        2.0 * (magnitudes * magnitudes) as f64 * multiplications
-            / (ALONE * profile.flops(self.precision))
-            / emulated
+        2.0 * (magnitudes * magnitudes) as f64 * multiplications / profile.flops(self.precision) / emulated
     }
 }

@@ -19,10 +19,8 @@ use super::launch::Mask;
 use super::ways::{Multiply, multiply_by};
 use crate::Engine;
 
-/// A product is emulated if the model finds that so many times as fast.
-const LEAST_GAIN: f64 = 1.05;
-/// No product gains from a larger workspace.
-const MOST_BYTES: usize = 8 << 30;
+/// A product is emulated if it reaches so many times the profile's rate, which ordinary ones beat by 30% at best.
+const LEAST_SPEED: f64 = 1.35;
 /// `EMULATED` in `modular.cl`.
 const EMULATED: u32 = 0;
 
@@ -30,14 +28,12 @@ pub(super) struct Emulation {
     multipliers: Multipliers,
     memory: Buffer<u32>,
     most_depth: usize,
-    /// The choice of the engine that it was made for. A driver's engines keep their own products ordinary.
-    products: Products,
     /// The tiles whose planes of A, and of B, are in the memory.
     held: [Range<usize>; 2],
 }
 
 impl Engine<'_> {
-    /// How many times as fast as the ordinary kernel this device would emulate a product, if it would.
+    /// How many times the profile's rate this device would reach by emulating a product, if it would.
     pub fn emulation_speed<T: Scalar>(&self, shape: (usize, usize), depth: usize) -> Option<f64> {
         self.emulation_speed_in::<T>(None, shape, depth)
     }
@@ -62,7 +58,7 @@ impl Engine<'_> {
         };
         let padded = entries((layout.tiles[0] * TILE[0], layout.tiles[1] * TILE[1]), TILE[0]);
         let speed = layout.speed::<T>(profile, entries(shape, 0) * depth as f64, padded);
-        if is_forced { Some(speed.max(1.0)) } else { (speed >= LEAST_GAIN).then_some(speed) }
+        if is_forced { Some(speed.max(1.0)) } else { (speed >= LEAST_SPEED).then_some(speed) }
     }
 }
 
@@ -77,7 +73,8 @@ impl Emulation {
             return Ok(None);
         }
         let Some(multipliers) = Self::multipliers::<T>(engine) else { return Ok(None) };
-        let bytes = engine.gpu.most_workspace_bytes().min(engine.queue.room() as usize / 2).min(MOST_BYTES);
+        // A factorization has two at once: for its updates, and for its panels.
+        let bytes = engine.gpu.most_workspace_bytes().min(engine.queue.room() as usize) / 2;
         Self::with::<T>(engine, multipliers, (shape, depth.min(MOST_DEPTH)), bytes / 4)
     }
 
@@ -119,7 +116,6 @@ impl Emulation {
                         multipliers,
                         memory: memory?,
                         most_depth: depth,
-                        products: engine.products,
                         held: [0..0, 0..0],
                     }));
                 }
@@ -138,8 +134,7 @@ impl Emulation {
         let layout =
             Layout::within(T::PRECISION, (order, order), depth, usize::MAX).expect("any layout fits");
         let memory = Buffer::scratch(engine.queue, layout.words())?;
-        let mut emulation =
-            Self { multipliers, memory, most_depth: depth, products: Products::Emulated, held: [0..0, 0..0] };
+        let mut emulation = Self { multipliers, memory, most_depth: depth, held: [0..0, 0..0] };
         let product = Product::subtracting(device_a.view(), device_b.view(), found.view_mut());
         multiply_by(&mut emulation, engine, product)?;
         let stages = Stages::new(*engine, multipliers, layout, &mut emulation.memory)?;
@@ -161,8 +156,7 @@ impl<T: Scalar> Multiply<T> for Emulation {
         Layout::within(T::PRECISION, shape, depth, self.memory.len())?;
         let is_finite = |x: T| f64::is_finite(x.re().into()) && f64::is_finite(x.im().into());
         // The choice does not look at the workspace, whose size thus changes no bit of the result.
-        let speed =
-            Engine { products: self.products, ..*engine }.emulation_speed_in::<T>(product.part, shape, depth);
+        let speed = engine.emulation_speed_in::<T>(product.part, shape, depth);
         speed.filter(|_| is_finite(product.alpha) && is_finite(product.beta))
     }
 
