@@ -16,6 +16,7 @@ mod queue;
 mod raw;
 mod scalar;
 pub mod settings;
+pub mod tally;
 pub mod threads;
 mod trace;
 mod transfer;
@@ -35,7 +36,7 @@ pub use queue::Queue;
 pub use scalar::{Element, Precision, Real, Scalar};
 pub use settings::{
     CholeskyOptions, ComplexProduct, LdlOptions, LuOptions, Options, Panel, PanelBackend, Placement,
-    QrOptions,
+    Products, QrOptions,
 };
 pub use tuning::{Observation, TuningFile, Verdict};
 pub use view::{BandRef, BatchMut, BatchRef, MatMut, MatRef, PackedMut, PackedRef, VecMut, VecRef};

@@ -38,6 +38,13 @@ struct Block {
 #[derive(Default)]
 pub(super) struct Spares(Vec<Block>);
 
+impl Block {
+    /// Such blocks are kept only if they were workspaces, and up to a limit of their own.
+    fn is_large(&self) -> bool {
+        self.bytes > SPARE_BYTES
+    }
+}
+
 /// A buffer on a device, or host memory that the device can reach directly.
 pub(crate) struct Allocation {
     pub gpu: Arc<Gpu>,
@@ -48,6 +55,8 @@ pub(crate) struct Allocation {
 enum Origin {
     /// It may have been a spare, and becomes one.
     Pool,
+    /// The same, however large it is: making gigabytes takes longer than the product that needs them.
+    Workspace,
     /// It is new and of the exact size, for a caller who will hold its handle.
     Dedicated,
     /// It is the caller's, who uses it in this queue.
@@ -57,12 +66,17 @@ enum Origin {
 impl Allocation {
     /// The memory is secured, but its contents are arbitrary. `lane` is the likeliest to use it.
     pub fn new(gpu: &Arc<Gpu>, lane: usize, bytes: u128, pinned: bool) -> Result<Self> {
-        Self::secure(gpu, bytes, pinned, Some(lane))
+        Self::secure(gpu, bytes, pinned, (Origin::Pool, Some(lane)))
+    }
+
+    /// Device memory of at least this size, which is kept for the next such call unless another needs the room.
+    pub fn workspace(gpu: &Arc<Gpu>, lane: usize, bytes: usize) -> Result<Self> {
+        Self::secure(gpu, bytes as u128, false, (Origin::Workspace, Some(lane)))
     }
 
     /// Device memory of exactly this size, with no past, and which is never reused.
     pub fn dedicated(gpu: &Arc<Gpu>, bytes: u128) -> Result<Self> {
-        Self::secure(gpu, bytes, false, None)
+        Self::secure(gpu, bytes, false, (Origin::Dedicated, None))
     }
 
     /// # Safety
@@ -79,15 +93,21 @@ impl Allocation {
         Ok(adopted)
     }
 
-    fn secure(gpu: &Arc<Gpu>, bytes: u128, pinned: bool, pooled_for: Option<usize>) -> Result<Self> {
+    fn secure(
+        gpu: &Arc<Gpu>,
+        bytes: u128,
+        pinned: bool,
+        (origin, pooled_for): (Origin, Option<usize>),
+    ) -> Result<Self> {
         let exhausted = || gpu.exhausted(bytes, pinned);
         let most = if pinned { isize::MAX as u128 } else { gpu.budget.limit.into() };
         if bytes > most || gpu.faults.refuse_allocation() {
             return Err(exhausted());
         }
-        let (origin, unit) = if pooled_for.is_some() { (Origin::Pool, 4096) } else { (Origin::Dedicated, 1) };
+        let (unit, is_workspace) =
+            (if pooled_for.is_some() { 4096 } else { 1 }, matches!(origin, Origin::Workspace));
         let bytes = (bytes as usize).max(1).next_multiple_of(unit);
-        let block = match pooled_for.and_then(|lane| gpu.take_spare(lane, bytes, pinned)) {
+        let block = match pooled_for.and_then(|lane| gpu.take_spare(lane, bytes, (pinned, is_workspace))) {
             Some(block) => block,
             None => gpu.making_room(|| gpu.new_block(bytes, pinned))?.ok_or_else(exhausted)?,
         };
@@ -143,10 +163,10 @@ impl Drop for Allocation {
         }
         if let Some(block) = self.block.take() {
             self.gpu.faults.live_allocations.fetch_sub(1, Relaxed);
-            if matches!(self.origin, Origin::Pool) {
-                self.gpu.keep_spare(block)
-            } else {
-                self.gpu.release(block)
+            match self.origin {
+                Origin::Workspace => self.gpu.keep_spare(block),
+                Origin::Pool if !block.is_large() => self.gpu.keep_spare(block),
+                _ => self.gpu.release(block),
             }
         }
     }
@@ -248,27 +268,31 @@ impl Gpu {
         Ok(Block { memory, bytes, mapping, log: Mutex::default(), _charge: None })
     }
 
-    /// The oldest spare of about the right size, which is the likeliest to be idle.
-    fn take_spare(&self, lane: usize, bytes: usize, pinned: bool) -> Option<Block> {
+    /// The oldest spare of about the right size, which is the likeliest to be idle, or the smallest large one that serves.
+    fn take_spare(&self, lane: usize, bytes: usize, (pinned, is_workspace): (bool, bool)) -> Option<Block> {
         let spares = &mut lock(&self.spares).0;
         // Plans that fill a cap count on getting no more than they ask for.
         let most = if self.budget.is_capped { bytes } else { bytes + bytes / 4 };
-        let fits = |block: &Block| block.mapping.is_some() == pinned && (bytes..=most).contains(&block.bytes);
-        let whole = Access { region: Region::bytes(0..most), writes: true };
-        let is_free = |block: &Block| !self.is_at_callers_mercy(lane, &block.log, whole);
-        spares.iter().position(|block| fits(block) && is_free(block)).map(|index| spares.remove(index))
+        let fits = |block: &Block| match block.is_large() {
+            true => is_workspace && bytes <= block.bytes,
+            false => block.mapping.is_some() == pinned && (bytes..=most).contains(&block.bytes),
+        };
+        let whole = |block: &Block| Access { region: Region::bytes(0..block.bytes), writes: true };
+        let is_free = |block: &Block| !self.is_at_callers_mercy(lane, &block.log, whole(block));
+        let mut usable = spares.iter().enumerate().filter(|(_, block)| fits(block) && is_free(block));
+        let found = if is_workspace { usable.min_by_key(|(_, block)| block.bytes) } else { usable.next() };
+        found.map(|(index, _)| index).map(|index| spares.remove(index))
     }
 
     fn keep_spare(&self, block: Block) {
-        if block.bytes > SPARE_BYTES {
-            return self.release(block);
-        }
-        let pinned = block.mapping.is_some();
-        let alike = |block: &Block| block.mapping.is_some() == pinned;
+        let kind = |block: &Block| (block.mapping.is_some(), block.is_large());
+        let (own_kind, most) =
+            (kind(&block), if block.is_large() { self.most_workspace_bytes() } else { SPARE_BYTES });
+        let alike = |block: &Block| kind(block) == own_kind;
         let spares = &mut lock(&self.spares).0;
         spares.push(block);
         while spares.len() > SPARE_COUNT
-            || spares.iter().filter(|b| alike(b)).map(|b| b.bytes).sum::<usize>() > SPARE_BYTES
+            || spares.iter().filter(|b| alike(b)).map(|b| b.bytes).sum::<usize>() > most
         {
             let oldest = spares.iter().position(alike).unwrap_or(0);
             self.release(spares.remove(oldest));

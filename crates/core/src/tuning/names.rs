@@ -20,6 +20,7 @@ fn values_of(precision: char, name: &[&str]) -> Option<Values> {
         ["transpose", "threads"] => Threads(8, 1024),
         _ if precision == 'h' => return None,
         ["gemm", "gflops"] => Between(1, 10_000_000),
+        ["gemm", "emulated", "warp_groups"] => Between(0, 1),
         ["gemm", path @ ("portable" | "tensor-core"), "large" | "small", field] => match (*path, *field) {
             ("tensor-core", _) if !"dz".contains(precision) => return None,
             (_, "tile_m" | "tile_n") => PowersOfTwo(8, 256),
@@ -32,6 +33,8 @@ fn values_of(precision: char, name: &[&str]) -> Option<Values> {
         ["gemv", "n" | "t", "threads" | "lanes"] => Threads(1, 512),
         ["gemv", "n" | "t", "depth"] => PowersOfTwo(1, 16),
         ["gemv", "n" | "t", "groups_per_unit"] => Between(1, 4096),
+        ["getrf" | "potrf", "emulated_blocks"] => Between(3, 64),
+        ["getrf" | "potrf", "emulated_width"] => Between(512, 16384),
         ["getrf" | "potrf", "width_256_from" | "width_512_from" | "width_1024_from" | "width_2048_from"] => {
             Any
         }
