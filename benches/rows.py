@@ -6,6 +6,7 @@ from enum import Enum
 from jobs import Job, Runner
 
 CHART_SIZES = (2048, 4096, 8192, 16384, 32768)
+NATIVE = "--products native"
 
 
 class Score(Enum):
@@ -92,14 +93,17 @@ BLAS_ROWS = blas_rows(2**27, 16384, 8192)
 CPU_ROWS = versus_clblast(blas_rows(2**24, 4096, 1024))
 
 GPU_ROWS = (
-    versus("cuBLAS", Job("dgemm", 8192, trans="NN"), 0.9, 1.05),
+    versus("cuBLAS", Job("dgemm", 8192, trans="NN"), 1.2, 1.45),
+    versus("cuBLAS", Job("dgemm", 16384), 1.35, 1.6),
     *(versus("cuBLAS", Job("dgemm", 8192, trans=trans), 0.8) for trans in ("NT", "TN", "TT")),
     *(versus("cuBLAS", Job("dgemm", 8191, trans=trans), 0.7) for trans in ("NN", "NT", "TN", "TT")),
     versus("cuBLAS", Job("dgemm", 8192, k=512, trans="NT"), 0.9),
-    versus("cuBLAS", Job("zgemm", 8192), 0.9, 1.05),
-    versus("cuBLAS", Job("zgemm", 8192, flags="--complex-product 3m")),
-    versus("cuBLAS", Job("sgemm", 8192), 0.7),
-    versus("cuBLAS", Job("cgemm", 8192)),
+    versus("cuBLAS", Job("zgemm", 8192), 2.0, 2.7),
+    versus("cuBLAS", Job("zgemm", 8192, flags=f"--complex-product 3m {NATIVE}")),
+    versus("cuBLAS", Job("sgemm", 8192), 1.8, 3),
+    versus("cuBLAS", Job("cgemm", 8192), 2.5, 4),
+    versus("cuBLAS", Job("dgemm", 8192, trans="NN", flags=NATIVE), 0.9, 1.05),
+    *(versus("cuBLAS", Job(name, 8192, flags=NATIVE), 0.7) for name in ("zgemm", "sgemm", "cgemm")),
     Row(Job("dgemm", 8192, flags="--kernels portable"), Score.RATE, floor=19),
     *BLAS_ROWS,
     *(
@@ -108,14 +112,22 @@ GPU_ROWS = (
         for flags, floor in (("", 20), ("--pinned", 40))
     ),
     versus("cuSOLVER", Job("dgetrf", 2048), 0.6, 1.0),
-    *(versus("cuSOLVER", Job("dgetrf", n), 1.0, 1.5) for n in (4096, 8192, 16384, 32768)),
-    *(versus("cuSOLVER", Job("zgetrf", n), 1.0, 1.3) for n in (8192, 16384)),
-    *(versus("cuSOLVER", Job(name, n)) for name in ("sgetrf", "cgetrf") for n in (4096, 16384)),
+    *(versus("cuSOLVER", Job("dgetrf", n), 1.0, 1.5) for n in (4096, 8192, 16384)),
+    versus("cuSOLVER", Job("dgetrf", 32768), 1.45, 1.8),
+    *(versus("cuSOLVER", Job(name, 32768, flags=NATIVE), 1.0) for name in ("dgetrf", "dpotrf")),
+    versus("cuSOLVER", Job("zgetrf", 8192), 1.0, 1.3),
+    versus("cuSOLVER", Job("zgetrf", 16384), 1.5, 2.0),
+    versus("cuSOLVER", Job("zgetrf", 32768), 1.7, 2.4),
+    *(versus("cuSOLVER", Job(*job)) for job in (("sgetrf", 4096), ("sgetrf", 16384), ("cgetrf", 4096))),
+    *(versus("cuSOLVER", Job(*job), 1.8, 2.6) for job in (("sgetrf", 32768), ("cgetrf", 16384))),
+    Row(Job("dgetrf", 65536, flags="--repeats 1"), Score.RATE, floor=60, aim=73),
     versus("cuSOLVER", Job("dpotrf", 2048), 0.6, 1.0),
     versus("cuSOLVER", Job("dpotrf", 4096)),
     versus("cuSOLVER", Job("dpotrf", 8192), 0.6, 1.0),
-    *(versus("cuSOLVER", Job("dpotrf", n), 0.9, 1.1) for n in (16384, 32768)),
+    versus("cuSOLVER", Job("dpotrf", 16384), 0.9, 1.1),
+    versus("cuSOLVER", Job("dpotrf", 32768), 1.2, 1.5),
     versus("cuSOLVER", Job("zpotrf", 16384), 0.9, 1.1),
+    versus("cuSOLVER", Job("zpotrf", 32768), 1.6, 2.2),
     *(versus("cuSOLVER", Job(name, 16384)) for name in ("spotrf", "cpotrf")),
     *(versus("cuSOLVER", Job("dsytrf", n), 3, 6) for n in (8192, 16384)),
     versus("cuSOLVER", Job("zsytrf", 16384), 3, 6),

@@ -121,6 +121,8 @@ static void the_placement_holds_at_any_size(void) {
   tephrite_context *cx;
   double a = 4;
   OK(tephrite_create(&cx, NULL, TEPHRITE_REQUIRE_OPENCL, 0));
+  EXPECT(TEPHRITE_INVALID_ARGUMENT, tephrite_set_products(cx, (tephrite_products)3));
+  OK(tephrite_set_products(cx, TEPHRITE_PRODUCTS_NATIVE));
   EXPECT(TEPHRITE_INVALID_ARGUMENT, tephrite_set_placement(cx, (tephrite_placement)3));
   OK(tephrite_set_placement(cx, TEPHRITE_PLACEMENT_HOST) || tephrite_dpotrf(cx, BY_COLUMNS, 'L', 1, &a, 1));
   CHECK(a == 2 && tephrite_peak_device_bytes(cx) == 0);

@@ -121,6 +121,10 @@ uint64_t tephrite_available_device_bytes(const tephrite_context *cx);
 typedef enum { TEPHRITE_PLACEMENT_AUTO = 0, TEPHRITE_PLACEMENT_HOST = 1, TEPHRITE_PLACEMENT_DEVICE = 2 } tephrite_placement;
 tephrite_status tephrite_set_placement(tephrite_context *cx, tephrite_placement placement);
 
+/* Whether the device emulates products on its integer tensor cores. This overrides the variable TEPHRITE_PRODUCTS. */
+typedef enum { TEPHRITE_PRODUCTS_AUTO = 0, TEPHRITE_PRODUCTS_NATIVE = 1, TEPHRITE_PRODUCTS_EMULATED = 2 } tephrite_products;
+tephrite_status tephrite_set_products(tephrite_context *cx, tephrite_products products);
+
 typedef enum { TEPHRITE_PANEL_AUTO = 0, TEPHRITE_PANEL_CPU = 1, TEPHRITE_PANEL_GPU = 2 } tephrite_panel;
 tephrite_status tephrite_set_panel(tephrite_context *cx, tephrite_panel panel);
 

@@ -160,26 +160,33 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         .settings
         .open(row.needs_device())?
         .adjusted(|settings| settings.tally = Some(Default::default()));
-    let mut wrong = Vec::new();
+    let (mut wrong, mut timeline) = (Vec::new(), None);
     for n in &arguments.n {
-        let measurement = measure(arguments, &row, &form, form.case(&cx, n.get()))?;
+        let measurement = measure(arguments, &row, &form, form.case(&cx, n.get()), &mut timeline)?;
         console::print(&measurement, arguments.settings.json)?;
         wrong.extend((!measurement.passed).then(|| n.to_string()));
     }
+    arguments.settings.write_trace(timeline)?;
     if wrong.is_empty() {
         return Ok(());
     }
     Err(Failure::new(Cause::Device, format_args!("the result is wrong at n = {}", wrong.join(", "))))
 }
 
-fn measure(arguments: &Arguments, row: &Row, form: &Form, case: Case<'_>) -> Result<Measurement> {
+fn measure(
+    arguments: &Arguments,
+    row: &Row,
+    form: &Form,
+    case: Case<'_>,
+    timeline: &mut Option<String>,
+) -> Result<Measurement> {
     let (cx, settings, repeats) = (case.cx, &arguments.settings, arguments.repeats.map(NonZeroUsize::get));
     let mut workload = row.prepare(case)?;
     let tally = cx.settings().tally.as_deref().expect("`run` has given the context one");
     tally.start(cx)?;
     let Timing { runs, seconds } =
         Timing::of(workload.as_mut(), cx, repeats, || settings.take_trace(cx).map(drop))?;
-    settings.write_trace(settings.take_trace(cx)?)?;
+    *timeline = settings.take_trace(cx)?;
     let emulated_share = tally.stop(cx.queue())?;
     let (check, (rate, rate_unit)) = (workload.check()?, workload.work().rate(row.element, seconds));
     let worker = if check.went_to_host { &Context::host() } else { cx };

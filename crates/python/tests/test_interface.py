@@ -24,7 +24,7 @@ def interface():
         if inspect.isfunction(item) or item in (tephrite.LU, tephrite.Cholesky, tephrite.LDL):
             yield f"{name}{signature(item)}"
         if inspect.isclass(item):
-            inherited = dir(item.__base__) if item.__base__.__module__ == "builtins" else ()
+            inherited = () if item.__base__.__module__.startswith("tephrite") else dir(item.__base__)
             for member in sorted({*dir(item), *getattr(item, "__dataclass_fields__", ())} - {*inherited}):
                 value = getattr(item, member, None)
                 if not member.startswith("_"):

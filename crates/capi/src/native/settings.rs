@@ -4,7 +4,7 @@ use std::ffi::{c_int, c_void};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use tephrite::{ComplexProduct, Options, Panel, Placement, QrOptions, Result};
+use tephrite::{ComplexProduct, Options, Panel, Placement, Products, QrOptions, Result};
 
 use super::context::{Handle, given};
 use super::status::{self, invalid};
@@ -15,6 +15,7 @@ type Report = extern "C" fn(fraction: f64, user: *mut c_void) -> c_int;
 #[derive(Clone, Copy, Default)]
 pub struct Settings {
     placement: Option<Placement>,
+    products: Option<Products>,
     panel: Panel,
     block_size: usize,
     complex_product: ComplexProduct,
@@ -28,6 +29,7 @@ impl Settings {
     pub fn options(self) -> Options {
         let options = Options::default().panel(self.panel).complex_product(self.complex_product);
         let options = self.placement.into_iter().fold(options, Options::placement);
+        let options = self.products.into_iter().fold(options, Options::products);
         let options = if self.block_size == 0 { options } else { options.block_size(self.block_size) };
         match self.watchers() {
             Some((report, should_stop)) => options.progress(report).cancel_when(should_stop),
@@ -64,6 +66,13 @@ extern "C" fn tephrite_set_placement(handle: Option<&Handle>, index: c_int) -> c
     let placement =
         one_of("tephrite_placement", &[Placement::Auto, Placement::Host, Placement::Device], index);
     change(handle, |settings| placement.map(|placement| settings.placement = Some(placement)))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn tephrite_set_products(handle: Option<&Handle>, index: c_int) -> c_int {
+    let products =
+        one_of("tephrite_products", &[Products::Auto, Products::Native, Products::Emulated], index);
+    change(handle, |settings| products.map(|products| settings.products = Some(products)))
 }
 
 #[unsafe(no_mangle)]

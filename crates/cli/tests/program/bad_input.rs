@@ -39,8 +39,8 @@ fn a_system_without_a_solution_exits_with_1() {
             ("twos.csv", "twos.csv: the matrix is singular: the pivot of column 2"),
             ("indefinite.csv --method cholesky", "not positive definite: the pivot of column 2"),
             ("lopsided.csv --method cholesky", "not symmetric in row 2, column 1"),
-            ("tiny.csv large_b.csv", "leave the range"),
-            ("large.csv tiny.csv", "leave the range"),
+            ("tiny.csv large_b.csv", "leaves the range"),
+            ("large.csv tiny.csv", "leaves the range"),
         ],
     );
 }

@@ -60,7 +60,7 @@ fn rank_deficiency_is_an_error_that_keeps_the_old_solution() {
 fn a_failing_device_gives_an_error_and_no_solution() {
     for (failure, code, cause) in [("launch:2", 3, "as a test asked"), ("allocation:3", 2, "cannot hold")] {
         let folder = Folder::with(&LINE).env("TEPHRITE_DEVICE", POCL).env("TEPHRITE_TEST_FAIL", failure);
-        folder.run("solve a.csv b.csv --method qr -o x.csv").assert_fails(code, cause);
+        folder.run("solve a.csv b.csv --method qr -o x.csv --placement device").assert_fails(code, cause);
         assert!(!folder.path("x.csv").exists());
     }
 }

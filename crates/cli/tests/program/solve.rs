@@ -43,7 +43,7 @@ fn auto_takes_cholesky_only_where_it_is_right() {
     for (a, method) in [
         ("4,1\n1,3", "cholesky"),
         ("4,1+2j\n1-2j,3", "cholesky"),
-        ("1e-200,0\n0,1e200", "cholesky"),
+        ("1e-200,0\n0,1e200", "substitution"),
         ("4,1+2j\n1+2j,3", "lu"),
         ("4+1j,1\n1,3", "lu"),
         ("4,2\n1,3", "lu"),

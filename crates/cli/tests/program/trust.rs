@@ -94,7 +94,8 @@ fn a_cap_on_device_memory_holds() {
     };
     assert!(peak(&folder, "") > 400.0 * 400.0 * 8.0);
     assert!((5e5..=1048576.0).contains(&peak(&folder, "--device-memory 1MiB")));
-    folder.run("solve a.csv --device-memory 4KiB").assert_fails(2, "capped at 4.0 KiB");
+    folder.run("solve a.csv --device-memory 4KiB --placement device").assert_fails(2, "capped at 4.0 KiB");
+    assert!(folder.run("solve a.csv --device-memory 4KiB").stderr.contains("too little free memory"));
     assert!(folder.run("solve a.csv --device-memory plenty").stderr.contains("use a size such as"));
     assert!(peak(&folder.env("TEPHRITE_DEVICE_MEMORY", "900 kB"), "") <= 9e5);
 }
