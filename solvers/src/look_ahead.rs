@@ -49,12 +49,20 @@ pub(crate) struct LookAhead {
     forced_width: Option<usize>,
     /// The device memory that was free at the start.
     room: usize,
+    /// The widths of the two buffers that hold the panels in turn. No block is wider than the first.
+    pub widths: [usize; 2],
     pub panels_on_device: bool,
 }
 
 impl LookAhead {
-    /// The context must have a device for `T`.
-    pub fn new<T: Scalar>(cx: &Context, character: &'static Character, buffers: usize) -> Result<Self> {
+    /// For a matrix of this shape, in slabs of up to `widest` columns. The context must have a device for `T`.
+    pub fn new<T: Scalar>(
+        cx: &Context,
+        character: &'static Character,
+        buffers: usize,
+        (rows, cols): (usize, usize),
+        widest: usize,
+    ) -> Result<Self> {
         let (critical, bulk) = (Queue::new(cx)?, Queue::new(cx)?);
         let engine = engine::<T>(&critical);
         let is_fast = !T::PRECISION.is_double() || engine.gpu.profile().has_fast_fp64();
@@ -64,7 +72,14 @@ impl LookAhead {
         };
         let forced_width = cx.settings().forced_width()?;
         let room = cx.queue().room() as usize;
-        Ok(Self { critical, bulk, character, buffers, room, forced_width, panels_on_device })
+        let mut schedule =
+            Self { critical, bulk, character, buffers, room, widths: [0; 2], forced_width, panels_on_device };
+        let in_slab = rows.min(widest);
+        let first = schedule.width::<T>(rows, in_slab);
+        // A later slab may start with a narrower block, which leaves more for its second.
+        let second = if widest < cols { in_slab / 2 } else { in_slab - first };
+        schedule.widths = [first, second.min(first)];
+        Ok(schedule)
     }
 
     /// What forms the updates of a matrix of this shape, in blocks of up to `width`.
@@ -87,7 +102,7 @@ impl LookAhead {
 
     /// The block width while `remaining` columns of `rows` rows are left. Wide blocks make efficient updates, and
     /// narrow ones a short critical path.
-    pub fn width<T: Scalar>(&self, rows: usize, remaining: usize) -> usize {
+    fn width<T: Scalar>(&self, rows: usize, remaining: usize) -> usize {
         let chosen =
             || self.ordinary_width::<T>(rows, remaining).max(self.emulated_width::<T>(rows, remaining));
         self.forced_width.unwrap_or_else(chosen).min(remaining)
@@ -132,12 +147,12 @@ impl LookAhead {
         width.min(widest)
     }
 
-    /// The blocks of a slab of this shape.
+    /// The blocks of a slab of this shape. None is wider than the one before, or than its buffer.
     pub fn steps<T: Scalar>(&self, (rows, cols): (usize, usize), origin: usize) -> Vec<Step> {
         let width_at = |col: usize| self.width::<T>(rows - origin - col, cols.min(rows - origin) - col);
-        let (mut steps, mut cols) = (Vec::new(), 0..width_at(0));
+        let (mut steps, mut cols) = (Vec::new(), 0..width_at(0).min(self.widths[0]));
         while !cols.is_empty() {
-            let next = cols.end..cols.end + width_at(cols.end);
+            let next = cols.end..cols.end + width_at(cols.end).min(cols.len()).min(self.widths[1]);
             let rows = origin + cols.start..origin + cols.end;
             steps.push(Step { index: steps.len(), cols, rows, next_width: next.len() });
             cols = next;

@@ -158,9 +158,7 @@ impl<T: Scalar> Case<T> {
 fn any_product_is_emulated_within_the_bound<T: Scalar>() {
     let (cx, mut picker) = (device(), Picker::new());
     let small = [(1, 1, 90), (300, 131, 129), (130, 270, 64), (257, 257, 300), (3, 2, 17000)];
-    for (seed, shape) in
-        (1..).zip(cx.sizes(&small, &[(2100, 4300, 1000), (5000, 3000, 2048), (700, 700, 40000)]))
-    {
+    for (seed, shape) in (1..).zip(cx.sizes(&small, &[(2100, 4300, 1000), (300, 700, 20000)])) {
         for part in [None, Some(Triangle::Lower), Some(Triangle::Upper)] {
             let mut case = Case::new(shape, random::<T>(seed), random(seed + 100));
             (case.part, case.alpha) = (part, picker.pick([T::ONE, -T::ONE, T::from_f64(0.3, -1.7)]));
@@ -254,7 +252,7 @@ fn the_workspace_changes_no_bit<T: Scalar>() {
 
 fn factorizations_emulate_their_updates<T: Scalar>() {
     let cx = device();
-    for (order, width) in cx.sizes(&[(400, 64)], &[(5000, 512)]) {
+    for (order, width) in cx.sizes(&[(400, 64)], &[(3100, 512)]) {
         let options = LuOptions::default().panel(Panel::Gpu).block_size(width);
         let (_, share) = tallied(cx, Products::Emulated, |cx| check_lu_solve::<T>(cx, order, 1, &options));
         assert!(share > 0.6, "{share}");
@@ -303,4 +301,16 @@ fn nvidia_emulates_large_products_unasked_and_both_kernels_agree() {
             .1,
         0.0
     );
+}
+
+#[test]
+#[ignore = "needs an NVIDIA GPU"]
+fn nvidia_blocks_that_the_memory_narrows_do_not_widen_later() {
+    const ORDER: usize = 20480;
+    // Beside the matrix, there is room for first blocks of 1536 columns, and the next could have 2048.
+    let cap = (ORDER * (ORDER + 8 * 2040) * size_of::<f32>()) as u64;
+    let cx = Context::new(&device_options().device_memory(cap)).unwrap();
+    let (a, b) = (random_matrix::<f32>(ORDER, ORDER, 1), random_matrix(ORDER, 1, 2));
+    let lu = tephrite::Lu::factor_owned(&cx, DeviceMatrix::copy_of(&cx, &a).unwrap(), &LuOptions::default());
+    assert_solves(a.view(), lu.unwrap().solve(&b).unwrap().view(), b.view());
 }

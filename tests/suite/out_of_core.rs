@@ -173,3 +173,15 @@ fn factors_on_a_full_device_take_right_hand_sides_in_turn() {
     lu.solve_in_place(Op::None, &mut x).unwrap();
     assert_solves(a.view(), x.view(), b.view());
 }
+
+#[test]
+fn later_slabs_may_take_narrower_blocks_than_the_first() {
+    let cx = Context::new(&device_options().device_memory(cap())).unwrap();
+    let n = order_for::<f64>(1.3);
+    for from in (n / 4..n * 2 / 3).step_by(n / 16) {
+        for width in [256, 512] {
+            cx.queue().gpu_for::<f64>().unwrap().tune(&format!("dgetrf.width_{width}_from"), Some(from));
+            check_lu_solve::<f64>(&cx, n, 1, &LuOptions::default().panel(Panel::Gpu));
+        }
+    }
+}

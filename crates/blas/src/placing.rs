@@ -47,7 +47,7 @@ pub fn take_over(queue: &Queue, failure: &Error) {
 /// One text serves for both ways out, so that a call that tries one after the other says it once.
 fn note_lack_of_memory(device: &str) {
     notice!(
-        "{device} has too little free memory for some work, which passes through it in parts or runs on the CPU"
+        "{device} has too little free memory for some work, which is tried in parts or on the CPU, as the placement allows"
     );
 }
 

@@ -247,11 +247,11 @@ def test_a_full_device_leaves_the_work_to_the_cpu_unless_it_is_demanded():
                 print(np.allclose(a @ tephrite.solve(a, a[0]), a[0]), np.allclose(a @ tephrite.inv(a), np.eye(1500)))
             except MemoryError:
                 print("refused")
-        print(sum("runs on the CPU" in str(warning.message) for warning in caught))
+        print(sum("too little free memory" in str(warning.message) for warning in caught))
     """
     full = {"TEPHRITE_DEVICE": "0", "TEPHRITE_TEST_FAIL": "allocation:1"}
     assert run_script(script, **full, TEPHRITE_PLACEMENT="auto").split() == ["True", "True", "1"]
-    assert run_script(script, **full, TEPHRITE_PLACEMENT="device").split() == ["refused", "0"]
+    assert run_script(script, **full, TEPHRITE_PLACEMENT="device").split() == ["refused", "1"]
 
 
 def test_work_is_done_where_threads_cannot_start(device):

@@ -38,14 +38,14 @@ impl<T: Scalar> Slabwise<T> for DeviceCholesky<T> {
     const ROW_MAJOR: bool = false;
 
     fn new(cx: &Context, (order, _): (usize, usize), widest: usize) -> Result<Self> {
-        let schedule = LookAhead::new::<T>(cx, &CHOLESKY, 2)?;
-        let (engine, width) = (schedule.engines::<T>(false).0, schedule.width::<T>(order, widest));
+        let schedule = LookAhead::new::<T>(cx, &CHOLESKY, 2, (order, order), widest)?;
+        let (engine, [width, second]) = (schedule.engines::<T>(false).0, schedule.widths);
         let panels = match schedule.panels_on_device {
             true => Panels::on_device(&engine)?,
             false => Panels::on_cpu(&engine, width, cx.settings().backend.unwrap_or_default())?,
         };
         let buffer = |cols| DeviceMatrix::aligned_scratch(engine.queue, order, cols, false);
-        let wide = [buffer(width)?, buffer(width.min(widest - width))?];
+        let wide = [buffer(width)?, buffer(second)?];
         let updates = schedule.multiplier((order, order), width)?;
         Ok(Self {
             host_queue: Queue::new(cx)?,

@@ -35,10 +35,9 @@ pub(crate) struct DeviceLu<T: Scalar> {
 
 impl<T: Scalar> DeviceLu<T> {
     fn with(cx: &Context, shape: (usize, usize), widest: usize, is_aligned: bool) -> Result<Self> {
-        let schedule = LookAhead::new::<T>(cx, &LU, if is_aligned { 2 } else { 3 })?;
+        let schedule = LookAhead::new::<T>(cx, &LU, if is_aligned { 2 } else { 3 }, shape, widest)?;
         let (engine, (rows, cols)) = (schedule.engines::<T>(false).0, shape);
-        let (order, in_slab) = (rows.min(cols), rows.min(widest));
-        let width = schedule.width::<T>(rows, in_slab);
+        let (order, [width, second]) = (rows.min(cols), schedule.widths);
         let panels = match schedule.panels_on_device {
             true => Panels::Device(NarrowLu::new(&engine)?),
             false => Panels::on_cpu(&engine, (rows, width), cx.settings().backend.unwrap_or_default())?,
@@ -47,7 +46,7 @@ impl<T: Scalar> DeviceLu<T> {
         Ok(Self {
             panels,
             updates: schedule.multiplier(shape, width)?,
-            wide: [buffer(rows, width)?, buffer(rows, width.min(in_slab - width))?],
+            wide: [buffer(rows, width)?, buffer(rows, second)?],
             aligned_rows: (!is_aligned).then(|| buffer(width, cols)).transpose()?,
             pivots: DeviceMatrix::scratch(engine.queue, order, 1)?,
             progress: Progress::new(cx, shape),

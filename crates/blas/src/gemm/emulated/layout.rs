@@ -18,6 +18,9 @@ pub(super) const LINE_WORDS: usize = 4;
 /// The sums of more tiles at once would not make the launches noticeably fewer.
 const MOST_TILES: usize = 2048;
 
+/// Some rows and some columns of tiles.
+pub(super) type Tiles = [Range<usize>; 2];
+
 /// The planes of residues, and those of magnitudes.
 fn planes(precision: Precision) -> (usize, usize) {
     let parts = 1 + usize::from(precision.is_complex());
@@ -82,7 +85,7 @@ impl Layout {
     }
 
     /// The windows that cover these columns of tiles, each behind the tiles whose planes are held for it.
-    pub fn windows(&self, cols: Range<usize>) -> Vec<([Range<usize>; 2], [Range<usize>; 2])> {
+    pub fn windows(&self, cols: Range<usize>) -> Vec<(Tiles, Tiles)> {
         let pieces = |range: Range<usize>, most: usize| {
             let size = range.len().div_ceil(range.len().div_ceil(most).max(1)).max(1);
             blocks(range.len(), size).map(move |piece| range.start + piece.start..range.start + piece.end)

@@ -12,7 +12,7 @@ use std::ops::Range;
 use tephrite_core::internal::*;
 use tephrite_core::{Buffer, Error, Matrix, Products, Result, Scalar, Triangle};
 
-use self::layout::{Layout, MOST_DEPTH, TILE};
+use self::layout::{Layout, MOST_DEPTH, TILE, Tiles};
 use self::stages::{Multipliers, Stages};
 use super::Product;
 use super::launch::Mask;
@@ -29,7 +29,7 @@ pub(super) struct Emulation {
     memory: Buffer<u32>,
     most_depth: usize,
     /// The tiles whose planes of A, and of B, are in the memory.
-    held: [Range<usize>; 2],
+    held: Tiles,
 }
 
 impl Engine<'_> {

@@ -11,7 +11,7 @@ use tephrite_kernels::{
     MODULAR_SCALES, MODULAR_WARPS, Source,
 };
 
-use super::layout::{DEPTH_UNIT, LINE_WORDS, Layout, TILE};
+use super::layout::{DEPTH_UNIT, LINE_WORDS, Layout, TILE, Tiles};
 use super::moduli::{moduli, tables};
 use crate::Engine;
 use crate::gemm::Product;
@@ -140,7 +140,7 @@ impl<'a> Stages<'a> {
     pub fn update<T: Scalar>(
         &mut self,
         product: &mut Product<T>,
-        (tiles, held): ([Range<usize>; 2], [usize; 2]),
+        (tiles, held): (Tiles, [usize; 2]),
         rejections: &Counters,
     ) -> Result<()> {
         let (Engine { queue, gpu, units, .. }, count) = (self.engine, tiles[0].len() * tiles[1].len());
