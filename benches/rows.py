@@ -91,6 +91,7 @@ def versus_clblast(rows: tuple[Row, ...]) -> tuple[Row, ...]:
 
 BLAS_ROWS = blas_rows(2**27, 16384, 8192)
 CPU_ROWS = versus_clblast(blas_rows(2**24, 4096, 1024))
+EIGEN_BATCHES = (Job("dheev-batched", 64, batch=2000), Job("dheev-batched", 128, batch=200))
 
 GPU_ROWS = (
     versus("cuBLAS", Job("dgemm", 8192, trans="NN"), 1.2, 1.45),
@@ -132,6 +133,14 @@ GPU_ROWS = (
     *(versus("cuSOLVER", Job("dsytrf", n), 3, 6) for n in (8192, 16384)),
     versus("cuSOLVER", Job("zsytrf", 16384), 3, 6),
     Row(Job("zsytrf", 32768), Score.RATE, floor=26, aim=43),
+    versus("cuSOLVER", Job("dheev", 2048), 0.4, 1),
+    versus("cuSOLVER", Job("dheev", 8192), 1.1, 1.8),
+    versus("cuSOLVER", Job("dheev", 16384), 1.5, 2.5),
+    versus("cuSOLVER", Job("zheev", 8192), 1.1, 2),
+    versus("cuSOLVER", Job("dheev-values", 8192), 2, 3),
+    versus("cuSOLVER", Job("dheev-values", 16384), 3, 6),
+    *(versus("PyTorch", job, 10, 50) for job in EIGEN_BATCHES),
+    *(versus("cuSOLVER", job) for job in EIGEN_BATCHES),
     versus("cuSOLVER", Job("dgetrs", 16384), 1.2, 3),
     *(versus("cuSOLVER", Job("dgeqrf", n)) for n in (2048, 8192)),
     versus("cuSOLVER", Job("dgeqrf", 16384), 0.5, 1.1),

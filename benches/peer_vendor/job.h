@@ -33,6 +33,8 @@ static inline void check(int status, const char *call) {
 }
 
 static inline int is_routine(const Job *job, const char *routine) { return !strcmp(job->name + 1, routine); }
+static inline int is_eigen(const Job *job) { return !strncmp(job->name + 1, "heev", 4); }
+static inline size_t columns_of_a(const Job *job) { return (size_t)job->n * (job->batch ? job->batch : 1); }
 
 typedef void Step(Job *job);
 

@@ -30,7 +30,7 @@ static double serve(const char *request) {
   OK(cudaMemset(job.info, 0, sizeof(int)));
 
   double (*timer)(Job *) = strcmp(library, "cuBLAS") ? time_solver : time_blas;
-  double seconds = strstr(job.name, "-batched") ? time_batched(&job) : timer(&job);
+  double seconds = strstr(job.name, "-batched") && !is_eigen(&job) ? time_batched(&job) : timer(&job);
   int info;
   OK(cudaMemcpy(&info, job.info, sizeof info, cudaMemcpyDeviceToHost));
   check(info, "the routine's info");

@@ -45,7 +45,7 @@ void *random_matrix(Job *job, size_t cols) {
 }
 
 void keep(Job *job) { (void)job; }
-void refill_a(Job *job) { fill(job, job->a, job->n); }
+void refill_a(Job *job) { fill(job, job->a, columns_of_a(job)); }
 void refill_b(Job *job) { fill(job, job->b, job->k); }
 
 // With 4n on the diagonal, either triangle is positive definite.

@@ -36,6 +36,21 @@ static void sytrf(Job *job) {
     OK(cusolverDnDsytrf(solver, CUBLAS_FILL_MODE_LOWER, n, job->a, n, pivots, job->device_work, length, job->info));
 }
 
+static cusolverEigMode_t eigen_mode(const Job *job) {
+  return is_routine(job, "heev-values") ? CUSOLVER_EIG_MODE_NOVECTOR : CUSOLVER_EIG_MODE_VECTOR;
+}
+
+// The values are in c, and the members of a batch follow each other in a.
+#define EIGEN_ARGUMENTS \
+  solver, params, eigen_mode(job), CUBLAS_FILL_MODE_LOWER, job->n, job->type, job->a, job->n, \
+      job->is_double ? CUDA_R_64F : CUDA_R_32F, job->c, job->type
+#define WORKSPACE job->device_work, job->device_work_bytes, job->host_work, job->host_work_bytes
+
+static void heev(Job *job) {
+  if (job->batch) OK(cusolverDnXsyevBatched(EIGEN_ARGUMENTS, WORKSPACE, (int *)job->pivots, job->batch));
+  else OK(cusolverDnXsyevd(EIGEN_ARGUMENTS, WORKSPACE, job->info));
+}
+
 static size_t sytrf_work_bytes(Job *job) {
   int n = job->n, length;
   check(!job->is_double, "sytrf in single precision");
@@ -50,6 +65,10 @@ static void allocate_workspace(Job *job, int for_cholesky) {
   if (for_cholesky)
     OK(cusolverDnXpotrf_bufferSize(solver, params, CUBLAS_FILL_MODE_LOWER, n, job->type, job->a, n, job->type,
                                    on_device, on_host));
+  else if (is_routine(job, "heev-batched"))
+    OK(cusolverDnXsyevBatched_bufferSize(EIGEN_ARGUMENTS, on_device, on_host, job->batch));
+  else if (is_eigen(job))
+    OK(cusolverDnXsyevd_bufferSize(EIGEN_ARGUMENTS, on_device, on_host));
   else if (is_routine(job, "sytrf"))
     *on_device = sytrf_work_bytes(job);
   else if (is_routine(job, "geqrf"))
@@ -59,7 +78,7 @@ static void allocate_workspace(Job *job, int for_cholesky) {
     OK(cusolverDnXgetrf_bufferSize(solver, params, n, n, job->type, job->a, n, job->type, on_device, on_host));
   job->device_work = allocate(job, *on_device);
   job->host_work = malloc(*on_host + 1);
-  job->pivots = allocate(job, n * sizeof(int64_t));
+  job->pivots = allocate(job, (n + job->batch) * sizeof(int64_t));
 }
 
 double time_solver(Job *job) {
@@ -68,9 +87,11 @@ double time_solver(Job *job) {
     OK(cusolverDnCreateParams(&params));
   }
   if (!job->k) job->k = 1;
-  job->a = random_matrix(job, job->n);
+  job->a = random_matrix(job, columns_of_a(job));
+  if (is_eigen(job)) job->c = allocate(job, columns_of_a(job) * job->entry_bytes);
   allocate_workspace(job, is_routine(job, "potrf"));
   if (is_routine(job, "potrf")) return median_seconds(job, refill_a_definite, potrf);
+  if (is_eigen(job)) return median_seconds(job, refill_a, heev);
   if (is_routine(job, "getrf")) return median_seconds(job, refill_a, getrf);
   if (is_routine(job, "sytrf")) return median_seconds(job, refill_a, sytrf);
   if (is_routine(job, "geqrf")) return median_seconds(job, refill_a, geqrf);

@@ -38,15 +38,15 @@
 pub use tephrite_core::settings::purpose;
 pub use tephrite_core::{
     Argument, BandRef, BatchMut, BatchRef, Buffer, CholeskyOptions, Complex32, Complex64, ComplexProduct,
-    Context, ContextOptions, Device, DeviceKind, DeviceMatrix, Diagonal, Element, Error, Event, Float,
-    Kernel, Launch, LdlOptions, LuOptions, MatMut, MatRef, Matrix, Op, Options, PackedMut, PackedRef, Panel,
-    PanelBackend, PinnedMatrix, Placement, Precision, Products, QrOptions, Queue, Real, Result, Scalar, Side,
-    Symmetry, Triangle, VecMut, VecRef, f16,
+    Context, ContextOptions, Device, DeviceKind, DeviceMatrix, Diagonal, EigenOptions, Element, Error, Event,
+    Float, Kernel, Launch, LdlOptions, LuOptions, MatMut, MatRef, Matrix, Op, Options, PackedMut, PackedRef,
+    Panel, PanelBackend, PinnedMatrix, Placement, Precision, Products, QrOptions, Queue, Real, Result,
+    Scalar, Side, Symmetry, Triangle, VecMut, VecRef, f16,
 };
 pub use tephrite_solvers::{
-    Cholesky, Determinant, Diagnosis, Doubt, Effort, ErrorBounds, Factorization, Fallback, Inertia, Ldl,
-    LdlOutcome, Lu, Magnitude, Method, MixedReport, MixedRoute, MixedSolver, Operand, OwnedMatrix, Qr,
-    Report, Scaling, SolveOptions, Structure, determinant, invert, solve,
+    Cholesky, Determinant, Diagnosis, Doubt, Effort, Eigen, ErrorBounds, Factorization, Fallback, Inertia,
+    Ldl, LdlOutcome, Lu, Magnitude, Method, MixedReport, MixedRoute, MixedSolver, Operand, OwnedMatrix,
+    Pencil, Qr, Report, Scaling, SolveOptions, Structure, Wanted, determinant, invert, solve,
 };
 
 /// Matrix routines that run in a [`Queue`].
@@ -103,13 +103,13 @@ pub mod blas {
 /// ```
 pub mod lapack {
     pub use tephrite_solvers::lapack::{
-        gecon, gedet, geequ, gels, geqrf, gerfs, gesv, gesv_mixed, gesvx, getrf, getri, getrs, heinertia,
-        hesv, hetrf, hetrs, lanhe, pocon, podet, poequ, porfs, posv, posv_mixed, posvx, potrf, potri, potrs,
-        sysv, sytrf, sytrs, trtri, ungqr, unmqr,
+        gecon, gedet, geequ, gels, geqrf, gerfs, gesv, gesv_mixed, gesvx, getrf, getri, getrs, heevd, hegvd,
+        heinertia, hesv, hetrf, hetrs, lanhe, pocon, podet, poequ, porfs, posv, posv_mixed, posvx, potrf,
+        potri, potrs, sysv, sytrf, sytrs, trtri, ungqr, unmqr,
     };
 }
 
-/// LU and Cholesky of many small square matrices at once, in place and with LAPACK's layout of the factors.
+/// LU, Cholesky and eigenvalues of many small square matrices at once, in place and with LAPACK's layout of the factors.
 ///
 /// Matrices in host memory go to the device if that gains, and else to all CPU cores. Pivots and statuses may be in any
 /// memory. Each matrix gets a status, which is LAPACK's `info`, and its failure spoils no other: the call still
@@ -127,7 +127,8 @@ pub mod lapack {
 /// ```
 pub mod batched {
     pub use tephrite_solvers::batched::{
-        BAD_PIVOTS, determinants, getrf, getrs, invert, potrf, potrs, solve,
+        BAD_PIVOTS, NOT_CONVERGED, NOT_FINITE, OUT_OF_RANGE, determinants, getrf, getrs, heev, invert, potrf,
+        potrs, solve,
     };
 }
 

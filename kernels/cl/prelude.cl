@@ -38,6 +38,7 @@ typedef Real T;
 #define UNROLLED(i, begin, end, count) UNROLL for (int i = 0; i < (count); i++) if ((begin) <= i && i < (end))
 #define ROLLED _Pragma("unroll 1")
 #define ZERO ((T)(0))
+#define ROUNDOFF (DOUBLE ? 0x1p-53f : 0x1p-24f)
 
 // Between a stored element and the type that it is computed in.
 #ifdef ELEMENT_F16

@@ -120,11 +120,22 @@ sources! {
     LDL_SWAP = "ldl_swap" in ["entrywise", "ldl_pivots", "ldl_factors"];
     LDL_REVERSE = "ldl_reverse" in ["entrywise", "ldl_pivots", "ldl_factors"];
     LDL_DIVIDE = "ldl_divide" in ["entrywise", "ldl_pivots", "ldl_factors"];
-    QR_BLOCKS = "qr_blocks" in ["qr_blocks"] with [WIDTH, LANES, SPAN, DEPTH];
+    QR_BLOCKS = "qr_blocks" in ["householder", "qr_blocks"] with [WIDTH, LANES, SPAN, DEPTH];
     QR_EXPAND = "qr_expand" in ["qr_expand"] with [WIDTH, THREADS, BLOCK_ROWS];
     UNPACK_REFLECTORS = "unpack_reflectors" in ["entrywise", "reflectors"];
     WEIGH_OVERLAPS = "weigh_overlaps" in ["entrywise", "reflectors"];
     TRIANGLE_NORMS = "triangle_norms" in ["entrywise", "reflectors"];
+    PAIR_UP = "pair_up" in ["entrywise", "eigen_steps"];
+    TAKE_BAND = "take_band" in ["entrywise", "eigen_steps"];
+    CHASE_PORTABLE = "chase_portable" in ["householder", "chase_step", "chase_portable"] with [BAND];
+    CHASE_CHAINED = "chase_chained" in ["sm70", "householder", "chase_step", "chase_chained"] with [BAND, SPACING];
+    CHASE_GATHER = "chase_gather" in ["chase_gather"] with [BAND, SWEEPS];
+    SECULAR_ROOTS = "secular_roots" in ["secular"] with [THREADS];
+    SECULAR_WEIGHTS = "secular_weights" in ["secular"] with [THREADS];
+    SECULAR_NORMS = "secular_norms" in ["secular"] with [THREADS];
+    MERGE_VECTORS = "merge_vectors" in ["entrywise", "merge"];
+    MERGE_ROTATIONS = "merge_rotations" in ["entrywise", "merge"];
+    BATCHED_EIGEN = "batched_eigen" in ["householder", "batched_eigen"] with [THREADS];
     BATCHED_LU = "batched_lu" in ["sm70" if PTX, "sm80" if PTX, "claims", "warp_claims" if PTX, "batched_lu"]
         with [THREADS, WIDTH, PHASE, PTX];
     BATCHED_CHOLESKY = "batched_cholesky" in ["batched_cholesky"] with [THREADS, WIDTH];

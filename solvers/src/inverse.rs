@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use tephrite_blas::matcopy::{laset, omatadd};
-use tephrite_blas::{blocks, gemm, trsm, unswap_rows};
+use tephrite_blas::{Engine, blocks, gemm, trsm, unswap_rows};
 use tephrite_core::Triangle::{Lower, Upper};
 use tephrite_core::internal::*;
 use tephrite_core::placement::Work;
@@ -181,12 +181,8 @@ pub(crate) fn mirror_lower<T: Scalar>(cx: &Context, mut a: MatMut<T>, is_hermiti
         && let Some(lower) = if_room(DeviceMatrix::copy_of(cx, &a))?
     {
         cx.queue().copy_triangle(Upper, lower.view().under(op), &mut a)?;
-        if is_hermitian && T::PRECISION.is_complex() {
-            let mut diagonal = host_copy(cx, a.view().diagonal().as_column())?;
-            diagonal.as_mut_slice().iter_mut().for_each(|entry| *entry = T::from_real(entry.re()));
-            cx.queue().copy(&diagonal, a.diagonal().into_column())?;
-        }
-        return Ok(());
+        let engine = Engine::of::<T>(cx.queue()).filter(|_| is_hermitian);
+        return engine.map_or(Ok(()), |engine| engine.make_diagonal_real(a));
     }
     if a.rows() <= 64 {
         let mut lower = host_copy(cx, a.view())?;

@@ -10,6 +10,7 @@ use tephrite_core::{
 };
 
 use crate::checks::{checked_pivots, ensure_square, ensure_system, pivot_count};
+pub use crate::eigen::lapack::{heevd, hegvd};
 use crate::elimination::{Eliminated, Elimination};
 use crate::factors::{Factors, Kind};
 use crate::host_matrix::{deliver, host_copy};

@@ -1,4 +1,4 @@
-//! The LU, Cholesky, LDL and QR drivers, and the solver that chooses among them. Internal to Tephrite: depend on `tephrite`
+//! The LU, Cholesky, LDL, QR and eigenvalue drivers, and the solver that chooses among them. Internal to Tephrite: depend on `tephrite`
 //! instead.
 
 #![forbid(unsafe_code)]
@@ -7,6 +7,7 @@ pub mod batched;
 mod checks;
 mod cholesky;
 mod determinant;
+mod eigen;
 mod elimination;
 mod factorization;
 mod factors;
@@ -33,6 +34,7 @@ mod trust;
 
 pub use cholesky::Cholesky;
 pub use determinant::Determinant;
+pub use eigen::{Eigen, Pencil, Wanted};
 pub use factorization::{Factorization, Magnitude};
 pub use ldl::lapack::LdlOutcome;
 pub use ldl::{Inertia, Ldl};

@@ -4,9 +4,10 @@ use tephrite_blas::{Engine, Product, blocks, placed};
 use tephrite_core::internal::*;
 use tephrite_core::placement::{Place, Work};
 use tephrite_core::{
-    Context, DeviceMatrix, Error, MatMut, MatRef, Placement, Queue, Result, Scalar, Triangle,
+    Context, DeviceMatrix, Error, MatMut, MatRef, Panel, Placement, Queue, Result, Scalar, Triangle,
 };
 
+use crate::OwnedMatrix;
 use crate::slabs::SlabRef;
 
 /// Columns of like entries, such as ones, lose digits in longer running sums, which would hide a dependence.
@@ -79,6 +80,19 @@ impl<'q> Site<'q> {
         })
     }
 
+    /// The caller's context, with all work on host memory placed here.
+    pub fn context(self, cx: &Context) -> Context {
+        cx.adjusted(|settings| settings.placement = self.queue.settings().placement)
+    }
+
+    /// The device, unless the steps in which each column depends on the last are left to the CPU.
+    pub fn for_panels(self) -> Option<Engine<'q>> {
+        self.engine.filter(|engine| match self.queue.settings().panel.unwrap_or_default() {
+            Panel::Auto => !engine.gpu.is_serial(),
+            chosen => chosen == Panel::Gpu,
+        })
+    }
+
     /// A column-major matrix with arbitrary entries.
     pub fn scratch<T: Scalar>(self, rows: usize, cols: usize) -> Result<DeviceMatrix<T>> {
         match self.engine {
@@ -90,6 +104,11 @@ impl<'q> Site<'q> {
     pub fn copy_of<T: Scalar>(self, matrix: MatRef<T>) -> Result<DeviceMatrix<T>> {
         let mut copy = self.scratch(matrix.rows(), matrix.cols())?;
         self.queue.copy(matrix, &mut copy).map(|()| copy)
+    }
+
+    /// The matrix itself if it is here, and else a copy.
+    pub fn taking<T: Scalar>(self, matrix: OwnedMatrix<T>) -> Result<OwnedMatrix<T>> {
+        if self.holds(matrix.view()) { Ok(matrix) } else { self.copy_of(matrix.view()).map(Into::into) }
     }
 
     pub fn holds<T: Scalar>(self, matrix: MatRef<T>) -> bool {

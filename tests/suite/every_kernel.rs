@@ -5,7 +5,7 @@ use tephrite::blas::{self, Norm, Rearrangement};
 use tephrite::{
     Buffer, Complex32, DeviceMatrix, Diagonal, MatRef, Matrix, Panel, Scalar, Side, Triangle, f16, lapack,
 };
-use tephrite_testing::{assert_cholesky, assert_lu, assert_product, assert_solves};
+use tephrite_testing::{assert_cholesky, assert_eigenpairs, assert_lu, assert_product, assert_solves};
 
 use crate::support::*;
 
@@ -52,6 +52,33 @@ fn batched_products() {
         naive_product(a, a.t()).into_vec()
     });
     assert!(expected.zip(old).map(|(product, old)| 2.0 * (product + old)).eq(c.to_vec(queue).unwrap()));
+}
+
+#[test]
+fn eigenvalues() {
+    // The two halves are mirror images, which makes their merge rotate.
+    let a = matrix(35, 35, |row, col| match row.abs_diff(col) {
+        0 => row.abs_diff(17) as f32 / 8.0,
+        distance => f32::from(distance == 1),
+    });
+    let options = tephrite::EigenOptions::default().panel(Panel::Gpu).block_size(6);
+    let (mut v, mut values) = (there(&a, false), [0.0; 35]);
+    lapack::heevd(device(), &tephrite::Wanted::VECTORS, Triangle::Lower, v.view_mut(), &mut values, &options)
+        .unwrap();
+    assert_eigenpairs(a.view(), &values, v.read().view());
+
+    let a = hermitian::<Complex32>(5);
+    let (mut v, mut values, mut status) = (there(&a, true), [0.0; 5], [9]);
+    tephrite::batched::heev(
+        device(),
+        true,
+        Triangle::Upper,
+        v.view_mut(),
+        values.as_mut_slice(),
+        status.as_mut_slice(),
+    )
+    .unwrap();
+    assert_eigenpairs(a.view(), &values, v.read().view());
 }
 
 #[test]

@@ -11,6 +11,7 @@ mod concurrency;
 mod copies;
 mod distant;
 mod edge_cases;
+mod eigen;
 mod emulation;
 mod environment;
 mod errors;

@@ -81,7 +81,7 @@ impl Engine<'_> {
         }
     }
 
-    fn checked_order<T: Scalar>(&self, a: BatchRef<T>, status: MatRef<u32>) -> usize {
+    pub(crate) fn checked_order<T: Scalar>(&self, a: BatchRef<T>, status: MatRef<u32>) -> usize {
         let (order, cols) = a.shape();
         let is_small = (1..=self.batched_order()).contains(&order);
         assert!(
@@ -92,7 +92,7 @@ impl Engine<'_> {
     }
 
     /// Each count of threads is another build, which only idle warps of a GPU are worth.
-    fn row_threads(&self, order: usize, in_warps: bool) -> usize {
+    pub(crate) fn row_threads(&self, order: usize, in_warps: bool) -> usize {
         if in_warps && !self.gpu.is_serial() {
             order.next_multiple_of(32)
         } else {

@@ -63,7 +63,7 @@ impl Engine<'_> {
     }
 
     /// Clears the imaginary parts of the diagonal.
-    pub(crate) fn make_diagonal_real<T: Scalar>(&self, a: MatMut<T>) -> Result<()> {
+    pub fn make_diagonal_real<T: Scalar>(&self, a: MatMut<T>) -> Result<()> {
         if !T::PRECISION.is_complex() {
             return Ok(());
         }

@@ -17,6 +17,7 @@ mod panel;
 mod placing;
 mod reflectors;
 mod rows;
+mod spectral;
 mod staging;
 mod transpose;
 mod trsm;

@@ -35,8 +35,8 @@ pub use num_complex::{Complex32, Complex64};
 pub use queue::Queue;
 pub use scalar::{Element, Precision, Real, Scalar};
 pub use settings::{
-    CholeskyOptions, ComplexProduct, LdlOptions, LuOptions, Options, Panel, PanelBackend, Placement,
-    Products, QrOptions,
+    CholeskyOptions, ComplexProduct, EigenOptions, LdlOptions, LuOptions, Options, Panel, PanelBackend,
+    Placement, Products, QrOptions,
 };
 pub use tuning::{Observation, TuningFile, Verdict};
 pub use view::{BandRef, BatchMut, BatchRef, MatMut, MatRef, PackedMut, PackedRef, VecMut, VecRef};

@@ -116,6 +116,17 @@ impl Work {
         Self { is_ldl: true, moved: work.moved / 2.0, ..work.with_workspace(panels as f64) }
     }
 
+    /// The eigenvalues of a Hermitian matrix of this order, and so many of its vectors. It cannot be streamed.
+    #[inline]
+    pub fn eigen<T: Scalar>(order: usize, vectors: usize) -> Self {
+        /// A column is met in both reductions and in every merge, which together take as long as so many of LU's.
+        const MEETINGS: f64 = 6.0;
+        let (n, m) = (order as f64, vectors as f64);
+        let merges = if vectors > 0 { n * n } else { 0.0 };
+        let work = Self::new::<T>(n * n * (n + 3.5 * m), n * n).returning(n * m);
+        Self { columns: MEETINGS * n, ..work.with_workspace(n * n / 4.0 + merges.max(2.0 * n * m)) }
+    }
+
     /// The same, with so many elements to come back down.
     #[inline]
     #[must_use]

@@ -227,6 +227,9 @@ pub mod purpose {
     /// QR and least squares.
     #[derive(Clone, Debug)]
     pub enum Qr {}
+    /// Eigenvalues.
+    #[derive(Clone, Debug)]
+    pub enum Eigen {}
 
     /// Those whose panels the CPU can factor for the device.
     pub trait Hybrid {}
@@ -235,6 +238,7 @@ pub mod purpose {
     impl Hybrid for Lu {}
     impl Hybrid for Cholesky {}
     impl Hybrid for Ldl {}
+    impl Hybrid for Eigen {}
 }
 
 /// How work is done and watched. The defaults suit most uses.
@@ -251,6 +255,8 @@ pub type CholeskyOptions = Options<purpose::Cholesky>;
 pub type LdlOptions = Options<purpose::Ldl>;
 /// [`Options`] for QR and least squares.
 pub type QrOptions = Options<purpose::Qr>;
+/// [`Options`] for eigenvalues. With [`Panel::Cpu`], the CPU reduces the band and finds the tridiagonal's values.
+pub type EigenOptions = Options<purpose::Eigen>;
 
 impl<For> Options<For> {
     fn changed(mut self, change: impl FnOnce(&mut Settings)) -> Self {

@@ -5,6 +5,7 @@
 //! column-major or row-major. Large jobs run in [`tephrite_core::threads::pool`], and small ones on the
 //! calling thread.
 
+mod band;
 mod batches;
 mod cholesky;
 mod copy;
@@ -14,21 +15,27 @@ mod kernels;
 mod lapack;
 mod ldl;
 mod lu;
+mod merge;
 mod panel;
 mod product;
 mod qr;
 mod scratch;
+mod secular;
 mod swap;
 mod tasks;
 mod trsm;
+mod vectorised;
 
+pub use band::{WIDEST_BAND, chase, gather_reflectors};
 pub use batches::for_each_member;
 pub use cholesky::potrf;
 pub use gemm::{gemm, gemmt};
 pub use ldl::{LdlPanel, PairInverse, Pivot, PivotKind, Pivoting};
 pub use lu::getrf;
+pub use merge::Merge;
 pub use panel::{PanelTeam, with_panel_team};
 pub use qr::{euclidean_norm, geqrt, inner_products};
+pub use secular::{Root, Secular};
 pub use swap::swap_rows;
 pub use tephrite_core::PanelBackend;
 pub use trsm::trsm;

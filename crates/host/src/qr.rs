@@ -73,7 +73,7 @@ pub fn inner_products<T: Scalar>(v: MatRef<T>, c: MatRef<T>, mut w: MatMut<T>) {
 }
 
 /// Overwrites `x` with the `v` of LAPACK's `?larfg`, and returns its `beta` and `tau`.
-fn make_reflector<T: Scalar>(x: &mut [T]) -> (T::Real, T) {
+pub(crate) fn make_reflector<T: Scalar>(x: &mut [T]) -> (T::Real, T) {
     let below = euclidean_norm(&x[1..]);
     if below == 0.0 && x[0].im() == T::Real::ZERO {
         return (std::mem::replace(&mut x[0], T::ONE).re(), T::ZERO);

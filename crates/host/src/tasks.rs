@@ -1,7 +1,7 @@
 //! How a job is cut into tasks for the thread pool.
 
-use tephrite_core::Scalar;
 use tephrite_core::threads::{self, pool};
+use tephrite_core::{MatMut, Scalar};
 
 /// The least work that repays handing it to another thread: some tens of microseconds.
 const SMALLEST_TASK: usize = 1 << 20;
@@ -47,6 +47,30 @@ impl Grain {
         }
     }
 }
+
+/// Gives `job` each run of `width` columns, after the number of its first. Each costs so much `work`.
+pub(crate) fn for_each_part<T: Scalar>(a: MatMut<T>, width: usize, work: usize, job: PartJob<T>) {
+    fn halve<T: Scalar>(
+        a: MatMut<T>,
+        first: usize,
+        shares @ (width, work, grain): (usize, usize, Grain),
+        job: PartJob<T>,
+    ) {
+        let parts = a.cols() / width;
+        if parts == 1 {
+            return job(first, a);
+        }
+        let (early, late) = a.split_cols(parts / 2 * width);
+        let middle = first + early.cols();
+        grain.join(parts * work, || halve(early, first, shares, job), || halve(late, middle, shares, job));
+    }
+    if a.cols() > 0 {
+        let grain = Grain::of(a.cols() / width * work);
+        halve(a, 0, (width, work, grain), job);
+    }
+}
+
+type PartJob<'a, T> = &'a (dyn Fn(usize, MatMut<T>) + Sync);
 
 /// How many threads may share `work`.
 pub(crate) fn threads_for(work: usize) -> usize {

@@ -118,6 +118,25 @@ pub fn assert_cholesky<T: Scalar>(a: MatRef<T>, l: MatRef<T>) {
     assert_factors(a.shape(), eps::<T>(), &whole, &lower, &|row, col| lower(col, row).conj());
 }
 
+/// Asserts that the values rise, that `a v = v diag(values)`, and that the columns of `v` are orthonormal.
+pub fn assert_eigenpairs<T: Scalar>(a: MatRef<T>, values: &[T::Real], v: MatRef<T>) {
+    let (n, count) = (a.rows(), values.len());
+    assert!(v.shape() == (n, count) && values.is_sorted(), "{values:?} for {v:?}");
+    let columns = |x: MatRef<T>| -> Vec<Vec<_>> {
+        (0..x.cols()).map(|col| (0..n).map(|row| widen(x.get(row, col))).collect()).collect()
+    };
+    let (unit, norm_a) = (n as f64 * eps::<T>(), norm(n, n, |row, col| widen(a.get(row, col))));
+    let (a, v) = (columns(a), columns(v));
+    let inner =
+        |x: &[Complex64], y: &[Complex64]| x.iter().zip(y).map(|(x, y)| x.conj() * y).sum::<Complex64>();
+    for col in sample(count, n * n) {
+        let residual = norm(n, 1, |row, _| inner(&a[row], &v[col]) - v[col][row] * values[col].into());
+        assert!(residual <= PASS * unit * norm_a, "ratio {} in column {col}", residual / (unit * norm_a));
+        let overlap = norm(count, 1, |other, _| inner(&v[other], &v[col]) - f64::from(other == col));
+        assert!(overlap <= PASS * unit, "orthogonality {} in column {col}", overlap / unit);
+    }
+}
+
 fn assert_factors((rows, cols): (usize, usize), eps: f64, a: Entries, l: Entries, u: Entries) {
     let steps = rows.min(cols);
     let error = if rows * cols * steps > FULL_CHECK_WORK {

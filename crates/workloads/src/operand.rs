@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use tephrite::blas::{self, Norm};
 use tephrite::{
     BatchMut, BatchRef, Buffer, Complex64, DeviceKind, DeviceMatrix, Error, Float, MatMut, MatRef, Matrix,
-    Op, Result, Scalar,
+    Op, Result, Scalar, Symmetry,
 };
 
 use crate::check::{Coverage, conjugate_if, widen};
@@ -89,6 +89,17 @@ impl<'a> Case<'a> {
         let entry =
             move |[row, col, member]: Place| Random(A.0 + member as u64).definite_entry(self.n, row, col);
         self.operand([self.n, self.n, self.members()], op, entry)
+    }
+
+    /// Indefinite symmetric or Hermitian matrices of order `n`.
+    pub(crate) fn mirrored<T: Scalar>(self, symmetry: Symmetry, op: Op) -> Result<Operand<'a, T>> {
+        self.operand([self.n, self.n, self.members()], op, move |[row, col, member]| {
+            match Random(A.0 + member as u64).entry::<T>(row.max(col), row.min(col)) {
+                entry if row == col => symmetry.on_diagonal(entry),
+                entry if row < col => symmetry.across(entry),
+                entry => entry,
+            }
+        })
     }
 
     /// `op` of a well-conditioned lower triangle of order `n`.

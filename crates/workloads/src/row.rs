@@ -14,6 +14,8 @@ pub enum Family {
     Solver,
     /// QR of `n` rows and `k` columns.
     Qr,
+    /// Eigenvalues of a matrix of order `n`.
+    Spectral,
     /// Batches of small systems.
     Batched,
     /// Vectors of length `n`.

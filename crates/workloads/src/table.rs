@@ -5,7 +5,7 @@ use tephrite::{Complex32, Complex64, Float, Scalar, f16};
 use crate::Mark::{self, *};
 use crate::pieces::level2::Storage::{Banded, Dense, Packed};
 use crate::pieces::level2::Structure::{General, Hermitian, Symmetric, Triangular};
-use crate::pieces::{batched, copies, from_host, level1, level2, level3, qr, rotations, solvers};
+use crate::pieces::{batched, copies, eigen, from_host, level1, level2, level3, qr, rotations, solvers};
 use crate::row::Piece;
 use crate::{ElementType, Family, Row};
 
@@ -29,7 +29,7 @@ type Line = (&'static str, &'static [Mark], Piece, &'static str);
 
 /// `T` is the type of the arithmetic. Routines that take halves store `F`.
 #[rustfmt::skip]
-fn families<T: Scalar, F: Float>() -> [(Family, Vec<Line>); 7] {
+fn families<T: Scalar, F: Float>() -> [(Family, Vec<Line>); 8] {
     let solvers: Vec<Line> = vec![
         ("getrf", &[], solvers::getrf::<T>, "LU factorization, on the device"),
         ("getrs", &[K, Trans(1), Warm], solvers::getrs::<T>, "Solve with LU factors, on the device"),
@@ -54,11 +54,16 @@ fn families<T: Scalar, F: Float>() -> [(Family, Vec<Line>); 7] {
         ("ungqr", &[K, Warm], qr::ungqr::<T>, "Forming Q, on the device"),
         ("gels", &[K, Trans(1), Warm], qr::gels::<T>, "Least squares by QR, on the device"),
     ];
+    let eigen: Vec<Line> = vec![
+        ("heev", &[Warm], |c| eigen::heev::<T>(c, true), "Eigenvalues and vectors of a Hermitian matrix, on the device"),
+        ("heev-values", &[], |c| eigen::heev::<T>(c, false), "Its eigenvalues alone"),
+    ];
     let batched: Vec<Line> = vec![
         ("getrf-batched", &[Batch], batched::getrf::<T>, "LU factorization of each matrix of a batch"),
         ("getrs-batched", &[Batch, K, Trans(1), Warm], batched::getrs::<T>, "Solve with those factors"),
         ("potrf-batched", &[Batch, Warm], batched::potrf::<T>, "Cholesky of each lower triangle of a batch"),
         ("potrs-batched", &[Batch, K], batched::potrs::<T>, "Solve with those factors"),
+        ("heev-batched", &[Batch, Warm], eigen::heev_batched::<T>, "Eigenvalues and vectors of each matrix of a batch"),
     ];
     let level1: Vec<Line> = vec![
         ("rotg", &[], rotations::rotg::<T>, "Making N plane rotations, one call each"),
@@ -148,7 +153,7 @@ fn families<T: Scalar, F: Float>() -> [(Family, Vec<Line>); 7] {
         ("convert", &[K, Trans(1), Batch, Half], copies::convert::<F>, "d to s, s to h, h to s, z to c, c to z"),
     ];
     [
-        (Family::Solver, solvers), (Family::Qr, qr), (Family::Batched, batched), (Family::Level1, level1),
-        (Family::Level2, level2), (Family::Level3, level3), (Family::Copy, copies),
+        (Family::Solver, solvers), (Family::Qr, qr), (Family::Spectral, eigen), (Family::Batched, batched),
+        (Family::Level1, level1), (Family::Level2, level2), (Family::Level3, level3), (Family::Copy, copies),
     ]
 }

@@ -80,7 +80,7 @@ impl Members<'_> {
         })
     }
 
-    fn each<T: Scalar>(
+    pub fn each<T: Scalar>(
         &self,
         mut batch: BatchMut<T>,
         pivots: Option<MatMut<u32>>,

@@ -1,5 +1,6 @@
-//! LU and Cholesky of many small matrices, with a status for each.
+//! LU, Cholesky and eigenvalues of many small matrices, with a status for each.
 
+mod eigen;
 mod judged;
 mod members;
 mod results;
@@ -11,6 +12,7 @@ use tephrite_core::{
     BatchMut, BatchRef, Context, Error, MatMut, MatRef, Op, Result, Scalar, Triangle, ensure_shape,
 };
 
+pub use self::eigen::{NOT_CONVERGED, NOT_FINITE, OUT_OF_RANGE, heev};
 pub use self::judged::{determinants, invert, solve};
 use self::members::Members;
 use self::results::{DeviceResult, on_device};

@@ -1,26 +1,26 @@
-//! Bringing pivots and statuses to and from the kernels.
+//! Bringing pivots, statuses and values to and from the kernels.
 
 use tephrite_core::internal::*;
-use tephrite_core::{Context, DeviceMatrix, Error, MatMut, MatRef, Result};
+use tephrite_core::{Context, DeviceMatrix, Element, Error, MatMut, MatRef, Result};
 
 /// A copy on the device, unless the indices are there.
 pub(super) fn on_device(cx: &Context, indices: MatRef<u32>) -> Result<Option<DeviceMatrix<u32>>> {
     (!indices.is_on_device()).then(|| DeviceMatrix::copy_of(cx, indices)).transpose()
 }
 
-/// Where a kernel writes indices that the caller wants in any memory.
-pub(super) struct DeviceResult<'a> {
-    wanted: MatMut<'a, u32>,
-    staged: Option<DeviceMatrix<u32>>,
+/// Where a kernel writes results that the caller wants in any memory.
+pub(super) struct DeviceResult<'a, E> {
+    wanted: MatMut<'a, E>,
+    staged: Option<DeviceMatrix<E>>,
 }
 
-impl<'a> DeviceResult<'a> {
-    pub fn new(cx: &Context, wanted: MatMut<'a, u32>) -> Result<Self> {
+impl<'a, E: Element> DeviceResult<'a, E> {
+    pub fn new(cx: &Context, wanted: MatMut<'a, E>) -> Result<Self> {
         let stage = || DeviceMatrix::scratch(cx.queue(), wanted.rows(), wanted.cols());
         Ok(Self { staged: (!wanted.is_on_device()).then(stage).transpose()?, wanted })
     }
 
-    pub fn view_mut(&mut self) -> MatMut<'_, u32> {
+    pub fn view_mut(&mut self) -> MatMut<'_, E> {
         self.staged.as_mut().map_or(self.wanted.view_mut(), DeviceMatrix::view_mut)
     }
 

@@ -7,7 +7,7 @@ use tephrite_core::{DeviceMatrix, Diagonal, MatMut, MatRef, Result, Scalar, Side
 use crate::site::Site;
 
 /// Room for the `V` and `T` of a block.
-pub(super) struct Block<T> {
+pub(crate) struct Block<T> {
     v: DeviceMatrix<T>,
     t: DeviceMatrix<T>,
     overlaps: DeviceMatrix<T>,

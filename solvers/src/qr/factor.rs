@@ -30,12 +30,9 @@ impl<T: Scalar> BlockedQr<T> {
     pub fn new(cx: &Context, site: Site, (rows, cols): (usize, usize)) -> Result<Self> {
         let steps = rows.min(cols);
         let width = cx.settings().forced_width()?.unwrap_or(block_width::<T>(site, steps)).min(steps);
-        let on_device = |engine: Engine| {
-            Ok((NarrowQr::new(&engine, rows)?, Reflection::new(site, NarrowQr::<T>::width(&engine), width)?))
-        };
         Ok(Self {
             width,
-            panels: Panels(site.engine.filter(|_| steps > 0).map(on_device).transpose()?),
+            panels: Panels::new(site, rows, width)?,
             blocks: [Block::new(site, rows, width)?, Block::new(site, rows, width.min(steps - width))?],
             update: Reflection::new(site, width, cols - width)?,
             bulk: site.engine.map_or(Context::host().queue(), |engine| engine.queue).sibling()?,
@@ -121,15 +118,23 @@ fn subtract_beside<T: Scalar>(
 }
 
 /// On the device, a panel is itself a blocked QR of narrow ones.
-struct Panels<T>(Option<(NarrowQr<T>, Reflection<T>)>);
+pub(crate) struct Panels<T>(Option<(NarrowQr<T>, Reflection<T>)>);
 
 impl<T: Scalar> Panels<T> {
+    /// For panels of up to this shape.
+    pub fn new(site: Site, rows: usize, width: usize) -> Result<Self> {
+        let on_device = |engine: Engine| {
+            Ok((NarrowQr::new(&engine, rows)?, Reflection::new(site, NarrowQr::<T>::width(&engine), width)?))
+        };
+        site.engine.filter(|_| width > 0).map(on_device).transpose().map(Self)
+    }
+
     fn units_used(&self, rows: usize) -> usize {
         self.0.as_ref().map_or(1, |(narrow, _)| narrow.units_used(rows))
     }
 
     /// If the panel `is_applied` later, `block` is left with its reflectors.
-    fn factor(
+    pub fn factor(
         &mut self,
         site: Site,
         mut panel: MatMut<T>,

@@ -56,6 +56,16 @@ pub(super) fn reflecting_work<T: Scalar>(a: MatRef<T>, columns: usize) -> Work {
     work.returning(rows * columns).with_workspace((rows + 2.0 * columns) * count.min(512.0))
 }
 
+/// `C = Q C`, given the factors and their `tau`. All are at the site.
+pub(crate) fn multiply_by_q<T: Scalar>(
+    cx: &Context,
+    site: Site,
+    (a, tau): (MatRef<T>, MatRef<T>),
+    c: MatMut<T>,
+) -> Result<()> {
+    Reflecting::new(cx, site, a.shape(), c.cols())?.apply(Reflectors { a, tau }, Form::of(Op::None), c)
+}
+
 /// Room to multiply some columns by Q.
 pub(super) struct Reflecting<'q, T> {
     site: Site<'q>,

@@ -15,6 +15,9 @@ use tephrite_core::{
     ensure_shape,
 };
 
+pub(crate) use self::block::Block;
+pub(crate) use self::factor::Panels;
+pub(crate) use self::factors::multiply_by_q;
 pub(crate) use self::householder::Householder;
 use self::lapack::{ungqr, unmqr};
 use crate::factorization::for_later_calls;

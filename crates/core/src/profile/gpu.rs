@@ -44,5 +44,6 @@ pub(super) const GPU: Profile = Profile {
         ldl_threads: 256,
         ldl_depth: (128, 20000),
         reflectors: (128, 512),
+        eigen_leaf: 256,
     },
 };

@@ -112,6 +112,8 @@ pub struct Blocks {
     pub ldl_depth: (usize, usize),
     /// The fewest and the most reflectors that are applied as one block.
     pub reflectors: (usize, usize),
+    /// The largest part of a tridiagonal whose eigenvalues are left to the CPU.
+    pub eigen_leaf: usize,
 }
 
 /// How a product is cut into tiles, and a tile among threads.

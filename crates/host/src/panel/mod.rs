@@ -3,7 +3,7 @@
 mod crew;
 mod exchange;
 mod member;
-mod wait;
+pub(crate) mod wait;
 
 use std::sync::Mutex;
 

@@ -10,7 +10,7 @@ const YIELD: Duration = Duration::from_millis(2);
 const SPINS_PER_CLOCK_READING: usize = 64;
 
 /// Spins, then yields, then calls `sleep` until `ready` holds.
-pub(super) fn wait_until(ready: impl Fn() -> bool, sleep: fn()) {
+pub(crate) fn wait_until(ready: impl Fn() -> bool, sleep: fn()) {
     let mut started = None;
     loop {
         for _ in 0..SPINS_PER_CLOCK_READING {
@@ -30,6 +30,6 @@ pub(super) fn wait_until(ready: impl Fn() -> bool, sleep: fn()) {
 }
 
 /// A sleep for waits that nobody ends with an `unpark`.
-pub(super) fn nap() {
+pub(crate) fn nap() {
     thread::sleep(Duration::from_micros(50));
 }

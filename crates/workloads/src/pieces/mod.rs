@@ -3,6 +3,7 @@
 
 pub mod batched;
 pub mod copies;
+pub mod eigen;
 pub mod from_host;
 pub mod level1;
 pub mod level2;

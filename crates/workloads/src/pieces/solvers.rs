@@ -35,7 +35,7 @@ pub fn potrf<T: Scalar>(case: Case<'_>) -> Prepared<'_> {
 
 pub fn sytrf<T: Scalar>(case: Case<'_>) -> Prepared<'_> {
     factorization(
-        (case, CHOLESKY, indefinite::<T>(case, Symmetry::Symmetric)?),
+        (case, CHOLESKY, case.mirrored::<T>(Symmetry::Symmetric, case.layout())?),
         move |a, pivots| lapack::sytrf(case.cx, LOWER, a, pivots, &Options::default()).map(drop),
         move |factors, pivots, x| lapack::sytrs(case.cx, LOWER, factors, pivots, x),
     )
@@ -43,7 +43,7 @@ pub fn sytrf<T: Scalar>(case: Case<'_>) -> Prepared<'_> {
 
 pub fn hetrf<T: Scalar>(case: Case<'_>) -> Prepared<'_> {
     factorization(
-        (case, CHOLESKY, indefinite::<T>(case, Symmetry::Hermitian)?),
+        (case, CHOLESKY, case.mirrored::<T>(Symmetry::Hermitian, case.layout())?),
         move |a, pivots| lapack::hetrf(case.cx, LOWER, a, pivots, &Options::default()).map(drop),
         move |factors, pivots, x| lapack::hetrs(case.cx, LOWER, factors, pivots, x),
     )
@@ -178,16 +178,6 @@ fn general<T: Scalar>(case: Case<'_>) -> Result<Operand<'_, T>> {
 fn definite<T: Scalar>(case: Case<'_>) -> Result<Operand<'_, T>> {
     case.condition
         .map_or_else(|| case.definite(case.layout()), |condition| conditioned(case, condition, true))
-}
-
-fn indefinite<T: Scalar>(case: Case<'_>, symmetry: Symmetry) -> Result<Operand<'_, T>> {
-    case.operand([case.n, case.n, 1], case.layout(), move |[row, col, _]| {
-        match A.entry::<T>(row.max(col), row.min(col)) {
-            entry if row == col => symmetry.on_diagonal(entry),
-            entry if row < col => symmetry.across(entry),
-            entry => entry,
-        }
-    })
 }
 
 /// `U S V^H`, or `U S U^H`, with random unitary `U` and `V`, and singular values that fall geometrically from 1.

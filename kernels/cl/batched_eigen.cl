@@ -1,0 +1,211 @@
+// The eigenvalues and vectors of each Hermitian matrix of a batch, in place, by a work-group with a thread for each row.
+//
+// Reflectors reduce the matrix to a tridiagonal, and QL steps diagonalise that. One thread finds the rotations of a
+// step, and all apply them. Between the transpositions, a thread touches no row but its own.
+
+#define BUNCH 8
+#define MOST_STEPS 60
+#define NOT_FINITE 1
+#define OUT_OF_RANGE 2
+#define NOT_CONVERGED 3
+
+typedef struct {
+  T x[THREADS], v[THREADS], w[THREADS];  // in QL steps, v has the cosines and w the sines
+  Real diagonal[THREADS], beside[THREADS];
+  int low, high, steps;
+  uint status;
+} Shared;
+
+INLINE T row_times(Matrix a, int row, int first, __local const T *x) {
+  T sum = ZERO;
+  _Pragma("unroll 8") for (int col = first; col < a.cols; col++) sum = add_product(sum, AT(a, row, col), x[col]);
+  return sum;
+}
+
+// Subtracts p x' + q y' from a row. Loads come in bunches, as a compiler cannot move one before a store.
+INLINE void update_row(Matrix a, int row, int first, T p, __local const T *x, T q, __local const T *y) {
+  for (int left = first; left < a.cols; left += BUNCH) {
+    T held[BUNCH];
+    UNROLL for (int i = 0; i < BUNCH; i++) held[i] = AT(a, row, min(left + i, a.cols - 1));
+    UNROLL for (int i = 0; i < BUNCH; i++)
+      if (left + i < a.cols) AT(a, row, left + i) = sub_product(sub_product(held[i], p, conjugate(x[left + i])), q, conjugate(y[left + i]));
+  }
+}
+
+INLINE void transpose_square(Matrix a, int row, bool is_wanted) {
+  barrier(CLK_GLOBAL_MEM_FENCE);
+  for (int col = 0; is_wanted && col < row && row < a.rows; col++) {
+    const T entry = AT(a, row, col);
+    AT(a, row, col) = AT(a, col, row);
+    AT(a, col, row) = entry;
+  }
+  barrier(CLK_GLOBAL_MEM_FENCE);
+}
+
+// Leaves each reflector below the subdiagonal, and its tau on the diagonal.
+INLINE void reduce_to_tridiagonal(__local Shared *shared, Matrix a, int row) {
+  const int order = a.rows;
+  for (int j = 0; j < order - 1; j++) {
+    const bool is_below = j < row && row < order;
+    const T x = is_below ? AT(a, row, j) : ZERO;
+    shared->x[row] = x;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    Real squares = 0;
+    for (int i = j + 2; i < order; i++) squares += square_of(shared->x[i]);
+    const Reflector h = reflector_of(shared->x[j + 1], squares);
+    const T v = row == j + 1 ? from_real(1) : mul(h.scale, x);
+    const T product = is_below ? mul(h.tau, add_product(AT(a, row, j + 1), h.scale, row_times(a, row, j + 2, shared->x))) : ZERO;
+    shared->v[row] = v;
+    shared->w[row] = product;
+    if (row == j) {
+      shared->diagonal[j] = real_part(AT(a, j, j));
+      shared->beside[j] = h.beta;
+      AT(a, j, j) = h.tau;
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    T overlap = ZERO;
+    for (int i = j + 1; i < order; i++) overlap = add_product(overlap, conjugate(shared->w[i]), shared->v[i]);
+    if (is_below) {
+      AT(a, row, j) = v;
+      update_row(a, row, j + 1, v, shared->w, product - v * real_part(mul(h.tau, overlap)), shared->v);
+    }
+  }
+  if (row == order - 1) shared->diagonal[row] = real_part(AT(a, row, row));
+  barrier(CLK_LOCAL_MEM_FENCE);
+}
+
+// Overwrites the reflectors with the transpose of their product.
+INLINE void multiply_reflectors(__local Shared *shared, Matrix a, int row) {
+  for (int j = a.rows - 2; j >= -1; j--) {
+    if (0 <= j && j <= row && row < a.rows) shared->v[row] = conjugate_if(row > j, AT(a, row, j));
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (j < row && row < a.rows) {
+      for (int col = j + 2; row == j + 1 && col < a.cols; col++) AT(a, row, col) = ZERO;
+      AT(a, row, j + 1) = from_real(row == j + 1);
+      if (j >= 0) update_row(a, row, j + 1, mul(shared->v[j], row_times(a, row, j + 1, shared->v)), shared->v, ZERO, shared->v);
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+  }
+}
+
+// One QL step with Wilkinson's shift on the first block that is not yet diagonal. The largest entry was near 1, so
+// what lies beside the diagonal is either negligible or safe to square.
+INLINE void find_rotations(__local Shared *shared, int order) {
+  __local Real *d = shared->diagonal, *e = shared->beside;
+  int low = shared->low;
+  while (low < order - 1 && fabs(e[low]) <= ROUNDOFF) low++;
+  int high = low;
+  while (high < order - 1 && fabs(e[high]) > ROUNDOFF) high++;
+  shared->steps = low == shared->low ? shared->steps + 1 : 1;
+  if (shared->steps > MOST_STEPS) {
+    shared->status = NOT_CONVERGED;
+    high = low;
+  }
+  shared->low = low;
+  shared->high = high;
+  if (high == low) return;
+
+  const Real slope = (d[low + 1] - d[low]) / (2 * e[low]);
+  const Real shift = d[low] - e[low] / (slope + copysign(sqrt(slope * slope + 1), slope));
+  Real pivot = d[high] - shift, cosine = 1, sine = 0;
+  for (int i = high - 1; i >= low; i--) {
+    const Real beside = e[i], shifted = d[i] - shift, g = cosine * beside, h = cosine * pivot;
+    const Real length = sqrt(pivot * pivot + beside * beside);
+    e[i + 1] = sine * length;
+    sine = beside / length;
+    cosine = pivot / length;
+    pivot = cosine * shifted - sine * g;
+    d[i + 1] = h + sine * (cosine * g + sine * shifted) + shift;
+    shared->v[i] = from_real(cosine);
+    shared->w[i] = from_real(sine);
+  }
+  e[low] = sine * pivot;
+  d[low] = cosine * pivot + shift;
+}
+
+INLINE void rotate_row(__local const Shared *shared, Matrix a, int row, int low, int high) {
+  T carried = AT(a, row, high);
+  for (int right = high - 1; right >= low; right -= BUNCH) {
+    T held[BUNCH];
+    UNROLL for (int i = 0; i < BUNCH; i++) held[i] = AT(a, row, max(right - i, low));
+    UNROLL for (int i = 0; i < BUNCH; i++) {
+      if (right - i < low) continue;
+      const Real cosine = real_part(shared->v[right - i]), sine = real_part(shared->w[right - i]);
+      AT(a, row, right - i + 1) = held[i] * sine + carried * cosine;
+      carried = held[i] * cosine - carried * sine;
+    }
+  }
+  AT(a, row, low) = carried;
+}
+
+// Sorts the diagonal. Beside each entry it notes the place that it was swapped with.
+INLINE void sort_diagonal(__local Shared *shared, int order) {
+  for (int i = 0; i < order; i++) {
+    int place = i;
+    Real least = shared->diagonal[i];
+    for (int k = i + 1; k < order; k++) {
+      place = shared->diagonal[k] < least ? k : place;
+      least = fmin(least, shared->diagonal[k]);
+    }
+    shared->diagonal[place] = shared->diagonal[i];
+    shared->diagonal[i] = least;
+    shared->beside[i] = place;
+  }
+}
+
+KERNEL(THREADS) batched_eigen(MATRICES(given), __global Real *values_buffer, const MatrixShape values_shape, INDICES(status),
+                              const int part, const int wants_vectors) {
+  __local Shared shared;
+  const int member = get_group_id(0), row = get_local_id(0);
+  OPEN_MEMBER(given, member);
+  const int order = given.rows;
+  const bool is_turned = given.row_stride > given.col_stride, has_row = row < order;
+  const Matrix a = is_turned ? transposed(given) : given, lower = part == LOWER ? given : transposed(given);
+
+  // Halving keeps the size of a complex number finite.
+  Real largest = 0;
+  for (int col = 0; has_row && col <= row; col++) {
+    const T entry = col < row ? AT(lower, row, col) : from_real(real_part(AT(lower, row, col)));
+    const Real size = abs1(entry) > 1 ? abs1(entry / 2) : abs1(entry);
+    largest = isfinite(size) ? fmax(largest, size) : INFINITY;
+  }
+  shared.diagonal[row] = largest;
+  if (row == 0) shared.low = shared.steps = shared.status = 0;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  for (int i = 0; i < order; i++) largest = fmax(largest, shared.diagonal[i]);
+  const bool is_finite = isfinite(largest);
+  const int exponent = is_finite && largest > 0 ? ilogb(largest) : 0;
+  for (int col = 0; has_row && col <= row; col++) {
+    const T entry = is_finite ? ldexp(conjugate_if(part != LOWER, AT(lower, row, col)), -exponent) : ZERO;
+    AT(a, row, col) = entry;
+    AT(a, col, row) = col < row ? conjugate(entry) : from_real(real_part(entry));
+  }
+  barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+
+  reduce_to_tridiagonal(&shared, a, row);
+  if (wants_vectors) multiply_reflectors(&shared, a, row);
+  transpose_square(a, row, wants_vectors);
+  for (;;) {
+    if (row == 0) find_rotations(&shared, order);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    const int low = shared.low, high = shared.high;
+    if (wants_vectors && has_row && low < high) rotate_row(&shared, a, row, low, high);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (low == high) break;
+  }
+
+  if (row == 0) sort_diagonal(&shared, order);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  for (int col = 0; wants_vectors && has_row && col < order; col++) {
+    const int place = shared.beside[col];
+    const T entry = AT(a, row, place);
+    AT(a, row, place) = AT(a, row, col);
+    AT(a, row, col) = entry;
+  }
+  transpose_square(a, row, wants_vectors && is_turned);
+  if (has_row) INDEX_AT(values, row, member) = is_finite ? ldexp(shared.diagonal[row], exponent) : NAN;
+  if (row == 0) {
+    const bool fits = isfinite(ldexp(fmax(-shared.diagonal[0], shared.diagonal[order - 1]), exponent));
+    INDEX(status, member) = !is_finite ? NOT_FINITE : !fits ? OUT_OF_RANGE : shared.status;
+  }
+}

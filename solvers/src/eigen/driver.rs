@@ -1,0 +1,119 @@
+//! The steps of the Hermitian eigenproblem, in order.
+
+use tephrite_blas::matcopy::convert;
+use tephrite_blas::{Fold, fold_rows, is_finite};
+use tephrite_core::Triangle::Lower;
+use tephrite_core::internal::*;
+use tephrite_core::placement::Work;
+use tephrite_core::{Context, DeviceMatrix, Error, MatRef, Real, Result, Scalar, Triangle};
+
+use super::Wanted;
+use super::band::reduce_to_band;
+use super::chase::{back_from_tridiagonal, reduce_to_tridiagonal};
+use crate::inverse::mirror_lower;
+use crate::qr::multiply_by_q;
+use crate::range::shift;
+use crate::site::{Site, any_on_device};
+
+/// Between these powers of two, the largest entry leaves room for the squares in a reflector, even in single precision.
+const SAFE_EXPONENTS: std::ops::RangeInclusive<i32> = -10..=30;
+
+/// The wanted values, and their vectors where they were computed.
+pub(crate) struct Pairs<T: Scalar> {
+    pub values: Vec<T::Real>,
+    pub vectors: Option<DeviceMatrix<T>>,
+    pub used_device: bool,
+}
+
+pub(super) fn work<T: Scalar>(order: usize, wanted: &Wanted) -> Work {
+    Work::eigen::<T>(order, wanted.most_vectors(order))
+}
+
+/// Of a matrix in any memory, which stays as it is.
+pub(crate) fn eigenpairs<T: Scalar>(
+    cx: &Context,
+    triangle: Triangle,
+    a: MatRef<T>,
+    wanted: &Wanted,
+) -> Result<Pairs<T>> {
+    wanted.check(a)?;
+    let work = work::<T>(a.rows(), wanted).on_device(any_on_device(cx, &[a])?);
+    let solve = |site: Site| {
+        let cx = &site.context(cx);
+        diagonalise(cx, site, written_out(cx, site, triangle, a)?, 0, wanted)
+    };
+    Site::run::<T, _>(cx, work, |site| solve(site).map_err(Error::in_a_copy))
+}
+
+/// A copy of all of a Hermitian matrix, which must be finite.
+pub(super) fn written_out<T: Scalar>(
+    cx: &Context,
+    site: Site,
+    triangle: Triangle,
+    a: MatRef<T>,
+) -> Result<DeviceMatrix<T>> {
+    let mut full = site.scratch(a.rows(), a.cols())?;
+    site.queue.copy_triangle(Lower, if triangle == Lower { a } else { a.adjoint() }, &mut full)?;
+    mirror_lower(cx, full.view_mut(), true)?;
+    if is_finite(site.queue, Some(Lower), full.view())? { Ok(full) } else { Err(Error::NotFinite) }
+}
+
+/// Both triangles of `a` are given. Its values are those that are wanted times two to the `exponent`.
+pub(super) fn diagonalise<T: Scalar>(
+    cx: &Context,
+    site: Site,
+    mut a: DeviceMatrix<T>,
+    mut exponent: i32,
+    wanted: &Wanted,
+) -> Result<Pairs<T>> {
+    let (order, used_device) = (a.rows(), site.engine.is_some());
+    if order == 0 {
+        let vectors = wanted.vectors.then(|| site.scratch(0, 0)).transpose()?;
+        return Ok(Pairs { values: Vec::new(), vectors, used_device });
+    }
+    let largest = Fold::Largest.all(&fold_rows(site.queue, Fold::Largest, None, a.view().t(), None)?);
+    if !largest.is_finite() {
+        return Err(Error::Overflow);
+    }
+    if largest > 0.0 && !SAFE_EXPONENTS.contains(&libm::ilogb(largest)) {
+        shift(site.queue, None, a.view_mut(), -libm::ilogb(largest))?;
+        exponent -= libm::ilogb(largest);
+    }
+    let unscaled = |values: &[f64]| -> Vec<T::Real> {
+        values.iter().map(|&value| T::Real::round_from(libm::scalbn(value, -exponent))).collect()
+    };
+    let marks =
+        if wanted.vectors { [0.0, 0.3, 0.4, 0.55, 0.85, 1.0] } else { [0.0, 0.75, 0.95, 1.0, 1.0, 1.0] };
+    let stage = |nth: usize| cx.stage(marks[nth]..marks[nth + 1]);
+
+    let on_cpu = tephrite_host::WIDEST_BAND.min(order);
+    let width = site.engine.map_or(on_cpu, |engine| engine.band_width::<T>());
+    let tau = reduce_to_band(&stage(0), site, a.view_mut(), width)?;
+    let tridiagonal = reduce_to_tridiagonal(&stage(1), site, a.view_mut(), width, wanted.vectors)?;
+    let choose = |values: &[f64]| wanted.among(&unscaled(values));
+    let solved = tridiagonal.solve::<T::Real>(&stage(2), site, wanted.vectors.then_some(&choose))?;
+    let values = unscaled(&solved.spectrum.values[choose(&solved.spectrum.values)]);
+    if values.iter().any(|&value| !value.into().is_finite()) {
+        return Err(Error::Overflow);
+    }
+
+    let widened = |real: DeviceMatrix<T::Real>| {
+        let mut vectors = site.scratch(order, values.len())?;
+        site.reading(real.view().part(.., ..values.len()), |real| convert(site.queue, real, &mut vectors))?;
+        Ok(vectors)
+    };
+    let mut vectors = solved.vectors.map(widened).transpose()?;
+    if let Some(vectors) = vectors.as_mut().filter(|_| !values.is_empty()) {
+        back_from_tridiagonal(&stage(3), site, (a.view(), width), vectors)?;
+        let (top, count) = (width.min(order), tau.rows());
+        multiply_by_q(
+            &stage(4),
+            site,
+            (a.view().part(top.., ..count), tau.view()),
+            vectors.view_mut().part(top.., ..),
+        )?;
+        site.engine.map_or(Ok(()), |engine| engine.queue.finish())?;
+    }
+    cx.settings().report(1.0);
+    Ok(Pairs { values, vectors, used_device })
+}
