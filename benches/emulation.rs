@@ -75,7 +75,7 @@ fn compare<T: Scalar>(cx: &Context, name: &str, a: &Matrix<T>, work: Work) -> Re
         let tally = Arc::new(Tally::default());
         let cx =
             cx.with(&Options::default().products(products)).adjusted(|own| own.tally = Some(tally.clone()));
-        tally.start(&cx)?;
+        tally.start();
         let mut seconds = Vec::new();
         let mut pivots = vec![0; a.rows()];
         for _ in 0..4 {

@@ -88,14 +88,19 @@ INLINE void multiply_reflectors(__local Shared *shared, Matrix a, int row) {
   }
 }
 
-// One QL step with Wilkinson's shift on the first block that is not yet diagonal. The largest entry was near 1, so
-// what lies beside the diagonal is either negligible or safe to square.
+// The largest entry was near 1, so what is not negligible is safe to square.
+INLINE bool is_negligible(__local const Shared *shared, int i) {
+  return fabs(shared->beside[i]) <= ROUNDOFF * fmax(fabs(shared->diagonal[i]) + fabs(shared->diagonal[i + 1]), 1);
+}
+
+// One QL step on the first block that is not yet diagonal. Wilkinson's shift is held in two parts, as in a tight
+// cluster it would round to the diagonal entry.
 INLINE void find_rotations(__local Shared *shared, int order) {
   __local Real *d = shared->diagonal, *e = shared->beside;
   int low = shared->low;
-  while (low < order - 1 && fabs(e[low]) <= ROUNDOFF) low++;
+  while (low < order - 1 && is_negligible(shared, low)) low++;
   int high = low;
-  while (high < order - 1 && fabs(e[high]) > ROUNDOFF) high++;
+  while (high < order - 1 && !is_negligible(shared, high)) high++;
   shared->steps = low == shared->low ? shared->steps + 1 : 1;
   if (shared->steps > MOST_STEPS) {
     shared->status = NOT_CONVERGED;
@@ -106,21 +111,21 @@ INLINE void find_rotations(__local Shared *shared, int order) {
   if (high == low) return;
 
   const Real slope = (d[low + 1] - d[low]) / (2 * e[low]);
-  const Real shift = d[low] - e[low] / (slope + copysign(sqrt(slope * slope + 1), slope));
-  Real pivot = d[high] - shift, cosine = 1, sine = 0;
+  const Real base = d[low], shift = -e[low] / (slope + copysign(sqrt(slope * slope + 1), slope));
+  Real pivot = (d[high] - base) - shift, cosine = 1, sine = 0;
   for (int i = high - 1; i >= low; i--) {
-    const Real beside = e[i], shifted = d[i] - shift, g = cosine * beside, h = cosine * pivot;
+    const Real beside = e[i], shifted = (d[i] - base) - shift, g = cosine * beside, h = cosine * pivot;
     const Real length = sqrt(pivot * pivot + beside * beside);
     e[i + 1] = sine * length;
     sine = beside / length;
     cosine = pivot / length;
     pivot = cosine * shifted - sine * g;
-    d[i + 1] = h + sine * (cosine * g + sine * shifted) + shift;
+    d[i + 1] = h + sine * (cosine * g + sine * shifted) + shift + base;
     shared->v[i] = from_real(cosine);
     shared->w[i] = from_real(sine);
   }
   e[low] = sine * pivot;
-  d[low] = cosine * pivot + shift;
+  d[low] = cosine * pivot + shift + base;
 }
 
 INLINE void rotate_row(__local const Shared *shared, Matrix a, int row, int low, int high) {

@@ -15,14 +15,14 @@
 
 #if DOUBLE
 typedef ulong Bits;
-#define as_bits as_ulong
-#define from_bits as_double
+#define AS_BITS as_ulong
+#define FROM_BITS as_double
 #define FRACTION 52
 #define BIAS 1023
 #else
 typedef uint Bits;
-#define as_bits as_uint
-#define from_bits as_float
+#define AS_BITS as_uint
+#define FROM_BITS as_float
 #define FRACTION 23
 #define BIAS 127
 #endif
@@ -31,9 +31,9 @@ typedef uint Bits;
 #define DIGITS (DOUBLE ? 7 : 4)
 
 #if COMPLEX
-INLINE Bits bits_of(T x, int part) { return as_bits(part ? x.y : x.x); }
+INLINE Bits bits_of(T x, int part) { return AS_BITS(part ? x.y : x.x); }
 #else
-INLINE Bits bits_of(T x, int part) { return as_bits(x); }
+INLINE Bits bits_of(T x, int part) { return AS_BITS(x); }
 #endif
 
 // A magnitude as its exponent field and 16 bits of its fraction, so that no instruction in double precision is needed.

@@ -35,7 +35,7 @@ INLINE Real real_of(const uint digits[DIGITS], int unit) {
   const Bits mantissa = ((Bits)(low << up >> (62 - FRACTION)) + 1) / 2;
   // The mantissa's leading bit raises the exponent field by one.
   const Bits magnitude = ((Bits)(unit + 62 - up + BIAS) << FRACTION) + mantissa;
-  return from_bits(low ? magnitude | (Bits)is_negative << TOP_BIT : 0);
+  return FROM_BITS(low ? magnitude | (Bits)is_negative << TOP_BIT : 0);
 }
 
 // One part of four entries. `mixed` has for each pair of planes the residues of the first two entries, and of the others.

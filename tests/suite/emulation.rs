@@ -26,7 +26,7 @@ fn tallied<R>(cx: &Context, products: Products, work: impl FnOnce(&Context) -> R
     let cx = cx
         .with(&options.placement(Placement::Device))
         .adjusted(|settings| settings.tally = Some(tally.clone()));
-    tally.start(&cx).unwrap();
+    tally.start();
     (work(&cx), tally.stop(cx.queue()).unwrap())
 }
 

@@ -82,6 +82,24 @@ fn eigenvalues() {
 }
 
 #[test]
+fn emulated_products() {
+    let cx = device().with(&tephrite::Options::default().products(tephrite::Products::Emulated));
+    let (a, b, old) = (random_matrix::<f32>(5, 90, 1), random_matrix(90, 3, 2), random_matrix(5, 3, 3));
+    let (a_there, b_there, mut c) = (there(&a, false), there(&b, false), there(&old, false));
+    blas::gemm(cx.queue(), 1.0, a_there.view(), b_there.view(), 1.0, c.view_mut()).unwrap();
+    assert_product(None, (1.0, a.view(), b.view()), (1.0, old.view()), c.read().view());
+}
+
+#[test]
+fn triangular_products() {
+    let (a, mut b) =
+        (there(&filled(2, 2, 3.0f32), false), there(&from_rows(&[[1.0], [f64::INFINITY]]), false));
+    blas::trmm(device().queue(), Side::Left, Triangle::Lower, Diagonal::NonUnit, 1.0, a.view(), b.view_mut())
+        .unwrap();
+    assert_eq!(b.read().as_slice(), [3.0, f32::INFINITY]);
+}
+
+#[test]
 fn products_that_only_scale() {
     let (old, empty) = (random_matrix::<f32>(35, 35, 1), there(&filled(35, 0, 0.0), false));
     let mut c = there(&old, false);

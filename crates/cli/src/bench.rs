@@ -183,7 +183,7 @@ fn measure(
     let (cx, settings, repeats) = (case.cx, &arguments.settings, arguments.repeats.map(NonZeroUsize::get));
     let mut workload = row.prepare(case)?;
     let tally = cx.settings().tally.as_deref().expect("`run` has given the context one");
-    tally.start(cx)?;
+    tally.start();
     let Timing { runs, seconds } =
         Timing::of(workload.as_mut(), cx, repeats, || settings.take_trace(cx).map(drop))?;
     *timeline = settings.take_trace(cx)?;

@@ -145,7 +145,10 @@ fn the_object_keeps_its_factors_where_it_made_them() {
             let qr =
                 Qr::factor_owned(target, DeviceMatrix::copy_of(target, &a).unwrap(), &QrOptions::default())
                     .unwrap();
-            assert_eq!((qr.shape(), qr.device().is_some()), ((rows, cols), target.device().is_some()));
+            assert_eq!(
+                (qr.shape(), qr.device().is_some()),
+                ((rows, cols), rows > 0 && target.device().is_some())
+            );
             let (r, mut rotated) = (qr.r().unwrap(), a.clone());
             assert_qr(&a, &qr.q().unwrap(), &r);
             qr.apply_q(Side::Left, Op::Adjoint, &mut rotated).unwrap();

@@ -15,7 +15,8 @@ fn only_calls_that_can_gain_are_offloaded() {
     assert_eq!(errors("700", "auto", &device), on_device);
     assert_eq!(errors("8", " Device", &device), on_device);
     assert_eq!(errors("700", "host", &device), on_host);
-    assert_eq!(errors("700", "device", "host"), on_host);
+    let without_one = errors("700", "device", "host");
+    assert!(without_one.contains("there is no device") && without_one.ends_with(on_host), "{without_one}");
     // A small call does not even look for the device.
     assert_eq!(errors("100", "", "no such card"), on_host);
     for (errors, cause) in

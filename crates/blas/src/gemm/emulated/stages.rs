@@ -183,7 +183,7 @@ impl<'a> Stages<'a> {
         let launch = Launch::new(&guard).reads(sums.view()).reads(rows).reads(cols).structure(&window);
         let launch =
             launch.structure(&bound(product)).reads(product.c.view().first()).writes(verdicts.view_mut());
-        Tally::lend(queue.settings().tally.as_deref(), |tally| {
+        Tally::lend(queue, |tally| {
             let launch = launch.counters(Some(rejections)).value(product.depth() as u32);
             let launch = if let Some(words) = tally { launch.writes(words) } else { launch.no_matrix() };
             // SAFETY: these are the kernel's arguments, with a line for each row and column of C.
