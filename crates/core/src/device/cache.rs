@@ -50,9 +50,11 @@ impl Entry {
     }
 }
 
+/// The folder that the user has chosen.
+pub(super) fn named_directory() -> Option<PathBuf> {
+    std::env::var_os("TEPHRITE_CACHE_DIR").filter(|directory| !directory.is_empty()).map(PathBuf::from)
+}
+
 fn directory() -> Option<PathBuf> {
-    match std::env::var_os("TEPHRITE_CACHE_DIR") {
-        Some(directory) if !directory.is_empty() => Some(directory.into()),
-        _ => Some(etcetera::choose_base_strategy().ok()?.cache_dir().join("tephrite")),
-    }
+    named_directory().or_else(|| Some(etcetera::choose_base_strategy().ok()?.cache_dir().join("tephrite")))
 }

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use opencl3::program as cl;
 use tephrite_kernels::{PRELUDE, Source, USER_PRELUDE};
 
-use super::cache::Entry;
+use super::cache::{Entry, named_directory};
 use super::handles::{During, RawKernel, RawProgram};
 use super::{Gpu, lock};
 use crate::internal::*;
@@ -103,6 +103,10 @@ impl Gpu {
 
     fn compile(&self, source: &str, options: &str, name: &str) -> Result<Kernel> {
         let c_options = c_string(&format!("-cl-std=CL1.2 -w {options}"))?;
+        if self.profile().limits.caches_programs && named_directory().is_none() {
+            tracing::debug!("building {name} {options}");
+            return Kernel::in_program(Arc::new(self.compile_source(source, &c_options, name)?), name);
+        }
         let entry = Entry::for_key(&[self.device().name(), self.device().driver(), source, options]);
         let program = match entry.load().and_then(|binary| self.load_binary(&binary, &c_options)) {
             Some(program) => program,

@@ -13,6 +13,7 @@ pub(super) const GPU: Profile = Profile {
         queues_share_buffers: false,
         static_local_bytes: 0,
         reserved_local_bytes: 0,
+        caches_programs: false,
     },
     rates: Rates {
         unit_flops: [1e11, 7e9],

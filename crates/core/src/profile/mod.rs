@@ -54,6 +54,9 @@ pub struct Limits {
     pub static_local_bytes: usize,
     /// What the driver keeps for itself of the local memory that it reports.
     pub reserved_local_bytes: usize,
+    /// Whether the driver's own cache serves better than ours. To hand over a binary, PoCL compiles each kernel a
+    /// second time, for work-groups of any size, which takes twice as long as the first.
+    pub caches_programs: bool,
 }
 
 /// Speeds, which need only be right to a factor of two.
@@ -148,6 +151,7 @@ impl Profile {
         if device.max_group_size() < 256 {
             profile.blocks.portable = [[cpu::NARROW; 2]; 4];
         }
+        profile.limits.caches_programs = device.driver().starts_with("Portable Computing Language");
         Self { units: device.compute_units(), ..profile }
     }
 
