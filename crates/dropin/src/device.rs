@@ -24,16 +24,11 @@ static CALLS_UNDER_WAY: AtomicUsize = AtomicUsize::new(0);
 
 /// Makes the call on the device if the library's rule puts it there, and says whether it has been made.
 pub fn offer(work: Work, run: &mut dyn Run<()>) -> bool {
-    let is_wanted = match Settings::get().placement {
-        Placement::Auto => !work.is_slight() && work.may_gain(host()),
-        placement => placement == Placement::Device,
-    };
-    if !is_wanted || IS_CLOSED.load(SeqCst) || loader::is_calling() {
+    if !is_wanted(work) || IS_CLOSED.load(SeqCst) {
         return false;
     }
-    CALLS_UNDER_WAY.fetch_add(1, SeqCst);
-    let outcome = without_traps(|| {
-        let Some(cx) = (!IS_CLOSED.load(SeqCst)).then(context).flatten() else { return Ok(false) };
+    let outcome = lend(|cx| {
+        let Some(cx) = cx else { return Ok(false) };
         let attempt = |place| {
             if place == Place::Host || IS_CLOSED.load(SeqCst) {
                 return Ok(false);
@@ -49,8 +44,24 @@ pub fn offer(work: Work, run: &mut dyn Run<()>) -> bool {
         let place = if work.precision.is_double() { placed::<f64, _> } else { placed::<f32, _> };
         place(cx.queue(), work, attempt)
     });
-    CALLS_UNDER_WAY.fetch_sub(1, SeqCst);
     outcome.unwrap_or(false)
+}
+
+/// Whether it is worth opening the device for the work.
+pub fn is_wanted(work: Work) -> bool {
+    let is_wanted = match Settings::get().placement {
+        Placement::Auto => !work.is_slight() && work.may_gain(host()),
+        placement => placement == Placement::Device,
+    };
+    is_wanted && !loader::is_calling()
+}
+
+/// Makes a call with the device's context, or with none if there is no device to be had.
+pub fn lend<R>(call: impl FnOnce(Option<&Context>) -> R) -> R {
+    CALLS_UNDER_WAY.fetch_add(1, SeqCst);
+    let result = without_traps(|| call((!IS_CLOSED.load(SeqCst)).then(context).flatten()));
+    CALLS_UNDER_WAY.fetch_sub(1, SeqCst);
+    result
 }
 
 pub fn cpu_alone() -> Context {

@@ -98,6 +98,12 @@ impl Symbol {
         Self { host: HostFunction::new(name), counts: Counts::new(routine), language, entry }
     }
 
+    pub fn count(&'static self, is_on_device: bool) {
+        if Settings::get().keeps_statistics {
+            self.counts.add(if is_on_device { Place::Device } else { Place::Host });
+        }
+    }
+
     /// Makes the call of the host's function.
     #[inline]
     pub fn delegating<R>(&self, call: impl FnOnce() -> R) -> R {
@@ -156,9 +162,7 @@ fn decide(
     loader::note_new_call();
     let placing = AssertUnwindSafe(|| {
         let is_done = work.is_some_and(|work| device::offer(work, run));
-        if Settings::get().keeps_statistics {
-            symbol.counts.add(if is_done { Place::Device } else { Place::Host });
-        }
+        symbol.count(is_done);
         if !is_done && host.is_none() {
             run(&device::cpu_alone())
                 .inspect_err(|error| say(format_args!("error: {}: {error}", symbol.host.name)))?;

@@ -25,6 +25,8 @@ pub const MARK_NAME: &CStr = c"tephrite_dropin";
 /// A function that is looked for at its first use by each object. There is no lock, which a fork could leave held.
 pub struct HostFunction {
     pub name: &'static str,
+    /// Whether we have no code to stand in for it, so that `TEPHRITE_HOST_BLAS=none` does not hide it.
+    is_essential: bool,
     latest: AtomicPtr<Binding>,
 }
 
@@ -53,7 +55,11 @@ unsafe extern "C" fn dlclose(library: *mut c_void) -> c_int {
 
 impl HostFunction {
     pub const fn new(name: &'static str) -> Self {
-        Self { name, latest: AtomicPtr::new(std::ptr::null_mut()) }
+        Self { name, is_essential: false, latest: AtomicPtr::new(std::ptr::null_mut()) }
+    }
+
+    pub const fn essential(name: &'static str) -> Self {
+        Self { is_essential: true, ..Self::new(name) }
     }
 
     #[inline]
@@ -82,7 +88,8 @@ impl HostFunction {
             usual.inspect(keep_loaded).is_some_and(|address| is_plain && has_wide_integers(address));
         let named =
             libraries.iter().find_map(|library| look_up(library.as_ptr(), &name).filter(|&at| !is_ours(at)));
-        let is_wanted = std::env::var_os("TEPHRITE_HOST_BLAS").is_none_or(|named| named != "none");
+        let is_wanted =
+            self.is_essential || std::env::var_os("TEPHRITE_HOST_BLAS").is_none_or(|named| named != "none");
         let address = if is_wide { usual } else { named.or(usual).filter(|_| is_wanted) };
         // SAFETY: this only clears the failures of our search, which the program might take for its own.
         unsafe { libc::dlerror() };

@@ -24,6 +24,7 @@ mod level3;
 mod loader;
 mod matcopy;
 mod process;
+mod scalapack;
 mod scope;
 mod statistics;
 mod xerbla;

@@ -40,11 +40,10 @@ impl Settings {
 #[cold]
 fn read_settings() -> u8 {
     let placement = Placement::from_environment();
-    let keeps_statistics = !["", "0", "no", "off", "false"].contains(&variable("TEPHRITE_STATS").as_str());
     let wanted = [
         (HOST, placement == Ok(Placement::Host)),
         (DEVICE, placement == Ok(Placement::Device)),
-        (STATISTICS, keeps_statistics),
+        (STATISTICS, statistics::are_wanted()),
     ];
     let bits = wanted.iter().filter(|(_, is_set)| *is_set).fold(READ, |bits, (bit, _)| bits | bit);
     if SETTINGS.swap(bits, Relaxed) == 0 {

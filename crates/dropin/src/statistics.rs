@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64};
 
-use crate::process::say;
+use crate::process::{say, variable};
 
 pub enum Place {
     Device,
@@ -21,6 +21,9 @@ pub struct Counts {
 }
 
 static FIRST: AtomicPtr<Counts> = AtomicPtr::new(std::ptr::null_mut());
+
+/// A forked child that calls nothing has nothing to say of the preload.
+static IS_CHILD: AtomicBool = AtomicBool::new(false);
 
 thread_local! {
     /// A host's `cblas_dgemm` may call `dgemm_`, which is ours again, and is not another call.
@@ -60,7 +63,13 @@ fn used() -> impl Iterator<Item = &'static Counts> {
     std::iter::successors(follow(&FIRST), move |counts| follow(&counts.next))
 }
 
+pub fn are_wanted() -> bool {
+    !["", "0", "no", "off", "false"].contains(&variable("TEPHRITE_STATS").as_str())
+}
+
+/// For a forked child.
 pub fn clear() {
+    IS_CHILD.store(true, Relaxed);
     used().flat_map(|counts| &counts.calls).for_each(|calls| calls.store(0, Relaxed));
 }
 
@@ -69,6 +78,9 @@ pub extern "C" fn print() {
     for counts in used() {
         let sums = routines.entry(counts.routine).or_default();
         sums.iter_mut().zip(&counts.calls).for_each(|(sum, calls)| *sum += calls.load(Relaxed));
+    }
+    if routines.is_empty() && !IS_CHILD.load(Relaxed) && are_wanted() {
+        say(format_args!("loaded, but none of its routines was called"));
     }
     for (routine, [device, host]) in routines.into_iter().filter(|(_, sums)| *sums != [0, 0]) {
         say(format_args!("{routine} device={device} host={host}"));

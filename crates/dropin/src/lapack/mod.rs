@@ -15,7 +15,7 @@ use crate::dispatch::{Call, Run};
 use crate::process::say;
 
 /// The `info` of a call that failed and cannot be made again. It is no parameter's position.
-const FAILED: i64 = -1000;
+pub const FAILED: i64 = -1000;
 
 /// Checks the arguments by `describe`, which returns the work and the call, and has both report through `info`.
 ///

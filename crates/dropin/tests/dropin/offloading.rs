@@ -94,3 +94,11 @@ fn children_may_be_forked_while_another_thread_opens_the_device() {
     let errors = linked("life.c").run(&["early fork"], &[ALWAYS]).errors;
     assert!(errors.starts_with("tephrite: dgemm device=0 host=1\n"), "{errors}");
 }
+
+#[test]
+fn the_statistics_say_when_nothing_was_called() {
+    let mut program = std::process::Command::new("true");
+    program.envs([("LD_PRELOAD", library().as_str()), ("TEPHRITE_STATS", "1")]);
+    let errors = crate::support::Outcome::of(program).errors;
+    assert_eq!(errors, "tephrite: loaded, but none of its routines was called\n");
+}

@@ -28,10 +28,14 @@ pub struct Built {
 
 /// Compiles a file of `programs`, or any other by its path.
 pub fn build(source: &str, flags: &[&str]) -> Built {
+    build_with("cc", source, flags)
+}
+
+pub fn build_with(compiler: &str, source: &str, flags: &[&str]) -> Built {
     let folder = TempDir::new().unwrap();
     let source = PathBuf::from_iter([env!("CARGO_MANIFEST_DIR"), "tests/programs", source]);
     let path = folder.path().join(source.file_stem().unwrap()).to_str().unwrap().to_owned();
-    let mut cc = Command::new("cc");
+    let mut cc = Command::new(compiler);
     cc.args(["-std=gnu11", "-O1", "-Wall", "-Werror", "-o", &path]).arg(source).args(flags);
     assert!(cc.args(["-lm", "-ldl", "-pthread"]).status().unwrap().success(), "{cc:?}");
     Built { path, _folder: folder }
@@ -56,14 +60,20 @@ impl Built {
         let mut command = Command::new("timeout");
         command.args(["300", "env"]).args(variables.iter().map(|(name, value)| format!("{name}={value}")));
         command.env_remove("LD_LIBRARY_PATH").env("TEPHRITE_STATS", "1").arg(&self.path).args(arguments);
-        let output = command.output().unwrap();
-        let [out, errors] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        assert!(output.status.success(), "{command:?}: {}\n{out}{errors}", output.status);
-        Outcome { out, errors }
+        Outcome::of(command)
     }
 }
 
 impl Outcome {
+    /// The command must succeed.
+    #[track_caller]
+    pub fn of(mut command: Command) -> Self {
+        let output = command.output().unwrap();
+        let [out, errors] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        assert!(output.status.success(), "{command:?}: {}\n{out}{errors}", output.status);
+        Self { out, errors }
+    }
+
     pub fn warnings(&self) -> usize {
         self.errors.matches("tephrite: warning: ").count()
     }
