@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use tephrite_blas::placed;
 use tephrite_core::internal::*;
 use tephrite_core::placement::{Host, Place};
-use tephrite_core::{Context, Device, Scalar, notice};
+use tephrite_core::{Context, Device, Placement, Products, Scalar, notice};
 
 use crate::grid::{fingerprint, from_every_rank};
 use crate::resident::Plan;
@@ -20,8 +20,12 @@ struct Claim {
     bytes: u64,
 }
 
-/// The plan, if every rank has a device that gains and has the room, beside the other ranks that use it.
-pub(crate) fn admit<T: Scalar>(grid: &dyn Grid, cx: Option<&Context>, job: &Job<T>) -> Option<Plan> {
+/// The plan and the context for it, if every rank's device gains and has the room, beside the other ranks that use it.
+pub(crate) fn admit<T: Scalar>(
+    grid: &dyn Grid,
+    cx: Option<&Context>,
+    job: &Job<T>,
+) -> Option<(Plan, Context)> {
     let usable = cx.and_then(|cx| cx.device_for::<T>().map(|device| (cx, device)));
     let forced =
         cx.and_then(|cx| cx.settings().forced_width().inspect_err(|error| notice!("{error}")).ok()?);
@@ -50,7 +54,15 @@ pub(crate) fn admit<T: Scalar>(grid: &dyn Grid, cx: Option<&Context>, job: &Job<
     if gains && !fits {
         notice!("{} has too little memory for its ranks' shares, so the CPUs get the work", device.name());
     }
-    is_unanimous(grid, (gains && fits).then_some(())).then_some(plan)
+    let cx = cx.adjusted(|settings| {
+        // No rank may turn to its CPU by itself.
+        (settings.placement, settings.must_finish) = (Some(Placement::Device), false);
+        // Emulation takes what workspace it finds, and could leave the other ranks none.
+        if sharers > 1 && settings.products.unwrap_or_default() == Products::Auto {
+            settings.products = Some(Products::Native);
+        }
+    });
+    is_unanimous(grid, (gains && fits).then_some(())).then_some((plan, cx))
 }
 
 /// How many ranks use a device, and the bytes that they need.

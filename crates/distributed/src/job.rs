@@ -2,9 +2,8 @@
 
 use std::cell::RefCell;
 
-use tephrite_core::internal::*;
 use tephrite_core::placement::Work;
-use tephrite_core::{Context, MatMut, MatRef, Op, Placement, Result, Scalar, Triangle};
+use tephrite_core::{Context, MatMut, MatRef, Op, Result, Scalar, Triangle};
 
 use crate::admission::admit;
 use crate::resident::{Plan, Resident};
@@ -83,11 +82,7 @@ impl<T: Scalar> Job<'_, T> {
             Some(cx) if self.layout.ranks() == 1 => {
                 self.run_alone(cx).inspect(|_| timing.borrow_mut().lap("alone"))
             }
-            _ => Ok(admit(grid, cx, &self).zip(cx).map_or(Outcome::Declined, |(plan, cx)| {
-                // No rank may turn to its CPU by itself.
-                let cx = cx.adjusted(|settings| {
-                    (settings.placement, settings.must_finish) = (Some(Placement::Device), false)
-                });
+            _ => Ok(admit(grid, cx, &self).map_or(Outcome::Declined, |(plan, cx)| {
                 let team = Team::new(&cx, grid, self.transposes(), &timing);
                 self.run_together(&team, grid, plan).unwrap_or(Outcome::Declined)
             })),

@@ -14,7 +14,7 @@ use crate::team::Team;
 use crate::{Position, Scope};
 
 /// A piece is long enough to hide the latency of a message, and short enough to stay in the CPU's caches.
-const PIECE_BYTES: usize = 4 << 20;
+const PIECE_BYTES: usize = 2 << 20;
 
 /// The other rank, and where the message lies on this one.
 pub(crate) type Parcel = (Position, Range<usize>);
@@ -54,6 +54,9 @@ impl<'a, T: Scalar> Post<'a, T> {
     }
 
     /// Sends and receives a piece of each parcel in turn, so that all ranks are busy at once.
+    ///
+    /// A piece is sent only once the last one has a receipt. The message layer copies what it cannot deliver yet, and
+    /// is twice as fast if it needs no fresh memory for that.
     pub fn exchange(&mut self, (from, sent): (&Flat<T>, &[Parcel]), (to, due): (&mut Flat<T>, &[Parcel])) {
         let (team, sent, due) = (self.team, self.pieces(sent), self.pieces(due));
         let sending = sent.iter().enumerate().map(|(nth, piece)| (piece.round, false, nth));
@@ -61,9 +64,22 @@ impl<'a, T: Scalar> Post<'a, T> {
             sending.chain(due.iter().enumerate().map(|(nth, piece)| (piece.round, true, nth))).collect();
         turns.sort_unstable();
         for (_, receives, nth) in turns {
-            match receives {
-                false => self.send_piece(from, &sent, nth, |entries| team.send(sent[nth].peer, entries)),
-                true => self.receive_piece(to, &due, nth, |entries| team.receive(due[nth].peer, entries)),
+            let (Piece { round, peer, is_last, .. }, mut receipt) =
+                (if receives { &due[nth] } else { &sent[nth] }, [T::ZERO]);
+            if receives {
+                self.receive_piece(to, &due, nth, |entries| {
+                    team.receive(*peer, entries);
+                    if !is_last {
+                        team.send(*peer, &receipt);
+                    }
+                });
+            } else {
+                self.send_piece(from, &sent, nth, |entries| {
+                    if *round > 0 {
+                        team.receive(*peer, &mut receipt);
+                    }
+                    team.send(*peer, entries);
+                });
             }
         }
     }
@@ -75,6 +91,7 @@ impl<'a, T: Scalar> Post<'a, T> {
             pieces.extend(cut.map(|(round, at)| Piece {
                 round,
                 peer,
+                is_last: start + at.end == end,
                 span: start + at.start..start + at.end,
             }));
         }
@@ -84,7 +101,7 @@ impl<'a, T: Scalar> Post<'a, T> {
 
     /// The next piece comes down from the device meanwhile.
     fn send_piece(&mut self, from: &Flat<T>, pieces: &[Piece], nth: usize, pass: impl FnOnce(&mut [T])) {
-        for fetched in if nth == 0 { 0 } else { nth + 1 }..pieces.len().min(nth + 2) {
+        for fetched in to_fetch(nth, pieces.len()) {
             let (span, slot) = (&pieces[fetched].span, self.outgoing[fetched % 2].view_mut());
             let fetch = || self.link.copy(from.run(span.clone()), slot.part(..span.len(), ..));
             self.team.attempt(|| fetch().and_then(|()| self.link.flush()));
@@ -103,7 +120,13 @@ impl<'a, T: Scalar> Post<'a, T> {
 struct Piece {
     round: usize,
     peer: Position,
+    is_last: bool,
     span: Range<usize>,
+}
+
+/// Which of `count` pieces to start fetching before the `nth` is used, so as to stay one ahead.
+pub(crate) fn to_fetch(nth: usize, count: usize) -> Range<usize> {
+    (if nth == 0 { 0 } else { nth + 1 })..count.min(nth + 2)
 }
 
 /// Lends the slot once the device is done with it, or the spare if the device has failed.

@@ -11,6 +11,7 @@ use tephrite_core::{MatMut, MatRef, PinnedMatrix, Result, Scalar, Triangle};
 
 use crate::Layout;
 use crate::flat::Patch;
+use crate::post::to_fetch;
 use crate::resident::Resident;
 
 /// The pinned memory that takes a slab of the factors, unless one block of columns needs more.
@@ -89,7 +90,7 @@ impl<T: Scalar> Resident<'_, T> {
             // A kernel's failure must show before its results are trusted.
             self.team.queue().finish()?;
         }
-        for fetched in if nth == 0 { 0 } else { nth + 1 }..slabs.len().min(nth + 2) {
+        for fetched in to_fetch(nth, slabs.len()) {
             let staged = self.inbox.at(slabs[fetched].staged).t();
             self.post.link.copy(staged, slots[fetched % 2].reshaped(staged.rows(), staged.cols())?)?;
         }

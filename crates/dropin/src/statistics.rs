@@ -73,14 +73,21 @@ pub fn clear() {
     used().flat_map(|counts| &counts.calls).for_each(|calls| calls.store(0, Relaxed));
 }
 
+/// Some OpenCL drivers start a linker for each kernel, which inherits the preload.
+fn serves_a_driver() -> bool {
+    let maps = std::fs::read_to_string(format!("/proc/{}/maps", std::os::unix::process::parent_id()));
+    maps.is_ok_and(|maps| maps.contains("/libOpenCL.so") && maps.contains("/libtephrite_blas"))
+}
+
 pub extern "C" fn print() {
     let mut routines = BTreeMap::<_, [u64; 2]>::new();
     for counts in used() {
         let sums = routines.entry(counts.routine).or_default();
         sums.iter_mut().zip(&counts.calls).for_each(|(sum, calls)| *sum += calls.load(Relaxed));
     }
-    if routines.is_empty() && !IS_CHILD.load(Relaxed) && are_wanted() {
-        say(format_args!("loaded, but none of its routines was called"));
+    if routines.is_empty() && !IS_CHILD.load(Relaxed) && are_wanted() && !serves_a_driver() {
+        let program = std::fs::read_to_string("/proc/self/comm").unwrap_or_default();
+        say(format_args!("loaded, but {} called none of its routines", program.trim_end()));
     }
     for (routine, [device, host]) in routines.into_iter().filter(|(_, sums)| *sums != [0, 0]) {
         say(format_args!("{routine} device={device} host={host}"));

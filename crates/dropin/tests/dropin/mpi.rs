@@ -24,7 +24,8 @@ fn on_four_ranks(program: &Built, arguments: &[&str], for_all: Variables, for_on
         .envs([("OMPI_MCA_oob_tcp_if_include", "lo"), ("OMPI_MCA_btl_vader_single_copy_mechanism", "none")]);
     mpirun.envs([("TEPHRITE_STATS", "1"), ("OPENBLAS_NUM_THREADS", "1"), ("RAYON_NUM_THREADS", "1")]);
     mpirun.env("TEPHRITE_DEVICE", std::env::var("TEPHRITE_DEVICE").unwrap_or("0".into()));
-    for (start, own) in [(&["-n", "1"][..], &[][..]), (&[":", "-n", "1"], for_one), (&[":", "-n", "2"], &[])] {
+    for (start, own) in [(&["-n", "1"][..], &[][..]), (&[":", "-n", "1"], for_one), (&[":", "-n", "2"], &[])]
+    {
         mpirun.args(start).args(["env", &format!("LD_PRELOAD={}", library())]);
         mpirun.args(for_all.iter().chain(own).map(|(name, value)| format!("{name}={value}")));
         mpirun.arg(&program.path).args(arguments);
@@ -44,7 +45,7 @@ impl Outcome {
 }
 
 #[test]
-fn the_example_runs_on_the_device_once_it_is_large_enough() {
+fn the_example_runs_on_the_device_if_it_is_large_and_fits() {
     let program = with_scalapack(concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/mpi/pdgesv.c"));
     // Its messages are several pieces long.
     let variables = [("TEPHRITE_STATS", "times"), ("TEPHRITE_BLOCK_SIZE", "1024")];
@@ -54,6 +55,13 @@ fn the_example_runs_on_the_device_once_it_is_large_enough() {
     assert_eq!((reports, large.warnings()), (4, 0), "{large:?}");
     let small = on_four_ranks(&program, &["100", "64", "1", "4"], &[], &[]);
     assert_eq!(small.calls("pdgesv"), [0, 8], "{small:?}");
+
+    // A gigabyte holds any three ranks' shares and panels, but not all four. Only the warm-up fits.
+    let variables =
+        [("TEPHRITE_DEVICE", "Portable"), ("POCL_MEMORY_LIMIT", "1"), ("TEPHRITE_BLOCK_SIZE", "2000")];
+    let crowded = on_four_ranks(&program, &["2048", "64"], &variables, &[]);
+    let notices = crowded.errors.matches("too little memory for its ranks' shares").count();
+    assert_eq!((crowded.calls("pdgesv"), notices), ([4, 4], 4), "{crowded:?}");
 }
 
 #[test]
@@ -113,8 +121,12 @@ fn all_ranks_leave_to_the_host_what_one_cannot_take() {
 #[test]
 fn a_fault_on_one_rank_at_any_stage_still_gives_the_right_result() {
     let program = with_scalapack("scalapack.c");
-    for case in ["gesv N 2 2 20 20 2 2 1 0", "getrf N 2 2 7 30 2 0 0 0", "posv L 2 2 20 20 2 2 1 0", "potrf U 2 2 20 20 2 0 0 0"]
-    {
+    for case in [
+        "gesv N 2 2 20 20 2 2 1 0",
+        "getrf N 2 2 7 30 2 0 0 0",
+        "posv L 2 2 20 20 2 2 1 0",
+        "potrf U 2 2 20 20 2 0 0 0",
+    ] {
         let (routine, mut launches) = (format!("pd{}", case.split(' ').next().unwrap()), 1..256);
         loop {
             assert!(!launches.is_empty(), "no fault struck the way back in {case}");

@@ -100,5 +100,5 @@ fn the_statistics_say_when_nothing_was_called() {
     let mut program = std::process::Command::new("true");
     program.envs([("LD_PRELOAD", library().as_str()), ("TEPHRITE_STATS", "1")]);
     let errors = crate::support::Outcome::of(program).errors;
-    assert_eq!(errors, "tephrite: loaded, but none of its routines was called\n");
+    assert_eq!(errors, "tephrite: loaded, but true called none of its routines\n");
 }
