@@ -56,12 +56,12 @@ fn the_example_runs_on_the_device_if_it_is_large_and_fits() {
     let small = on_four_ranks(&program, &["100", "64", "1", "4"], &[], &[]);
     assert_eq!(small.calls("pdgesv"), [0, 8], "{small:?}");
 
-    // A gigabyte holds any three ranks' shares and panels, but not all four. Only the warm-up fits.
+    // A gigabyte holds any three ranks' shares and panels, but not all four.
     let variables =
         [("TEPHRITE_DEVICE", "Portable"), ("POCL_MEMORY_LIMIT", "1"), ("TEPHRITE_BLOCK_SIZE", "2000")];
     let crowded = on_four_ranks(&program, &["2048", "64"], &variables, &[]);
     let notices = crowded.errors.matches("too little memory for its ranks' shares").count();
-    assert_eq!((crowded.calls("pdgesv"), notices), ([4, 4], 4), "{crowded:?}");
+    assert_eq!((crowded.calls("pdgesv"), notices), ([0, 8], 4), "{crowded:?}");
 }
 
 #[test]
@@ -96,6 +96,13 @@ fn factors_pivots_and_info_are_scalapacks_on_any_grid() {
         assert_eq!(calls, [14, 20, 12, 13, 12, 8].map(|calls| [calls, 0]), "{outcome:?}");
     }
     assert_eq!(outcome.warnings(), 0, "{outcome:?}");
+}
+
+#[test]
+fn a_tall_panel_comes_back_in_several_slabs() {
+    let arguments = ["z", "getrf N 1 2 33000 70 16 0 0 0"];
+    let outcome = on_four_ranks(&with_scalapack("scalapack.c"), &arguments, &[ALWAYS], &[]);
+    assert_eq!((outcome.calls("pzgetrf"), outcome.warnings()), ([2, 0], 0), "{outcome:?}");
 }
 
 #[test]

@@ -139,14 +139,14 @@ static void check_solution(const Number *a, char op, const Number *x, const Numb
 
 static void check(const char *name, char letter, int m, int n, int nrhs, int flaw) {
   int is_lu = name[0] == 'g', solves = name[2] == 's', at = offset + 1, info = 99;
-  Number a[m * n], given[m * n], factors[m * n], b[n * nrhs + 1];
+  Number *a = malloc(sizeof(Number[3][m * n])), *given = a + m * n, *factors = given + m * n, b[n * nrhs + 1];
   uint64_t state = 1;
   int pivots[m], ipiv[offset + m + 3 + block];
   EACH(i, j, m, n) a[i + j * m] = is_lu && j == flaw - 1 ? 0 : draw(&state);
   EACH(i, j, n, nrhs) b[i + j * n] = draw(&state);
   if (!is_lu) EACH(i, j, n, n) a[i + j * n] = i != j ? i < j ? conj(a[j + i * n]) : a[i + j * n] : j == flaw - 1 ? -1 : 2 * n;
   EACH(i, j, m, n) given[i + j * m] = !is_lu && (letter == 'L' ? i < j : i > j) ? NAN : a[i + j * m];
-  memcpy(factors, a, sizeof a);
+  memcpy(factors, a, sizeof(Number[m * n]));
   if (is_lu) lu(factors, m, n, pivots);
   else cholesky(factors, n);
 
@@ -175,7 +175,7 @@ static void check(const char *name, char letter, int m, int n, int nrhs, int fla
     if (holds(0, offset + i)) REQUIRE(ipiv[local(0, offset + i)] == at + pivots[i]);
   if (info) REQUIRE(!memcmp(x, b, n * nrhs * sizeof *x));
   else check_solution(a, is_lu ? letter : 'N', x, b, n, nrhs);
-  free(found), free(x), free(da.share), free(db.share);
+  free(a), free(found), free(x), free(da.share), free(db.share);
 }
 
 int main(int count, char **arguments) {
