@@ -22,7 +22,7 @@ from measure import HERE, execute
 
 TIME_LIMIT = 300
 ORDERS = [8, 16, 32, 64, 128, 256, 384, 512, 640, 768, 896, 1024, 1280, 1536, 2048, 4096, 8192]
-WHEEL_FLOORS = {"lu_factor": 5, "solve": 2}
+WHEEL_FLOORS = {"lu_factor": 5, "solve": 2, "eigh": 10}
 PARTS = ["nvblas", *WHEEL_FLOORS, "dgemm", "dgesv"]
 
 Reply = dict[str, Any]
@@ -44,7 +44,7 @@ class Row:
     def passes(self) -> bool:
         n, seconds, residual = (float(self.ours[key]) for key in ("n", "seconds", "residual"))
         is_fast = self.peer_seconds / seconds >= self.floor or seconds - self.peer_seconds <= self.allowance
-        return is_fast and residual < max(30, n / 30)
+        return is_fast and residual < (30 if self.work == "eigh" else max(30, n / 30))
 
     def __str__(self) -> str:
         n, seconds, residual = (self.ours[key] for key in ("n", "seconds", "residual"))
@@ -78,9 +78,11 @@ def build_calls(host: cpu.OpenBlas, scratch: Path) -> Path:
 def rows_of(part: str, largest: int, library: Path, scratch: Path) -> Iterator[Row]:
     preloaded = f"LD_PRELOAD={library}"
     if part in WHEEL_FLOORS:
-        script: list[str | Path] = [sys.executable, HERE / "dropin_wheels.py", str(min(16384, largest)), part]
+        order = min(4096 if part == "eigh" else 16384, largest)
+        script: list[str | Path] = [sys.executable, HERE / "dropin_wheels.py", str(order), part]
         ours, theirs = ask(script, preloaded)[0], ask(script)[0]
-        doubt = cpu.doubt(part, theirs["n"], theirs["seconds"])
+        # An eigensolver is bound by memory, so its rate says nothing of the CPU's.
+        doubt = None if part == "eigh" else cpu.doubt(part, theirs["n"], theirs["seconds"])
         yield Row(part, ours, theirs["library"], theirs["seconds"], WHEEL_FLOORS[part], doubt=doubt)
         return
     if part == "nvblas":

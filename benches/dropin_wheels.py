@@ -1,4 +1,4 @@
-"""Times SciPy's lu_factor or NumPy's solve, as any script would call them: dropin_wheels.py ORDER WORK..."""
+"""Times SciPy's lu_factor or NumPy's solve or eigh, as any script would call them: dropin_wheels.py ORDER WORK..."""
 
 import json
 import sys
@@ -36,21 +36,42 @@ def timed_solve(work: str, a: Array, b: Array) -> tuple[float, Array]:
 
 
 def library(work: str) -> str:
-    package = np if work == "solve" else scipy
+    package = scipy if work == "lu_factor" else np
     lapack = package.show_config(mode="dicts")["Build Dependencies"]["lapack"]
     return f"{package.__name__} {package.__version__} with {lapack['name']} {lapack['version']}"
 
 
+def measure_solve(work: str, n: int) -> tuple[float, float]:
+    a, b = np.empty((n, n), order="F"), np.random.default_rng(64).standard_normal((n, 1))
+    # The first call, on a smaller matrix, starts the threads or the device.
+    timed_solve(work, np.empty((n // 4, n // 4), order="F"), b[: n // 4])
+    seconds, x = min((timed_solve(work, a, b) for _ in range(RUNS)), key=lambda run: run[0])
+    fill(a)
+    return seconds, system.residual(a, x, b)
+
+
+def measure_eigh(n: int) -> tuple[float, float]:
+    """The residual is the worse of |A V - V W| / (n eps |A|) and |I - V' V| / (n eps), in 1-norms."""
+    a, seconds = np.empty((n, n), order="F"), []
+    fill(a)
+    a = a + a.T
+    # The first call also starts the threads or the device.
+    for _ in range(RUNS):
+        start = time.perf_counter()
+        w, v = np.linalg.eigh(a)
+        seconds.append(time.perf_counter() - start)
+    errors = np.linalg.norm(a @ v - v * w, 1) / np.linalg.norm(a, 1), np.linalg.norm(np.eye(n) - v.T @ v, 1)
+    return min(seconds), float(np.max(errors) / (n * np.finfo(np.float64).eps / 2))
+
+
 def main() -> None:
     n = int(sys.argv[1])
-    a, b = np.empty((n, n), order="F"), np.random.default_rng(64).standard_normal((n, 1))
     for work in sys.argv[2:]:
-        # The first call, on a smaller matrix, starts the threads or the device.
-        timed_solve(work, np.empty((n // 4, n // 4), order="F"), b[: n // 4])
-        seconds, x = min((timed_solve(work, a, b) for _ in range(RUNS)), key=lambda run: run[0])
-        fill(a)
-        reply = {"n": n, "seconds": seconds, "residual": system.residual(a, x, b), "library": library(work)}
-        print(json.dumps(reply), flush=True)
+        seconds, residual = measure_eigh(n) if work == "eigh" else measure_solve(work, n)
+        print(
+            json.dumps({"n": n, "seconds": seconds, "residual": residual, "library": library(work)}),
+            flush=True,
+        )
 
 
 if __name__ == "__main__":

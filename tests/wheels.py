@@ -10,6 +10,30 @@ import numpy as np
 import scipy.linalg
 
 
+def eigenpairs(a, z, definite):
+    """Of the vectors only the moduli, which no phase changes."""
+    real, hermitian = a + a.T, z + z.conj().T
+    pairs = [
+        np.linalg.eigh(real),
+        np.linalg.eigh(hermitian, "U"),
+        scipy.linalg.eigh(real),
+        scipy.linalg.eigh(real, driver="ev"),
+        scipy.linalg.eigh(hermitian, subset_by_index=[80, 89]),
+        scipy.linalg.eigh(real, subset_by_value=[0, 9]),
+        scipy.linalg.eigh(real, definite),
+        scipy.linalg.eigh(hermitian, definite, type=3, lower=False),
+    ]
+    return np.concatenate([np.linalg.eigvalsh(real), *(np.append(w / 1000, abs(v)) for w, v in pairs)])
+
+
+def eigensolvers_codes(a):
+    """The info for a B that is not definite, the count of values, and the shape of the supports."""
+    lapack = scipy.linalg.lapack
+    _, _, count, supports, info = lapack.dsyevr(a + a.T)
+    assert (supports >= 1).all() and (supports <= 90).all()
+    return [lapack.dsygvd(np.eye(3), np.diag([1, -1, 1]))[-1], count, len(supports), info]
+
+
 def answers():
     generator = np.random.default_rng(0)
     a, b = generator.standard_normal((2, 90, 90))
@@ -23,6 +47,8 @@ def answers():
             "solves": [np.linalg.solve(a, b), scipy.linalg.lu_solve(factors, z.T, trans=2)],
             "factors": [factors[0], np.linalg.cholesky(definite), scipy.linalg.lapack.zgetri(*factors)[0]],
             "pivots": factors[1],
+            "eigenpairs": eigenpairs(a, z, definite),
+            "codes": eigensolvers_codes(a),
         }
     raise AssertionError("a singular system was solved")
 
@@ -39,6 +65,10 @@ def compare(library, placement):
             np.testing.assert_allclose(found[name], wanted, rtol=0, atol=1e-9 if placement == "device" else 0)
     counts = r"device=[1-9]\d* host=0" if placement == "device" else r"device=0 host=[1-9]"
     for routine in ["dgemm", "zgemm", "dsyrk", "dtrmm", "dgesv", "zgetrf", "zgetrs", "zgetri", "dpotrf"]:
+        assert re.search(f"^tephrite: {routine} {counts}", run.stderr, re.MULTILINE), (routine, run.stderr)
+    # Their workspace queries go to the host.
+    counts = "device=[1-9]" if placement == "device" else "device=0"
+    for routine in ["dsyev", "dsyevd", "zheevd", "dsyevr", "zheevr", "dsygvd", "zhegvd"]:
         assert re.search(f"^tephrite: {routine} {counts}", run.stderr, re.MULTILINE), (routine, run.stderr)
 
 

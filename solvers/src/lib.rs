@@ -43,7 +43,8 @@ pub use mixed::{Fallback, MixedReport, MixedRoute, MixedSolver};
 pub use owned::{Operand, OwnedMatrix};
 pub use qr::Qr;
 pub use solve::{
-    Doubt, Effort, Method, Report, SolveOptions, Structure, determinant, host_bytes_of_factors, invert, solve,
+    Doubt, Effort, Method, Report, SolveOptions, Structure, determinant, ensure_hermitian,
+    host_bytes_of_factors, invert, solve,
 };
 pub use trust::drivers::Diagnosis;
 pub use trust::refine::ErrorBounds;

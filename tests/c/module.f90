@@ -21,11 +21,11 @@ program module_test
   complex(dp), parameter :: alpha = (0.5_dp, -2), zero = 0
   type(tephrite_context) :: cx, same_queue
   type(tephrite_pointer) :: d_a, d_b, d_x, d_norm, too_much
-  complex(dp) :: a(n, n), x(n, 2), b(n, 2), sign
+  complex(dp) :: a(n, n), x(n, 2), b(n, 2), pair(2, 2), sign
   complex(c_float_complex) :: single(2, n)
-  real(dp) :: norm(1), value, large(64, 64)
+  real(dp) :: norm(1), value, values(2), large(64, 64)
   real(dp), target :: latest
-  integer(c_int) :: pivots(64), route, steps
+  integer(c_int) :: pivots(64), route, steps, found
   integer :: i, j, stat
 
   call tephrite_create(cx, require_opencl=.true., memory_cap=2_c_int64_t**30)
@@ -70,6 +70,13 @@ program module_test
 
   call tephrite_zgesv_mixed(cx, n, 2, a, n, pivots, matmul(a, x), n, b, n, route, steps)
   call check(maxval(abs(b - x)) < 1e-9_dp .and. route == tephrite_route_refinement .and. steps > 0, 'zgesv_mixed')
+
+  pair = reshape([(3, 0), (0, 1), (7, 7), (3, 0)], shape(pair))
+  call tephrite_zheevdx(cx, 'V', 'I', 'L', 2, pair, 2, 0.0_dp, 0.0_dp, 2, 2, found, values)
+  call check(found == 1 .and. abs(values(1) - 4) + abs(pair(2, 1) / pair(1, 1) - (0, 1)) < 1e-12_dp, 'zheevdx')
+  large(:2, :4) = reshape([2, 1, 7, 2, 4, 0, 7, 4], [2, 4])
+  call tephrite_dsygvd(cx, 2, 'N', 'L', 2, large(:, :2), 64, large(:, 3:4), 64, values)
+  call check(maxval(abs(values - [4, 12])) < 1e-12_dp, 'dsygvd')
 
   a(:, 3) = 0
   call tephrite_zgesv(cx, n, 2, a, n, pivots, b, n, stat)

@@ -7,6 +7,7 @@
 #define TEPHRITE_INOUT(name) TEPHRITE_T name[]
 #define TEPHRITE_INTS_IN(name) const int name[]
 #define TEPHRITE_INTS_OUT(name) int name[]
+#define TEPHRITE_REALS_OUT(name) TEPHRITE_R name[]
 #include "tephrite-matcopy.h"
 #include "tephrite-solvers.h"
 #undef TEPHRITE_ROUTINE
@@ -14,12 +15,14 @@
 #undef TEPHRITE_INOUT
 #undef TEPHRITE_INTS_IN
 #undef TEPHRITE_INTS_OUT
+#undef TEPHRITE_REALS_OUT
 
 #define TEPHRITE_ROUTINE(name) tephrite_status TEPHRITE_LETTER(name##_device)
 #define TEPHRITE_IN TEPHRITE_ON_DEVICE
 #define TEPHRITE_INOUT TEPHRITE_ON_DEVICE
 #define TEPHRITE_INTS_IN TEPHRITE_ON_DEVICE
 #define TEPHRITE_INTS_OUT TEPHRITE_ON_DEVICE
+#define TEPHRITE_REALS_OUT TEPHRITE_ON_DEVICE
 #include "tephrite-matcopy.h"
 #include "tephrite-solvers.h"
 #undef TEPHRITE_ROUTINE
@@ -27,6 +30,7 @@
 #undef TEPHRITE_INOUT
 #undef TEPHRITE_INTS_IN
 #undef TEPHRITE_INTS_OUT
+#undef TEPHRITE_REALS_OUT
 
 #undef TEPHRITE_LETTER
 #undef TEPHRITE_T

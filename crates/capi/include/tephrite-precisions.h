@@ -14,6 +14,7 @@
  * TEPHRITE_INOUT(a)     double a[]          tephrite_memory a, size_t a_offset
  * TEPHRITE_INTS_IN(p)   const int p[]       tephrite_memory p, size_t p_offset
  * TEPHRITE_INTS_OUT(p)  int p[]             tephrite_memory p, size_t p_offset
+ * TEPHRITE_REALS_OUT(w) double w[]          tephrite_memory w, size_t w_offset
  *
  * Offsets count elements. Any other array is in host memory in both. */
 

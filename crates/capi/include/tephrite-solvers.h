@@ -187,4 +187,53 @@ TEPHRITE_ROUTINE(potrs_batch)
   (tephrite_context *cx, tephrite_order order, char uplo, size_t n, size_t nrhs, TEPHRITE_IN(a), size_t lda,
    size_t stride_a, TEPHRITE_INOUT(b), size_t ldb, size_t stride_b, TEPHRITE_INTS_OUT(info), size_t count);
 
+/* The n eigenvalues w of a real symmetric or complex Hermitian matrix, in rising order, from one triangle. With the `jobz`
+ * 'V', its eigenvectors overwrite the columns of A, and with 'N', A stays as it is. An infinity or a NaN is
+ * TEPHRITE_INVALID_ARGUMENT. With TEPHRITE_OVERFLOW, nothing is written. */
+#ifdef TEPHRITE_IS_COMPLEX
+TEPHRITE_ROUTINE(heevd)
+#else
+TEPHRITE_ROUTINE(syevd)
+#endif
+  (tephrite_context *cx, tephrite_order order, char jobz, char uplo, size_t n, TEPHRITE_INOUT(a), size_t lda,
+   TEPHRITE_R w[]);
+
+/* The same for a `range`: 'A' for all, 'V' for those above vl and up to vu, or 'I' for numbers il to iu, counted from 1.
+ * The m that are found go to the start of w, which needs room for n, and their vectors to the first columns of A. */
+#ifdef TEPHRITE_IS_COMPLEX
+TEPHRITE_ROUTINE(heevdx)
+#else
+TEPHRITE_ROUTINE(syevdx)
+#endif
+  (tephrite_context *cx, tephrite_order order, char jobz, char range, char uplo, size_t n, TEPHRITE_INOUT(a), size_t lda,
+   TEPHRITE_R vl, TEPHRITE_R vu, size_t il, size_t iu, int *m, TEPHRITE_R w[]);
+
+/* Those two for A x = w B x, A B x = w x or B A x = w x, as `itype` is 1, 2 or 3. The triangle of B is overwritten with its
+ * Cholesky factor. With TEPHRITE_NOT_POSITIVE_DEFINITE, both are as they were, and tephrite_last_info is a column of B. */
+#ifdef TEPHRITE_IS_COMPLEX
+TEPHRITE_ROUTINE(hegvd)
+#else
+TEPHRITE_ROUTINE(sygvd)
+#endif
+  (tephrite_context *cx, tephrite_order order, int itype, char jobz, char uplo, size_t n, TEPHRITE_INOUT(a), size_t lda,
+   TEPHRITE_INOUT(b), size_t ldb, TEPHRITE_R w[]);
+#ifdef TEPHRITE_IS_COMPLEX
+TEPHRITE_ROUTINE(hegvdx)
+#else
+TEPHRITE_ROUTINE(sygvdx)
+#endif
+  (tephrite_context *cx, tephrite_order order, int itype, char jobz, char range, char uplo, size_t n,
+   TEPHRITE_INOUT(a), size_t lda, TEPHRITE_INOUT(b), size_t ldb, TEPHRITE_R vl, TEPHRITE_R vu, size_t il, size_t iu,
+   int *m, TEPHRITE_R w[]);
+
+/* The eigenvalues of a batch, n consecutive ones for each matrix. The vectors overwrite it, and with the `jobz` 'N' it
+ * becomes arbitrary. Its `info` is 0, or 1 if an entry is not finite, 2 if a value overflows, and 3 if none converges. */
+#ifdef TEPHRITE_IS_COMPLEX
+TEPHRITE_ROUTINE(heev_batch)
+#else
+TEPHRITE_ROUTINE(syev_batch)
+#endif
+  (tephrite_context *cx, tephrite_order order, char jobz, char uplo, size_t n, TEPHRITE_INOUT(a), size_t lda,
+   size_t stride_a, TEPHRITE_REALS_OUT(w), TEPHRITE_INTS_OUT(info), size_t count);
+
 #endif

@@ -61,10 +61,8 @@ impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         let error = error.in_a_copy();
         let cause = match error {
-            Error::NotHermitian { .. } => {
-                return Self::new(Cause::Unsolvable, format_args!("{error}; use --method lu"));
-            }
             Error::Singular { .. }
+            | Error::NotHermitian { .. }
             | Error::NotPositiveDefinite { .. }
             | Error::RankDeficient { .. }
             | Error::Overflow => Cause::Unsolvable,

@@ -8,6 +8,7 @@ mod devices;
 mod element;
 mod failure;
 mod outputs;
+mod plot;
 mod route;
 mod settings;
 mod solve;
@@ -29,8 +30,7 @@ struct Arguments {
     verbose: bool,
 }
 
-const EXIT_CODES: &str =
-    "Exit codes: 1 singular, not positive definite or not converged, 2 bad input, 3 device failure.";
+const EXIT_CODES: &str = "Exit codes: 1 singular, not Hermitian, not positive definite or not converged, 2 bad input, 3 device failure.";
 
 #[derive(Subcommand)]
 enum Command {
@@ -40,6 +40,8 @@ enum Command {
     Invert(solve::invert::Arguments),
     /// Find the determinant of a matrix, as its sign and logarithm
     Det(solve::det::Arguments),
+    /// Find the eigenvalues and vectors of a symmetric or Hermitian matrix
+    Eig(solve::eig::Arguments),
     /// Compute light scattering by the discrete dipole approximation, with ADDA's options
     Dda(dda::Arguments),
     /// List the devices that --device can name
@@ -61,6 +63,7 @@ fn main() -> ExitCode {
         Command::Solve(arguments) => solve::run(&arguments),
         Command::Invert(arguments) => solve::invert::run(&arguments),
         Command::Det(arguments) => solve::det::run(&arguments),
+        Command::Eig(arguments) => solve::eig::run(&arguments),
         Command::Dda(arguments) => dda::run(&arguments),
         Command::Devices(arguments) => devices::run(&arguments),
         Command::Bench(arguments) => bench::run(&arguments),

@@ -29,14 +29,23 @@ impl Files<'_> {
             ("--trace", trace, "the result", output),
         ];
         for (flag, written, role, kept) in clashes {
-            if let Some((written, kept)) = written.zip(kept)
-                && is_same_file(written, kept)
-            {
-                let cause = format!("{flag} would replace {role} in {}; name another file", kept.display());
-                return Err(Failure::bad_input(cause).in_file(written));
-            }
+            ensure_apart((flag, written), (role, kept))?;
         }
         Ok(output.map_or(Ok(()), tephrite_io::check_output)?)
+    }
+}
+
+/// Refuses the file that a flag writes if it is one that must be kept.
+pub fn ensure_apart(
+    (flag, written): (&str, Option<&Path>),
+    (role, kept): (&str, Option<&Path>),
+) -> Result<()> {
+    match written.zip(kept) {
+        Some((written, kept)) if is_same_file(written, kept) => {
+            let cause = format!("{flag} would replace {role} in {}; name another file", kept.display());
+            Err(Failure::bad_input(cause).in_file(written))
+        }
+        _ => Ok(()),
     }
 }
 

@@ -45,7 +45,7 @@ pub enum Error {
     },
     /// A method for Hermitian matrices was asked for one that is not.
     #[error(
-        "the matrix is not positive definite: it is not {} in row {}, column {}",
+        "the matrix is not {} in row {}, column {}",
         if *is_complex { "Hermitian" } else { "symmetric" },
         row + 1,
         column + 1

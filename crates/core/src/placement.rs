@@ -127,6 +127,13 @@ impl Work {
         Self { columns: MEETINGS * n, ..work.with_workspace(n * n / 4.0 + merges.max(2.0 * n * m)) }
     }
 
+    /// [`Work::eigen`] for a generalized problem, which first factors `B` and applies the factor to `A`.
+    #[inline]
+    pub fn generalized_eigen<T: Scalar>(order: usize, vectors: usize) -> Self {
+        let work = Self::eigen::<T>(order, vectors).then(Self::factorization::<T>((order, order), 4.0));
+        work.with_workspace((order * order) as f64)
+    }
+
     /// The same, with so many elements to come back down.
     #[inline]
     #[must_use]

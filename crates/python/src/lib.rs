@@ -4,6 +4,7 @@
 mod arrays;
 mod context;
 mod dda;
+mod eigen;
 mod factors;
 mod failure;
 mod in_place;
@@ -19,6 +20,7 @@ mod _native {
         arrays::is_finite,
         context::{Context, devices},
         dda::{forecast, scatter},
+        eigen::{eigen, eigen_stack},
         factors::Factors,
         in_place::{cholesky, form_q, lu, qr, substitute},
         solve::{least_squares, solve, solve_stack},
@@ -27,4 +29,8 @@ mod _native {
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
+    #[pymodule_export]
+    const NOT_FINITE: u32 = tephrite::batched::NOT_FINITE;
+    #[pymodule_export]
+    const OUT_OF_RANGE: u32 = tephrite::batched::OUT_OF_RANGE;
 }

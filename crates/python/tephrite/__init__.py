@@ -27,6 +27,7 @@ from ._dda_results import (
     Spectrum,
 )
 from ._devices import Device, devices
+from ._eigen import eigh, eigvalsh
 from ._factor_objects import LU, Cholesky
 from ._factorizations import cho_factor, cho_solve, cholesky, lu_factor, lu_solve
 from ._indefinite import LDL, ldl
@@ -73,6 +74,8 @@ __all__ = [
     "dda",
     "det",
     "devices",
+    "eigh",
+    "eigvalsh",
     "inv",
     "ldl",
     "lstsq",

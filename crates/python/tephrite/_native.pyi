@@ -5,8 +5,12 @@ from numpy.typing import NDArray
 _Array: TypeAlias = NDArray[Any]
 _Assumptions: TypeAlias = tuple[str | None, bool, bool]
 
+NOT_FINITE: int
+OUT_OF_RANGE: int
 VERSION: str
 __all__ = [
+    "NOT_FINITE",
+    "OUT_OF_RANGE",
     "VERSION",
     "Context",
     "Factors",
@@ -14,6 +18,8 @@ __all__ = [
     "determinant",
     "determinants",
     "devices",
+    "eigen",
+    "eigen_stack",
     "factor_stack",
     "forecast",
     "form_q",
@@ -80,5 +86,17 @@ def substitute_stack(
 ) -> None: ...
 def determinant(cx: Context, a: _Array) -> tuple[complex, float, complex]: ...
 def determinants(cx: Context, a: _Array) -> list[tuple[complex, float, complex]]: ...
+def eigen(
+    cx: Context,
+    a: _Array,
+    pencil: tuple[_Array, int] | None,
+    lower: bool,
+    wants_vectors: bool,
+    indices: tuple[int, int] | None,
+    bounds: tuple[float, float] | None,
+) -> tuple[_Array, _Array | None]: ...
+def eigen_stack(
+    cx: Context, a: _Array, lower: bool, wants_vectors: bool, values: _Array, status: _Array
+) -> None: ...
 def scatter(cx: Context, arguments: dict[str, Any]) -> list[dict[str, Any]]: ...
 def forecast(cx: Context, arguments: dict[str, Any]) -> list[dict[str, Any]]: ...

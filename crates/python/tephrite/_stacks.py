@@ -92,4 +92,6 @@ def each(routine: Callable[..., tuple[Array, ...]], *stacks: Array) -> list[Arra
     if not results:
         samples = routine(*(np.eye(*stack.shape[-2:], dtype=stack.dtype) for stack in stacks))
         return [np.empty(leading + sample.shape, sample.dtype) for sample in samples]
+    if len({result[0].shape for result in results}) > 1:
+        raise ValueError("the results for the members of the stack differ in shape: take them one by one")
     return [np.stack(parts).reshape(leading + parts[0].shape) for parts in zip(*results, strict=True)]

@@ -16,7 +16,7 @@ use tephrite_host::euclidean_norm;
 pub use self::report::{Doubt, Report};
 pub(crate) use self::square::make_symmetric;
 use self::square::{Square, Task};
-pub use self::structure::Structure;
+pub use self::structure::{Structure, ensure_hermitian};
 use crate::checks::{ensure_square, ensure_system};
 use crate::elimination::Elimination;
 use crate::factors::Factors;

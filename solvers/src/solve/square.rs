@@ -8,7 +8,7 @@ use tephrite_core::placement::Work;
 use tephrite_core::{Context, Error, MatRef, Matrix, Op, Result, Scalar, Symmetry, Triangle};
 
 use super::diagonal::DiagonalMatrix;
-use super::structure::find_asymmetry;
+use super::structure::{ROUNDOFFS_OF_ASYMMETRY, find_asymmetry};
 use super::{Effort, MARGIN, Method, Report, SolveOptions, Structure};
 use crate::elimination::Elimination;
 use crate::factors::Factors;
@@ -23,9 +23,6 @@ use crate::residual::{
 use crate::site::{in_one_turn, on_a_device_copy};
 use crate::trust::refine::Refinement;
 use crate::{Diagnosis, Factorization, Ldl, MixedSolver, Operand, OwnedMatrix, lapack};
-
-/// A product such as `Q D Q'` is Hermitian only up to its rounding errors.
-const ROUNDOFFS_OF_ASYMMETRY: f64 = 256.0;
 
 #[derive(Clone, Copy)]
 pub(super) enum Task<'a, T> {

@@ -1,13 +1,18 @@
 //! Seeing whether a matrix is diagonal, triangular, symmetric or Hermitian, and writing out one that is only declared so.
 
 use tephrite_blas::matcopy::laset;
-use tephrite_blas::{Fold, fold_rows};
+use tephrite_blas::{Fold, fold_rows, is_finite};
 use tephrite_core::Triangle::{Lower, Upper};
-use tephrite_core::{Context, MatMut, MatRef, Result, Scalar, Symmetry, Triangle, threads};
+use tephrite_core::internal::*;
+use tephrite_core::{Context, Error, MatMut, MatRef, Result, Scalar, Symmetry, Triangle, threads};
 
+use crate::checks::ensure_square;
 use crate::host_matrix::host_copy;
 use crate::inverse::mirror_lower;
-use crate::residual::widen;
+use crate::residual::{unit_roundoff, widen};
+
+/// A product such as `Q D Q'` is Hermitian only up to its rounding errors.
+pub(super) const ROUNDOFFS_OF_ASYMMETRY: f64 = 256.0;
 
 /// What is known of a square matrix. Entries that a structure rules out, or mirrors, are not read.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -106,15 +111,40 @@ pub(super) fn find_asymmetry<T: Scalar>(
     a: MatRef<T>,
     tolerance: f64,
 ) -> Result<Option<(usize, usize)>> {
-    // Narrow bands keep the strided side in cache.
-    const BAND: usize = 32;
     if a.is_on_device() {
         return find_asymmetry(cx, symmetry, host_copy(cx, a)?.view(), tolerance);
     }
-    let (a, n) = (a.on_host()?, a.rows());
+    let a = a.on_host()?;
+    Ok(first_asymmetry(symmetry, a, tolerance, |index| widen(a.get(index, index)).norm().sqrt()))
+}
+
+/// Checks that a matrix in host memory is finite, and Hermitian within rounding errors.
+///
+/// Those are relative to the largest entries of the two rows, as the diagonal bounds nothing in an indefinite matrix.
+pub fn ensure_hermitian<T: Scalar>(a: MatRef<T>) -> Result<()> {
+    ensure_square(a)?;
+    let (cx, a) = (Context::host(), a.on_host()?);
+    if !is_finite(cx.queue(), None, a)? {
+        return Err(Error::NotFinite);
+    }
+    let largest = fold_rows(cx.queue(), Fold::Largest, None, a, None)?;
+    let tolerance = ROUNDOFFS_OF_ASYMMETRY * unit_roundoff::<T>();
+    first_asymmetry(Symmetry::Hermitian, a, tolerance, |row| largest[row].sqrt())
+        .map_or(Ok(()), |place| Err(Error::not_hermitian(place, T::PRECISION.is_complex())))
+}
+
+/// The tolerance is relative to the product of the scales of the row and the column, or else to the entry itself.
+fn first_asymmetry<T: Scalar>(
+    symmetry: Symmetry,
+    a: MatRef<T>,
+    tolerance: f64,
+    scale: impl Fn(usize) -> f64 + Sync,
+) -> Option<(usize, usize)> {
+    // Narrow bands keep the strided side in cache.
+    const BAND: usize = 32;
+    let n = a.rows();
     let stored = if a.is_conjugated() { a.conj() } else { a };
     let stored = if stored.is_row_major() { stored.t() } else { stored };
-    let scale = |index: usize| widen(a.get(index, index)).norm().sqrt();
     let in_band = |band: usize| {
         let first = band * BAND;
         let columns: Vec<&[T]> = (first..n.min(first + BAND)).map(|col| stored.column_slice(col)).collect();
@@ -128,7 +158,7 @@ pub(super) fn find_asymmetry<T: Scalar>(
             })
         })
     };
-    Ok(threads::map(n.div_ceil(BAND), n * n, in_band).into_iter().flatten().next())
+    threads::map(n.div_ceil(BAND), n * n, in_band).into_iter().flatten().next()
 }
 
 #[cfg(test)]

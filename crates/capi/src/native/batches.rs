@@ -46,7 +46,7 @@ fn from_zero(call: &Call, pivots: MatRef<u32>, solve: impl FnOnce(MatRef<u32>) -
 }
 
 /// C's `int`s, with no gaps.
-fn integers<'a, T: tephrite::Element>(
+pub fn integers<'a, T: tephrite::Element>(
     array: Array<'a, T>,
     rows: usize,
     cols: usize,

@@ -3,7 +3,7 @@
 use std::ffi::{c_char, c_int};
 
 use tephrite::blas::Norm;
-use tephrite::{Complex32, Complex64, Diagonal, Op, Result, Side, Triangle};
+use tephrite::{Complex32, Complex64, Diagonal, Op, Pencil, Result, Side, Triangle};
 
 use super::status::invalid;
 pub use crate::order::Order;
@@ -49,6 +49,20 @@ pub enum ElementType {
     DoubleComplex,
 }
 
+/// An eigensolver's `jobz`.
+#[derive(Clone, Copy)]
+pub struct Job {
+    pub vectors: bool,
+}
+
+/// What chooses among the eigenvalues.
+#[derive(Clone, Copy)]
+pub enum Range {
+    All,
+    Values,
+    Indices,
+}
+
 macro_rules! letters {
     ($($type:ty = $letters:literal $values:expr;)*) => {$(
         impl Parameter for $type {
@@ -71,6 +85,8 @@ letters! {
     Side = "LR" [Side::Left, Side::Right];
     Part = "ULA" [Some(Triangle::Upper), Some(Triangle::Lower), None];
     Norm = "1OIFEM" [Norm::One, Norm::One, Norm::Infinity, Norm::Frobenius, Norm::Frobenius, Norm::Max];
+    Job = "NV" [false, true].map(|vectors| Job { vectors });
+    Range = "AVI" [Self::All, Self::Values, Self::Indices];
     ElementType = "HSDCZ" [Self::Half, Self::Single, Self::Double, Self::Complex, Self::DoubleComplex];
 }
 
@@ -83,6 +99,14 @@ impl Parameter for Order {
             102 => Ok(Self::ColumnMajor),
             _ => Err(invalid(format!("{name} is {value}, not TEPHRITE_ROW_MAJOR or TEPHRITE_COLUMN_MAJOR"))),
         }
+    }
+}
+
+impl Parameter for Pencil {
+    type InC = c_int;
+
+    fn decode(name: &str, value: c_int) -> Result<Self> {
+        Self::try_from(i64::from(value)).map_err(|error| invalid(format!("{name}: {error}")))
     }
 }
 

@@ -6,6 +6,7 @@ mod export;
 mod arrays;
 mod batches;
 mod context;
+mod eigen;
 mod flags;
 mod indefinite;
 mod inverses;

@@ -37,6 +37,15 @@ pub struct RightHandSides {
     b_labels: Option<Answer>,
 }
 
+#[derive(Args)]
+pub struct SecondMatrix {
+    /// A positive definite matrix, for the generalized problem A x = w B x
+    pub b: Option<PathBuf>,
+    /// What --labels says of A, for B
+    #[arg(long, value_enum, requires = "b")]
+    b_labels: Option<Answer>,
+}
+
 #[derive(Clone, Copy, ValueEnum)]
 enum Answer {
     Yes,
@@ -82,6 +91,25 @@ impl Input {
         let advice = if cols == n { "; put each right-hand side in a column" } else { "" };
         Err(Failure::bad_input(format_args!("B is {rows} x {cols}, but A has {n} rows{advice}"))
             .in_file(path))
+    }
+
+    /// A matrix of the same order `n` as A, if a file holds one.
+    pub fn read_second(
+        &self,
+        reader: &mut Reader,
+        second: &SecondMatrix,
+        n: usize,
+    ) -> Result<Option<AnyMatrix>> {
+        let Some(path) = &second.b else { return Ok(None) };
+        let options = ReadOptions::default().expected_shape(ExpectedShape::Square);
+        let b = self.read(reader, path, ("--b-labels", second.b_labels), options)?;
+        match b.shape() {
+            shape if shape == (n, n) => Ok(Some(b)),
+            (rows, cols) => {
+                Err(Failure::bad_input(format_args!("B is {rows} x {cols}, but A is {n} x {n}"))
+                    .in_file(path))
+            }
+        }
     }
 
     fn read(

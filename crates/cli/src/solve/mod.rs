@@ -1,6 +1,7 @@
-//! `tephrite solve`, and its kin `invert` and `det`.
+//! `tephrite solve`, and its kin `invert`, `det` and `eig`.
 
 pub mod det;
+pub mod eig;
 mod input;
 pub mod invert;
 mod labels;
@@ -10,12 +11,12 @@ mod summary;
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use tephrite::{Context, Matrix, Scalar, SolveOptions, blas};
+use tephrite::{Context, Error, Matrix, Scalar, SolveOptions, blas};
 use tephrite_io::{AnyMatrix, Reader};
 
 use crate::console;
 use crate::element::in_precision;
-use crate::failure::{Failure, Result};
+use crate::failure::{Cause, Failure, Result};
 use crate::settings::{Settings, is_gpu};
 use input::{Input, RightHandSides};
 use report::{Effort, Shown, warn_of, watched};
@@ -105,7 +106,12 @@ fn solve<T: Scalar>(cx: &Context, a: AnyMatrix, b: Option<AnyMatrix>, arguments:
     input.ensure_room(cx, &a, size_of_val(b.as_slice()))?;
 
     let solved = watched(cx, "solving", |cx| tephrite::solve(cx, &a, &b, &arguments.options()));
-    let (x, report) = solved.map_err(|error| input.blame(error))?;
+    let (x, report) = solved.map_err(|error| match error {
+        Error::NotHermitian { .. } => {
+            input.blame(Failure::new(Cause::Unsolvable, format_args!("{error}; use --method lu")))
+        }
+        _ => input.blame(error),
+    })?;
     warn_of(&report.doubts);
     output.as_ref().map(|path| tephrite_io::write(path, &x)).transpose()?;
     let effort = Effort::new(cx, report.used_device, report.seconds);

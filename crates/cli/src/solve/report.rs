@@ -1,4 +1,4 @@
-//! The parts that the reports of `solve`, `invert` and `det` share.
+//! The parts that the reports of `solve`, `invert`, `det` and `eig` share.
 
 use std::fmt;
 use std::path::Path;

@@ -123,7 +123,17 @@ fn add_fields(path: String, value: &Value, found: &mut Vec<String>) {
 
 #[test]
 fn json_fields() {
-    let folder = Folder::with(&[FILES, &[("huge.csv", "2e300,1\n3,4"), ("small.csv", "0,1\n1,0")]].concat());
+    let folder = Folder::with(
+        &[
+            FILES,
+            &[
+                ("huge.csv", "2e300,1\n3,4"),
+                ("small.csv", "0,1\n1,0"),
+                ("unit.csv", "node,u,v\ntop,1,0\nleft,0,1"),
+            ],
+        ]
+        .concat(),
+    );
     let mut reports = Vec::from(
         [
             "solve a.csv --refine",
@@ -133,6 +143,7 @@ fn json_fields() {
             "invert a.csv",
             "det a.csv",
             "det z.csv",
+            "eig small.csv unit.csv",
             "dda -grid 2 -asym -Cpr -dir out --solver fft --device portable",
             "dda -grid 2 -orient avg -ntheta 1",
             "dda -prognosis -grid 2",

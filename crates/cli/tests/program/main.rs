@@ -10,6 +10,7 @@ mod dda_features;
 mod dda_scripts;
 mod dda_solvers;
 mod devices;
+mod eig;
 mod interface;
 mod labels;
 mod least_squares;

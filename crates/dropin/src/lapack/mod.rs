@@ -1,9 +1,11 @@
 //! LAPACK's drivers. The solvers write nothing before they have succeeded, or else say that they have.
 
 mod cholesky;
+mod eigen;
 mod ldl;
 mod lu;
 mod mixed;
+mod workspace;
 
 use tephrite::{Context, Error, Result, Scalar};
 use tephrite_blas::take_over;
