@@ -133,12 +133,12 @@ def test_failures_name_their_cause(device):
             tephrite.eigh(a, check_finite=False, device=device)
 
 
-def test_ctrl_c_stops_minutes_of_work():
+def test_ctrl_c_stops_long_work():
     """If the work went on, the limit on CPU time would end the process."""
     script = """
         import resource, signal, threading
-        a = np.random.default_rng(0).random((9000, 9000), np.float32)
-        resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
+        a = np.random.default_rng(0).random((4000, 4000))
+        resource.setrlimit(resource.RLIMIT_CPU, (10, 10))
         signal.signal(signal.SIGINT, signal.default_int_handler)
         threading.Timer(0.5, signal.raise_signal, [signal.SIGINT]).start()
         try:
