@@ -115,10 +115,10 @@ INLINE void find_rotations(__local Shared *shared, int order) {
   Real pivot = (d[high] - base) - shift, cosine = 1, sine = 0;
   for (int i = high - 1; i >= low; i--) {
     const Real beside = e[i], shifted = (d[i] - base) - shift, g = cosine * beside, h = cosine * pivot;
-    const Real length = sqrt(pivot * pivot + beside * beside);
-    e[i + 1] = sine * length;
-    sine = beside / length;
-    cosine = pivot / length;
+    const Real squares = pivot * pivot + beside * beside, inverse = rsqrt(squares);
+    e[i + 1] = sine * (squares * inverse);
+    sine = beside * inverse;
+    cosine = pivot * inverse;
     pivot = cosine * shifted - sine * g;
     d[i + 1] = h + sine * (cosine * g + sine * shifted) + shift + base;
     shared->v[i] = from_real(cosine);

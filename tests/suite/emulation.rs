@@ -314,3 +314,12 @@ fn nvidia_blocks_that_the_memory_narrows_do_not_widen_later() {
     let lu = tephrite::Lu::factor_owned(&cx, DeviceMatrix::copy_of(&cx, &a).unwrap(), &LuOptions::default());
     assert_solves(a.view(), lu.unwrap().solve(&b).unwrap().view(), b.view());
 }
+
+#[test]
+#[ignore = "needs an H100"]
+fn nvidia_prefers_emulated_lu_to_ldl() {
+    let a = Matrix::<tephrite::Complex64>::zeros(32768, 32768).unwrap();
+    let beats_lu =
+        |products| tephrite::Ldl::beats_lu(&device().with(&Options::default().products(products)), &a);
+    assert_eq!([Products::Native, Products::Auto].map(beats_lu), [true, false]);
+}

@@ -22,12 +22,16 @@ pub fn placed<T: Scalar, R>(queue: &Queue, work: Work, mut run: impl FnMut(Place
 }
 
 /// The time that work is likely to take where [`placed`] would run it, for choosing between methods.
-pub fn likely_seconds<T: Scalar>(queue: &Queue, work: Work) -> f64 {
+///
+/// Its typical update is of this order and depth, which may be enough for emulation to gain.
+pub fn likely_seconds<T: Scalar>(queue: &Queue, work: Work, (order, depth): (usize, usize)) -> f64 {
     let host = queue.settings().host.unwrap_or_else(Host::own);
     let Some(engine) = Engine::of::<T>(queue) else {
         return work.seconds(&Profile::of_family(DeviceKind::Cpu, None), host, 0, Placement::Host);
     };
-    let (profile, placement) = engine.outlook(work, host, |engine| engine.measure::<T>());
+    let (mut profile, placement) = engine.outlook(work, host, |engine| engine.measure::<T>());
+    let speed = engine.emulation_speed::<T>((order, order), depth).unwrap_or(1.0);
+    profile.rates.unit_flops = profile.rates.unit_flops.map(|flops| speed * flops);
     work.seconds(&profile, host, queue.room(), placement)
 }
 

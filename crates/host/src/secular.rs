@@ -169,11 +169,10 @@ fn fold<const LISTS: usize, const RESULTS: usize>(
     of: impl Fn([f64; LISTS]) -> [f64; RESULTS],
 ) -> [f64; RESULTS] {
     let (len, mut lanes) = (lists[0].len(), [[neutral; LANES]; RESULTS]);
-    let runs = lists.map(|list| list[..len].as_chunks::<LANES>().0);
-    for run in 0..len / LANES {
-        let run: [&[f64; LANES]; LISTS] = std::array::from_fn(|list| &runs[list][run]);
+    for nth in 0..len / LANES {
+        let runs = lists.map(|list| list.as_chunks::<LANES>().0[nth]);
         for lane in 0..LANES {
-            for (lanes, result) in lanes.iter_mut().zip(of(std::array::from_fn(|list| run[list][lane]))) {
+            for (lanes, result) in lanes.iter_mut().zip(of(runs.map(|run| run[lane]))) {
                 lanes[lane] = join(lanes[lane], result);
             }
         }

@@ -70,7 +70,9 @@ pub(super) fn back_from_tridiagonal<T: Scalar>(
     let tallest = site.engine.map_or(64, |engine| engine.gpu.profile().blocks.reflectors.1 / 2);
     let slab = cx.settings().forced_width()?.unwrap_or(order / 16).clamp(1, tallest).next_multiple_of(width);
     let (slabs, side) = (order.div_ceil(slab), 2 * slab);
-    let (mut gathered, mut twin) = (site.scratch(side, side * slabs)?, site.copy_of(x.view())?);
+    let mut gathered = site.scratch(side, side * slabs)?;
+    let mut twin = site.laid_out(x.shape(), x.view().is_row_major())?;
+    site.queue.copy(&*x, &mut twin)?;
     let mut progress = Progress::of_work(cx, (slabs * (slabs + 1) / 2) as f64).at(site);
 
     // A product cannot work in place. But block i can always read from matrix i % 2 and write to the other: it leaves

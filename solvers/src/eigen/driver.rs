@@ -25,10 +25,6 @@ pub(crate) struct Pairs<T: Scalar> {
     pub used_device: bool,
 }
 
-pub(super) fn work<T: Scalar>(order: usize, wanted: &Wanted) -> Work {
-    Work::eigen::<T>(order, wanted.most_vectors(order))
-}
-
 /// Of a matrix in any memory, which stays as it is.
 pub(crate) fn eigenpairs<T: Scalar>(
     cx: &Context,
@@ -37,7 +33,7 @@ pub(crate) fn eigenpairs<T: Scalar>(
     wanted: &Wanted,
 ) -> Result<Pairs<T>> {
     wanted.check(a)?;
-    let work = work::<T>(a.rows(), wanted).on_device(any_on_device(cx, &[a])?);
+    let work = Work::eigen::<T>(a.rows(), wanted.most_vectors(a.rows())).on_device(any_on_device(cx, &[a])?);
     let solve = |site: Site| {
         let cx = &site.context(cx);
         diagonalise(cx, site, written_out(cx, site, triangle, a)?, 0, wanted)
@@ -98,7 +94,8 @@ pub(super) fn diagonalise<T: Scalar>(
     }
 
     let widened = |real: DeviceMatrix<T::Real>| {
-        let mut vectors = site.scratch(order, values.len())?;
+        // The CPU multiplies a few rows faster if each is contiguous.
+        let mut vectors = site.laid_out((order, values.len()), !used_device)?;
         site.reading(real.view().part(.., ..values.len()), |real| convert(site.queue, real, &mut vectors))?;
         Ok(vectors)
     };

@@ -10,7 +10,7 @@ use tephrite_core::{
 };
 
 use super::Wanted;
-use super::driver::{Pairs, diagonalise, work, written_out};
+use super::driver::{Pairs, diagonalise, written_out};
 use crate::inverse::mirror_lower;
 use crate::lapack::potrf;
 use crate::range::{bring_in, ensure_in_range, shift};
@@ -54,7 +54,7 @@ pub(super) fn generalized_pairs<T: Scalar>(
     wanted.check(a)?;
     ensure_shape!(a.shape() == b.shape(), "A and B must have one shape, but are {a:?} and {b:?}");
     let (order, is_on_device) = (a.rows(), any_on_device(cx, &[a, b])?);
-    let work = work::<T>(order, wanted).then(Work::factorization::<T>(a.shape(), 4.0));
+    let work = Work::generalized_eigen::<T>(order, wanted.most_vectors(order)).on_device(is_on_device);
     let solve = |site: Site| {
         let (cx, queue) = (&site.context(cx), site.queue);
         let (mut c, mut l) = (written_out(cx, site, triangle, a)?, written_out(cx, site, triangle, b)?);
@@ -89,6 +89,5 @@ pub(super) fn generalized_pairs<T: Scalar>(
         }
         shift(queue, Some(Lower), l.view_mut(), -of_b / 2).map(|()| (pairs, l))
     };
-    let work = work.with_workspace((order * order) as f64).on_device(is_on_device);
     Site::run::<T, _>(cx, work, |site| solve(site).map_err(Error::in_a_copy))
 }

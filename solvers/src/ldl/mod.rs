@@ -84,8 +84,12 @@ impl<T: Scalar> Ldl<T> {
 
     /// Whether LDL is likely to be faster than LU for a square matrix like this, in this context.
     pub fn beats_lu<'a>(cx: &Context, a: impl Into<MatRef<'a, T>>) -> bool {
-        let (a, seconds) = (a.into(), |work| tephrite_blas::likely_seconds::<T>(cx.queue(), work));
-        seconds(work(a)) < seconds(crate::elimination::Elimination::Lu.work(a))
+        let a = a.into();
+        let seconds =
+            |work, depth| tephrite_blas::likely_seconds::<T>(cx.queue(), work, (a.rows() / 2, depth));
+        // LU's blocks widen with the matrix, and LDL's cannot.
+        let lu = crate::elimination::Elimination::Lu.work(a);
+        seconds(work(a), tephrite_blas::DeviceLdl::<T>::WIDEST) < seconds(lu, a.rows() / 16)
     }
 
     fn factors(&self) -> LdlFactors<'_, T> {
