@@ -8,7 +8,8 @@ use tephrite::{
 };
 use tephrite_core::internal::*;
 use tephrite_core::tally::Tally;
-use tephrite_testing::{assert_solves, random};
+use tephrite_solvers::residual::{solve_ratio, solve_ratio_limit};
+use tephrite_testing::random;
 
 #[derive(Clone, Copy)]
 enum Work {
@@ -93,17 +94,17 @@ fn compare<T: Scalar>(cx: &Context, name: &str, a: &Matrix<T>, work: Work) -> Re
         print!(" {products:?} {:.4} s, {:.0}% emulated;", seconds[2], 100.0 * tally.stop(cx.queue())?);
 
         let drawn = Matrix::from_fn(a.rows(), 1, random(3))?;
-        let b = if let Work::Square = work { a.view().part(.., ..1) } else { drawn.view() };
         let mut x = drawn.clone();
         match work {
             Work::Square => cx.queue().copy(result.view().part(.., ..1), &mut x),
             Work::Lu => lapack::getrs(&cx, Op::None, &result, &pivots, &mut x),
             Work::Cholesky => lapack::potrs(&cx, Triangle::Lower, &result, &mut x),
         }?;
-        match work {
-            Work::Square => assert_solves(a.view(), b, x.view()),
-            _ => assert_solves(a.view(), x.view(), b),
-        }
+        let ratio = match work {
+            Work::Square => solve_ratio(a.view(), &Matrix::from_fn(a.rows(), 1, |row, _| a[(row, 0)])?, &x),
+            _ => solve_ratio(a.view(), &x, &drawn),
+        }?;
+        assert!(ratio < solve_ratio_limit(a.rows()), "the residual is {ratio}");
     }
     println!(" checked");
     Ok(())
