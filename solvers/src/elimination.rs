@@ -11,7 +11,7 @@ use crate::factors::{Factors, Kind};
 use crate::host_matrix::host_copy;
 use crate::lu::DeviceLu;
 use crate::owned::{Operand, Stored};
-use crate::range::{exponent_for, shift};
+use crate::range::{exponent_for, exponent_of, shift};
 use crate::slabs::{Outcome, SlabRef, Slabwise, deliver, in_core, out_of_core};
 use crate::survey::Survey;
 use crate::{Magnitude, OwnedMatrix};
@@ -63,10 +63,10 @@ impl Elimination {
         let (queue, rows) = (cx.queue(), a.view().rows());
         let mut survey = Survey::of_norm(self, a.view().shape(), true);
         let first = self.attempt(cx, a.reborrow(), &mut survey)?;
-        let exponent = exponent_for::<T>(survey.norm(), rows);
-        if let Some(done) = first.filter(|_| exponent == 0) {
-            return Ok(Eliminated { magnitude: Magnitude { norm: survey.norm(), exponent }, ..done });
+        if let Some(done) = first.filter(|_| exponent_for::<T>(survey.norm(), rows) == 0) {
+            return Ok(Eliminated { magnitude: Magnitude { norm: survey.norm(), exponent: 0 }, ..done });
         }
+        let exponent = exponent_of(queue, self.part(), a.view(), survey.norm())?;
 
         let mut spare = None;
         let mut scaled = a.into_mut(cx, &mut spare)?;

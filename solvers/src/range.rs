@@ -5,6 +5,7 @@ use tephrite_core::internal::*;
 use tephrite_core::{Error, MatMut, MatRef, Matrix, Queue, Real, Result, Scalar, Triangle};
 
 use crate::Magnitude;
+use crate::slabs::SlabRef;
 
 /// The bits that are left for entries to grow in an elimination.
 const HEADROOM: i32 = 12;
@@ -23,6 +24,44 @@ pub(crate) fn exponent_for<T: Scalar>(size: f64, terms: usize) -> i32 {
         _ => 0,
     };
     exponent & !1
+}
+
+/// The same for a matrix, or a triangle, of this norm. Unless that has overflowed, it stops short of costing an entry any
+/// of its digits: an overflow later on is reported, and that loss would not be.
+pub(crate) fn exponent_of<T: Scalar>(
+    queue: &Queue,
+    part: Option<Triangle>,
+    a: MatRef<T>,
+    norm: f64,
+) -> Result<i32> {
+    let exponent = exponent_for::<T>(norm, a.rows());
+    if exponent >= 0 || norm.is_infinite() {
+        return Ok(exponent);
+    }
+    let mut copy = Matrix::zeros(a.rows(), a.cols())?;
+    SlabRef::whole(a).copy_to(queue, part, copy.view_mut())?;
+    let sizes = copy.as_slice().iter().map(|entry| entry.abs1().into()).filter(|&size: &f64| size > 0.0);
+    let room = libm::ilogb(sizes.fold(norm, f64::min)) - libm::ilogb(T::Real::MIN_POSITIVE.into());
+    Ok(exponent.max(-(room.max(0) & !1)))
+}
+
+/// The exponents that raise each column to about the size of the largest, which rounds nothing. There are none unless
+/// the columns are so far apart that their ratios could leave the range.
+pub(crate) fn lifts_of_columns<T: Scalar>(queue: &Queue, a: MatRef<T>) -> Result<Option<Vec<i32>>> {
+    let (sizes, reach) =
+        (fold_rows(queue, Fold::Largest, None, a.t(), None)?, -libm::ilogb(T::Real::MIN_POSITIVE.into()));
+    let largest = Fold::Largest.all(&sizes);
+    let lift = |&size: &f64| match size > 0.0 && largest.is_finite() {
+        true => (libm::ilogb(largest) - libm::ilogb(size) - 1).clamp(0, 2 * reach),
+        false => 0,
+    };
+    Ok(Some(sizes.iter().map(lift).collect::<Vec<_>>())
+        .filter(|lifts| lifts.iter().any(|&lift| lift > reach / 2)))
+}
+
+/// Whether the rows or the columns have such lifts.
+pub(crate) fn has_distant_lines<T: Scalar>(queue: &Queue, a: MatRef<T>) -> Result<bool> {
+    Ok(lifts_of_columns(queue, a)?.is_some() || lifts_of_columns(queue, a.t())?.is_some())
 }
 
 /// Multiplies each column of a matrix in any memory, or of a triangle, by two to its exponent.
@@ -68,7 +107,7 @@ pub(crate) fn bring_in<T: Scalar>(
     mut a: MatMut<T>,
 ) -> Result<Magnitude> {
     let norm = one_norm(queue, part, a.view())?;
-    let exponent = exponent_for::<T>(norm, a.rows());
+    let exponent = exponent_of(queue, part, a.view(), norm)?;
     shift(queue, part, a.view_mut(), exponent)?;
     Ok(Magnitude { norm: if exponent == 0 { norm } else { one_norm(queue, part, a.view())? }, exponent })
 }
@@ -89,7 +128,8 @@ pub(crate) fn solve_in_range<T: Scalar>(
     let sizes = fold_rows(queue, Fold::Largest, None, sides.t(), None)?;
     // The modulus of a finite complex number can overflow.
     let was_finite = sizes.iter().all(|size| size.is_finite()) || is_finite(queue, None, sides)?;
-    let exponents: Vec<i32> = sizes.iter().map(|&size| exponent_for::<T>(size, 1)).collect();
+    let of_column = |(col, &size)| exponent_of(queue, None, sides.part(.., col..=col), size);
+    let exponents = sizes.iter().enumerate().map(of_column).collect::<Result<Vec<i32>>>()?;
     let back = |offset: i32| exponents.iter().map(|exponent| offset - exponent).collect::<Vec<_>>();
 
     shift_columns(queue, None, b.part_mut(..given, ..), &exponents)?;

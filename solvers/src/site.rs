@@ -101,19 +101,6 @@ impl<'q> Site<'q> {
         }
     }
 
-    /// The same in either storage order.
-    pub fn laid_out<T: Scalar>(
-        self,
-        (rows, cols): (usize, usize),
-        row_major: bool,
-    ) -> Result<DeviceMatrix<T>> {
-        if row_major {
-            self.scratch(cols, rows).map(DeviceMatrix::into_transpose)
-        } else {
-            self.scratch(rows, cols)
-        }
-    }
-
     pub fn copy_of<T: Scalar>(self, matrix: MatRef<T>) -> Result<DeviceMatrix<T>> {
         let mut copy = self.scratch(matrix.rows(), matrix.cols())?;
         self.queue.copy(matrix, &mut copy).map(|()| copy)

@@ -12,6 +12,7 @@ use tephrite_core::{MatMut, MatRef, Real, Scalar, threads};
 
 use crate::panel::wait::{nap, wait_until};
 use crate::qr::make_reflector;
+use crate::scratch::Scratch;
 use crate::tasks::for_each_part;
 use crate::vectorised::{add_multiple, inner_product, vectorised};
 
@@ -141,41 +142,60 @@ impl<T: Scalar> Chase<T> {
     }
 }
 
-/// Multiplies the kept reflectors of a pass of sweeps out into square blocks, which lie side by side and transposed.
-///
-/// With blocks of order `2 g`, a pass has `g` sweeps, and block `i` has their steps from `i g` rows below the first.
-pub fn gather_reflectors<T: Scalar>(kept: MatRef<T>, width: usize, first_sweep: usize, blocks: MatMut<T>) {
-    let (order, side) = (kept.rows(), blocks.rows());
-    for_each_part(blocks, side, side.pow(3) / 2, &|first, mut block| {
-        let (above, slab) = (first / 2, side / 2);
-        let len = side.min(order - first_sweep - above);
-        for row in 0..side {
-            block.column_slice_mut(row).fill(T::ZERO);
-            block.set(row, row, T::ONE);
+/// Multiplies column-major `x` by all the kept reflectors of a band of this width.
+pub fn apply_chase<T: Scalar>(kept: MatRef<T>, width: usize, x: MatMut<T>) {
+    // The products with a strip must stay in registers.
+    if size_of::<T>() <= 8 {
+        apply_in_strips::<T, 32>(kept, width, x)
+    } else {
+        apply_in_strips::<T, 16>(kept, width, x)
+    }
+}
+
+fn apply_in_strips<T: Scalar, const COLS: usize>(kept: MatRef<T>, width: usize, x: MatMut<T>) {
+    let order = kept.rows();
+    for_each_part(x, COLS, order * order * COLS, &|_, mut strip| {
+        let (mut room, mut reflectors) =
+            (Scratch::packed(COLS, order), [[T::ZERO; WIDEST_BAND]; WIDEST_BAND]);
+        let (rows, _) = room.as_chunks_mut::<COLS>();
+        rows.fill([T::ZERO; COLS]);
+        for col in 0..strip.cols() {
+            rows.iter_mut().zip(strip.column_slice_mut(col)).for_each(|(row, entry)| row[col] = *entry);
         }
-        let mut along = vec![T::ZERO; len];
-        for nth in (0..slab.min(len)).rev().filter(|nth| first_sweep + nth > 0) {
-            let own = &kept.column_slice(order - 1 - first_sweep - nth)[above..][..slab.min(len - nth)];
-            for (top, reflector) in (nth..).step_by(width).zip(own.chunks(width)) {
-                let entry = |i: usize| if i == 0 { T::ONE } else { reflector[i] };
-                let along = &mut along[nth..];
-                along.fill(T::ZERO);
-                vectorised(
-                    #[inline(always)]
-                    || {
-                        for i in 0..reflector.len() {
-                            add_multiple(along, entry(i).conj(), &block.column_slice_mut(top + i)[nth..]);
-                        }
-                        for i in 0..reflector.len() {
-                            add_multiple(
-                                &mut block.column_slice_mut(top + i)[nth..],
-                                -reflector[0] * entry(i),
-                                along,
-                            );
-                        }
-                    },
-                );
+        // Sweeps go down together, the later first, so that the rows which they share stay in the nearest cache.
+        for first in (1..order).step_by(width).rev() {
+            for below in (0..order - first).step_by(width) {
+                let (sweeps, len) =
+                    (first..(first + width).min(order - below), |sweep| width.min(order - sweep - below));
+                // Fetching them all at once overlaps the waits for memory.
+                for (sweep, to) in sweeps.clone().zip(&mut reflectors) {
+                    to[..len(sweep)]
+                        .copy_from_slice(&kept.column_slice(order - 1 - sweep)[below..][..len(sweep)]);
+                }
+                for (sweep, reflector) in sweeps.zip(&reflectors).rev() {
+                    vectorised(
+                        #[inline(always)]
+                        || reflect(reflector, &mut rows[sweep + below..][..len(sweep)]),
+                    );
+                }
             }
         }
+        for col in 0..strip.cols() {
+            rows.iter().zip(strip.column_slice_mut(col)).for_each(|(row, entry)| *entry = row[col]);
+        }
     });
+}
+
+/// The reflector has tau in place of its leading 1.
+#[inline(always)]
+fn reflect<T: Scalar, const COLS: usize>(reflector: &[T], rows: &mut [[T; COLS]]) {
+    let (mut along, mut steps) = (rows[0], [T::ZERO; COLS]);
+    for (v, row) in reflector[1..].iter().zip(&rows[1..]) {
+        add_multiple(&mut along, v.conj(), row);
+    }
+    add_multiple(&mut steps, -reflector[0], &along);
+    add_multiple(&mut rows[0], T::ONE, &steps);
+    for (&v, row) in reflector[1..].iter().zip(&mut rows[1..]) {
+        add_multiple(row, v, &steps);
+    }
 }

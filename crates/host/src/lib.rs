@@ -26,7 +26,7 @@ mod tasks;
 mod trsm;
 mod vectorised;
 
-pub use band::{WIDEST_BAND, chase, gather_reflectors};
+pub use band::{WIDEST_BAND, apply_chase, chase};
 pub use batches::for_each_member;
 pub use cholesky::potrf;
 pub use gemm::{gemm, gemmt};

@@ -48,7 +48,7 @@ impl Grain {
     }
 }
 
-/// Gives `job` each run of `width` columns, after the number of its first. Each costs so much `work`.
+/// Gives `job` each run of up to `width` columns, after the number of its first. Each costs so much `work`.
 pub(crate) fn for_each_part<T: Scalar>(a: MatMut<T>, width: usize, work: usize, job: PartJob<T>) {
     fn halve<T: Scalar>(
         a: MatMut<T>,
@@ -56,7 +56,7 @@ pub(crate) fn for_each_part<T: Scalar>(a: MatMut<T>, width: usize, work: usize, 
         shares @ (width, work, grain): (usize, usize, Grain),
         job: PartJob<T>,
     ) {
-        let parts = a.cols() / width;
+        let parts = a.cols().div_ceil(width);
         if parts == 1 {
             return job(first, a);
         }
@@ -65,7 +65,7 @@ pub(crate) fn for_each_part<T: Scalar>(a: MatMut<T>, width: usize, work: usize, 
         grain.join(parts * work, || halve(early, first, shares, job), || halve(late, middle, shares, job));
     }
     if a.cols() > 0 {
-        let grain = Grain::of(a.cols() / width * work);
+        let grain = Grain::of(a.cols().div_ceil(width) * work);
         halve(a, 0, (width, work, grain), job);
     }
 }

@@ -174,6 +174,9 @@ fn remarks_name_what_was_skipped_or_assumed() {
     assert!(remarks(&["3,5\n7,25\n"], Rows(2)).starts_with("'3,5' was read as two columns"));
     let with_totals = "x,1.5\ny,2.5\nTotal,4\n";
     assert!(remarks(&[with_totals], Any).ends_with("line 3: the last row, 'Total', was read as data"));
+    assert!(remarks(&["x,1.5\ny,2.5\nMean,2\n"], Any).contains("'Mean', was read as data"));
+    assert!(remarks(&["1.5,2\n,\n2.5,1\n4,4\n"], Any).starts_with("line 2 has only empty cells"));
+    assert_eq!(remarks(&["a,b\n,\n1.5,2\n\n2.5,1\n,\n"], Any), "");
     assert_eq!(remarks(&["total,1.5\ny,2.5\n"], Any), "column 1 ('total', ...)");
     assert_eq!(remarks(&["5,6,7\n8,9,1\n", "3,5\n7,25\n"], Rows(2)), "");
 }

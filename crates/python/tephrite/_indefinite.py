@@ -11,7 +11,7 @@ from . import _native, _stacks
 from ._arrays import Array, contiguous, matrices, numbers
 from ._devices import Selector
 from ._factor_objects import _Factors
-from ._verdicts import ensure_in_range
+from ._verdicts import ensure_in_range, warn
 
 
 class LDL(_Factors):
@@ -32,6 +32,12 @@ class LDL(_Factors):
     ) -> None:
         self._hermitian = bool(hermitian)
         super().__init__(a, bool(lower), check_finite, device, self._hermitian)
+        if hermitian and np.imag(np.diagonal(numbers(a)[0])).any():
+            advice = "give hermitian=False for a complex symmetric matrix"
+            warn(
+                f"the imaginary parts of the diagonal are ignored: {advice}",
+                category=np.exceptions.ComplexWarning,
+            )
 
     def solve(self, b: ArrayLike, overwrite_b: bool = False, check_finite: bool = True) -> Array:
         """The `x` of `a @ x = b`, with the warnings of `solve`."""

@@ -29,13 +29,13 @@ def warning_class() -> type[RuntimeWarning]:
     return type("LinAlgWarning", (Base,), {"__doc__": meaning, "__module__": "tephrite"})
 
 
-def warn(*doubts: str) -> None:
+def warn(*doubts: str, category: type[Warning] | None = None) -> None:
     """Gives the warnings at the line that called the package."""
     level = 1
     while sys._getframe(level - 1).f_globals.get("__package__") == __package__:
         level += 1
     for doubt in doubts:
-        warnings.warn(doubt, warning_class(), stacklevel=level)
+        warnings.warn(doubt, category or warning_class(), stacklevel=level)
 
 
 def has_overflowed(result: Array, *inputs: Array) -> bool:

@@ -62,3 +62,9 @@ def test_single_factors_keep_a_double_right_hand_side():
 def test_a_matrix_that_is_singular_to_working_precision_gives_a_warning():
     with pytest.warns(tephrite.LinAlgWarning, match="singular to working precision"):
         tephrite.LDL([[-1, 1], [1, -1 + 2.0**-53]]).solve([1, 1])
+
+
+@pytest.mark.parametrize("factor", [tephrite.LDL, tephrite.ldl])
+def test_a_complex_symmetric_matrix_is_not_taken_for_hermitian_in_silence(factor):
+    with pytest.warns(np.exceptions.ComplexWarning, match="hermitian=False"):
+        factor([[1, 2j], [2j, 1 + 1j]])

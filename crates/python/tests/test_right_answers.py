@@ -264,3 +264,25 @@ def test_work_is_done_where_threads_cannot_start(device):
     """
     # No system has the memory for such a stack.
     assert run_script(script, TEPHRITE_DEVICE=device, RUST_MIN_STACK=str(1 << 60)) == "True True True"
+
+
+@pytest.mark.parametrize(
+    ("rows", "dtype", "expected"),
+    [
+        ([[0, 2.0**1023], [2.0**-1060, 0]], np.float64, -(2.0**-37)),
+        ([[0, 2.0**127], [2.0**-140, 0]], np.float32, -(2.0**-13)),
+        ([[2.0**126, 1], [1, 2.0**-125 + 2.0**-147]], np.float32, 1 + 2.0**-21),
+        ([[2.0**700, 2.0**700], [2.0**-700, 2.0**-699]], np.float64, 1),
+        ([[2.0**80, 2.0**80], [2.0**-80, 2.0**-79]], np.complex64, 1),
+    ],
+)
+def test_a_determinant_keeps_entries_at_both_ends_of_the_range(device, rows, dtype, expected):
+    a = np.array(rows, dtype)
+    assert [tephrite.det(x, device=device) for x in (a, a.T)] == [expected] * 2
+    assert tephrite.det(np.stack([a, a.T]), device=device).tolist() == [expected] * 2
+
+
+def test_scaling_away_from_overflow_costs_no_small_entry_its_digits(device):
+    assert tephrite.LDL(np.diag([1e308, -1e-320]), device=device).inertia == (1, 1, 0)
+    b = np.float32([1e38, 1.2345678e-37])
+    assert tephrite.solve(np.float32([[0, 1], [1, 0]]), b, device=device).tolist() == b[::-1].tolist()

@@ -16,7 +16,7 @@ use super::shares::Job;
 use crate::elimination::Elimination;
 use crate::factors::{Factors, Kind};
 use crate::host_matrix::{host_copy, identity};
-use crate::range::{exponent_for, has_underflowed, one_norm};
+use crate::range::{exponent_for, has_distant_lines, has_underflowed, one_norm};
 use crate::residual::{inverse_ratio, is_finite, solve_ratio};
 use crate::solve::make_symmetric;
 use crate::trust::condition::rconds;
@@ -63,8 +63,9 @@ pub fn determinants<'a, T: Scalar>(
         found.extend(threads::map(a.len(), a.len() * order * order, |nth| {
             let factors =
                 Factors::new(Kind::Lu(&pivots.as_slice()[nth * order..][..order]), lu.view().get(nth));
-            let is_ordinary =
-                Structure::of(&host, a.get(nth))?.triangle().is_none() && is_in_range(&host, a.get(nth))?;
+            let is_ordinary = Structure::of(&host, a.get(nth))?.triangle().is_none()
+                && is_in_range(&host, a.get(nth))?
+                && !has_distant_lines(host.queue(), a.get(nth))?;
             match factors.determinant_in(&host)? {
                 known if is_ordinary && known.log_abs().into() < f64::INFINITY => Ok(known),
                 _ => crate::determinant(&host, a.get(nth)).map(|(found, _)| found),

@@ -2,7 +2,7 @@
 
 use tephrite_blas::blocks;
 use tephrite_core::internal::*;
-use tephrite_core::{Context, DeviceMatrix, MatMut, MatRef, Matrix, Result, Scalar, Triangle};
+use tephrite_core::{Context, DeviceMatrix, MatMut, MatRef, Matrix, Result, Scalar, Triangle, threads};
 
 use super::divide::Tridiagonal;
 use crate::progress::Progress;
@@ -11,6 +11,8 @@ use crate::site::Site;
 /// The sweeps between two looks at whether the caller has cancelled, on the CPU and on a device. Each look lets the
 /// pipeline of sweeps run empty.
 const SWEEPS_AT_ONCE: [usize; 2] = [1024, 4096];
+/// The vectors that each of the CPU's threads takes back between two such looks.
+const COLUMNS_PER_THREAD: usize = 64;
 
 /// Reduces the band of `a`. If `keeps`, the reflectors are left in its upper triangle.
 pub(super) fn reduce_to_tridiagonal<T: Scalar>(
@@ -58,7 +60,7 @@ fn band_on_host<T: Scalar>(site: Site, a: MatRef<T>, width: usize) -> Result<Mat
 
 /// Multiplies `x` by all the reflectors in `kept`.
 ///
-/// They are too short to be applied as they are. So the rows are cut into slabs, and the sweeps into passes of as
+/// They are too short for a device to apply as they are. So the rows are cut into slabs, and the sweeps into passes of as
 /// many. A pass is multiplied out into dense blocks, each of which acts on two neighbouring slabs, from the top down.
 pub(super) fn back_from_tridiagonal<T: Scalar>(
     cx: &Context,
@@ -67,22 +69,25 @@ pub(super) fn back_from_tridiagonal<T: Scalar>(
     x: &mut DeviceMatrix<T>,
 ) -> Result<()> {
     let order = kept.rows();
-    let tallest = site.engine.map_or(64, |engine| engine.gpu.profile().blocks.reflectors.1 / 2);
+    let Some(engine) = site.engine else {
+        let progress = Progress::of_work(cx, x.cols() as f64);
+        return blocks(x.cols(), COLUMNS_PER_THREAD * threads::count()).try_for_each(|cols| {
+            tephrite_host::apply_chase(kept, width, x.view_mut().part(.., cols.clone()));
+            progress.has_done(cols.end as f64)
+        });
+    };
+    let tallest = engine.gpu.profile().blocks.reflectors.1 / 2;
     let slab = cx.settings().forced_width()?.unwrap_or(order / 16).clamp(1, tallest).next_multiple_of(width);
     let (slabs, side) = (order.div_ceil(slab), 2 * slab);
     let mut gathered = site.scratch(side, side * slabs)?;
-    let mut twin = site.laid_out(x.shape(), x.view().is_row_major())?;
-    site.queue.copy(&*x, &mut twin)?;
-    let mut progress = Progress::of_work(cx, (slabs * (slabs + 1) / 2) as f64).at(site);
+    let mut twin = site.copy_of(x.view())?;
+    let mut progress = Progress::of_work(cx, (slabs * (slabs + 1) / 2) as f64);
 
     // A product cannot work in place. But block i can always read from matrix i % 2 and write to the other: it leaves
     // its second slab where the next block reads it, and its first where the next pass does.
     for pass in (0..slabs).rev() {
         let mut blocks = gathered.view_mut().part(.., ..side * (slabs - pass));
-        match site.engine {
-            Some(engine) => engine.gather_reflectors(kept, pass * slab, blocks.view_mut())?,
-            None => tephrite_host::gather_reflectors(kept, width, pass * slab, blocks.view_mut()),
-        }
+        engine.gather_reflectors(kept, pass * slab, blocks.view_mut())?;
         for nth in pass..slabs {
             let rows = nth * slab..order.min(nth * slab + side);
             let block = blocks.view().part(..rows.len(), (nth - pass) * side..).part(.., ..rows.len()).t();

@@ -88,7 +88,10 @@ fn merge<R: Real>(site: Site, halves: [Solved<R>; 2], coupling: f64, choice: Cho
     let (upper, lower) = (site.taking(upper.into())?, site.taking(lower.into())?);
 
     let (mut vectors, at_once) = (site.scratch(order, chosen.len())?, chosen.len().min(VECTORS_AT_ONCE));
-    let mut room = site.laid_out((order, at_once), site.engine.is_some())?;
+    let mut room = match site.engine {
+        Some(_) => site.scratch(at_once, order)?.into_transpose(),
+        None => site.scratch(order, at_once)?,
+    };
     for cols in blocks(chosen.len(), VECTORS_AT_ONCE) {
         let merge = Merge {
             poles: poles.view(),

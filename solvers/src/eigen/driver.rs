@@ -94,8 +94,7 @@ pub(super) fn diagonalise<T: Scalar>(
     }
 
     let widened = |real: DeviceMatrix<T::Real>| {
-        // The CPU multiplies a few rows faster if each is contiguous.
-        let mut vectors = site.laid_out((order, values.len()), !used_device)?;
+        let mut vectors = site.scratch(order, values.len())?;
         site.reading(real.view().part(.., ..values.len()), |real| convert(site.queue, real, &mut vectors))?;
         Ok(vectors)
     };

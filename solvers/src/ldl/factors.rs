@@ -9,7 +9,7 @@ use tephrite_host::Pivoting;
 use super::factor::{Factoring, Panels, work};
 use super::middle::Middle;
 use crate::checks::{ensure_square, ensure_system_of};
-use crate::range::{exponent_for, shift};
+use crate::range::{exponent_of, shift};
 use crate::site::{Site, any_on_device};
 use crate::solve::make_symmetric;
 use crate::substitution::divide_with;
@@ -48,7 +48,7 @@ impl<T: Scalar> Pivoted<T> {
             let factor = |mut a: MatMut<T>| {
                 let norm = |a: MatRef<T>| System::mirrored(cx, symmetry, Lower, a).infinity_norm();
                 let first = norm(a.view())?;
-                let exponent = exponent_for::<T>(first, order);
+                let exponent = exponent_of(site.queue, Some(Lower), a.view(), first)?;
                 shift(site.queue, Some(Lower), a.view_mut(), exponent)?;
                 let magnitude =
                     Magnitude { norm: if exponent == 0 { first } else { norm(a.view())? }, exponent };

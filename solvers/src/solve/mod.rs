@@ -23,6 +23,7 @@ use crate::factors::Factors;
 use crate::fit::fit_ratio;
 use crate::host_matrix::{host_copy, on_host};
 use crate::qr::Householder;
+use crate::range::{has_distant_lines, lifts_of_columns, shift_columns};
 use crate::{Determinant, Factorization, Operand};
 
 /// With a condition number within this factor of the reciprocal roundoff, Cholesky may have passed a zero pivot.
@@ -167,17 +168,32 @@ pub fn determinant<'a, T: Scalar>(
     cx: &Context,
     a: impl Into<Operand<'a, T>>,
 ) -> Result<(Determinant<T>, Report)> {
-    let (mut a, start) = (a.into(), Instant::now());
-    let eliminated;
-    ensure_square(a.view())?;
-    let (factors, method) = match Structure::of(cx, a.view())?.triangle() {
+    let (mut given, start) = (a.into(), Instant::now());
+    ensure_square(given.view())?;
+    let (triangle, mut spare, mut lifted) = (Structure::of(cx, given.view())?.triangle(), None, 0);
+    let (eliminated, mut a);
+    // A multiplier that underflows can change every digit.
+    if triangle.is_none() && has_distant_lines(cx.queue(), given.view())? {
+        let mut even = given.reborrow().into_mut(cx, &mut spare)?;
+        for _rows_and_columns in 0..2 {
+            even = even.t();
+            let lifts = lifts_of_columns(cx.queue(), even.view())?.unwrap_or_default();
+            shift_columns(cx.queue(), None, even.view_mut(), &lifts)?;
+            lifted += lifts.into_iter().map(i64::from).sum::<i64>();
+        }
+        a = Operand::disposable(even);
+    } else {
+        a = given.reborrow();
+    }
+    let (factors, method) = match triangle {
         Some(triangle) => (Factors::of_triangle(cx, triangle, a.view())?, Method::Substitution),
         None => {
             eliminated = Elimination::Lu.in_range(cx, a.reborrow())?;
             (eliminated.factors(Some(a.view())), Method::Lu)
         }
     };
-    let (found, rcond) = (factors.determinant_in(cx)?, Some(factors.rcond_in(cx)?));
+    let (found, rcond) =
+        (factors.determinant_in(cx)?.times_power_of_two(-lifted), Some(factors.rcond_in(cx)?));
     let (used_device, seconds) = (factors.used_device, start.elapsed().as_secs_f64());
     let report = Report { method, used_device, seconds, rcond, ..Report::default() };
     // A triangle's has all its digits, whatever the condition.

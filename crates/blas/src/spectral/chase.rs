@@ -108,7 +108,9 @@ impl Engine<'_> {
         Ok((squares(band.to_host(self.queue)?, 2) / before - 1.0).abs() < 1e-4)
     }
 
-    /// Multiplies the kept reflectors of a pass of sweeps out into blocks.
+    /// Multiplies the kept reflectors of a pass of sweeps out into square blocks, which lie side by side and transposed.
+    ///
+    /// With blocks of order `2 g`, a pass has `g` sweeps, and block `i` has their steps from `i g` rows below the first.
     pub fn gather_reflectors<T: Scalar>(
         &self,
         kept: MatRef<T>,

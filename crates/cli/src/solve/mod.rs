@@ -11,7 +11,7 @@ mod summary;
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use tephrite::{Context, Error, Matrix, Scalar, SolveOptions, blas};
+use tephrite::{Context, Error, Inertia, Ldl, Matrix, Scalar, SolveOptions, Symmetry, Triangle, blas};
 use tephrite_io::{AnyMatrix, Reader};
 
 use crate::console;
@@ -110,6 +110,13 @@ fn solve<T: Scalar>(cx: &Context, a: AnyMatrix, b: Option<AnyMatrix>, arguments:
         Error::NotHermitian { .. } => {
             input.blame(Failure::new(Cause::Unsolvable, format_args!("{error}; use --method lu")))
         }
+        Error::Singular { .. } if arguments.method == Method::Ldl => match inertia_of(cx, &a) {
+            Some(Inertia { positive, negative, zero }) => input.blame(Failure::new(
+                Cause::Unsolvable,
+                format_args!("{error}; its inertia is {positive} positive, {negative} negative, {zero} zero"),
+            )),
+            None => input.blame(error),
+        },
         _ => input.blame(error),
     })?;
     warn_of(&report.doubts);
@@ -118,6 +125,11 @@ fn solve<T: Scalar>(cx: &Context, a: AnyMatrix, b: Option<AnyMatrix>, arguments:
     let summary = Summary::new(a.shape(), Shown { matrix: x, output: output.as_deref() }, effort, report);
     console::print(&input.with_labels(summary), settings.json)?;
     settings.write_trace(settings.take_trace(cx)?)
+}
+
+fn inertia_of<T: Scalar>(cx: &Context, a: &Matrix<T>) -> Option<Inertia> {
+    tephrite_solvers::ensure_hermitian(a.view()).ok()?;
+    Ldl::factor(cx, Symmetry::Hermitian, Triangle::Lower, a, &Default::default()).ok()?.inertia()
 }
 
 fn row_sums<T: Scalar>(a: &Matrix<T>) -> Result<Matrix<T>> {

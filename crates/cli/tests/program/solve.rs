@@ -143,7 +143,9 @@ fn a_closed_pipe_changes_neither_the_result_nor_the_exit_code() {
 
 #[test]
 fn ldl_reports_the_inertia() {
-    let folder = Folder::with(&[("a.csv", "0,2,1\n2,0,1\n1,1,0"), ("skew.csv", "1,2\n3,1")]);
+    let folder =
+        Folder::with(&[("a.csv", "0,2,1\n2,0,1\n1,1,0"), ("skew.csv", "1,2\n3,1"), ("flat.csv", "1,1\n1,1")]);
+    folder.run("solve flat.csv --method ldl").assert_fails(1, "1 positive, 0 negative, 1 zero");
     let run = folder.run("solve a.csv --method ldl -o x.npy");
     assert!(run.output().contains("inertia   1 positive, 2 negative, 0 zero"), "{}", run.stdout);
     folder.assert_column("x.npy", &[1.0; 3]);

@@ -30,7 +30,7 @@ impl Content {
         let (mut head, mut bytes) = (Vec::new(), 0);
         while head.len() < FEWEST_HEAD_LINES || (head.len() < HEAD_LINES && bytes < HEAD_BYTES) {
             let Some((number, text)) = self.lines.next()? else { break };
-            if let Some(text) = self.comments.strip(text).map_err(|error| error.at_line(number))? {
+            if let Some(text) = self.comments.strip(number, text).map_err(|error| error.at_line(number))? {
                 bytes += text.len();
                 head.push(Line { number, text: text.to_owned() });
             }
@@ -48,13 +48,18 @@ impl Content {
     }
 
     /// Visits the lines after the head.
-    pub fn for_each(mut self, mut visit: impl FnMut(u64, &str) -> Result<()>) -> Result<()> {
+    pub fn for_each(&mut self, mut visit: impl FnMut(u64, &str) -> Result<()>) -> Result<()> {
         while let Some((number, text)) = self.lines.next()? {
-            if let Some(text) = self.comments.strip(text).map_err(|error| error.at_line(number))? {
+            if let Some(text) = self.comments.strip(number, text).map_err(|error| error.at_line(number))? {
                 visit(number, text)?;
             }
         }
         Ok(())
+    }
+
+    /// The first row of empty cells below this line that has more content after it.
+    pub fn gap_below(&self, line: u64) -> Option<u64> {
+        self.comments.gaps.iter().copied().find(|&gap| gap > line)
     }
 }
 
@@ -83,11 +88,14 @@ fn join_wrapped_cells(head: &mut Vec<Line>) {
 struct Comments {
     octave_variable_seen: bool,
     after_name: bool,
+    /// The first row of empty cells since the last content, and those that content has followed.
+    empty_row: Option<u64>,
+    gaps: Vec<u64>,
 }
 
 impl Comments {
     /// The line without its comment, unless only blanks and separators remain.
-    fn strip<'a>(&mut self, text: &'a str) -> Result<Option<&'a str>> {
+    fn strip<'a>(&mut self, number: u64, text: &'a str) -> Result<Option<&'a str>> {
         let trimmed = text.trim();
         if is_comment(trimmed) {
             return self.refuse_other_formats(trimmed).map(|()| None);
@@ -95,8 +103,10 @@ impl Comments {
         // pandas writes the missing value of a single column as "".
         let is_bare = trimmed.chars().all(|c| c.is_whitespace() || matches!(c, ',' | ';' | '"' | '\u{1a}'));
         if is_bare && trimmed != "\"\"" {
+            self.empty_row = self.empty_row.or(trimmed.contains([',', ';']).then_some(number));
             return Ok(None);
         }
+        self.gaps.extend(self.empty_row.take());
         let remark = memchr::memchr(b'#', text.as_bytes()).filter(|&at| {
             text[at..].starts_with("# ") && text[..at].trim_end().ends_with(|c: char| c.is_ascii_digit())
         });

@@ -60,7 +60,13 @@ pub(crate) fn read(
     let mut values = rows.finish()?;
     head.settle_header(&mut values)?;
     findings.labels = head.settle_labels(&mut values);
-    findings.caution = if findings.labels.is_empty() { two_columns } else { totals };
+    // With any number of rows allowed, no shape shows that one was left out.
+    let gap = body.first().and_then(|first| content.gap_below(first.number));
+    let gap = gap.filter(|_| options.expected_shape == ExpectedShape::Any).map(|line| {
+        format!("line {line} has only empty cells, so the rows below it move up; those of B must too")
+    });
+    let remark = if findings.labels.is_empty() { two_columns } else { totals };
+    findings.caution = remark.into_iter().chain(gap).reduce(|one, other| format!("{one}; {other}"));
 
     let further_copies = values.bytes() as u128 * (options.copies - 1) as u128;
     memory::ensure_room(further_copies, "copying the matrix")?;

@@ -77,7 +77,7 @@ impl<'a> Rows<'a> {
                     matches!(cell, "i" | "j")
                         || (Kind::of(cell) == Kind::Damaged && !self.head.headers.is_empty())
                 };
-                if ["total", "totals", "grand total", "sum", "all"]
+                if ["total", "totals", "grand total", "sum", "all", "mean", "average"]
                     .iter()
                     .any(|word| cell.eq_ignore_ascii_case(word))
                 {
