@@ -180,8 +180,10 @@ KERNEL(THREADS) batched_eigen(MATRICES(given), __global Real *values_buffer, con
   for (int i = 0; i < order; i++) largest = fmax(largest, shared.diagonal[i]);
   const bool is_finite = isfinite(largest);
   const int exponent = is_finite && largest > 0 ? ilogb(largest) : 0;
+  // The whole power may lie outside the range.
+  const Real some = ldexp((Real)1, -exponent / 2), rest = ldexp((Real)1, exponent / 2 - exponent);
   for (int col = 0; has_row && col <= row; col++) {
-    const T entry = is_finite ? ldexp(conjugate_if(part != LOWER, AT(lower, row, col)), -exponent) : ZERO;
+    const T entry = is_finite ? conjugate_if(part != LOWER, AT(lower, row, col)) * some * rest : ZERO;
     AT(a, row, col) = entry;
     AT(a, col, row) = col < row ? conjugate(entry) : from_real(real_part(entry));
   }

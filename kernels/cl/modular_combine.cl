@@ -29,7 +29,7 @@ INLINE Real real_of(const uint digits[DIGITS], int unit) {
   }
 #else
   const bool is_negative = (long)low < 0;
-  if (is_negative) low = -low;
+  low = abs((long)low);
 #endif
   const int up = clz(low);
   const Bits mantissa = ((Bits)(low << up >> (62 - FRACTION)) + 1) / 2;

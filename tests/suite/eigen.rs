@@ -107,8 +107,14 @@ fn nvidia_takes_sweeps_in_several_launches_within_five_copies() {
     let a = indefinite::<f64>(ORDER, 1);
     for (wanted, copies) in [(Wanted::VALUES, 2), (Wanted::VECTORS, 5)] {
         let cx = Context::new(&device_options()).unwrap();
-        Eigen::factor(&cx, &wanted, Triangle::Lower, &a, &Default::default()).unwrap();
-        assert!(cx.peak_device_bytes() <= (copies * ORDER * ORDER * 8) as u64, "{}", cx.peak_device_bytes());
+        let (there, native) = (
+            DeviceMatrix::copy_of(&cx, &a).unwrap(),
+            Options::default().products(tephrite::Products::Native),
+        );
+        let before = cx.peak_device_bytes();
+        Eigen::factor(&cx, &wanted, Triangle::Lower, &there, &native).unwrap();
+        let held = cx.peak_device_bytes() - before;
+        assert!(held <= (copies * ORDER * ORDER * 8) as u64, "{held}");
     }
     ways().take(3).for_each(|(cx, options)| drop(check(cx, &options, Triangle::Upper, &a)));
 }

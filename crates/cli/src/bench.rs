@@ -187,7 +187,7 @@ fn measure(
     let Timing { runs, seconds } =
         Timing::of(workload.as_mut(), cx, repeats, || settings.take_trace(cx).map(drop))?;
     *timeline = settings.take_trace(cx)?;
-    let emulated_share = tally.stop(cx.queue())?;
+    let (emulated_share, peak_device_bytes) = (tally.stop(cx.queue())?, cx.peak_device_bytes());
     let (check, (rate, rate_unit)) = (workload.check()?, workload.work().rate(row.element, seconds));
     let worker = if check.went_to_host { &Context::host() } else { cx };
     Ok(Measurement {
@@ -206,7 +206,7 @@ fn measure(
         rate_unit,
         residual: check.residual,
         passed: check.passed,
-        peak_device_bytes: cx.peak_device_bytes(),
+        peak_device_bytes,
         emulated_share,
         mixed: check.mixed.map(Route::from),
     })

@@ -30,7 +30,7 @@ struct Arguments {
     verbose: bool,
 }
 
-const EXIT_CODES: &str = "Exit codes: 1 singular, not Hermitian, not positive definite or not converged, 2 bad input, 3 device failure.";
+const EXIT_CODES: &str = "Exit codes: 1 singular, not Hermitian, not positive definite, not converged or no result, 2 bad input, 3 device failure.";
 
 #[derive(Subcommand)]
 enum Command {

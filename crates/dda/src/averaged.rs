@@ -28,6 +28,8 @@ pub(crate) fn scattering(solvers: Solvers, survey: &Survey, rule: &Averaging) ->
     let mut sums = Sums { solvers, far_field, turns: turns.len(), extinctions: Vec::new() };
 
     let (values, error) = if sums.solvers.in_use == Solver::Fft {
+        let turns = survey.materials_turn && sums.solvers.system.voxels.quarter_turn().is_some();
+        let rule = if turns { &rule.of_one_quarter() } else { rule };
         let estimate = rule.refine(true, |frames| {
             sums.over(&frames.iter().map(|&frame| (frame, 1.0 / frames.len() as f64)).collect::<Vec<_>>())
         })?;

@@ -42,6 +42,12 @@ impl Averaging {
         self
     }
 
+    /// The same rule for a particle that a quarter turn about z leaves as it is. In the whole circle, its first four
+    /// angles gamma would be alike, and their agreement would pass for convergence.
+    pub(crate) fn of_one_quarter(&self) -> Self {
+        Self { gamma: self.gamma.first_quarter(), ..*self }
+    }
+
     /// The angles alpha. They need no solutions of their own.
     pub(crate) fn turns(&self) -> Vec<Node> {
         self.alpha.nodes()

@@ -207,7 +207,7 @@ impl Problem {
             ensure!(index.norm() < 1e100, "the refractive index {index} is out of range");
             ensure!(
                 index * index != Complex64::ONE,
-                "a refractive index of 1 is the medium's: leave those voxels out"
+                "a refractive index of 1 is the medium's: leave those voxels out, or give 1.00001"
             );
         }
         if let Some(Size::Extent(size) | Size::EquivalentRadius(size)) = self.size {

@@ -107,6 +107,16 @@ impl Rule {
         if self.tolerance > 0.0 { Self { stages: self.stages.min(self.least_stages), ..self } } else { self }
     }
 
+    /// The nodes in the first quarter of a periodic rule round the circle, if it has several there. Else all of it.
+    pub fn first_quarter(self) -> Self {
+        let is_circle = self.is_periodic && self.ends_are_equivalent && self.max - self.min == 360.0;
+        if is_circle && self.stages > 2 {
+            Self { max: self.min + 90.0, stages: self.stages - 2, ..self }
+        } else {
+            self
+        }
+    }
+
     /// Goes from stage to stage. `mean_at` gives the plain mean over some angles.
     pub fn refine(
         self,

@@ -18,6 +18,8 @@ pub(crate) struct Survey<'a> {
     pub is_symmetric: bool,
     /// Whether it does so if the voxels allow.
     pub may_turn: bool,
+    /// Whether each material is alike along the lattice's x and y.
+    pub materials_turn: bool,
 }
 
 impl<'a> Survey<'a> {
@@ -44,6 +46,7 @@ impl<'a> Survey<'a> {
             };
             (0..count).map(|step| 180.0 * step as f64 / steps as f64).collect()
         };
+        let materials_turn = problem.indices.iter().take(grid.domains()).all(|[x, y, _]| x == y);
         let particle = match &problem.orientation {
             &Orientation::Fixed(angles) => Frame::new(angles),
             Orientation::Average(rule) => {
@@ -56,6 +59,7 @@ impl<'a> Survey<'a> {
                     plane,
                     is_symmetric: false,
                     may_turn: false,
+                    materials_turn,
                 });
             }
         };
@@ -64,7 +68,7 @@ impl<'a> Survey<'a> {
         let frame = particle.holding(incidence);
         let mut of_setting =
             Symmetries::ALL.keeping(frame.direction).keeping(particle.vector(problem.beam_centre));
-        of_setting.quarter_turn &= problem.indices.iter().take(grid.domains()).all(|[x, y, _]| x == y);
+        of_setting.quarter_turn &= materials_turn;
         let taken = match problem.symmetry {
             Symmetry::Auto => grid.symmetries().shared_with(of_setting),
             Symmetry::Ignore => Symmetries::NONE,
@@ -85,6 +89,7 @@ impl<'a> Survey<'a> {
             plane,
             is_symmetric,
             may_turn: is_symmetric && of_setting.quarter_turn,
+            materials_turn,
         })
     }
 

@@ -23,7 +23,7 @@ fn an_iteration_stops_at_the_first_stage_that_suffices() {
     assert_near(early.unpolarized.c_ext / whole.unpolarized.c_ext, 1.0, 1e-3);
 
     // What it has found is the result of the rule that ends there.
-    let coarse = cube.orientation(average([(0, 360, 5), (0, 180, 2), (0, 360, 2)]));
+    let coarse = cube.orientation(average([(0, 360, 5), (0, 180, 2), (0, 360, 4)]));
     let coarse = converged(
         &Context::host(),
         &coarse.polarizability(Polarizability::RadiativeReaction).theta_steps(2),
@@ -45,4 +45,13 @@ fn the_estimate_covers_the_error_of_a_particle_that_needs_more() {
     assert!((30..484).contains(&early.solutions) && early.mueller.is_empty(), "{}", early.solutions);
     assert!(early.averaging_error < Some(2e-2));
     assert_near(early.unpolarized.c_ext / whole.unpolarized.c_ext, 1.0, early.averaging_error.unwrap());
+}
+
+#[test]
+fn a_quarter_turn_does_not_pass_for_convergence() {
+    let cube = Problem::new(Shape::Box { y: 1.0, z: 1.0 }).grid(3).size(Size::Extent(3.0));
+    let problem = averaged(&cube, Averaging::default()).plane(Plane::Omitted);
+    let early = converged(device(), &problem, &exactly(Solver::Fft));
+    let whole = converged(&Context::host(), &problem, &exactly(Solver::Dense));
+    assert_near(early.unpolarized.c_ext / whole.unpolarized.c_ext, 1.0, 1e-3);
 }

@@ -10,7 +10,7 @@ mod stages;
 use std::ops::Range;
 
 use tephrite_core::internal::*;
-use tephrite_core::{Buffer, Error, Matrix, Products, Result, Scalar, Triangle};
+use tephrite_core::{Buffer, Error, Matrix, Products, Result, Scalar, Triangle, notice};
 
 use self::layout::{Layout, MOST_DEPTH, TILE, Tiles};
 use self::stages::{Multipliers, Stages};
@@ -75,7 +75,11 @@ impl Emulation {
         let Some(multipliers) = Self::multipliers::<T>(engine) else { return Ok(None) };
         // A factorization has two at once: for its updates, and for its panels.
         let bytes = engine.gpu.most_workspace_bytes().min(engine.queue.room() as usize) / 2;
-        Self::with::<T>(engine, multipliers, (shape, depth.min(MOST_DEPTH)), bytes / 4)
+        let emulation = Self::with::<T>(engine, multipliers, (shape, depth.min(MOST_DEPTH)), bytes / 4)?;
+        if emulation.is_none() && engine.products == Products::Emulated {
+            notice!("some products are not emulated, as there is no room for even the smallest workspace");
+        }
+        Ok(emulation)
     }
 
     /// The fastest that pass their self-check.
