@@ -149,7 +149,8 @@ impl LookAhead {
 
     /// The blocks of a slab of this shape. None is wider than the one before, or than its buffer.
     pub fn steps<T: Scalar>(&self, (rows, cols): (usize, usize), origin: usize) -> Vec<Step> {
-        let width_at = |col: usize| self.width::<T>(rows - origin - col, cols.min(rows - origin) - col);
+        let count = cols.min(rows - origin);
+        let width_at = |col: usize| self.width::<T>(rows - origin - col, count - col);
         let (mut steps, mut cols) = (Vec::new(), 0..width_at(0).min(self.widths[0]));
         while !cols.is_empty() {
             let next = cols.end..cols.end + width_at(cols.end).min(cols.len()).min(self.widths[1]);
@@ -157,6 +158,7 @@ impl LookAhead {
             steps.push(Step { index: steps.len(), cols, rows, next_width: next.len() });
             cols = next;
         }
+        assert_eq!(cols.end, count, "the second buffer has no room for a block");
         steps
     }
 
