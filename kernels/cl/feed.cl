@@ -4,7 +4,8 @@
 // Each of THREADS threads copies pieces of WIDTH elements, which are 8 or 16 aligned bytes. A piece may reach past the
 // edge along the tile, which only affects sums that are not stored.
 
-#define DEPTH (128 / ELEMENT_BYTES)
+// LINE_BYTES is 128, or 64 where local memory ends at 48 KB.
+#define DEPTH (LINE_BYTES / ELEMENT_BYTES)
 #define STAGE ((TILE_M + TILE_N) * DEPTH)
 
 // An operand, seen as (tile direction) x (depth). Its lines are the runs of elements that are adjacent in memory.

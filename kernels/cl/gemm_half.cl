@@ -34,6 +34,7 @@ typedef half Result;
 // Where a chunk lies in a stage. Longer lines are cut into pieces of LINE, and the exclusive or gives the eight that are
 // read together different banks.
 INLINE int place_of_chunk(Operand x, uint line, uint chunk) {
+  if (DEPTH < LINE && x.along_depth) return x.start + line * DEPTH + (chunk ^ line / 2 % 4) * PER_CHUNK;
   return x.start + (chunk / 8 * DEPTH + line) * LINE + (chunk % 8 ^ line % 8) * PER_CHUNK;
 }
 INLINE int place(Operand x, int line, int along) { return place_of_chunk(x, line, (uint)along / PER_CHUNK); }
@@ -67,7 +68,9 @@ INLINE void multiply_slices(__local T *ring, Feed *a_feed, Feed *b_feed, int k, 
   TAKE_SUMS("+f", sum);
 }
 #else
-#define AHEAD (STAGES - 1)
+// A short slice's place is refilled as soon as it has been read, and a long one's during the next slice.
+#define IS_SHORT (DEPTH < LINE)
+#define AHEAD (IS_SHORT ? STAGES : STAGES - 1)
 
 INLINE void multiply_fragments(float sum[4], uint4 a, uint2 b) { MULTIPLY_HALVES(OPERAND_TYPE, sum, a, b); }
 
@@ -84,7 +87,7 @@ INLINE void read_squares(Operand x, __local const T *stage, int first, int step,
 
 INLINE void multiply_slices(__local T *ring, Feed *a_feed, Feed *b_feed, int k, float sums[FRAGMENTS_N][FRAGMENTS_M][4]) {
   uint4 x[2][4], y[2][4];
-  AWAIT_COPIES(STAGES - 2);
+  AWAIT_COPIES(AHEAD - 1);
   barrier(CLK_LOCAL_MEM_FENCE);
   read_squares(A_OPERAND, ring, warp_row(), 0, true, x[0]);
   read_squares(B_OPERAND, ring, warp_col(), 0, false, y[0]);
@@ -93,7 +96,7 @@ INLINE void multiply_slices(__local T *ring, Feed *a_feed, Feed *b_feed, int k, 
     UNROLL for (int step = 0; step < STEPS; step++) {
       // The last step reads ahead into the next slice.
       if (step == STEPS - 1) {
-        commit_copies();
+        if (!IS_SHORT) commit_copies();
         AWAIT_COPIES(STAGES - 2);
         barrier(CLK_LOCAL_MEM_FENCE);
         free_stage = stage;
@@ -103,8 +106,10 @@ INLINE void multiply_slices(__local T *ring, Feed *a_feed, Feed *b_feed, int k, 
       read_squares(B_OPERAND, ring + stage * STAGE, warp_col(), (step + 1) % STEPS, false, y[(step + 1) % 2]);
       UNROLL for (int j = 0; j < 4; j++) {
         UNROLL for (int i = 0; i < 8; i++) multiply_fragments(sums[j][i], y[step % 2][j], i % 2 ? x[step % 2][i / 2].hi : x[step % 2][i / 2].lo);
-        if (step < STEPS - 1 && j == 0) copy_share(A_OPERAND, a_feed, ring + free_stage * STAGE, left - AHEAD * DEPTH, step, STEPS - 1);
-        if (step < STEPS - 1 && j == 2) copy_share(B_OPERAND, b_feed, ring + free_stage * STAGE, left - AHEAD * DEPTH, step, STEPS - 1);
+        __local T *refill = ring + free_stage * STAGE;
+        if (IS_SHORT && step == STEPS - 1 && j == 0) copy_slice(a_feed, b_feed, refill, left - AHEAD * DEPTH);
+        if (!IS_SHORT && step < STEPS - 1 && j == 0) copy_share(A_OPERAND, a_feed, refill, left - AHEAD * DEPTH, step, STEPS - 1);
+        if (!IS_SHORT && step < STEPS - 1 && j == 2) copy_share(B_OPERAND, b_feed, refill, left - AHEAD * DEPTH, step, STEPS - 1);
       }
     }
   }

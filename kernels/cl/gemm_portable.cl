@@ -7,6 +7,21 @@
 #define PER_M (TILE_M / THREADS_M)
 #define PER_N (TILE_N / THREADS_N)
 #define FETCHES(tile) ((tile) * DEPTH / THREADS)
+#ifndef PAIR
+#define PAIR (THREADS_N > 1 ? 2 : 1)
+#endif
+#ifndef FETCH_AT
+#define FETCH_AT (DEPTH / 8)
+#endif
+#ifndef DEPOSIT_AT
+#define DEPOSIT_AT (BUFFERS == 1 ? DEPTH - 1 : DEPTH - 1 - DEPTH / 8)
+#endif
+#ifndef CARRY
+#define CARRY 1
+#endif
+#ifndef WHOLLY
+#define WHOLLY 1
+#endif
 // The padding spreads a slice's depths over the banks.
 #define LINE(tile) ((tile) / PER_CHUNK + 1)
 
@@ -63,6 +78,11 @@ INLINE void read_line(__local const Chunk *line, int threads, T *values, int cou
   }
 }
 
+INLINE void add_products(T sum[PER_M][PER_N], const T *x, const T *y) {
+  UNROLL for (int j = 0; j < PER_N; j++)
+    UNROLL for (int i = 0; i < PER_M; i++) sum[i][j] = add_product(sum[i][j], x[i], y[j]);
+}
+
 // With beta = 0, C is not read.
 INLINE void update_entry(Matrix c, int row, int col, int part, T alpha, T product, T beta) {
   if (row >= c.rows || col >= c.cols || !in_part(part, row, col)) return;
@@ -75,9 +95,10 @@ KERNEL(THREADS) gemm_portable(GEMM_ARGUMENTS) {
   OPEN_OPERANDS;
   OPEN_TICKETS;
   if (HAS_NO_WORK) return;
-  // Neighbouring threads form blocks 8 high, which read fewer distinct chunks than a column of threads would.
+  // Neighbouring threads form blocks 8 high, which read fewer distinct chunks than a column of threads would. Within
+  // four neighbours each chunk is read twice, which lets NVIDIA's local memory serve twice as many at once.
   const int id = get_local_id(0), block = id / (8 * THREADS_N);
-  const int thread_m = block * 8 + id % 8, thread_n = id / 8 % THREADS_N;
+  const int thread_m = block * 8 + id / PAIR % 8, thread_n = id / (8 * PAIR) * PAIR % THREADS_N + id % PAIR;
 
   Tile tile = announce(tickets, joining ? draw(tickets) : (int)get_group_id(0) - member * first_drawn, c, part);
   while (tile.row >= 0) {
@@ -91,24 +112,34 @@ KERNEL(THREADS) gemm_portable(GEMM_ARGUMENTS) {
 
     fetch(&a_feed, a_held, FETCHES(TILE_M), a.cols, false);
     fetch(&b_feed, b_held, FETCHES(TILE_N), a.cols, false);
+    deposit(&a_feed, a_held, TILE_M, a.conjugated, a_slices[0]);
+    deposit(&b_feed, b_held, TILE_N, b.conjugated, b_slices[0]);
+    // Products lag one step behind reads, so a thread has work at hand when it leaves the barrier.
+    T x[PER_M] = {ZERO}, y[PER_N] = {ZERO};
     for (int left = a.cols, buffer = 0; left > 0; buffer = (buffer + 1) % BUFFERS) {
-      deposit(&a_feed, a_held, TILE_M, a.conjugated, a_slices[buffer]);
-      deposit(&b_feed, b_held, TILE_N, b.conjugated, b_slices[buffer]);
       barrier(CLK_LOCAL_MEM_FENCE);
       left -= DEPTH;
-      fetch(&a_feed, a_held, FETCHES(TILE_M), left, full_tile && left >= DEPTH);
-      fetch(&b_feed, b_held, FETCHES(TILE_N), left, full_tile && left >= DEPTH);
       UNROLL for (int depth = 0; depth < DEPTH; depth++) {
-        T x[PER_M], y[PER_N];
+        if (depth == FETCH_AT) {
+          fetch(&a_feed, a_held, FETCHES(TILE_M), left, WHOLLY && full_tile && left >= DEPTH);
+          fetch(&b_feed, b_held, FETCHES(TILE_N), left, WHOLLY && full_tile && left >= DEPTH);
+        }
+        if (CARRY) add_products(sum, x, y);
         read_line(a_slices[buffer] + depth * LINE(TILE_M) + thread_m, THREADS_M, x, PER_M);
         read_line(b_slices[buffer] + depth * LINE(TILE_N) + thread_n, THREADS_N, y, PER_N);
-        UNROLL for (int j = 0; j < PER_N; j++)
-          UNROLL for (int i = 0; i < PER_M; i++) sum[i][j] = add_product(sum[i][j], x[i], y[j]);
+        if (!CARRY) add_products(sum, x, y);
+        if (BUFFERS == 2 && depth == DEPOSIT_AT) {
+          deposit(&a_feed, a_held, TILE_M, a.conjugated, a_slices[(buffer + 1) % BUFFERS]);
+          deposit(&b_feed, b_held, TILE_N, b.conjugated, b_slices[(buffer + 1) % BUFFERS]);
+        }
       }
 #if BUFFERS == 1
       barrier(CLK_LOCAL_MEM_FENCE);
+      deposit(&a_feed, a_held, TILE_M, a.conjugated, a_slices[0]);
+      deposit(&b_feed, b_held, TILE_N, b.conjugated, b_slices[0]);
 #endif
     }
+    if (CARRY) add_products(sum, x, y);
 
     if (is_interior(tile, c, part) && !is_zero(beta)) {
       // Reading a column's entries before writing any keeps several reads in flight.

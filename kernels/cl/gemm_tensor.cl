@@ -1,6 +1,7 @@
-// C = alpha A B + beta C on the FP64 tensor cores of compute capability 9.0. C is column-major, and k is positive.
+// C = alpha A B + beta C on the FP64 tensor cores of compute capability 8.0 and later. C is column-major, and k is positive.
 //
-// Each warp computes WARP_M x WARP_N entries of a tile. A slice of `feed.cl` is STEPS fragments deep.
+// Each warp computes WARP_M x WARP_N entries of a tile. A slice of `feed.cl` is STEPS fragments deep. With WIDE, one
+// instruction of `sm90.cl` multiplies two fragments, and otherwise four of `sm80.cl` do.
 //
 // Real: a lane takes rows 2g, 2g + 1 and depths 2t, 2t + 1 in place of the instruction's g, g + 8 and t, t + 4, so
 // that two 16-byte reads fill a fragment of A in either layout.
@@ -8,7 +9,9 @@
 // of depth t. An entry x + iy of A thus acts as the real block [x -y; y x].
 
 #define WARPS_M (TILE_M / WARP_M)
-#define STEPS 2
+#define STEPS (LINE_BYTES / 64)
+// The slices that a tile starts with. A short slice's place is refilled as soon as it has been read.
+#define AHEAD (STEPS == 1 ? STAGES : STAGES - 1)
 #define READ_AHEAD (FRAGMENTS_M == 2 && !COMPLEX ? FRAGMENTS_N : 1)
 #define FRAGMENT_M (COMPLEX ? 8 : 16)
 #define FRAGMENTS_M (WARP_M / FRAGMENT_M)
@@ -18,6 +21,8 @@
 INLINE int place(Operand x, int line, int along) {
   const int swizzle = COMPLEX ? (x.along_depth ? (line & 1) * 4 : (line & 3) * 2)
                               : (x.along_depth ? (x.start ? (line & 1) * 8 : (line & 2) * 4) : (line & 6) * 2);
+  // Two short lines fill the banks, so only lines that are read two apart need to change places.
+  if (STEPS == 1 && x.along_depth) return x.start + (COMPLEX || x.start ? line : line ^ (line >> 1 & 1)) * DEPTH + along;
   return x.start + line * line_length(x) + (along ^ swizzle);
 }
 
@@ -52,7 +57,7 @@ INLINE double4 read_a(__local const T *stage, int first, int i, int step, Signs 
   const int row = first + 2 * lane_g(), depth = 8 * step + 2 * lane_t();
   const double2 p = read_chunk(A_OPERAND, stage, row, 16 * i, depth);
   const double2 q = read_chunk(A_OPERAND, stage, row + A_ALONG_DEPTH, 16 * i, depth + !A_ALONG_DEPTH);
-  return A_ALONG_DEPTH ? as_double4(as_int8((double4)(p.x, q.x, p.y, q.y)) ^ signs.x) : (double4)(p, q);
+  return A_ALONG_DEPTH ? as_double4(as_int8((double4)(p.x, q.x, p.y, q.y)) ^ (WIDE ? signs.x : 0)) : (double4)(p, q);
 }
 
 INLINE void read_b(__local const T *stage, int first, int step, double2 *fragments) {
@@ -66,6 +71,18 @@ INLINE void read_b(__local const T *stage, int first, int step, double2 *fragmen
 
 INLINE int result_row(int i) { return 16 * i + 2 * lane_g(); }
 #endif
+
+INLINE void multiply_row(double sums[FRAGMENTS_N][4], double4 a, const double2 *b) {
+#if WIDE
+  UNROLL for (int j = 0; j < FRAGMENTS_N; j++) multiply_doubles(sums[j], a, b[j]);
+#else
+  UNROLL for (int late = 0; late < 2; late++)
+    UNROLL for (int j = 0; j < FRAGMENTS_N; j++) {
+      MULTIPLY_8_BY_8(sums[j], late ? a.z : a.x, late ? b[j].y : b[j].x);
+      MULTIPLY_8_BY_8(sums[j] + 2, late ? a.w : a.y, late ? b[j].y : b[j].x);
+    }
+#endif
+}
 
 // A lane's results in fragment (i, j) are one chunk in each of two columns, e = 0 and 1.
 INLINE int result_col(int j, int e) { return 8 * j + 2 * lane_t() + e; }
@@ -149,7 +166,7 @@ KERNEL(THREADS) gemm_tensor(GEMM_ARGUMENTS) {
   if (tile.row < 0) return;
   Feed a_feed = start_feed(A_OPERAND, a, tile.row), b_feed = start_feed(B_OPERAND, transposed(b), tile.col);
   int stage = 0, free_stage = STAGES - 1;
-  fill_ring(&a_feed, &b_feed, ring, stage, STAGES - 1, k);
+  fill_ring(&a_feed, &b_feed, ring, stage, AHEAD, k);
 
   while (tile.row >= 0) {
     const int next_ticket = draw(tickets);
@@ -160,7 +177,7 @@ KERNEL(THREADS) gemm_tensor(GEMM_ARGUMENTS) {
 
     double4 a_fragment[2];
     double2 b_fragments[2][FRAGMENTS_N];
-    AWAIT_COPIES(STAGES - 2);
+    AWAIT_COPIES(AHEAD - 1);
     barrier(CLK_LOCAL_MEM_FENCE);
     a_fragment[0] = read_a(ring + stage * STAGE, warp_row, 0, 0, signs);
     read_b(ring + stage * STAGE, warp_col, 0, b_fragments[0]);
@@ -169,7 +186,21 @@ KERNEL(THREADS) gemm_tensor(GEMM_ARGUMENTS) {
     int until_prefetch = is_zero(beta) ? -1 : max((k - 1) / DEPTH - 4 - (int)(get_group_id(0) % 16), 0);
     ROLLED for (int left = k; left > 0; left -= DEPTH) {
       if (until_prefetch-- == 0) prefetch_tile(c, (Tile){opaque(tile.row), opaque(tile.col)});
-      __local const T *current = ring + stage * STAGE;
+      __local T *current = ring + stage * STAGE;
+#if STEPS == 1
+      stage = next_stage(stage);
+      UNROLL for (int i = 0; i < FRAGMENTS_M - 1; i++) {
+        a_fragment[(i + 1) % 2] = read_a(current, warp_row, i + 1, 0, signs);
+        multiply_row(sum[i], a_fragment[i % 2], b_fragments[0]);
+      }
+      AWAIT_COPIES(STAGES - 2);
+      barrier(CLK_LOCAL_MEM_FENCE);
+      a_fragment[0] = read_a(ring + stage * STAGE, warp_row, 0, 0, signs);
+      read_b(ring + stage * STAGE, warp_col, 0, b_fragments[1]);
+      copy_slice(&a_feed, &b_feed, current, left - STAGES * DEPTH);
+      multiply_row(sum[FRAGMENTS_M - 1], a_fragment[1], b_fragments[0]);
+      UNROLL for (int j = 0; j < FRAGMENTS_N; j++) b_fragments[0][j] = b_fragments[1][j];
+#else
       __local T *refill = ring + free_stage * STAGE;
       free_stage = stage;
       stage = next_stage(stage);
@@ -184,14 +215,14 @@ KERNEL(THREADS) gemm_tensor(GEMM_ARGUMENTS) {
         a_fragment[(unit + 1) % 2] = i + 1 < FRAGMENTS_M ? read_a(current, warp_row, i + 1, step, signs)
                                                          : read_a(following, warp_row, 0, (step + 1) % STEPS, signs);
         if (i == FRAGMENTS_M - 2) read_b(following, warp_col, (step + 1) % STEPS, b_fragments[(step + 1) % 2]);
-        UNROLL for (int j = 0; j < FRAGMENTS_N; j++)
-          multiply_doubles(sum[i][j], a_fragment[unit % 2], b_fragments[step % 2][j]);
+        multiply_row(sum[i], a_fragment[unit % 2], b_fragments[step % 2]);
         if (unit >= 1) {
           copy_share(A_OPERAND, &a_feed, refill, left - (STAGES - 1) * DEPTH, unit - 1, shares);
           copy_share(B_OPERAND, &b_feed, refill, left - (STAGES - 1) * DEPTH, unit - 1, shares);
         }
       }
       commit_copies();
+#endif
     }
 
     // The next tile's first slices travel while this one is written.
@@ -201,7 +232,7 @@ KERNEL(THREADS) gemm_tensor(GEMM_ARGUMENTS) {
     if (tile.row >= 0) {
       a_feed = start_feed(A_OPERAND, a, tile.row);
       b_feed = start_feed(B_OPERAND, transposed(b), tile.col);
-      fill_ring(&a_feed, &b_feed, ring, stage, STAGES - 1, k);
+      fill_ring(&a_feed, &b_feed, ring, stage, AHEAD, k);
     }
     UNROLL for (int i = 0; i < FRAGMENTS_M; i++)
       UNROLL for (int j = 0; j < FRAGMENTS_N; j++)

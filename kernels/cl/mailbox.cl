@@ -1,25 +1,11 @@
-// How the work-groups of one NVIDIA launch pass rows to each other, and what they do if one never turns up.
+// How the work-groups of one NVIDIA launch pass rows to each other.
 //
 // Every 64-bit word holds 32 bits of data with a label: the column that it is for, and the row that it is from. A word
 // thus proves its own arrival, with no fence or flag. Columns use two sets of slots in turn.
-//
-// Nothing promises that work-groups run together, so waits are bounded, and one shared word holds the verdict.
-// Whoever first completes the exchanges commits: all that the others need has been sent. Whoever first loses patience
-// takes the work over, and the others, which have written nothing, leave.
 
 #define ROW_BITS 18
 #define NO_ROW ((1 << ROW_BITS) - 1)
 #define PAIRS ((int)(sizeof(T) + 7) / 8)
-#define UNDECIDED 0
-#define COMMITTED 1
-#define TAKEN_OVER_BY(group) (2 + (uint)(group))
-
-typedef struct {
-  __global ulong2 *slots;
-  volatile __global uint *verdict;
-  int patience;  // in polls
-  bool abandoned;
-} Mailbox;
 
 typedef struct {
   T value;
@@ -34,7 +20,7 @@ typedef union {
 INLINE uint stamp_of(int column) { return 1 + (uint)column % 8192; }
 
 INLINE __global ulong2 *slot_of(const Mailbox *mailbox, int column, int group, int entry) {
-  return mailbox->slots + ((group * 2 + column % 2) * WIDTH + entry) * PAIRS;
+  return (__global ulong2 *)mailbox->slots + ((group * 2 + column % 2) * WIDTH + entry) * PAIRS;
 }
 
 INLINE void post(const Mailbox *mailbox, int column, int entry, Letter letter) {
@@ -44,12 +30,6 @@ INLINE void post(const Mailbox *mailbox, int column, int entry, Letter letter) {
   UNROLL for (int i = 0; i < PAIRS; i++)
     store_pair(slot_of(mailbox, column, get_group_id(0), entry) + i,
                (ulong2)(label | content.words[2 * i], label | content.words[2 * i + 1]));
-}
-
-// Proposes a verdict, and returns the one that stands.
-INLINE uint settle(const Mailbox *mailbox, uint proposal) {
-  const uint earlier = atomic_cmpxchg(mailbox->verdict, UNDECIDED, proposal);
-  return earlier == UNDECIDED ? proposal : earlier;
 }
 
 // A warp waits for one letter in each lane. Once the exchange is abandoned, the letters are meaningless.
@@ -66,10 +46,7 @@ INLINE Letter receive(Mailbox *mailbox, int column, int group, int entry) {
       missing |= label >> ROW_BITS != stamp_of(column) || pair.y >> 32 != label;
     }
     if (!warp_ballot(missing) || mailbox->abandoned) break;
-    if (polls >= mailbox->patience || polls % 256 == 255) {
-      const uint verdict = settle(mailbox, polls >= mailbox->patience ? TAKEN_OVER_BY(get_group_id(0)) : UNDECIDED);
-      mailbox->abandoned = warp_ballot(verdict > COMMITTED);
-    }
+    if (is_time_to_ask(mailbox, polls)) mailbox->abandoned = warp_ballot(is_taken_over(mailbox, polls));
   }
   const Letter letter = {content.value, (label & NO_ROW) == NO_ROW ? INT_MAX : label & NO_ROW};
   return letter;

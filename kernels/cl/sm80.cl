@@ -42,7 +42,12 @@ INLINE uint4 read_matrices(__local const T *line, bool transposing) {
                    : "+f"(sum[0]), "+f"(sum[1]), "+f"(sum[2]), "+f"(sum[3]) \
                    : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "r"(b.x), "r"(b.y))
 
-// The same for 16 x 32 by 32 x 8 unsigned bytes.
+// One warp adds an 8 x 4 by 4 x 8 product of doubles. A lane holds A(g, t), B(t, g), and row g by columns 2t, 2t + 1.
+#define MULTIPLY_8_BY_8(sum, a, b) \
+  __asm__ volatile("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0,%1}, {%2}, {%3}, {%0,%1};" \
+                   : "+d"((sum)[0]), "+d"((sum)[1]) : "d"(a), "d"(b))
+
+// The same as for halves, for 16 x 32 by 32 x 8 unsigned bytes.
 INLINE void multiply_bytes(uint sum[4], uint4 a, uint2 b) {
   __asm__ volatile("mma.sync.aligned.m16n8k32.row.col.s32.u8.u8.s32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
                    : "+r"(sum[0]), "+r"(sum[1]), "+r"(sum[2]), "+r"(sum[3])

@@ -52,12 +52,13 @@ macro_rules! sources {
                 parameters: &[$($(stringify!($parameter)),+)?],
             };
         )+
-        #[cfg(test)]
-        const ALL: &[Source] = &[$($constant),+];
+        /// Every kernel.
+        pub const ALL: &[Source] = &[$($constant),+];
     };
 }
 
 sources! {
+    LOCAL_TRIAL = "local_trial" in ["local_trial"] with [WORDS, THREADS];
     COPY = "copy" in ["copy"] with [TILE, THREADS];
     COPY_SERIAL = "copy_serial" in ["prefetch", "copy_serial"] with [TILE];
     TRANSPOSE = "transpose" in ["transpose"] with [TILE, THREADS];
@@ -79,10 +80,10 @@ sources! {
     MAKE_REAL = "make_real" in ["entrywise"];
     FLAG_NOT_FINITE = "flag_not_finite" in ["entrywise"];
     GEMM_HALF = "gemm_half" in ["sm80", "sm90" if WARPGROUPS, "gemm_tiles", "feed", "gemm_half"]
-        with [TILE_M, TILE_N, BAND, A_ALONG_DEPTH, B_ALONG_DEPTH, STAGES, THREADS, WIDTH, MASKED, WARPGROUPS, SINGLE_C, SPLIT, REALS];
+        with [TILE_M, TILE_N, BAND, A_ALONG_DEPTH, B_ALONG_DEPTH, STAGES, LINE_BYTES, THREADS, WIDTH, MASKED, WARPGROUPS, SINGLE_C, SPLIT, REALS];
     SPLIT_FLOATS = "split_floats" in ["split_floats"] with [THREADS, PER_THREAD];
-    GEMM_TENSOR = "gemm_tensor" in ["sm70", "sm80", "sm90", "gemm_tiles", "feed", "gemm_tensor"]
-        with [TILE_M, TILE_N, BAND, A_ALONG_DEPTH, B_ALONG_DEPTH, STAGES, THREADS, WIDTH, BATCHED, MASKED, WARP_M, WARP_N, C_ALIGNED];
+    GEMM_TENSOR = "gemm_tensor" in ["sm70", "sm80", "sm90" if WIDE, "gemm_tiles", "feed", "gemm_tensor"]
+        with [TILE_M, TILE_N, BAND, A_ALONG_DEPTH, B_ALONG_DEPTH, STAGES, LINE_BYTES, THREADS, WIDTH, BATCHED, MASKED, WARP_M, WARP_N, C_ALIGNED, WIDE];
     MODULAR_BALANCE = "modular_balance" in ["sm70" if PTX, "modular", "modular_scales"] with [MODULI, PTX, THREADS];
     MODULAR_SCALES = "modular_scales" in ["sm70" if PTX, "modular", "modular_scales"] with [MODULI, PTX, THREADS];
     MODULAR_RESIDUES = "modular_residues" in ["sm70" if PTX, "modular", "modular_planes", "modular_residues"]
@@ -110,8 +111,9 @@ sources! {
     SUBSTITUTE = "substitute" in ["vector", "stored", "substitute"] with [BLOCK, SHARES, ALIGNED];
     POTRF = "potrf" in ["potrf"] with [SIDE, PER, SLAB];
     LU_PORTABLE = "lu_portable" in ["claims", "lu_step", "lu_portable"] with [THREADS, WIDTH];
-    LU_RESIDENT = "lu_resident" in ["sm70", "sm80", "claims", "warp_claims", "lu_step", "mailbox", "lu_resident"]
-        with [THREADS, ROWS, WIDTH];
+    LU_MEETING = "lu_meeting" in ["claims", "lu_step", "verdict", "panel_rows", "lu_meeting"] with [THREADS, ROWS, WIDTH];
+    LU_RESIDENT = "lu_resident" in ["sm70", "sm80", "claims", "warp_claims", "lu_step", "verdict", "mailbox", "panel_rows", "lu_resident"]
+        with [THREADS, ROWS, WIDTH, SPILLS];
     LDL_PORTABLE = "ldl_portable" in ["claims", "ldl_pivots", "ldl_step", "ldl_portable"] with [THREADS, WIDEST, CHAINED];
     LDL_CHAINED = "ldl_chained" in ["sm70", "sm80", "claims", "warp_claims", "ldl_pivots", "ldl_step", "ldl_chained"]
         with [THREADS, WIDEST, CHAINED];

@@ -2,7 +2,7 @@
 
 use tephrite_blas::{placed, transpose_in_place};
 use tephrite_core::internal::*;
-use tephrite_core::placement::{Place, Work};
+use tephrite_core::placement::{Place, Routine, Work};
 use tephrite_core::{Context, Error, MatMut, MatRef, Matrix, Result, Scalar, Triangle};
 
 use crate::checks::ensure_square;
@@ -38,8 +38,8 @@ pub(crate) struct Eliminated<T> {
 
 impl Elimination {
     pub fn work<T: Scalar>(self, a: MatRef<T>) -> Work {
-        let share = if self == Self::Lu { 1.0 } else { 0.5 };
-        Work::factorization::<T>(a.shape(), share).streaming(a.rows()).on_device(a.is_on_device())
+        let (share, routine) = if self == Self::Lu { (1.0, Routine::Lu) } else { (0.5, Routine::Cholesky) };
+        Work::factorization::<T>(a.shape(), share).of(routine).streaming(a.rows()).on_device(a.is_on_device())
     }
 
     /// The part of the matrix that it uses.

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use tephrite_blas::{Engine, Multiplier, NarrowLu, Product, Sharing};
 use tephrite_core::internal::*;
-use tephrite_core::profile::Blocks;
+use tephrite_core::profile::{Blocks, Instructions};
 use tephrite_core::{Context, Event, MatRef, Panel, Queue, Result, Scalar};
 
 /// The multiprocessors that are left to the transposing kernels of transfers in progress.
@@ -19,8 +19,8 @@ pub(crate) struct Character {
     /// The orders at each of which the block width doubles.
     pub widens_at: fn(&Blocks) -> [usize; 4],
     /// The microseconds for each column that a panel of so many rows takes however many multiprocessors it has, on the
-    /// device or not.
-    pub latency: fn(f64, bool) -> f64,
+    /// device with these instructions or on the CPU.
+    pub latency: fn(f64, Option<Instructions>) -> f64,
     /// With emulated updates, into how many blocks what remains is cut, in real double precision, which gains least.
     pub emulated_blocks: usize,
     /// The time of a panel beside an update that it cannot join, over that of the model.
@@ -191,7 +191,8 @@ impl LookAhead {
         let speed = profile.flops(T::PRECISION) / profile.units as f64 / 2e6;
         let weight = if T::PRECISION.is_complex() { 4.0 } else { 1.0 };
         let time = |multiplications: f64, units: usize| multiplications * weight / speed / units as f64;
-        let latency = width * (self.character.latency)(rows, self.panels_on_device);
+        let latency =
+            width * (self.character.latency)(rows, self.panels_on_device.then_some(profile.instructions));
         // A panel's thin products run as if it were 200 columns wider.
         let panel_time = |units| latency + time(0.7 * rows * width * (width + 200.0), units);
         let overlap = |units| panel_time(units) / time(update.multiplications() / update_speed, all - units);

@@ -11,7 +11,9 @@ use crate::support::*;
 
 fn with_cold_cache(test: &str) -> (Child, TempDir) {
     let directory = tempfile::tempdir().unwrap();
-    (Child::of(&format!("cache::{test}")).env("TEPHRITE_CACHE_DIR", directory.path()), directory)
+    // The verdict on a driver would be one more entry.
+    let child = Child::of(&format!("cache::{test}")).env("TEPHRITE_TEST_TRUST", "driver");
+    (child.env("TEPHRITE_CACHE_DIR", directory.path()), directory)
 }
 
 fn compilations(log: &str) -> usize {

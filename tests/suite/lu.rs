@@ -185,8 +185,10 @@ fn nvidia_panels_recover_from_a_time_out() {
         assert!(log.contains("panels timed out"), "{log}");
         return;
     }
-    let route = Route::new(device(), Panel::Gpu);
-    let shapes = device().sizes(&[(100, 100)], &[(2111, 2111), (20_000, 96)]);
-    check_shapes::<f64>(&shapes, route.and_blocked().into_iter());
-    check_shapes::<tephrite::Complex32>(&shapes, [route].into_iter());
+    for target in targets().iter().filter(|target| target.is_gpu()) {
+        let route = Route::new(target, Panel::Gpu);
+        let shapes = target.sizes(&[(100, 100)], &[(2111, 2111), (20_000, 96)]);
+        check_shapes::<f64>(&shapes, route.and_blocked().into_iter());
+        check_shapes::<tephrite::Complex32>(&shapes, [route].into_iter());
+    }
 }

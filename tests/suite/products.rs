@@ -179,7 +179,7 @@ fn host_operands_are_multiplied_on_a_device_queue<T: Scalar>() {
 /// A kernel that fails its self-check is replaced without a word, so no other test would notice.
 fn the_fastest_kernel_passes_its_self_check<T: Scalar>() {
     let capability = device().device().unwrap().compute_capability();
-    let has_tensor_kernel = capability == Some((9, 0)) && T::PRECISION.is_double();
+    let has_tensor_kernel = matches!(capability, Some((8..=10, 0))) && T::PRECISION.is_double();
     for (index, target) in targets().iter().enumerate() {
         let expected = match target.device() {
             None => KernelPath::Host,

@@ -1,6 +1,6 @@
 //! Where a routine runs.
 
-use tephrite_core::device::Gpu;
+use tephrite_core::device::{Gpu, test_switch};
 use tephrite_core::internal::*;
 use tephrite_core::{DeviceMatrix, Element, Error, MatRef, Products, Queue, Result, notice};
 
@@ -71,6 +71,8 @@ impl<'q> Engine<'q> {
     ) -> bool {
         let judge = || {
             let cause = match self.ordinary().aside(check) {
+                // Where a test only collects the kernels' sources, nothing is computed.
+                _ if test_switch("TRUST").is_some_and(|what| what == "kernels") => return Ok(true),
                 Ok(true) => return Ok(true),
                 Ok(false) => "a wrong result".to_owned(),
                 Err(error @ Error::OutOfMemory { .. }) => return Err(error),

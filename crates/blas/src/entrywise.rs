@@ -1,8 +1,9 @@
 //! Launching the kernels that have a thread for each entry.
 
 use tephrite_core::device::part_code;
+use tephrite_core::internal::*;
 use tephrite_core::threads::{self, pool};
-use tephrite_core::{Launch, MatMut, Queue, Result, Scalar, Triangle};
+use tephrite_core::{Launch, MatMut, Matrix, Queue, Result, Scalar, Triangle};
 use tephrite_kernels::{MAKE_REAL, SCALE, SCALE_LINES};
 
 use crate::Engine;
@@ -16,6 +17,13 @@ pub fn scale_lines<T: Scalar>(
 ) -> Result<()> {
     assert_eq!((left.len(), right.len()), a.shape(), "there must be a factor for each row and column");
     if let Some(engine) = Engine::for_operands(queue, &[a.view()])?.filter(|_| !a.is_empty()) {
+        // Scaling is how subnormal numbers are brought into range and back, so it must not lose them.
+        if engine.gpu.flushes::<T>() {
+            let mut copy = Matrix::zeros(a.rows(), a.cols())?;
+            queue.copy(a.view(), &mut copy)?;
+            scale_lines_on_host(part, (left, right), copy.view_mut(), 0);
+            return queue.copy(&copy, a);
+        }
         let upload = |factors: &[T::Real]| {
             engine.upload(factors.iter().map(|&factor| T::from_real(factor)).collect::<Vec<_>>().as_slice())
         };
@@ -57,7 +65,7 @@ impl Engine<'_> {
     /// # Safety
     /// As for [`Launch::run`], with a kernel of `entrywise.cl` whose result has this shape.
     pub(crate) unsafe fn for_each_entry(&self, launch: Launch, (rows, cols): (usize, usize)) -> Result<()> {
-        let threads = self.gpu.group_size(256);
+        let threads = self.gpu.group_size(256).min(launch.most_threads());
         // SAFETY: the caller vouches for the arguments, and the kernel ignores threads past the last entry.
         unsafe { launch.run(self.queue, (rows * cols).div_ceil(threads), threads) }
     }

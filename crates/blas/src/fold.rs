@@ -3,10 +3,13 @@
 use tephrite_core::device::part_code;
 use tephrite_core::internal::*;
 use tephrite_core::threads::{self, pool};
-use tephrite_core::{DeviceMatrix, Float, Launch, MatRef, Queue, Real, Result, Scalar, Triangle};
+use tephrite_core::{DeviceMatrix, Float, Launch, MatRef, Matrix, Queue, Real, Result, Scalar, Triangle};
 use tephrite_kernels::FOLD_LINES;
 
 use crate::Engine;
+
+/// Beside so large a size, the subnormal singles that a device takes for zero are below the rounding error.
+const UNHARMED_BY_FLUSHING: f64 = 1e-24;
 
 /// The most entries that one thread folds alone.
 pub(crate) const SERIAL_ENTRIES: usize = 1 << 18;
@@ -39,10 +42,16 @@ pub fn fold_rows<T: Scalar>(
         _ if a.is_empty() => Ok(vec![0.0; a.rows()]),
         Some(engine) => {
             let rounded = |weights: &[f64]| weights.iter().map(|&weight| T::from_f64(weight, 0.0)).collect();
-            let weights =
+            let on_device =
                 weights.map(rounded).map(|rounded: Vec<T>| engine.upload(&rounded[..])).transpose()?;
-            let folded = engine.fold_rows(fold, part, a, weights.as_ref().map(DeviceMatrix::view))?;
-            Ok(folded.to_host(queue)?.as_slice().iter().map(|&size| size.into()).collect())
+            let folded = engine.fold_rows(fold, part, a, on_device.as_ref().map(DeviceMatrix::view))?;
+            let sizes: Vec<f64> = folded.to_host(queue)?.as_slice().iter().map(|&size| size.into()).collect();
+            if !engine.gpu.flushes::<T>() || !sizes.iter().any(|&size| size < UNHARMED_BY_FLUSHING) {
+                return Ok(sizes);
+            }
+            let mut copy = Matrix::zeros(a.rows(), a.cols())?;
+            queue.copy(a, &mut copy)?;
+            Ok(fold_rows_on_host(fold, part, copy.view().on_host()?, weights))
         }
         None => Ok(fold_rows_on_host(fold, part, a.on_host()?, weights)),
     }

@@ -1,5 +1,6 @@
 //! BLAS on the device and in host memory, and the kernels that factor panels. Internal to Tephrite: depend on `tephrite` instead.
 
+mod ahead;
 mod batched;
 mod engine;
 mod entrywise;

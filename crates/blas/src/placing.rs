@@ -9,6 +9,9 @@ use tephrite_core::{DeviceKind, DeviceMatrix, Error, Placement, Queue, Result, S
 
 use crate::{Engine, Product};
 
+/// The order of the products by which a device's speed is measured.
+pub(crate) const MEASURED_ORDER: usize = 1024;
+
 /// Has `run` do the work in the quickest place that the queue's settings allow, in its turn among the threads.
 ///
 /// After [`Error::OutOfMemory`], `run` must have written nothing. It is then asked to stream the work, and at last to
@@ -17,7 +20,7 @@ pub fn placed<T: Scalar, R>(queue: &Queue, work: Work, mut run: impl FnMut(Place
     let Some(engine) = Engine::of::<T>(queue) else { return run(Place::Host) };
     let mut result = None;
     let mut keep = |place| run(place).map(|done| result = Some(done));
-    engine.place(work, |engine| engine.measure::<T>(), &mut keep)?;
+    engine.compiling_ahead(work, &mut || engine.place(work, |engine| engine.measure::<T>(), &mut keep))?;
     Ok(result.expect("the work has succeeded"))
 }
 
@@ -93,7 +96,9 @@ impl Engine<'_> {
         while place != Place::Host {
             let failure = match run(place) {
                 Err(failure @ Error::OutOfMemory { .. }) => failure,
-                Err(failure @ Error::Device(_)) if settings.must_finish => failure,
+                Err(failure @ Error::Device(_)) if settings.must_finish || gpu.refused_threads() > 0 => {
+                    failure
+                }
                 outcome => return outcome,
             };
             // Another program holds some of the memory, and only trying tells how much.
@@ -115,8 +120,8 @@ impl Engine<'_> {
     }
 
     /// The flop/s of products, over a time long enough to get a fair share of a device that others use too.
-    fn measure<T: Scalar>(self) -> Result<f64> {
-        const ORDER: usize = 1024;
+    pub(crate) fn measure<T: Scalar>(self) -> Result<f64> {
+        const ORDER: usize = MEASURED_ORDER;
         let square = || DeviceMatrix::<T>::cleared(self.queue, ORDER, ORDER);
         let (a, mut c) = (square()?, square()?);
         let mut time = |products: u32| {

@@ -133,7 +133,12 @@ impl Engine<'_> {
     }
 
     fn solve_chained<T: Scalar>(&self, system: System<T>, b: MatMut<T>) -> Result<()> {
+        // Local memory holds half of the diagonal block, and 26 more entries for each row.
+        let fits = |block: usize| {
+            block * (block / 2 + 26) * size_of::<T>() < self.gpu.device().static_local_memory()
+        };
         let block = if size_of::<T>() == 16 { 64 } else { 128 };
+        let block = if fits(block) { block } else { block / 2 };
         let ((kernel, sets), blocks) =
             (self.trsv_kernel::<T>(block, b.cols(), true)?, b.rows().div_ceil(block));
         let progress = self.queue.counters(sets + 1)?;

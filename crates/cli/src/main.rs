@@ -1,6 +1,7 @@
 //! The `tephrite` program.
 
 mod bench;
+mod check;
 mod completions;
 mod console;
 mod dda;
@@ -46,6 +47,8 @@ enum Command {
     Dda(dda::Arguments),
     /// List the devices that --device can name
     Devices(devices::Arguments),
+    /// Check that a device computes right, time it, and print a report
+    Check(check::Arguments),
     /// Time a routine on random data, and check its result
     Bench(bench::Arguments),
     /// Search for the fastest parameters on a device, and store them
@@ -66,6 +69,7 @@ fn main() -> ExitCode {
         Command::Eig(arguments) => solve::eig::run(&arguments),
         Command::Dda(arguments) => dda::run(&arguments),
         Command::Devices(arguments) => devices::run(&arguments),
+        Command::Check(arguments) => check::run(&arguments),
         Command::Bench(arguments) => bench::run(&arguments),
         Command::Tune(arguments) => return tune::run(&arguments).unwrap_or_else(failure::Failure::report),
         Command::Warm(arguments) => warm::run(&arguments),

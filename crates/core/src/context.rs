@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use bytesize::ByteSize;
 
-use crate::device::{Gpu, installation};
+use crate::device::{Gpu, installation, passed_over};
 use crate::internal::*;
 use crate::settings::Settings;
 use crate::trace::Trace;
@@ -99,7 +99,10 @@ impl ContextOptions {
         };
         let is_gpu = |device: &Option<Device>| device.as_ref().is_some_and(|d| d.kind() == DeviceKind::Gpu);
         if device.as_ref().map_or(true, |device| selector.is_none() && !is_gpu(device)) {
-            installation::advice_on_unregistered_driver().into_iter().for_each(notice::give);
+            installation::advice_on_unregistered_driver()
+                .into_iter()
+                .chain(passed_over())
+                .for_each(notice::give);
         }
         match device? {
             None if needs_one => Err(Error::NoSuchDevice(
@@ -155,7 +158,7 @@ impl Context {
             || options.selector().is_some()
             || settings.placement() == Placement::Device;
         let queue = match options.chosen_device(settings.placement())?.map(open) {
-            // Another program may hold so much of its memory that the driver cannot start.
+            // Another program may hold so much of its memory that the driver cannot start, or the driver is faulty.
             Some(Err(error @ (Error::Device(_) | Error::OutOfMemory { .. }))) if !is_demanded => {
                 notice!("{error}; all work runs on the CPU");
                 None

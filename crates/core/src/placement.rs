@@ -28,11 +28,26 @@ pub struct Host {
     pub ldl_bandwidth: f64,
 }
 
+/// What a call does, as far as that tells which kernels it will need.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Routine {
+    /// LU, and solves with its factors.
+    Lu,
+    /// The same for Cholesky.
+    Cholesky,
+    /// An inverse from factors.
+    Inverse,
+    /// QR, and what follows from its reflectors.
+    Qr,
+}
+
 /// A call, as far as its time and memory go. It starts with [`Work::new`].
 #[derive(Clone, Copy, Debug)]
 pub struct Work {
     /// That of the arithmetic.
     pub precision: Precision,
+    /// What it is, if its kernels are to be compiled side by side at its first use.
+    pub routine: Option<Routine>,
     flops: f64,
     element_bytes: f64,
     /// What the device must hold to take it whole.
@@ -81,6 +96,7 @@ impl Work {
         let element_bytes = size_of::<T>() as f64;
         Self {
             precision: T::PRECISION,
+            routine: None,
             flops: multiplications * if T::PRECISION.is_complex() { 8.0 } else { 2.0 },
             element_bytes,
             held: elements * element_bytes,
@@ -167,6 +183,13 @@ impl Work {
     #[must_use]
     pub fn on_device(self, is_on_device: bool) -> Self {
         Self { is_on_device, ..self }
+    }
+
+    /// The same, with the kernels of this routine.
+    #[inline]
+    #[must_use]
+    pub fn of(self, routine: Routine) -> Self {
+        Self { routine: Some(routine), ..self }
     }
 
     /// This and then `other`, on the same operands.

@@ -1,4 +1,4 @@
-//! The cases in which `warm` and the soak call a routine.
+//! The cases in which `warm`, `check` and the soak call a routine.
 
 use tephrite::{Context, DeviceKind, Op, Result};
 
@@ -52,6 +52,24 @@ impl Row {
             vary(&mut cases, |case| [Case { in_place: true, ..case }]);
         }
         cases
+    }
+
+    /// Whether `check` runs it: the main routines always, and if it is thorough, one for each family of kernels.
+    pub fn is_checked(&self, is_thorough: bool) -> bool {
+        let is_main = ["gemm", "getrf", "potrf"].contains(&self.name);
+        is_main
+            || is_thorough
+                && (self.has(Mark::Warm) || ["getri", "rotg", "tbsv", "convert"].contains(&self.name))
+    }
+
+    /// A call that takes several work-groups, and fills none of their tiles.
+    pub fn checking_case<'a>(&self, cx: &'a Context) -> Case<'a> {
+        match self.family {
+            Family::Batched => Case { batch: Some(50), ..Case::new(cx, 24) },
+            Family::Level1 if self.has(Mark::Warm) => Case::new(cx, 100_000),
+            Family::Qr => Case { k: Some(100), ..Case::new(cx, 700) },
+            _ => Case::new(cx, 300),
+        }
     }
 
     /// A call in a random form, of an order up to `largest`. The same seed gives the same call.

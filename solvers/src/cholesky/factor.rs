@@ -12,7 +12,7 @@ use crate::slabs::{Outcome, Slab, SlabRef, Slabwise};
 const CHOLESKY: Character = Character {
     name: "potrf",
     widens_at: |blocks| blocks.cholesky_widens_at,
-    latency: |_, on_device| if on_device { 0.45 } else { 2.0 },
+    latency: |_, on_device| if on_device.is_some() { 0.45 } else { 2.0 },
     emulated_blocks: 4,
     overrun: 0.85,
     cuts: &[0.15, 0.4],

@@ -14,7 +14,16 @@ use crate::slabs::{Outcome, Slab, SlabRef, Slabwise};
 const LU: Character = Character {
     name: "getrf",
     widens_at: |blocks| blocks.lu_widens_at,
-    latency: |rows, on_device| if on_device { 2.0 } else { 6.0 + rows / 1000.0 },
+    latency: |rows, on_device| match on_device {
+        Some(instructions) => {
+            if instructions.warp {
+                2.0
+            } else {
+                4.0
+            }
+        }
+        None => 6.0 + rows / 1000.0,
+    },
     emulated_blocks: 6,
     overrun: 1.15,
     cuts: &[0.25, 0.55],
@@ -39,7 +48,7 @@ impl<T: Scalar> DeviceLu<T> {
         let (engine, (rows, cols)) = (schedule.engines::<T>(false).0, shape);
         let (order, [width, second]) = (rows.min(cols), schedule.widths);
         let panels = match schedule.panels_on_device {
-            true => Panels::Device(NarrowLu::new(&engine)?),
+            true => Panels::Device(NarrowLu::new(&engine, rows)?),
             false => Panels::on_cpu(&engine, (rows, width), cx.settings().backend.unwrap_or_default())?,
         };
         let buffer = |rows, cols| DeviceMatrix::aligned_scratch(engine.queue, rows, cols, true);

@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use tephrite_core::internal::*;
-use tephrite_core::placement::Work;
+use tephrite_core::placement::{Routine, Work};
 use tephrite_core::{Context, DeviceMatrix, Error, MatMut, MatRef, Op, Result, Scalar};
 
 use super::factor::BlockedQr;
@@ -30,6 +30,7 @@ pub(crate) struct Householder<T> {
 pub(super) fn factoring_work<T: Scalar>(a: MatRef<T>) -> Work {
     let (rows, cols) = (a.rows() as f64, a.cols() as f64);
     Work::factorization::<T>(a.shape(), 2.0)
+        .of(Routine::Qr)
         .with_workspace((rows + cols) * (rows.min(cols) / 8.0).min(1024.0))
 }
 

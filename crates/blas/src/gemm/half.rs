@@ -1,6 +1,7 @@
 //! Products of half-precision matrices, summed in single precision.
 
 use tephrite_core::internal::*;
+use tephrite_core::profile::Blocks;
 use tephrite_core::{
     BatchMut, BatchRef, Context, DeviceMatrix, Element, Error, Float, Launch, MatRef, Matrix, Queue, Result,
     f16,
@@ -118,7 +119,7 @@ impl Engine<'_> {
         (alpha, a, b): (f32, BatchRef<f16>, BatchRef<f16>),
         (beta, c): (f32, BatchMut<C>),
     ) -> Result<()> {
-        let (height, stages) = self.gpu.profile().blocks.half;
+        let Blocks { half: (height, stages), line_bytes, .. } = self.gpu.profile().blocks;
         let layouts = [
             ("A_ALONG_DEPTH", a.first().is_row_major().into()),
             ("B_ALONG_DEPTH", (!b.first().is_row_major()).into()),
@@ -136,7 +137,7 @@ impl Engine<'_> {
             ("SPLIT", (operands != Operands::Half).into()),
             ("REALS", if operands == (Operands::Split { is_complex: true }) { 2 } else { 1 }),
         ];
-        let feed = [("THREADS", height), ("WIDTH", 16 / size_of::<f16>())];
+        let feed = [("THREADS", height), ("WIDTH", 16 / size_of::<f16>()), ("LINE_BYTES", line_bytes)];
         let kernel = self.gpu.kernel::<f16>(&GEMM_HALF, &[&shape[..], &layouts, &kinds, &feed].concat())?;
         let tiles = a.shape().0.div_ceil(height) * c.shape().1.div_ceil(128);
         // A work-group fills a multiprocessor, and only those of a split product take tiles in turn.

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use tephrite_core::device::{Counters, Opening, part_code};
 use tephrite_core::internal::*;
-use tephrite_core::profile::Tiling;
+use tephrite_core::profile::{Profile, Tiling};
 use tephrite_core::{BatchRef, DeviceMatrix, Kernel, Launch, MatRef, Result, Scalar, Triangle};
 use tephrite_kernels::{ADD_TERMS, ANY_LAYOUT, GEMM_PORTABLE, GEMM_TENSOR};
 
@@ -89,7 +89,7 @@ impl<T: Scalar> SharedProduct<'_, T> {
 
 impl Engine<'_> {
     /// The shapes must fit, and none may be empty.
-    pub(super) fn launch_product<T: Scalar>(&self, product: Product<T>, path: KernelPath) -> Result<()> {
+    pub(crate) fn launch_product<T: Scalar>(&self, product: Product<T>, path: KernelPath) -> Result<()> {
         let mut product = product.column_major();
         let (rows, cols) = product.shape();
         let size = self.best_size::<T>(path, (rows, cols.saturating_mul(product.c.len())), product.depth());
@@ -183,16 +183,14 @@ impl Engine<'_> {
             defines.extend([("WARP_M", share.0), ("WARP_N", share.1), ("STAGES", depth), ("WIDTH", width)]);
             let threads = 32 * workers.0 * workers.1;
             defines.extend([("C_ALIGNED", product.c.view().is_aligned().into()), ("THREADS", threads)]);
+            let Profile { blocks, instructions, .. } = self.gpu.profile();
+            defines.extend([
+                ("LINE_BYTES", blocks.line_bytes),
+                ("WIDE", instructions.wide_fp64_products.into()),
+            ]);
             (&GEMM_TENSOR, threads)
         } else {
-            let slice_bytes = depth * ((tile.0 + tile.1) * size_of::<T>() + 32);
-            let buffers = if 2 * slice_bytes + 64 <= self.gpu.device().local_memory() { 2 } else { 1 };
-            defines.extend([
-                ("THREADS_M", workers.0),
-                ("THREADS_N", workers.1),
-                ("DEPTH", depth),
-                ("BUFFERS", buffers),
-            ]);
+            defines.extend(tiling.portable_defines(size_of::<T>(), self.gpu.device().local_memory()));
             (&GEMM_PORTABLE, workers.0 * workers.1)
         };
         let kernel = self.gpu.kernel::<T>(source, &defines)?;

@@ -9,6 +9,7 @@ mod shape;
 mod split;
 mod three_m;
 mod tiling;
+mod watchdog;
 mod ways;
 
 use tephrite_core::{BatchMut, BatchRef, MatMut, MatRef, Queue, Result, Scalar, Triangle};

@@ -15,7 +15,7 @@ pub enum KernelPath {
     Host,
     /// The kernel for any OpenCL 1.2 device.
     Portable,
-    /// NVIDIA's tensor cores: for double precision at compute capability 9.0, and for half from 8.0 on.
+    /// NVIDIA's tensor cores: for double precision on the A100, H100 and B200, and for half from compute capability 8.0 on.
     TensorCore,
 }
 

@@ -47,6 +47,7 @@ pub(super) trait Multiply<T: Scalar>: Send {
 }
 
 /// How a panel and a product divide the device.
+#[derive(Clone, Copy)]
 pub struct Sharing<'q> {
     /// The panel's queue and multiprocessors.
     pub panel: Engine<'q>,
@@ -109,16 +110,29 @@ impl<T: Scalar> Multiplier<T> {
 
     /// Enqueues a product that has the engine to itself.
     pub fn multiply(&mut self, engine: &Engine, product: Product<T>) -> Result<()> {
-        match self.way_for(engine, &product) {
-            Some(way) => multiply_by(way, engine, product),
-            None => engine.multiply_ordinarily(product),
-        }
+        engine.in_brief_pieces(product, &mut |piece| match self.way_for(engine, &piece) {
+            Some(way) => multiply_by(way, engine, piece),
+            None => engine.multiply_ordinarily(piece),
+        })
     }
 
     /// Enqueues a product, and beside it a panel, whose multiprocessors then go to the product.
     ///
     /// Only an ordinary product is one launch that another can join. Of the others, a share follows the panel instead.
     pub fn multiply_beside(
+        &mut self,
+        sharing: Sharing,
+        product: Product<T>,
+        panel: impl FnOnce(&Engine) -> Result<()>,
+    ) -> Result<()> {
+        let (mut panel, Sharing { update, whole, .. }) = (Some(panel), sharing);
+        update.in_brief_pieces(product, &mut |piece| match panel.take() {
+            Some(panel) => self.multiply_piece_beside(sharing, piece, panel),
+            None => self.multiply(&whole, piece),
+        })
+    }
+
+    fn multiply_piece_beside(
         &mut self,
         sharing: Sharing,
         product: Product<T>,

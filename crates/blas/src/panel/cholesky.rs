@@ -12,7 +12,7 @@ impl Engine<'_> {
     }
 
     fn cholesky_side(&self) -> usize {
-        if self.gpu.is_serial() { 8 } else { 1 << (self.gpu.group_size(256).ilog2() / 2) }
+        (if self.gpu.is_serial() { 8 } else { 16 }).min(1 << (self.gpu.group_size(256).ilog2() / 2))
     }
 
     /// Factors a lower triangle. On a bad pivot, a `status` of zero becomes `origin` + its column + 1.
@@ -22,7 +22,7 @@ impl Engine<'_> {
             a.rows() == a.cols() && a.rows() <= order && !status.is_empty(),
             "{a:?} is no diagonal block"
         );
-        let slab = if size_of::<T>() == 16 || self.gpu.is_serial() { 4 } else { 8 };
+        let slab = if size_of::<T>() == 16 || self.gpu.is_serial() { 4 } else { side.min(8) };
         let kernel =
             self.gpu.kernel::<T>(&POTRF, &[("SIDE", side), ("PER", order / side), ("SLAB", slab)])?;
         // SAFETY: these are the kernel's arguments, and their shapes were just checked.

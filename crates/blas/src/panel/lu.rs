@@ -6,7 +6,7 @@ use tephrite_core::internal::*;
 use tephrite_core::{
     DeviceMatrix, Diagonal, Kernel, Launch, MatMut, Matrix, Queue, Result, Scalar, Triangle,
 };
-use tephrite_kernels::{LU_PORTABLE, LU_RESIDENT};
+use tephrite_kernels::{LU_MEETING, LU_PORTABLE, LU_RESIDENT};
 
 use crate::Engine;
 
@@ -14,6 +14,10 @@ use crate::Engine;
 const PATIENCE: u32 = 1 << 16;
 /// `NO_ROW` in `mailbox.cl`.
 const RESIDENT_ROW_LIMIT: usize = (1 << 18) - 1;
+/// The local memory that `lu_resident.cl` needs beside its finished columns.
+const RESIDENT_SCRATCH_BYTES: usize = 24 << 10;
+/// The words of a work-group's two slots, in the kernel that needs most.
+const SLOT_WORDS: usize = 2 * (8 + 128);
 
 /// A few columns of a wide, row-major panel, which are next to be factored.
 pub struct NarrowPanel<'a, T> {
@@ -35,6 +39,12 @@ impl<T: Scalar> NarrowPanel<'_, T> {
         self.wide.part_mut(self.top.., self.cols.clone())
     }
 
+    fn swap_and_solve_beside(mut self, engine: &Engine) -> Result<()> {
+        engine.swap_rows(self.wide.part_mut(.., ..self.cols.start), self.pivots.view(), self.top)?;
+        engine.swap_rows(self.wide.part_mut(.., self.cols.end..), self.pivots.view(), self.top)?;
+        self.solve_beside(engine)
+    }
+
     /// Forms the rows of U beside the factored panel, whose swaps have been applied.
     pub fn solve_beside(self, engine: &Engine) -> Result<()> {
         let rows = self.wide.part(self.top..self.top + self.cols.len(), self.cols.start..self.solved_end);
@@ -43,9 +53,21 @@ impl<T: Scalar> NarrowPanel<'_, T> {
     }
 }
 
-/// The kernel that keeps a panel in registers, and the rows that one work-group holds.
+/// Which kernel keeps a panel in registers.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Form {
+    /// NVIDIA's, with the finished columns in local memory.
+    Warps,
+    /// The same within 48 KB, with those in global memory.
+    SpillingWarps,
+    /// Any GPU's, which leaves the columns beside the panel to other kernels.
+    Meeting,
+}
+
+/// Such a kernel, and the rows that one work-group holds.
 #[derive(Clone)]
 struct Resident {
+    form: Form,
     kernel: Kernel,
     threads: usize,
     group_rows: usize,
@@ -57,6 +79,8 @@ pub struct NarrowLu<T> {
     /// The rows and their numbers that `lu_step.cl` passes between steps.
     nominees: (DeviceMatrix<T>, DeviceMatrix<u32>),
     mailbox: DeviceMatrix<u32>,
+    /// A column for each work-group that spills.
+    spills: Option<DeviceMatrix<T>>,
     patience: u32,
 }
 
@@ -64,15 +88,15 @@ impl<T: Scalar> NarrowLu<T> {
     /// The most columns in a narrow panel.
     pub const WIDTH: usize = if size_of::<T>() == 16 { 16 } else { 32 };
 
-    /// Allocates what the kernels need.
-    pub fn new(engine: &Engine) -> Result<Self> {
+    /// Allocates what the kernels need for panels of up to so many rows.
+    pub fn new(engine: &Engine, rows: usize) -> Result<Self> {
         let forced_time_out = tephrite_core::device::test_switch("PANEL_TIMEOUT").is_some();
-        Self::with(engine, Self::checked_resident(engine), if forced_time_out { 0 } else { PATIENCE })
+        Self::with(engine, Self::checked_resident(engine), rows, if forced_time_out { 0 } else { PATIENCE })
     }
 
-    /// Whether the device runs the kernel that needs one launch for a whole panel.
+    /// Whether the device factors a whole panel in one launch, even beside an update.
     pub fn is_fast_on(engine: &Engine) -> bool {
-        Self::checked_resident(engine).is_some()
+        engine.gpu.profile().limits.leaves_units_free && Self::checked_resident(engine).is_some()
     }
 
     /// The multiprocessors that a panel of this height must have at once.
@@ -93,7 +117,10 @@ impl<T: Scalar> NarrowLu<T> {
         );
         let rows = wide.rows() - top;
         match self.resident.clone() {
-            Some(resident) if self.units_needed(rows) <= engine.units && rows < RESIDENT_ROW_LIMIT => {
+            Some(resident)
+                if self.units_needed(rows) <= engine.units.min(resident.threads)
+                    && rows < RESIDENT_ROW_LIMIT =>
+            {
                 self.factor_resident(engine, &resident, panel)
             }
             _ => self.factor_portably(engine, panel),
@@ -110,26 +137,61 @@ impl<T: Scalar> NarrowLu<T> {
         Ok(())
     }
 
-    fn with(engine: &Engine, resident: Option<Resident>, patience: u32) -> Result<Self> {
-        let (queue, most_groups) = (engine.queue, engine.gpu.device().compute_units().max(4));
+    fn with(engine: &Engine, resident: Option<Resident>, rows: usize, patience: u32) -> Result<Self> {
+        let (queue, most_groups) = (engine.queue, engine.gpu.profile().units.max(4));
         let seats = 2 * (most_groups + 1);
-        // Each work-group has two slots of 32 pairs of 64-bit words. A last word counts the time-outs.
-        let mailbox = DeviceMatrix::cleared(queue, most_groups * 2 * 32 * 4 + 1, 1)?;
+        // A last word counts the time-outs.
+        let mailbox = DeviceMatrix::cleared(queue, most_groups * SLOT_WORDS + 1, 1)?;
         let entries = DeviceMatrix::aligned_scratch(queue, seats, Self::WIDTH, true)?;
-        Ok(Self { resident, nominees: (entries, DeviceMatrix::scratch(queue, seats, 1)?), mailbox, patience })
+        let spill = |&Resident { group_rows, .. }: &Resident| {
+            DeviceMatrix::scratch(queue, group_rows * Self::WIDTH, rows.div_ceil(group_rows).min(most_groups))
+        };
+        let spills =
+            resident.as_ref().filter(|kernel| kernel.form == Form::SpillingWarps).map(spill).transpose()?;
+        Ok(Self {
+            resident,
+            nominees: (entries, DeviceMatrix::scratch(queue, seats, 1)?),
+            mailbox,
+            spills,
+            patience,
+        })
     }
 
     fn factor_resident(&mut self, engine: &Engine, resident: &Resident, panel: NarrowPanel<T>) -> Result<()> {
+        if resident.form == Form::Meeting {
+            return self.factor_meeting(engine, resident, panel);
+        }
         let NarrowPanel { wide, top, cols, solved_end, pivots } = panel;
         let (groups, verdict) = (self.units_needed(wide.rows() - top), engine.queue.counters(1)?);
         let launch =
             Launch::new(&resident.kernel).writes(wide.part(top.., ..)).writes(pivots).value(top as u32);
         let launch = launch.writes(&mut self.nominees.0).writes(&mut self.nominees.1);
         let launch = launch.value(cols.start as u32).value(solved_end as u32).writes(&mut self.mailbox);
+        let launch = launch.counters(Some(&verdict)).value(self.patience);
+        let launch = match &mut self.spills {
+            Some(spills) => launch.writes(spills.view_mut().part(.., ..groups)),
+            None => launch.no_matrix(),
+        };
         // SAFETY: these are the kernel's arguments, `factor` checked the shapes, and each work-group has its slots.
-        unsafe {
-            launch.counters(Some(&verdict)).value(self.patience).run(engine.queue, groups, resident.threads)
-        }
+        unsafe { launch.run(engine.queue, groups, resident.threads) }
+    }
+
+    fn factor_meeting(
+        &mut self,
+        engine: &Engine,
+        resident: &Resident,
+        mut panel: NarrowPanel<T>,
+    ) -> Result<()> {
+        let NarrowPanel { wide, top, cols, pivots, .. } = &mut panel;
+        let (groups, verdict) = (self.units_needed(wide.rows() - *top), engine.queue.counters(1)?);
+        let launch = Launch::new(&resident.kernel)
+            .writes(wide.part_mut(*top.., cols.clone()))
+            .writes(pivots.view_mut());
+        let launch = launch.value(*top as u32).writes(&mut self.nominees.0).writes(&mut self.nominees.1);
+        let launch = launch.writes(&mut self.mailbox).counters(Some(&verdict)).value(self.patience);
+        // SAFETY: as in `factor_resident`.
+        unsafe { launch.run(engine.queue, groups, resident.threads) }?;
+        panel.swap_and_solve_beside(engine)
     }
 
     fn factor_portably(&mut self, engine: &Engine, mut panel: NarrowPanel<T>) -> Result<()> {
@@ -148,32 +210,40 @@ impl<T: Scalar> NarrowLu<T> {
                 launch.clone().value(begin).value(begin + per_launch).run(engine.queue, groups, threads)
             }?;
         }
-        engine.swap_rows(wide.part_mut(.., ..cols.start), pivots.view(), *top)?;
-        engine.swap_rows(wide.part_mut(.., cols.end..), pivots.view(), *top)?;
-        panel.solve_beside(engine)
+        panel.swap_and_solve_beside(engine)
     }
 
     fn checked_resident(engine: &Engine) -> Option<Resident> {
-        // The kernel asks for 150 KB of local memory, or half that with one row to a thread.
         let (profile, gpu) = (engine.gpu.profile(), engine.gpu);
-        let (threads, rows) = (profile.blocks.panel_threads, profile.blocks.panel_rows);
-        let defines = [("THREADS", threads), ("ROWS", rows), ("WIDTH", Self::WIDTH)];
-        let build = || {
-            let kernel = gpu.kernel::<T>(&LU_RESIDENT, &defines)?;
-            Ok(Resident { kernel, threads, group_rows: threads * rows })
+        let (threads, rows) = (gpu.group_size(profile.blocks.panel_threads), profile.blocks.panel_rows);
+        let finished_bytes = threads * rows * (Self::WIDTH * size_of::<T>() + 16);
+        let has_room = finished_bytes + RESIDENT_SCRATCH_BYTES <= gpu.device().static_local_memory();
+        let build = |form| {
+            let mut defines = vec![("THREADS", threads), ("ROWS", rows), ("WIDTH", Self::WIDTH)];
+            defines.extend((form != Form::Meeting).then_some(("SPILLS", (form != Form::Warps).into())));
+            let kernel =
+                gpu.kernel::<T>(if form == Form::Meeting { &LU_MEETING } else { &LU_RESIDENT }, &defines)?;
+            Ok(Resident { form, kernel, threads, group_rows: threads * rows })
         };
-        let check = |engine: Engine| Self::agrees_with_host(&engine, &build()?);
-        let passes = profile.instructions.warp
-            && engine.passes_self_check("the resident LU panel", T::PRECISION, check);
-        passes.then(build)?.ok()
+        let passes = |&form: &Form| {
+            let check = |engine: Engine| Self::agrees_with_host(&engine, &build(form)?);
+            engine.passes_self_check(&format!("the resident LU panel ({form:?})"), T::PRECISION, check)
+        };
+        let candidates = [
+            (if has_room { Form::Warps } else { Form::SpillingWarps }, profile.instructions.warp),
+            (Form::Meeting, !gpu.is_serial() && threads >= 64),
+        ];
+        let chosen = candidates.into_iter().filter_map(|(form, exists)| exists.then_some(form)).find(passes);
+        build(chosen?).ok()
     }
 
-    /// Factors a panel that takes two work-groups, with a few columns beside it, and compares with the CPU.
+    /// Factors a panel that takes two work-groups if they can meet, with a few columns beside it, and compares with the CPU.
     fn agrees_with_host(engine: &Engine, resident: &Resident) -> Result<bool> {
-        let (rows, cols) = (resident.group_rows + 50, Self::WIDTH + 3);
+        let rows = resident.group_rows + if engine.gpu.profile().units > 1 { 50 } else { 0 };
+        let (cols, apart) = (Self::WIDTH + 3, (rows / (Self::WIDTH + 3)).min(7));
         // Rows far apart hold one large entry each, so rounding cannot change the pivots.
         let entry = |i: usize, j: usize| {
-            ((i * i * (j + 3) + j) % 19) as f64 - 9.0 + if i == rows - 1 - 7 * j { 900.0 } else { 0.0 }
+            ((i * i * (j + 3) + j) % 19) as f64 - 9.0 + if i == rows - 1 - apart * j { 900.0 } else { 0.0 }
         };
         let mut a = Matrix::from_fn(rows, cols, |i, j| T::from_f64(entry(i, j), 1.0))?;
         let mut wide = DeviceMatrix::aligned_scratch(engine.queue, rows, cols, true)?;
@@ -186,7 +256,8 @@ impl<T: Scalar> NarrowLu<T> {
             solved_end: cols,
             pivots: pivots.view_mut(),
         };
-        Self::with(engine, Some(resident.clone()), PATIENCE)?.factor_resident(engine, resident, panel)?;
+        Self::with(engine, Some(resident.clone()), rows, PATIENCE)?
+            .factor_resident(engine, resident, panel)?;
         let (found, found_pivots) = (wide.to_host(engine.queue)?, pivots.to_host(engine.queue)?);
         let mut expected = vec![0; cols];
         tephrite_host::getrf(

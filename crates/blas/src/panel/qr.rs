@@ -33,13 +33,15 @@ pub struct NarrowQr<T> {
 impl<T: Scalar> NarrowQr<T> {
     /// The most columns in a narrow panel.
     pub fn width(engine: &Engine) -> usize {
-        if size_of::<T>() == 16 || is_small(engine) { 16 } else { 32 }
+        // The bulge chase has four threads for each.
+        (if size_of::<T>() == 16 || is_small(engine) { 16 } else { 32 }).min(engine.gpu.group_size(128) / 4)
     }
 
     /// Builds the kernels, and allocates what they need.
     pub fn new(engine: &Engine, mut rows: usize) -> Result<Self> {
         let width = Self::width(engine);
-        let (lanes, crews, depth) = if is_small(engine) { (16, 4, 8) } else { (32, 8, 16) };
+        let (lanes, crews, depth) =
+            if is_small(engine) { (16, engine.gpu.group_size(64) / 16, 8) } else { (32, 8, 16) };
         let (threads, block_rows) = (lanes * crews, lanes * depth);
         let blocks = [("WIDTH", width), ("LANES", lanes), ("SPAN", width / crews), ("DEPTH", depth)];
         let expand = [("WIDTH", width), ("THREADS", threads), ("BLOCK_ROWS", block_rows)];

@@ -5,13 +5,13 @@ use std::sync::OnceLock;
 
 use opencl3::device as cl;
 use opencl3::error_codes::{CL_PLATFORM_NOT_FOUND_KHR, ClError, DLOPEN_RUNTIME_LOAD_FAILED};
+use opencl3::platform::Platform;
 use opencl3::types::cl_device_id;
 
 use super::handles::During;
 use super::test_switch;
+use super::traits::{self, Maker, Traits};
 use crate::{Error, Result, fork};
-
-const NVIDIA_VENDOR_ID: u32 = 0x10de;
 
 /// What kind of processor a device is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,18 +36,35 @@ pub struct Device {
     fp64: bool,
     compute_units: usize,
     local_memory: usize,
-    max_group_size: usize,
+    pub(super) max_group_size: usize,
     compute_capability: Option<(u32, u32)>,
+    pub(crate) traits: Traits,
+}
+
+#[derive(Clone, Default)]
+struct Found {
+    usable: Vec<Device>,
+    /// A sentence for each of the others.
+    passed_over: Vec<String>,
+}
+
+fn found() -> Result<Found> {
+    // Loaders and drivers set themselves up in these first calls, and not all do so thread-safely.
+    static FOUND: OnceLock<Result<Found>> = OnceLock::new();
+    fork::note_opencl_use();
+    if fork::has_lost_opencl() { Ok(Found::default()) } else { FOUND.get_or_init(discover).clone() }
+}
+
+/// Names each device that is not listed, and says why.
+pub(crate) fn passed_over() -> Vec<String> {
+    found().unwrap_or_default().passed_over
 }
 
 impl Device {
     /// Every usable device. The list is empty where there is no OpenCL library or no driver, and in a child that
     /// was forked after OpenCL had been used.
     pub fn all() -> Result<Vec<Self>> {
-        // Loaders and drivers set themselves up in these first calls, and not all do so thread-safely.
-        static FOUND: OnceLock<Result<Vec<Device>>> = OnceLock::new();
-        fork::note_opencl_use();
-        if fork::has_lost_opencl() { Ok(Vec::new()) } else { FOUND.get_or_init(discover).clone() }
+        Ok(found()?.usable)
     }
 
     /// The device that `selector` names: an index into [`all`](Self::all), or part of a name in any letter
@@ -119,7 +136,7 @@ impl Device {
         self.local_memory
     }
 
-    /// The most threads in a work-group.
+    /// The most threads in a work-group. A context's device may give fewer than the driver reports, if its kernels do.
     pub fn max_group_size(&self) -> usize {
         self.max_group_size
     }
@@ -169,53 +186,50 @@ fn for_rank(mut devices: Vec<Device>, rank: usize) -> Option<Device> {
     Some(devices.swap_remove(rank % devices.len()))
 }
 
-fn discover() -> Result<Vec<Device>> {
+fn discover() -> Result<Found> {
     let platforms = match opencl3::platform::get_platforms() {
         Err(ClError(DLOPEN_RUNTIME_LOAD_FAILED | CL_PLATFORM_NOT_FOUND_KHR)) => Vec::new(),
         other => other.during("listing platforms")?,
     };
-    let mut devices: Vec<Device> = Vec::new();
+    let Found { mut usable, mut passed_over } = Found::default();
     // One broken driver must not hide the others' devices.
     for platform in platforms {
-        let platform_name = platform.name().unwrap_or_default();
         for id in platform.get_devices(cl::CL_DEVICE_TYPE_ALL).unwrap_or_default() {
-            let listed_twice = devices.iter().any(|device| device.id() == id);
-            if !listed_twice && let Ok(Some(device)) = describe(id, devices.len(), &platform_name) {
-                devices.push(device);
+            let device = cl::Device::new(id);
+            if usable.iter().any(|listed| listed.id() == id) || !device.available().unwrap_or(false) {
+                continue;
+            }
+            match traits::obstacle(&device) {
+                Some(obstacle) => passed_over
+                    .push(format!("{} is not used: {obstacle}", device.name().unwrap_or_default().trim())),
+                None => usable.extend(describe(&device, usable.len(), &platform)),
             }
         }
     }
-    Ok(devices)
+    Ok(Found { usable, passed_over })
 }
 
-fn describe(id: cl_device_id, index: usize, platform: &str) -> Result<Option<Device>, ClError> {
-    let device = cl::Device::new(id);
-    if !device.available()? || !device.compiler_available()? {
-        return Ok(None);
-    }
-    let on_nvidia_driver = device.vendor_id()? == NVIDIA_VENDOR_ID && platform.contains("NVIDIA");
+fn describe(device: &cl::Device, index: usize, platform: &Platform) -> Result<Device, ClError> {
+    let is_cpu =
+        device.dev_type()? & (cl::CL_DEVICE_TYPE_GPU | cl::CL_DEVICE_TYPE_CPU) == cl::CL_DEVICE_TYPE_CPU;
+    let traits = Traits::of(device, platform, is_cpu);
     let capability =
         || device.compute_capability_major_nv().ok().zip(device.compute_capability_minor_nv().ok());
-    Ok(Some(Device {
-        id: id as usize,
+    Ok(Device {
+        id: device.id() as usize,
         index,
         name: device.name()?.trim().to_owned(),
-        driver: format!("{platform} {}", device.driver_version()?),
-        kind: if device.dev_type()? & cl::CL_DEVICE_TYPE_GPU == 0
-            && device.dev_type()? & cl::CL_DEVICE_TYPE_CPU != 0
-        {
-            DeviceKind::Cpu
-        } else {
-            DeviceKind::Gpu
-        },
+        driver: format!("{} {}", platform.name().unwrap_or_default(), device.driver_version()?),
+        kind: if is_cpu { DeviceKind::Cpu } else { DeviceKind::Gpu },
         memory: device.global_mem_size()?,
         shares_host_memory: device.host_unified_memory().unwrap_or(false),
         fp64: device.extensions()?.split(' ').any(|extension| extension == "cl_khr_fp64"),
         compute_units: device.max_compute_units()? as usize,
         local_memory: device.local_mem_size()? as usize,
         max_group_size: device.max_work_group_size()?,
-        compute_capability: on_nvidia_driver.then(capability).flatten(),
-    }))
+        compute_capability: (traits.maker == Maker::Nvidia).then(capability).flatten(),
+        traits,
+    })
 }
 
 fn pick(devices: Vec<Device>, selector: &str) -> Result<Device> {
@@ -224,7 +238,9 @@ fn pick(devices: Vec<Device>, selector: &str) -> Result<Device> {
     // A short number is an index; a longer one, such as 4090, is part of a name.
     let found = match selector.parse::<usize>() {
         Ok(index) if index < 100 => devices.get(index),
-        _ => devices.iter().find(|d| named(&d.name)).or_else(|| devices.iter().find(|d| named(&d.driver))),
+        _ => (devices.iter().find(|d| named(&d.name)))
+            .or_else(|| devices.iter().find(|d| named(&d.driver)))
+            .or_else(|| devices.iter().find(|d| named(&d.traits.other_names))),
     };
     found.cloned().ok_or_else(|| {
         let choices: String = devices.iter().map(|d| format!(", {} ({})", d.index, d.name)).collect();
@@ -254,6 +270,7 @@ mod tests {
                 local_memory: 0,
                 max_group_size: 1,
                 compute_capability: None,
+                traits: Traits::default(),
             };
         let cards: Vec<_> = listed.into_iter().enumerate().map(card).collect();
         assert_eq!([0, 1, 2, 3].map(|rank| for_rank(cards.clone(), rank).unwrap().index), [3, 1, 3, 1]);

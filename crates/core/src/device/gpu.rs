@@ -2,7 +2,7 @@
 
 use std::any::Any;
 use std::collections::HashMap;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::Device;
@@ -10,6 +10,7 @@ use super::allocation::Spares;
 use super::budget::Budget;
 use super::cache::Entry;
 use super::counters::CounterSupply;
+use super::examination::{Record, examined};
 use super::faults::Faults;
 use super::handles::{During, RawContext};
 use super::program::Programs;
@@ -18,7 +19,7 @@ use super::turns::Turns;
 use crate::profile::Profile;
 use crate::trace::Trace;
 use crate::tuning::Tuning;
-use crate::{Precision, Result};
+use crate::{Element, Precision, Result};
 
 /// The queue that prepares and releases memory, so that neither waits behind anyone's work.
 pub(super) const HOUSEKEEPING: usize = 0;
@@ -29,6 +30,8 @@ type Finding = Box<dyn Any + Send + Sync>;
 pub struct Gpu {
     device: Device,
     profile: Profile,
+    record: Option<Record>,
+    refused_threads: AtomicUsize,
     has_failed: AtomicBool,
     pub(super) turns: Turns,
     schedule: Mutex<Schedule>,
@@ -67,12 +70,26 @@ impl Gpu {
         cap: Option<u64>,
         trace: Option<Arc<Trace>>,
     ) -> Result<Arc<Self>> {
+        let record = Record::of(&device);
+        let mut gpu = Self::unexamined(raw.retained()?, examined(&raw, device, &record)?, trace)?;
+        (gpu.budget, gpu.record) = (Budget::new(gpu.device.memory(), cap), Some(record));
+        if portable_only {
+            gpu.profile = gpu.profile.portable();
+        }
+        gpu.faults.plan(&super::test_switch("FAIL").unwrap_or_default())?;
+        gpu.load_tuning();
+        Ok(Arc::new(gpu))
+    }
+
+    pub(super) fn unexamined(raw: RawContext, device: Device, trace: Option<Arc<Trace>>) -> Result<Self> {
         let gpu = Self {
             raw,
-            budget: Budget::new(device.memory(), cap),
+            budget: Budget::new(device.memory(), None),
             faults: Faults::default(),
-            profile: if portable_only { Profile::of(&device).portable() } else { Profile::of(&device) },
+            profile: Profile::of(&device),
             device,
+            record: None,
+            refused_threads: AtomicUsize::new(0),
             has_failed: AtomicBool::new(false),
             turns: Turns::default(),
             schedule: Mutex::default(),
@@ -84,9 +101,7 @@ impl Gpu {
             findings: Mutex::default(),
         };
         assert_eq!(gpu.take_lane()?, HOUSEKEEPING);
-        gpu.faults.plan(&super::test_switch("FAIL").unwrap_or_default())?;
-        gpu.load_tuning();
-        Ok(Arc::new(gpu))
+        Ok(gpu)
     }
 
     pub(crate) fn raw_context(&self) -> opencl3::types::cl_context {
@@ -106,6 +121,46 @@ impl Gpu {
     /// Whether its kernels take their serial forms.
     pub fn is_serial(&self) -> bool {
         self.profile.limits.is_serial
+    }
+
+    /// Whether its arithmetic on `T` takes subnormal numbers for zero.
+    pub fn flushes<T: Element>(&self) -> bool {
+        self.device.traits.flushes_singles && !T::NEEDS_FP64
+    }
+
+    /// Whether a watchdog may reset it during a long launch.
+    pub fn is_watched(&self) -> bool {
+        self.device.traits.is_watched
+    }
+
+    /// If one of our kernels has turned out to run fewer threads than the device's limit, how many, and else 0.
+    pub fn refused_threads(&self) -> usize {
+        self.refused_threads.load(Ordering::Relaxed)
+    }
+
+    /// Work under way has been cut to the present limit, so only later contexts can take the lower one.
+    pub(super) fn note_refused_threads(&self, most: usize) {
+        if self.tuning.is_idle() {
+            self.refused_threads.store(most, Ordering::Relaxed);
+            self.record.iter().for_each(|record| record.lower_threads(most));
+        }
+    }
+
+    /// Whether this machine has never been asked this before, with these kernels and this driver.
+    pub fn is_first_use(&self, name: String) -> bool {
+        let mut is_first = false;
+        let look = || {
+            let kernels = format!("{:?}", (self.profile.instructions, self.profile.blocks));
+            let key = [self.device.name(), self.device.driver(), &kernels, &name];
+            let sources = tephrite_kernels::ALL.iter().flat_map(|source| source.files).copied();
+            let entry = Entry::for_key(&key.into_iter().chain(sources).collect::<Vec<_>>());
+            is_first = entry.load().is_none();
+            if is_first {
+                entry.store(&[]);
+            }
+            Ok(())
+        };
+        self.once(name.clone(), look).is_ok() && is_first
     }
 
     /// The profile with this device's own flop/s: those of the tuning file, or else what `measure` has found, once on

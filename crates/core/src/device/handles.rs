@@ -34,6 +34,15 @@ owner!(RawProgram, cl_program, opencl3::program::release_program);
 owner!(RawKernel, cl_kernel, opencl3::kernel::release_kernel);
 owner!(RawEvent, cl_event, opencl3::event::release_event);
 
+impl RawContext {
+    /// Another reference to the same context.
+    pub fn retained(&self) -> Result<Self> {
+        // SAFETY: this owner keeps the context alive.
+        unsafe { opencl3::context::context::retain_context(self.0) }.during("sharing a context")?;
+        Ok(Self(self.0))
+    }
+}
+
 /// Names the step that an OpenCL status belongs to.
 pub(crate) trait During<T> {
     fn during(self, step: &str) -> Result<T>;

@@ -8,6 +8,10 @@ const DRIVERS: &str = "NVIDIA's comes with its GPU driver; on Debian and Ubuntu,
 
 /// The next step towards a device, if one is missing.
 pub fn advice(devices: &[Device]) -> Option<String> {
+    let passed_over = super::passed_over();
+    if !passed_over.is_empty() {
+        return Some(format!("{}. Look for a newer driver: {DRIVERS}.", passed_over.join(". ")));
+    }
     if devices.is_empty() && cfg!(target_os = "linux") && !can_load(LOADER) {
         return Some(format!(
             "No OpenCL library was found, so all work runs on the CPU. To use a GPU, install the loader {LOADER} \

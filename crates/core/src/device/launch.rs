@@ -199,6 +199,7 @@ impl<'a> Launch<'a> {
         if groups == 0 {
             return Ok(());
         }
+        self.kernel.0.allow_threads(gpu, threads)?;
         gpu.faults.allow_launch(label)?;
         gpu.submit(lane, Submission { label, uses: &self.uses, only_after }, |raw_queue, waits| {
             let mut start = 0;
@@ -242,6 +243,11 @@ impl<'a> Launch<'a>
 where
     Self: Sized,
 {
+    /// The most threads in a work-group of this kernel.
+    pub fn most_threads(&self) -> usize {
+        self.kernel.0.most_threads
+    }
+
     /// Adds a matrix with no memory and no entries.
     pub fn no_matrix(self) -> Self {
         self.buffer(null_mut()).argument(&[0; size_of::<MatrixShape>()])

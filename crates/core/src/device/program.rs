@@ -3,8 +3,10 @@
 use std::collections::HashMap;
 use std::ffi::CString;
 use std::fmt::Write;
+use std::io::IsTerminal;
 use std::sync::{Arc, Mutex, OnceLock};
 
+use opencl3::kernel::{CL_KERNEL_WORK_GROUP_SIZE, get_kernel_work_group_info};
 use opencl3::program as cl;
 use tephrite_kernels::{PRELUDE, Source, USER_PRELUDE};
 
@@ -28,7 +30,34 @@ pub struct Kernel(pub(super) Arc<Compiled>);
 pub(super) struct Compiled {
     pub name: String,
     pub raw: RawKernel,
-    program: Arc<RawProgram>,
+    /// The most threads that the driver runs it with.
+    pub most_threads: usize,
+    program: Arc<Program>,
+}
+
+#[derive(Debug)]
+struct Program {
+    raw: RawProgram,
+    /// The device to ask for each kernel's limit, unless its answer is worthless.
+    device: Option<usize>,
+    is_own: bool,
+}
+
+impl Compiled {
+    /// Fails if it cannot run with so many threads, with more to say than the driver would.
+    pub fn allow_threads(&self, gpu: &Gpu, threads: usize) -> Result<()> {
+        let Self { name, most_threads, program, .. } = self;
+        if threads <= *most_threads {
+            return Ok(());
+        }
+        if program.is_own {
+            gpu.note_refused_threads(*most_threads);
+        }
+        let driver = gpu.device().driver();
+        Err(Error::Device(format!(
+            "{driver} runs the kernel {name} with at most {most_threads} threads, not {threads}"
+        )))
+    }
 }
 
 impl Kernel {
@@ -47,7 +76,8 @@ impl Kernel {
                 "the kernel {name} needs an OpenCL device that computes in its precision"
             ))
         })?;
-        gpu.compile(&[USER_PRELUDE, "#line 1\n", source].concat(), &format!("-D{}", T::KERNEL_DEFINE), name)
+        let source = [USER_PRELUDE, "#line 1\n", source].concat();
+        gpu.kernel_in(gpu.compile(&source, &format!("-D{}", T::KERNEL_DEFINE), name)?, name, false)
     }
 
     /// Another kernel of the same source, which is neither compiled nor loaded again.
@@ -56,10 +86,12 @@ impl Kernel {
         Self::in_program(self.0.program.clone(), name)
     }
 
-    fn in_program(program: Arc<RawProgram>, name: &str) -> Result<Self> {
-        let raw = opencl3::kernel::create_kernel(program.0, &c_string(name)?)
-            .during(&format!("finding the kernel {name}"))?;
-        Ok(Self(Arc::new(Compiled { name: name.to_owned(), raw: RawKernel(raw), program })))
+    fn in_program(program: Arc<Program>, name: &str) -> Result<Self> {
+        let raw = opencl3::kernel::create_kernel(program.raw.0, &c_string(name)?);
+        let raw = RawKernel(raw.during(&format!("finding the kernel {name}"))?);
+        let ask = |device| get_kernel_work_group_info(raw.0, device as _, CL_KERNEL_WORK_GROUP_SIZE).ok();
+        let most_threads = program.device.and_then(ask).map_or(usize::MAX, usize::from);
+        Ok(Self(Arc::new(Compiled { name: name.to_owned(), raw, most_threads, program })))
     }
 }
 
@@ -96,22 +128,35 @@ impl Gpu {
                     _ => write!(options, " -D{name}={value}"),
                 };
             }
-            self.compile(&[&[PRELUDE, &tables()], source.files].concat().concat(), &options, source.name)
+            let text = [&[PRELUDE, &tables()], source.files].concat().concat();
+            self.kernel_in(self.compile(&text, &options, source.name)?, source.name, true)
         };
         cell.get_or_init(compile).clone()
     }
 
-    fn compile(&self, source: &str, options: &str, name: &str) -> Result<Kernel> {
+    fn kernel_in(&self, raw: RawProgram, name: &str, is_own: bool) -> Result<Kernel> {
+        let device = self.profile().limits.reports_kernel_threads.then_some(self.device().id() as usize);
+        Kernel::in_program(Arc::new(Program { raw, device, is_own }), name)
+    }
+
+    fn compile(&self, source: &str, options: &str, name: &str) -> Result<RawProgram> {
         let c_options = c_string(&format!("-cl-std=CL1.2 -w {options}"))?;
         if self.profile().limits.caches_programs && named_directory().is_none() {
             tracing::debug!("building {name} {options}");
-            return Kernel::in_program(Arc::new(self.compile_source(source, &c_options, name)?), name);
+            return self.compile_source(source, &c_options, name);
         }
         let entry = Entry::for_key(&[self.device().name(), self.device().driver(), source, options]);
         let program = match entry.load().and_then(|binary| self.load_binary(&binary, &c_options)) {
             Some(program) => program,
             None => {
                 tracing::debug!("compiling {name} {options}");
+                // Only a person who is waiting needs to be told.
+                if std::io::stderr().is_terminal() {
+                    let device = self.device().name();
+                    crate::notice!(
+                        "compiling kernels for {device}: that takes some seconds, and only the first time"
+                    );
+                }
                 let mut program = self.compile_source(source, &c_options, name)?;
                 let binaries =
                     cl::get_program_info(program.0, cl::CL_PROGRAM_BINARIES).map(Vec::<Vec<u8>>::from);
@@ -127,7 +172,7 @@ impl Gpu {
                 program
             }
         };
-        Kernel::in_program(Arc::new(program), name)
+        Ok(program)
     }
 
     fn load_binary(&self, binary: &[u8], options: &CString) -> Option<RawProgram> {

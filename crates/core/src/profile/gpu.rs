@@ -1,4 +1,6 @@
-//! Any GPU. The values are cautious, and have not been measured.
+//! Any OpenCL 1.2 GPU, with 256 threads and 32 KB of local memory to a work-group.
+//!
+//! The values are cautious, and have not been measured.
 
 use super::{Blocks, Instructions, Limits, Profile, Rates, Tiling};
 
@@ -11,6 +13,9 @@ pub(super) const GPU: Profile = Profile {
     limits: Limits {
         is_serial: false,
         queues_share_buffers: false,
+        leaves_units_free: false,
+        reports_kernel_threads: true,
+        reported_per_unit: 1,
         static_local_bytes: 0,
         reserved_local_bytes: 0,
         caches_programs: false,
@@ -30,6 +35,7 @@ pub(super) const GPU: Profile = Profile {
             [Tiling::new((128, 128), (64, 32), 5, 1), Tiling::new((64, 64), (32, 32), 4, 3)],
             [Tiling::new((64, 128), (32, 32), 6, 1), Tiling::new((32, 64), (16, 32), 4, 3)],
         ],
+        line_bytes: 128,
         half: (128, 3),
         three_m_from: 512,
         streaming_threads: 256,

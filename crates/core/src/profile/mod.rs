@@ -3,13 +3,16 @@
 //! No other code asks for a compute capability. A family's rates give way to those that are measured on the device
 //! and cached, and these and its tilings to the tuning file.
 
+mod amd;
 mod cpu;
 mod gpu;
+mod intel;
 mod sm70;
 mod sm80;
 mod sm86;
 mod sm90;
 
+use crate::device::Maker;
 use crate::{Device, DeviceKind, Precision};
 
 /// One device.
@@ -34,12 +37,15 @@ pub struct Instructions {
     pub warp: bool,
     /// Products of doubles on the tensor cores.
     pub fp64_products: bool,
+    /// The same in one instruction for 16 x 8 x 8, which doubles their speed on the H100.
+    pub wide_fp64_products: bool,
     /// Products that four warps form together, from local memory.
     pub warp_groups: bool,
 }
 
 impl Instructions {
-    const NONE: Self = Self { warp: false, fp64_products: false, warp_groups: false };
+    const NONE: Self =
+        Self { warp: false, fp64_products: false, wide_fp64_products: false, warp_groups: false };
 }
 
 /// What a driver allows, where it reports nothing or something else.
@@ -50,7 +56,13 @@ pub struct Limits {
     pub is_serial: bool,
     /// Whether queues may work at once on disjoint parts of one buffer.
     pub queues_share_buffers: bool,
-    /// The local memory that a static array may take, if that is more than the driver reports.
+    /// Whether an update can leave whole multiprocessors to a panel, whose work-groups then all run at once.
+    pub leaves_units_free: bool,
+    /// Whether the driver's limit on the threads of each kernel is the true one. NVIDIA's says 256 of any.
+    pub reports_kernel_threads: bool,
+    /// How many of the compute units that the driver reports make up a multiprocessor.
+    pub reported_per_unit: usize,
+    /// The local memory that a static array may take, if that is more than the driver reports and a trial succeeds.
     pub static_local_bytes: usize,
     /// What the driver keeps for itself of the local memory that it reports.
     pub reserved_local_bytes: usize,
@@ -85,6 +97,8 @@ pub struct Blocks {
     pub portable: [[Tiling; 2]; 4],
     /// The same on tensor cores, for d and z.
     pub tensor: [[Tiling; 2]; 2],
+    /// The bytes along the depth of a slice on tensor cores: 128, or 64 to keep within 48 KB.
+    pub line_bytes: usize,
     /// The tile height and the stages of the half-precision GEMM.
     pub half: (usize, usize),
     /// The dimensions from which three real products beat a complex one.
@@ -93,7 +107,7 @@ pub struct Blocks {
     pub streaming_threads: usize,
     /// The threads of a kernel that works on a panel or a triangle.
     pub panel_threads: usize,
-    /// The rows that a thread of the resident LU panel holds.
+    /// The rows that a thread of an LU panel holds in its registers.
     pub panel_rows: usize,
     /// The columns of a narrow LU panel that the CPU factors, few enough for each core's share to stay in its cache.
     pub cpu_panel: usize,
@@ -142,17 +156,31 @@ impl Tiling {
     pub fn workers(&self) -> (usize, usize) {
         (self.tile.0 / self.share.0, self.tile.1 / self.share.1)
     }
+
+    /// The build parameters of the portable GEMM that follow from it. With room for two slices, it holds two.
+    pub fn portable_defines(&self, element_bytes: usize, local_bytes: usize) -> [(&'static str, usize); 4] {
+        let slice_bytes = self.depth * ((self.tile.0 + self.tile.1) * element_bytes + 32);
+        let (buffers, workers) = (if 2 * slice_bytes + 64 <= local_bytes { 2 } else { 1 }, self.workers());
+        [("THREADS_M", workers.0), ("THREADS_N", workers.1), ("DEPTH", self.depth), ("BUFFERS", buffers)]
+    }
 }
 
 impl Profile {
     /// The profile of the device's family.
     pub(crate) fn of(device: &Device) -> Self {
-        let mut profile = Self::of_family(device.kind(), device.compute_capability());
+        let mut profile = match (device.kind(), device.traits.maker) {
+            (DeviceKind::Gpu, Maker::Amd { wavefront }) => amd::family(device.name(), wavefront),
+            (DeviceKind::Gpu, Maker::Intel) => intel::family(device.name()),
+            (kind, _) => Self::of_family(kind, device.compute_capability()),
+        };
+        if !device.traits.has_large_local_memory {
+            profile = sm80::within_48_kb(profile);
+        }
         if device.max_group_size() < 256 {
             profile.blocks.portable = [[cpu::NARROW; 2]; 4];
         }
         profile.limits.caches_programs = device.driver().starts_with("Portable Computing Language");
-        Self { units: device.compute_units(), ..profile }
+        Self { units: device.compute_units().div_ceil(profile.limits.reported_per_unit), ..profile }
     }
 
     /// That of a typical member of a family.
@@ -199,11 +227,12 @@ impl Device {
 
     /// A rough guess of the bytes a second that kernels can read and write.
     pub fn likely_bandwidth(&self) -> f64 {
-        self.compute_units() as f64 * Profile::of(self).rates.unit_bandwidth
+        let profile = Profile::of(self);
+        profile.units as f64 * profile.rates.unit_bandwidth
     }
 
     /// The bytes that a static `local` array may take, which can be more or less than
-    /// [`local_memory`](Self::local_memory).
+    /// [`local_memory`](Self::local_memory). Only the device of a context has been tried for more.
     pub fn static_local_memory(&self) -> usize {
         let limits = Profile::of(self).limits;
         self.local_memory().saturating_sub(limits.reserved_local_bytes).max(limits.static_local_bytes)

@@ -6,7 +6,13 @@ use super::{Blocks, Limits, Profile, Rates, Tiling};
 /// The P100 and V100.
 pub(super) const SM70: Profile = Profile {
     units: 80,
-    limits: Limits { queues_share_buffers: true, reserved_local_bytes: 512, ..GPU.limits },
+    limits: Limits {
+        queues_share_buffers: true,
+        leaves_units_free: true,
+        reports_kernel_threads: false,
+        reserved_local_bytes: 512,
+        ..GPU.limits
+    },
     rates: Rates { unit_flops: [1.3e11, 6e10], unit_bandwidth: 1e10, ..GPU.rates },
     blocks: Blocks {
         portable: [
@@ -15,6 +21,7 @@ pub(super) const SM70: Profile = Profile {
             [Tiling::new((128, 128), (8, 4), 8, 1), GPU.blocks.portable[2][1]],
             [Tiling::new((128, 64), (8, 4), 8, 1), GPU.blocks.portable[3][1]],
         ],
+        panel_rows: 2,
         ..GPU.blocks
     },
     ..GPU

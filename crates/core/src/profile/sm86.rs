@@ -1,12 +1,14 @@
-//! GeForce 30 and later, and their kin such as the A10 and L40, whose FP64 runs at a 64th. The rates are from data
+//! GeForce 30 to 50, and their kin such as the A10 and L40, whose FP64 runs at a 64th. The rates are from data
 //! sheets.
 
 use super::sm70::SM70;
 use super::sm80::SM80;
-use super::{Profile, Rates};
+use super::{Instructions, Limits, Profile, Rates};
 
 pub(super) const SM86: Profile = Profile {
     units: 68,
+    instructions: Instructions { fp64_products: false, ..SM80.instructions },
+    limits: Limits { static_local_bytes: 98 << 10, ..SM80.limits },
     rates: Rates {
         unit_flops: [2.5e11, 7e9],
         unit_byte_products: 2.5e12,
@@ -14,5 +16,4 @@ pub(super) const SM86: Profile = Profile {
         ..SM80.rates
     },
     blocks: SM70.blocks,
-    ..SM80
 };

@@ -1,11 +1,17 @@
 //! The H100, as measured, and its successors.
 
+use super::gpu::GPU;
 use super::sm80::SM80;
 use super::{Blocks, Instructions, Limits, Profile, Rates};
 
 pub(super) const SM90: Profile = Profile {
     units: 132,
-    instructions: Instructions { warp: true, fp64_products: true, warp_groups: true },
+    instructions: Instructions {
+        warp: true,
+        fp64_products: true,
+        wide_fp64_products: true,
+        warp_groups: true,
+    },
     limits: Limits { static_local_bytes: 224 << 10, ..SM80.limits },
     rates: Rates {
         unit_flops: [2.8e11, 3.4e11],
@@ -14,14 +20,13 @@ pub(super) const SM90: Profile = Profile {
         link: 25e9,
         ..SM80.rates
     },
-    blocks: Blocks { half: (256, 4), ..SM80.blocks },
+    blocks: Blocks { tensor: GPU.blocks.tensor, half: (256, 4), ..SM80.blocks },
 };
 
 /// The B200, which lacks the H100's products by four warps.
 pub(super) const SM100: Profile = Profile {
     units: 148,
     instructions: SM80.instructions,
-    limits: SM80.limits,
-    rates: Rates { unit_flops: [2.8e11, 1.7e11], unit_byte_products: 6e12, ..SM90.rates },
+    rates: Rates { unit_flops: [2.8e11, 2e11], unit_byte_products: 6e12, ..SM90.rates },
     ..SM90
 };

@@ -57,8 +57,8 @@ impl crate::device::Gpu {
     }
 
     fn transposition_tile(&self, set: &str, bytes: usize) -> [usize; 2] {
-        let tile = if bytes <= 4 { 64 } else { 32 };
-        let built_in = [("tile", tile), ("threads", self.group_size(256).max(tile))];
+        let tile = self.group_size(if bytes <= 4 { 64 } else { 32 });
+        let built_in = [("tile", tile), ("threads", self.group_size(256))];
         self.tuned_set(set, built_in, |[tile, threads]| {
             let (least, most) = (tile.max(tile * tile / MOST_PER_THREAD), tile * tile);
             require!((least..=most).contains(&threads), "a tile of {tile} takes {least} to {most} threads");

@@ -47,6 +47,13 @@ struct State {
 #[derive(Default)]
 pub(crate) struct Tuning(Mutex<State>);
 
+impl Tuning {
+    /// Whether all parameters have their built-in values.
+    pub fn is_idle(&self) -> bool {
+        lock(&self.0).is_idle()
+    }
+}
+
 impl State {
     fn is_idle(&self) -> bool {
         self.values.is_empty() && self.observation.is_none()

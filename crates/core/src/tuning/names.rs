@@ -26,7 +26,7 @@ fn values_of(precision: char, name: &[&str]) -> Option<Values> {
             (_, "tile_m" | "tile_n") => PowersOfTwo(8, 256),
             (_, "share_m" | "share_n") => PowersOfTwo(1, 64),
             ("portable", "depth") => PowersOfTwo(1, 32),
-            (_, "depth") => Between(3, 8),
+            (_, "depth") => Between(2, 8),
             (_, "per_unit") => Between(1, 64),
             _ => return None,
         },

@@ -22,9 +22,12 @@ impl Engine<'_> {
             "it makes {threads} threads, and this tile on this device takes {least} to {most}"
         );
         match path {
-            KernelPath::TensorCore => {
-                suits_tensor_kernel(tiling, threads, size_of::<T>(), device.static_local_memory())
-            }
+            KernelPath::TensorCore => suits_tensor_kernel(
+                tiling,
+                threads,
+                (size_of::<T>(), self.gpu.profile().blocks.line_bytes),
+                device.static_local_memory(),
+            ),
             _ => suits_portable_kernel(tiling, threads, size_of::<T>(), device.local_memory()),
         }
     }
@@ -54,19 +57,20 @@ fn suits_portable_kernel(
     fits(depth * ((tile.0 + tile.1) * element_bytes + 32) + 64, local_bytes)
 }
 
-/// The assumptions of `gemm_tensor.cl`, where a line of a slice has 128 bytes.
+/// The assumptions of `gemm_tensor.cl`.
 fn suits_tensor_kernel(
     Tiling { tile, share, depth, .. }: Tiling,
     threads: usize,
-    element_bytes: usize,
+    (element_bytes, line_bytes): (usize, usize),
     local_bytes: usize,
 ) -> Verdict {
+    require!(depth >= 3 || line_bytes < 128, "the depth must be at least 3");
     let two_fragments = 256 / element_bytes;
     require!(
         share.0 >= two_fragments && share.1 >= 16,
         "share_m must be at least {two_fragments}, and share_n 16"
     );
-    let most = 8 * tile.0.min(tile.1);
+    let most = line_bytes / 16 * tile.0.min(tile.1);
     require!(threads <= most, "it makes {threads} threads, and this tile takes at most {most}");
     // A thread needs about 60 registers beside its sums, and a multiprocessor has 65536.
     let for_sums = share.0 * share.1 * element_bytes / 128;
@@ -74,7 +78,7 @@ fn suits_tensor_kernel(
         for_sums <= 128 && threads * (for_sums + 60) <= 1 << 16,
         "a warp's share does not fit in registers"
     );
-    fits(depth * (tile.0 + tile.1) * 128, local_bytes)
+    fits(depth * (tile.0 + tile.1) * line_bytes, local_bytes)
 }
 
 fn fits(needed: usize, local_bytes: usize) -> Verdict {
@@ -97,7 +101,7 @@ mod tests {
             suits_tensor_kernel(
                 tiling,
                 32 * tiling.workers().0 * tiling.workers().1,
-                element_bytes,
+                (element_bytes, 128),
                 225 << 10,
             )
             .is_ok()
