@@ -71,7 +71,7 @@ INLINE int spread(int thread, int threads, int i) {
 }
 
 INLINE void read_line(__local const Chunk *line, int threads, T *values, int count) {
-  UNROLL for (int i = 0; i < count / PER_CHUNK; i++) {
+  UNROLLED(i, 0, count / PER_CHUNK, (PER_M + PER_N) / PER_CHUNK) {
     Chunk chunk;
     chunk.whole = line[i * threads].whole;
     UNROLL for (int e = 0; e < PER_CHUNK; e++) values[i * PER_CHUNK + e] = chunk.element[e];

@@ -73,7 +73,7 @@ KERNEL(SIDE * SIDE) potrf(MATRIX(a), INDICES(status), const int origin) {
     const int next = left + SLAB;
     UNROLL for (int block = 0; block < PER; block++)
       if (next / SIDE == block && next < a.rows) {
-        _Pragma("unroll 4") for (int k = 0; k < SLAB; k++)
+        _Pragma("unroll 2") for (int k = 0; k < SLAB; k++)
           UNROLLED(j, block, PER, PER)
             UNROLLED(i, j, PER, PER)
               held[i][j] = sub_product(held[i][j], finished[turn][k][own_row + i * SIDE],

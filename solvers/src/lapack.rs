@@ -13,6 +13,7 @@ use crate::checks::{checked_pivots, ensure_square, ensure_system, pivot_count};
 pub use crate::eigen::lapack::{heevd, hegvd};
 use crate::elimination::{Eliminated, Elimination};
 use crate::factors::{Factors, Kind};
+use crate::flushing::clear_of_flushing;
 use crate::host_matrix::{deliver, host_copy};
 use crate::inverse::Inverting;
 pub use crate::ldl::lapack::{heinertia, hesv, hetrf, hetrs, sysv, sytrf, sytrs};
@@ -38,6 +39,7 @@ pub fn getrf<'a, T: Scalar>(
     options: &LuOptions,
 ) -> Result<Option<usize>> {
     let (cx, mut a) = (&cx.for_call(options)?, a.into());
+    let cx = &clear_of_flushing(cx, (None, a.view()), None)?;
     let (count, mut survey) = (pivot_count(a.view(), pivots)?, Survey::of_finiteness(Elimination::Lu));
     in_one_turn::<T, _>(cx, Elimination::Lu.work(a.view()), || {
         let done = overwrite(cx, Elimination::Lu, a.view_mut(), &mut survey)?;
@@ -65,6 +67,7 @@ pub fn getrs<'a, T: Scalar>(
 ) -> Result<()> {
     let (factors, b) = (factors.into(), b.into());
     ensure_system(factors, b.view())?;
+    let cx = &clear_of_flushing(cx, (Some(Triangle::Upper), factors), Some(b.view()))?;
     let lu = Factors::new(Kind::Lu(checked_pivots(factors, pivots)?), factors);
     watching_range(cx.queue(), (None, b), || is_finite(cx.queue(), None, factors), |b| lu.divide(cx, op, b))
 }
@@ -108,7 +111,7 @@ pub fn potrf<'a, T: Scalar>(
     options: &CholeskyOptions,
 ) -> Result<()> {
     let (cx, a, method) = (&cx.for_call(options)?, a.into(), Elimination::Cholesky(triangle));
-    let work = method.work(a.view());
+    let (cx, work) = (&clear_of_flushing(cx, (Some(triangle), a.view()), None)?, method.work(a.view()));
     in_one_turn::<T, _>(cx, work, || {
         overwrite(cx, method, a, &mut Survey::default())?.checked(true).map(drop)
     })
@@ -121,10 +124,11 @@ pub fn potrs<'a, T: Scalar>(
     factor: impl Into<MatRef<'a, T>>,
     b: impl Into<MatMut<'a, T>>,
 ) -> Result<()> {
-    let factor = factor.into();
+    let (factor, b) = (factor.into(), b.into());
+    let cx = &clear_of_flushing(cx, (Some(triangle), factor), Some(b.view()))?;
     let (l, is_finite) =
         (Factors::of_cholesky(triangle, factor), || is_finite(cx.queue(), Some(triangle), factor));
-    watching_range(cx.queue(), (None, b.into()), is_finite, |b| l.divide(cx, Op::None, b))
+    watching_range(cx.queue(), (None, b), is_finite, |b| l.divide(cx, Op::None, b))
 }
 
 /// [`potrf`], then [`potrs`].
@@ -197,6 +201,7 @@ fn factor_and_solve<T: Scalar>(
 ) -> Result<()> {
     ensure_system(a.view(), b.view())?;
     cx.queue().ensure_reachable(b.view())?;
+    let cx = &clear_of_flushing(cx, (method.part(), a.view()), Some(b.view()))?;
     let solving = Work::new::<T>((a.rows() as f64).powi(2) * b.cols() as f64, 0.0);
     let (work, mut survey) = (method.work(a.view()).then(solving), Survey::of_finiteness(method));
     let factoring = 1.0 - solving.flops() / work.flops().max(1.0);
@@ -233,6 +238,7 @@ fn invert<T: Scalar>(cx: &Context, inverting: Inverting, a: MatMut<T>) -> Result
     ensure_square(a.view())?;
     let (queue, part, order) = (cx.queue(), inverting.part(), a.rows());
     let Inverting::Triangle(triangle, Diagonal::Unit) = inverting else {
+        let cx = &clear_of_flushing(cx, (part.or(Some(Triangle::Upper)), a.view()), None)?;
         Factors::new(Kind::Lu(&[]), a.view()).ensure_regular(cx)?;
         return watching_range(queue, (part, a), || Ok(true), |a| inverting.run(cx, a));
     };

@@ -12,6 +12,7 @@ mod elimination;
 mod factorization;
 mod factors;
 mod fit;
+mod flushing;
 mod host_matrix;
 mod inverse;
 pub mod lapack;

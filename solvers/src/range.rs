@@ -5,6 +5,7 @@ use tephrite_core::internal::*;
 use tephrite_core::{Error, MatMut, MatRef, Matrix, Queue, Real, Result, Scalar, Triangle};
 
 use crate::Magnitude;
+use crate::flushing::flushes;
 use crate::slabs::SlabRef;
 
 /// The bits that are left for entries to grow in an elimination.
@@ -128,7 +129,14 @@ pub(crate) fn solve_in_range<T: Scalar>(
     let sizes = fold_rows(queue, Fold::Largest, None, sides.t(), None)?;
     // The modulus of a finite complex number can overflow.
     let was_finite = sizes.iter().all(|size| size.is_finite()) || is_finite(queue, None, sides)?;
-    let of_column = |(col, &size)| exponent_of(queue, None, sides.part(.., col..=col), size);
+    let of_column = |(col, &size): (usize, &f64)| match size > 0.0 && size.is_finite() && flushes::<T>(queue)
+    {
+        // The solution too must stay clear of the subnormal numbers.
+        true if magnitude.norm.is_normal() && size < 1e-24 * magnitude.norm => {
+            Ok(libm::ilogb(magnitude.norm.sqrt()) - libm::ilogb(size))
+        }
+        _ => exponent_of(queue, None, sides.part(.., col..=col), size),
+    };
     let exponents = sizes.iter().enumerate().map(of_column).collect::<Result<Vec<i32>>>()?;
     let back = |offset: i32| exponents.iter().map(|exponent| offset - exponent).collect::<Vec<_>>();
 

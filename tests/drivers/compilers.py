@@ -19,8 +19,16 @@ MOST_SPILLED_BYTES = 512
 MAIN_CALLS = [
     *(f"bench gemm -p {letter} -n 512 --products native" for letter in "sdczh"),
     *(f"bench {name} -p {letter} -n 300 --panel gpu" for name in ["getrf", "potrf"] for letter in "sdcz"),
-    *(f"bench {name} -p {letter} -n 300 --panel gpu" for name in ["trsv", "hetrf", "heev"] for letter in "sdz"),
-    *(f"bench {name} -p {letter} -n 64 --batch 2" for name in ["getrf-batched", "heev-batched"] for letter in "sdz"),
+    *(
+        f"bench {name} -p {letter} -n 300 --panel gpu"
+        for name in ["trsv", "hetrf", "heev"]
+        for letter in "sdz"
+    ),
+    *(
+        f"bench {name} -p {letter} -n 64 --batch 2"
+        for name in ["getrf-batched", "heev-batched"]
+        for letter in "sdz"
+    ),
     *(f"bench {name} -p {letter} -n 700 -k 64 --panel gpu" for name in ["geqrf", "gemv"] for letter in "sdz"),
     *(f"bench gemm -p {letter} -n 300 --products emulated" for letter in "sd"),
     *(f"bench {name} -n 64 --batch 2" for name in ["potrf-batched", "getrs-batched"]),
@@ -86,16 +94,26 @@ def nvidia(capability: int, local_kb: int, quick: str) -> Target:
 
     def compile_for(kernel: Kernel, tools: Path) -> Usage:
         ptx = kernel.path.with_suffix(".ptx")
-        front = ["-target", "nvptx64-nvidia-nvcl", f"-march=sm_{min(capability, 90)}", "-O3", "-S", "-o", ptx]
-        inner = ["-target-feature", "+ptx80", "-mlink-builtin-bitcode", "/usr/lib/clc/nvptx64--nvidiacl.bc"]
-        run("clang-19", *kernel.portable_options, *front, *(f for word in inner for f in ("-Xclang", word)), kernel.path)
+        front = ["-target", "nvptx64-nvidia-nvcl", "-march=sm_70", "-O3", "-S", "-o", ptx]
+        inner = ["-target-feature", "+ptx70", "-mlink-builtin-bitcode", "/usr/lib/clc/nvptx64--nvidiacl.bc"]
+        run(
+            "clang-15",
+            *kernel.portable_options,
+            *front,
+            *(f for word in inner for f in ("-Xclang", word)),
+            kernel.path,
+        )
         text = re.sub(r"\.version .*\n\.target .*", f".version 8.7\n.target {target}", ptx.read_text())
         ptx.write_text(text.replace("\n//sm_90a ", "\n"))
         # Unlike NVIDIA's front end, clang does not pass on the size of the work-group, which limits the registers.
         threads = kernel.value("THREADS") or kernel.value("THREADS_M") * kernel.value("THREADS_N") or 256
-        registers = figure(r"maxrregcount=(\d+)", " ".join(kernel.options)) or min(65536 // threads // 8 * 8, 255)
-        ptxas = next(tools.glob("python/lib/*/site-packages/nvidia/cuda_nvcc/bin/ptxas"))
-        log = run(ptxas, "-v", "-arch", target, "-maxrregcount", registers, "-e", kernel.name, ptx, "-o", os.devnull)
+        registers = figure(r"maxrregcount=(\d+)", " ".join(kernel.options)) or min(
+            65536 // threads // 8 * 8, 255
+        )
+        ptxas = next(tools.glob("python/lib/*/site-packages/nvidia/cu13/bin/ptxas"))
+        log = run(
+            ptxas, "-v", "-arch", target, "-maxrregcount", registers, "-e", kernel.name, ptx, "-o", os.devnull
+        )
         return Usage(figure(r"(\d+) bytes smem", log), figure(r"(\d+) bytes stack frame", log))
 
     pretence: dict[str, object] = {"PRETEND_VENDOR": 0x10DE, "PRETEND_CAPABILITY": capability}
@@ -140,7 +158,7 @@ def plain(quick: str) -> Target:
 
 
 TARGETS = {
-    "V100": nvidia(70, 48, r"(gemm_portable|lu_meeting) F64"),
+    "T4": nvidia(75, 48, r"(gemm_portable|lu_meeting) F64"),
     "A100": nvidia(80, 48, r"(gemm_tensor|lu_resident|trsv|\w+_chained) (F64|C64)|gemm_half .*|modular_warps F64"),
     "GeForce-40": nvidia(89, 48, r"(gemm_portable|lu_resident|trsv|batched_lu|split_floats|potrf) F32|convolve_x .*"),
     "H100": nvidia(90, 227, r"(gemm_tensor|lu_resident|trsv|modular_\w+) F64|gemm_half .*"),
@@ -166,14 +184,23 @@ def collect(program: Path, tools: Path, name: str, folder: Path) -> list[Kernel]
         "TEPHRITE_PLACEMENT": "device",
         "TEPHRITE_CACHE_DIR": folder / "cache",
         "TEPHRITE_TUNING": os.devnull,
+        # An iteration would wait for ever for its first result.
+        "TEPHRITE_TEST_FAIL": "launch:2000",
+        # Memory that no kernel has written holds zeros.
+        "MALLOC_PERTURB_": 255,
         **TARGETS[name].pretence,
     }
     environment = os.environ | {name: str(value) for name, value in variables.items()}
     for call in MAIN_CALLS:
         words = call.split() + ["--repeats", "1"] * call.startswith("bench")
-        subprocess.run([program, *words], capture_output=True, env=environment, cwd=folder, check=False, timeout=120)
+        subprocess.run(
+            [program, *words], capture_output=True, env=environment, cwd=folder, check=False, timeout=30
+        )
     paths = sorted(folder.glob("*.cl"))
-    return [Kernel(path, path.name.split("-")[0], tuple(path.read_text().split("\n")[0].split()[1:])) for path in paths]
+    return [
+        Kernel(path, path.name.split("-")[0], tuple(path.read_text().split("\n")[0].split()[1:]))
+        for path in paths
+    ]
 
 
 def quick_choice(kernels: Iterable[Kernel], pattern: str) -> list[Kernel]:
@@ -199,7 +226,9 @@ def fault_of(name: str, kernel: Kernel, tools: Path, is_verbose: bool) -> str | 
         print(label, usage, flush=True)
     if usage.local_bytes > target.local_bytes:
         return f"{label}\ntakes {usage.local_bytes} bytes of local memory, and may take {target.local_bytes}"
-    return f"{label}\nspills {usage.spilled_bytes} bytes" if usage.spilled_bytes > MOST_SPILLED_BYTES else None
+    return (
+        f"{label}\nspills {usage.spilled_bytes} bytes" if usage.spilled_bytes > MOST_SPILLED_BYTES else None
+    )
 
 
 def main() -> None:

@@ -42,6 +42,7 @@ mod qr;
 mod queues;
 mod rearranging;
 mod solve;
+mod subnormals;
 mod support;
 mod trsm;
 mod trust;

@@ -9,8 +9,11 @@ use tephrite_core::placement::{Host, Place, Routine, Work};
 use tephrite_core::{
     Complex32, Complex64, DeviceMatrix, Diagonal, MatMut, Precision, Result, Scalar, Triangle, threads,
 };
+use tephrite_kernels::{
+    ADD_TERMS, FLAG_NOT_FINITE, GATHER_ROWS, Source, TRIANGLE_NORMS, UNPACK_REFLECTORS, WEIGH_OVERLAPS,
+};
 
-use crate::{Engine, Fold, KernelPath, NarrowLu, NarrowQr, Product, is_finite, swap_rows};
+use crate::{Engine, Fold, KernelPath, NarrowLu, NarrowQr, Product};
 
 /// The order of the matrices that the small calls work on.
 const ORDER: usize = 256;
@@ -22,8 +25,8 @@ enum Tiles {
     Large,
     Small,
     Tiny,
-    /// Small ones, over slices of a long depth.
-    Sliced,
+    /// Tiles of this side, over slices of a long depth.
+    Sliced(usize),
 }
 
 /// A call that needs one kernel. Pairs say whether two operands are row-major.
@@ -38,8 +41,8 @@ enum Call {
     Copy,
     Fold,
     Swap,
-    Permute,
-    Finite,
+    /// A kernel with no build parameters needs no call.
+    Build(&'static Source),
 }
 
 const ALL_UNITS: usize = usize::MAX;
@@ -51,29 +54,33 @@ fn calls_of(routine: Routine) -> Vec<Call> {
     let solves = |layouts| [1, ALL_UNITS].map(|units| Solve(layouts, 64, units));
     let few_sides = [1, 2].map(|sides| Solve([false; 2], sides, ALL_UNITS));
     let (plain, left, right) = ([false; 2], [true, false], [false, true]);
+    let both = [true; 2];
     match routine {
-        Routine::Lu => [
-            &products(plain)[..],
-            &[LuPanel, Copy, Fold, Swap],
-            &solves([true; 2]),
-            &few_sides,
-            &[Permute, Finite],
-        ]
-        .concat(),
-        Routine::Cholesky => [
-            &products(right)[..],
-            &[CholeskyPanel, LuPanel, Copy, Fold],
-            &solves(right),
-            &few_sides,
-            &[Finite],
-        ]
-        .concat(),
-        Routine::Inverse => {
-            [plain, left, right, [true; 2]].map(|both| [&products(both)[..], &solves(both)].concat()).concat()
+        Routine::Lu => {
+            let others = [
+                LuPanel,
+                Copy,
+                Fold,
+                Swap,
+                Solve(both, 64, ALL_UNITS),
+                Build(&GATHER_ROWS),
+                Build(&FLAG_NOT_FINITE),
+            ];
+            [&products(plain)[..], &few_sides, &others].concat()
         }
+        Routine::Cholesky => {
+            let others =
+                [Product(Tiles::Large, plain), CholeskyPanel, LuPanel, Copy, Fold, Build(&FLAG_NOT_FINITE)];
+            [&products(right)[..], &solves(right), &few_sides, &others].concat()
+        }
+        Routine::Inverse => [plain, left, right, both]
+            .map(|layouts| [&products(layouts)[..], &solves(layouts)].concat())
+            .concat(),
         Routine::Qr => {
-            let sliced = [Product(Tiles::Sliced, left), QrPanel, Copy, Fold, Finite];
-            [&sliced[..], &products(left), &products(plain), &products(right)].concat()
+            let sliced = [32, 64].map(|side| Product(Tiles::Sliced(side), left));
+            let others = [QrPanel, Solve(plain, 64, ALL_UNITS), Copy, Fold];
+            let small = [&UNPACK_REFLECTORS, &ADD_TERMS, &WEIGH_OVERLAPS, &TRIANGLE_NORMS].map(Build);
+            [&others[..], &sliced, &products(plain), &products(left), &few_sides, &small].concat()
         }
     }
 }
@@ -129,7 +136,7 @@ impl Engine<'_> {
                     Tiles::Large => (ORDER, ORDER, engine.within(1)),
                     Tiles::Small => (ORDER, 32, engine.within(1)),
                     Tiles::Tiny => (32, 32, engine),
-                    Tiles::Sliced => (64, 4 * ORDER, engine),
+                    Tiles::Sliced(side) => (side, 4 * ORDER, engine),
                 };
                 let factor =
                     |is_turned, (rows, cols)| if is_turned { zeros(cols, rows) } else { zeros(rows, cols) };
@@ -162,8 +169,7 @@ impl Engine<'_> {
             Call::Copy => queue.copy(&a, &mut b),
             Call::Fold => engine.fold_rows(Fold::Sum, None, a.view(), None).map(drop),
             Call::Swap => engine.swap_rows(a.view_mut(), indices.view(), 0),
-            Call::Permute => swap_rows(queue, a.view_mut().part(..2, ..1), [1, 1].as_slice(), 0),
-            Call::Finite => is_finite(queue, None, a.view()).map(drop),
+            Call::Build(source) => engine.gpu.kernel::<T>(source, &[]).map(drop),
         }
     }
 }

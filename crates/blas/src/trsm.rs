@@ -114,9 +114,11 @@ impl Engine<'_> {
     }
 
     fn solve_few<T: Scalar>(&self, system: System<T>, b: MatMut<T>) -> Result<()> {
-        let check = |engine: Engine| engine.chain_is_right::<T>();
+        // One column and several have a kernel each.
+        let cols = b.cols().min(2);
+        let check = |engine: Engine| engine.chain_is_right::<T>(cols);
         if self.gpu.profile().instructions.warp
-            && self.passes_self_check("the chained triangular solve", T::PRECISION, check)
+            && self.passes_self_check("the chained triangular solve", (T::PRECISION, cols), check)
         {
             return self.solve_chained(system, b);
         }
@@ -156,14 +158,14 @@ impl Engine<'_> {
     }
 
     /// A lower triangle of ones turns 1, 2, 3, ... into ones.
-    fn chain_is_right<T: Scalar>(&self) -> Result<bool> {
+    fn chain_is_right<T: Scalar>(&self, cols: usize) -> Result<bool> {
         let ones = |cols| Matrix::from_fn(300, cols, |_, _| T::ONE);
         let a = self.upload(&ones(300)?)?;
-        let mut b = self.upload(&Matrix::from_fn(300, 2, |row, _| T::from_f64(row as f64 + 1.0, 0.0))?)?;
+        let mut b = self.upload(&Matrix::from_fn(300, cols, |row, _| T::from_f64(row as f64 + 1.0, 0.0))?)?;
         self.solve_chained(
             System { triangle: Triangle::Lower, diagonal: Diagonal::NonUnit, a: a.view() },
             b.view_mut(),
         )?;
-        Ok(b.to_host(self.queue)? == ones(2)?)
+        Ok(b.to_host(self.queue)? == ones(cols)?)
     }
 }

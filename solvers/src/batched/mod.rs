@@ -17,6 +17,7 @@ pub use self::judged::{determinants, invert, solve};
 use self::members::Members;
 use self::results::{DeviceResult, on_device};
 use self::shares::{Job, changing, reading, share_of};
+use crate::flushing::{clear_of_flushing, flushes};
 
 /// The status from [`getrs`] of a member with a pivot that is none of its rows.
 pub const BAD_PIVOTS: u32 = u32::MAX;
@@ -34,6 +35,7 @@ pub fn getrf<'a, T: Scalar>(
     let (mut a, mut pivots, mut status) = (a.into(), pivots.into(), status.into());
     ensure_pivots(cx, a.view(), pivots.view())?;
     ensure_statuses(cx, a.view(), status.view())?;
+    let cx = &for_members(cx, (None, a.view()), None)?;
     Job::new(a.view(), 1.0, 0).in_shares::<T>(cx, |cx, goes_there, members| {
         let (pivots, status) = (pivots.part_mut(.., members.clone()), status.part_mut(members.clone(), ..));
         changing(cx, (share_of(&mut a, &members), goes_there), |a| {
@@ -76,6 +78,7 @@ pub fn potrf<'a, T: Scalar>(
     let (a, mut status) = (a.into(), status.into());
     let mut lower = if triangle == Triangle::Lower { a } else { a.t() };
     ensure_statuses(cx, lower.view(), status.view())?;
+    let cx = &for_members(cx, (Some(Triangle::Lower), lower.view()), None)?;
     Job::new(lower.view(), 0.5, 0).in_shares::<T>(cx, |cx, goes_there, members| {
         let status = status.part_mut(members.clone(), ..);
         changing(cx, (share_of(&mut lower, &members), goes_there), |lower| {
@@ -113,6 +116,8 @@ fn substitute<T: Scalar>(
 ) -> Result<()> {
     ensure_systems(cx, factors, b.view())?;
     ensure_statuses(cx, factors, status.view())?;
+    let divisors = if lu.is_some() { Triangle::Upper } else { Triangle::Lower };
+    let cx = &for_members(cx, (Some(divisors), factors), Some(b.view()))?;
     Job::new(factors, 0.0, b.shape().1).in_shares::<T>(cx, |cx, goes_there, members| {
         let lu = lu.map(|(op, pivots)| (op, pivots.part(.., members.clone())));
         let status = status.part_mut(members.clone(), ..);
@@ -139,6 +144,17 @@ fn substitute<T: Scalar>(
 fn kernels_for<'c, T: Scalar>(cx: &'c Context, a: BatchRef<T>) -> Option<Engine<'c>> {
     let engine = a.first().is_on_device().then(|| Engine::of::<T>(cx.queue())).flatten();
     engine.filter(|engine| (1..=engine.batched_order()).contains(&a.shape().0))
+}
+
+/// The context that suits every member in host memory, if the device flushes subnormal numbers.
+fn for_members<T: Scalar>(
+    cx: &Context,
+    (part, a): (Option<Triangle>, BatchRef<T>),
+    b: Option<BatchRef<T>>,
+) -> Result<Context> {
+    let count = if flushes::<T>(cx.queue()) && !a.first().is_on_device() { a.len() } else { 0 };
+    (0..count)
+        .try_fold(cx.clone(), |cx, nth| clear_of_flushing(&cx, (part, a.get(nth)), b.map(|b| b.get(nth))))
 }
 
 fn ensure_statuses<T: Scalar>(cx: &Context, a: BatchRef<T>, status: MatRef<u32>) -> Result<()> {

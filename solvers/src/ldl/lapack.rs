@@ -13,6 +13,7 @@ use super::factor::{Factoring, Panels, work};
 use super::factors::{LdlFactors, Pivoted, copy_of_lower};
 use super::middle::Middle;
 use crate::checks::{ensure_square, ensure_system};
+use crate::flushing::clear_of_flushing;
 use crate::range::watching_range;
 use crate::site::{Site, any_on_device, in_one_turn};
 use crate::{Factorization, Inertia};
@@ -122,6 +123,7 @@ fn factor<T: Scalar>(
     ipiv: &mut [i32],
 ) -> Result<LdlOutcome> {
     ensure_pivots_fit(a.view(), ipiv).and_then(|()| any_on_device(cx, &[a.view()]))?;
+    let cx = &clear_of_flushing(cx, (Some(triangle), a.view()), None)?;
     let (order, is_upper) = (a.rows(), triangle == Upper);
     let mut a = if is_upper { a.t() } else { a };
     let (pivots, middle, has_overflowed) = Site::run::<T, _>(cx, work(a.view()), |site| {
@@ -187,6 +189,7 @@ fn solve<T: Scalar>(
 ) -> Result<()> {
     ensure_system(stored, b.view()).and_then(|()| ensure_pivots_fit(stored, ipiv))?;
     let (pivots, is_reversed) = (decoded(triangle, &ipiv[..stored.rows()])?, triangle == Upper);
+    let cx = &clear_of_flushing(cx, (None, stored.diagonal().as_column()), Some(b.view()))?;
     let work = solving(stored, b.view()).on_device(any_on_device(cx, &[stored, b.view()])?);
     Site::run::<T, _>(cx, work, |site| {
         let mut l = copy_of_lower(site, if is_reversed { stored.t() } else { stored })?;
@@ -210,6 +213,7 @@ fn factor_and_solve<T: Scalar>(
     b: MatMut<T>,
 ) -> Result<LdlOutcome> {
     ensure_system(a.view(), b.view()).and_then(|()| cx.queue().ensure_reachable(b.view()))?;
+    let cx = &clear_of_flushing(cx, (Some(form.1), a.view()), Some(b.view()))?;
     let (factoring, both) = (work(a.view()), work(a.view()).then(solving(a.view(), b.view())));
     let share = factoring.flops() / both.flops().max(1.0);
     in_one_turn::<T, _>(cx, both, || {

@@ -12,6 +12,7 @@ use super::structure::{ROUNDOFFS_OF_ASYMMETRY, find_asymmetry};
 use super::{Effort, MARGIN, Method, Report, SolveOptions, Structure};
 use crate::elimination::Elimination;
 use crate::factors::Factors;
+use crate::flushing::clear_of_flushing_on_host;
 use crate::host_matrix::{host_copy, largest, on_host};
 use crate::inverse::mirror_lower;
 use crate::ldl::{LdlFactors, Pivoted};
@@ -50,6 +51,8 @@ impl<T: Scalar> Square<'_, T> {
         if (options.method, options.effort) == (Method::Ldl, Effort::Mixed) {
             return Err(Error::InvalidArgument("LDL takes no mixed precision".into()));
         }
+        let cx =
+            &clear_of_flushing_on_host(cx, a.view(), if let Task::Solve(b) = task { Some(b) } else { None })?;
         let order = a.view().rows();
         let columns = if let Task::Solve(b) = task { b.cols() } else { order };
         let solving = Work::new::<T>((order as f64).powi(2) * columns as f64, 0.0);

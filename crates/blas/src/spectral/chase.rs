@@ -119,7 +119,7 @@ impl Engine<'_> {
     ) -> Result<()> {
         let (width, (side, cols)) = (self.band_width::<T>(), blocks.shape());
         assert!(kept.rows() == kept.cols() && side.is_multiple_of(2 * width) && cols.is_multiple_of(side));
-        let sweeps = if self.gpu.is_serial() { 2 } else { 16 };
+        let sweeps = if self.gpu.is_serial() { 2 } else { width.min(16) };
         let kernel = self.gpu.kernel::<T>(&CHASE_GATHER, &[("BAND", width), ("SWEEPS", sweeps)])?;
         let launch = Launch::new(&kernel).reads(kept).writes(blocks).value(first_sweep as u32);
         // SAFETY: these are the kernel's arguments, each column of a block has a thread, and it reads within `kept`.

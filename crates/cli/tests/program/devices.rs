@@ -25,6 +25,23 @@ fn a_listed_device_is_chosen_by_its_index() {
 }
 
 #[test]
+fn a_device_is_chosen_by_the_short_name_of_its_driver() {
+    let folder = Folder::with(&[]);
+    let report = folder.run("bench upload -n 2 --json --device pocl").json();
+    assert_eq!(report["device"], listed_pocl(&folder)["name"]);
+}
+
+#[test]
+fn check_reports_on_the_device_and_counts_failures() {
+    let folder = Folder::with(&[]).env("TEPHRITE_DEVICE", POCL).env("TEPHRITE_TEST_FAIL", "launch:1");
+    let run = folder.run("check -p h");
+    assert!(run.stdout.contains(listed_pocl(&folder)["driver"].as_str().unwrap()), "{}", run.stdout);
+    assert!(run.stdout.contains("h: 0 of ") && run.stdout.contains("FAILED: gemm -p h"), "{}", run.stdout);
+    assert!(run.code == Some(3) && run.stderr.contains("of the checks failed"), "{}", run.stderr);
+    folder.run("check --device host").assert_fails(2, "needs an OpenCL device");
+}
+
+#[test]
 fn without_fp64_only_double_precision_goes_to_the_cpu() {
     let folder = Folder::with(SYSTEM).env("TEPHRITE_DEVICE", POCL).env("TEPHRITE_TEST_HIDE_FP64", "1");
     assert_eq!(listed_pocl(&folder)["fp64"], false);

@@ -21,6 +21,8 @@ use crate::Engine;
 
 /// A product is emulated if it reaches so many times the profile's rate, which ordinary ones beat by 30% at best.
 const LEAST_SPEED: f64 = 1.35;
+/// The smallest work-group of the guard.
+const FEWEST_THREADS: usize = 64;
 /// `EMULATED` in `modular.cl`.
 const EMULATED: u32 = 0;
 
@@ -47,7 +49,8 @@ impl Engine<'_> {
         let (profile, is_forced) = (self.gpu.profile(), self.products == Products::Emulated);
         let may_gain =
             self.products == Products::Auto && profile.instructions.warp && shape.0.min(shape.1) >= TILE[1];
-        if !(is_forced || may_gain) || shape.0.min(shape.1).min(depth) == 0 {
+        let has_threads = self.gpu.group_size(FEWEST_THREADS) == FEWEST_THREADS;
+        if !(is_forced || may_gain) || !has_threads || shape.0.min(shape.1).min(depth) == 0 {
             return None;
         }
         let depth = depth.div_ceil(depth.div_ceil(MOST_DEPTH));

@@ -158,7 +158,7 @@ impl<'a> Stages<'a> {
         };
         // A confined launch has one large work-group for each multiprocessor.
         let is_confined = units < gpu.profile().units;
-        let threads = gpu.group_size((if is_confined { 2 * self.threads() } else { self.threads() }).max(64));
+        let threads = gpu.group_size(if is_confined { 2 * self.threads() } else { self.threads() }).max(64);
         let most_groups = if is_confined { units } else { 64 * units };
         let multiplying = self.kernel::<T>(source, multiplying_threads)?;
         let (guard, combine) =
