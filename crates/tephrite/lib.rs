@@ -41,12 +41,13 @@ pub use tephrite_core::{
     Context, ContextOptions, Device, DeviceKind, DeviceMatrix, Diagonal, EigenOptions, Element, Error, Event,
     Float, Kernel, Launch, LdlOptions, LuOptions, MatMut, MatRef, Matrix, Op, Options, PackedMut, PackedRef,
     Panel, PanelBackend, PinnedMatrix, Placement, Precision, Products, QrOptions, Queue, Real, Result,
-    Scalar, Side, Symmetry, Triangle, VecMut, VecRef, f16,
+    Scalar, Side, SvdOptions, Symmetry, Triangle, VecMut, VecRef, f16,
 };
 pub use tephrite_solvers::{
     Cholesky, Determinant, Diagnosis, Doubt, Effort, Eigen, ErrorBounds, Factorization, Fallback, Inertia,
     Ldl, LdlOutcome, Lu, Magnitude, Method, MixedReport, MixedRoute, MixedSolver, Operand, OwnedMatrix,
-    Pencil, Qr, Report, Scaling, SolveOptions, Structure, Wanted, determinant, invert, solve,
+    Pencil, Qr, RankRule, Report, Scaling, SingularVectors, SolveOptions, Structure, Svd, Wanted,
+    determinant, invert, solve,
 };
 
 /// Matrix routines that run in a [`Queue`].
@@ -103,13 +104,13 @@ pub mod blas {
 /// ```
 pub mod lapack {
     pub use tephrite_solvers::lapack::{
-        gecon, gedet, geequ, gels, geqrf, gerfs, gesv, gesv_mixed, gesvx, getrf, getri, getrs, heevd, hegvd,
-        heinertia, hesv, hetrf, hetrs, lanhe, pocon, podet, poequ, porfs, posv, posv_mixed, posvx, potrf,
-        potri, potrs, sysv, sytrf, sytrs, trtri, ungqr, unmqr,
+        gecon, gedet, geequ, gels, geqp3, geqrf, gerfs, gesv, gesv_mixed, gesvd, gesvx, getrf, getri, getrs,
+        heevd, hegvd, heinertia, hesv, hetrf, hetrs, lanhe, pocon, podet, poequ, porfs, posv, posv_mixed,
+        posvx, potrf, potri, potrs, sysv, sytrf, sytrs, trcon, trtri, ungqr, unmqr,
     };
 }
 
-/// LU, Cholesky and eigenvalues of many small square matrices at once, in place and with LAPACK's layout of the factors.
+/// LU, Cholesky, eigenvalues and SVDs of many small matrices at once, with LAPACK's layout of the factors.
 ///
 /// Matrices in host memory go to the device if that gains, and else to all CPU cores. Pivots and statuses may be in any
 /// memory. Each matrix gets a status, which is LAPACK's `info`, and its failure spoils no other: the call still
@@ -127,8 +128,8 @@ pub mod lapack {
 /// ```
 pub mod batched {
     pub use tephrite_solvers::batched::{
-        BAD_PIVOTS, NOT_CONVERGED, NOT_FINITE, OUT_OF_RANGE, determinants, getrf, getrs, heev, invert, potrf,
-        potrs, solve,
+        BAD_PIVOTS, NOT_CONVERGED, NOT_FINITE, OUT_OF_RANGE, determinants, gesvd, getrf, getrs, heev, invert,
+        potrf, potrs, solve,
     };
 }
 

@@ -3,34 +3,10 @@
 // Reflectors reduce the matrix to a tridiagonal, and QL steps diagonalise that. One thread finds the rotations of a
 // step, and all apply them. Between the transpositions, a thread touches no row but its own.
 
-#define BUNCH 8
-#define MOST_STEPS 60
-#define NOT_FINITE 1
-#define OUT_OF_RANGE 2
-#define NOT_CONVERGED 3
-
 typedef struct {
   T x[THREADS], v[THREADS], w[THREADS];  // in QL steps, v has the cosines and w the sines
-  Real diagonal[THREADS], beside[THREADS];
-  int low, high, steps;
-  uint status;
+  Diagonals t;
 } Shared;
-
-INLINE T row_times(Matrix a, int row, int first, __local const T *x) {
-  T sum = ZERO;
-  _Pragma("unroll 8") for (int col = first; col < a.cols; col++) sum = add_product(sum, AT(a, row, col), x[col]);
-  return sum;
-}
-
-// Subtracts p x' + q y' from a row. Loads come in bunches, as a compiler cannot move one before a store.
-INLINE void update_row(Matrix a, int row, int first, T p, __local const T *x, T q, __local const T *y) {
-  for (int left = first; left < a.cols; left += BUNCH) {
-    T held[BUNCH];
-    UNROLL for (int i = 0; i < BUNCH; i++) held[i] = AT(a, row, min(left + i, a.cols - 1));
-    UNROLL for (int i = 0; i < BUNCH; i++)
-      if (left + i < a.cols) AT(a, row, left + i) = sub_product(sub_product(held[i], p, conjugate(x[left + i])), q, conjugate(y[left + i]));
-  }
-}
 
 INLINE void transpose_square(Matrix a, int row, bool is_wanted) {
   barrier(CLK_GLOBAL_MEM_FENCE);
@@ -58,8 +34,8 @@ INLINE void reduce_to_tridiagonal(__local Shared *shared, Matrix a, int row) {
     shared->v[row] = v;
     shared->w[row] = product;
     if (row == j) {
-      shared->diagonal[j] = real_part(AT(a, j, j));
-      shared->beside[j] = h.beta;
+      shared->t.diagonal[j] = real_part(AT(a, j, j));
+      shared->t.beside[j] = h.beta;
       AT(a, j, j) = h.tau;
     }
     barrier(CLK_LOCAL_MEM_FENCE);
@@ -70,7 +46,7 @@ INLINE void reduce_to_tridiagonal(__local Shared *shared, Matrix a, int row) {
       update_row(a, row, j + 1, v, shared->w, product - v * real_part(mul(h.tau, overlap)), shared->v);
     }
   }
-  if (row == order - 1) shared->diagonal[row] = real_part(AT(a, row, row));
+  if (row == order - 1) shared->t.diagonal[row] = real_part(AT(a, row, row));
   barrier(CLK_LOCAL_MEM_FENCE);
 }
 
@@ -88,30 +64,15 @@ INLINE void multiply_reflectors(__local Shared *shared, Matrix a, int row) {
   }
 }
 
-// The largest entry was near 1, so what is not negligible is safe to square.
-INLINE bool is_negligible(__local const Shared *shared, int i) {
-  return fabs(shared->beside[i]) <= ROUNDOFF * fmax(fabs(shared->diagonal[i]) + fabs(shared->diagonal[i + 1]), 1);
-}
-
 // One QL step on the first block that is not yet diagonal. Wilkinson's shift is held in two parts, as in a tight
 // cluster it would round to the diagonal entry.
 INLINE void find_rotations(__local Shared *shared, int order) {
-  __local Real *d = shared->diagonal, *e = shared->beside;
-  int low = shared->low;
-  while (low < order - 1 && is_negligible(shared, low)) low++;
-  int high = low;
-  while (high < order - 1 && !is_negligible(shared, high)) high++;
-  shared->steps = low == shared->low ? shared->steps + 1 : 1;
-  if (shared->steps > MOST_STEPS) {
-    shared->status = NOT_CONVERGED;
-    high = low;
-  }
-  shared->low = low;
-  shared->high = high;
+  __local Real *d = shared->t.diagonal, *e = shared->t.beside;
+  find_block(&shared->t, order, 1);
+  const int low = shared->t.low, high = shared->t.high;
   if (high == low) return;
 
-  const Real slope = (d[low + 1] - d[low]) / (2 * e[low]);
-  const Real base = d[low], shift = -e[low] / (slope + copysign(sqrt(slope * slope + 1), slope));
+  const Real base = d[low], shift = wilkinson_shift(d[low + 1] - d[low], e[low]);
   Real pivot = (d[high] - base) - shift, cosine = 1, sine = 0;
   for (int i = high - 1; i >= low; i--) {
     const Real beside = e[i], shifted = (d[i] - base) - shift, g = cosine * beside, h = cosine * pivot;
@@ -128,36 +89,6 @@ INLINE void find_rotations(__local Shared *shared, int order) {
   d[low] = cosine * pivot + shift + base;
 }
 
-INLINE void rotate_row(__local const Shared *shared, Matrix a, int row, int low, int high) {
-  T carried = AT(a, row, high);
-  for (int right = high - 1; right >= low; right -= BUNCH) {
-    T held[BUNCH];
-    UNROLL for (int i = 0; i < BUNCH; i++) held[i] = AT(a, row, max(right - i, low));
-    UNROLL for (int i = 0; i < BUNCH; i++) {
-      if (right - i < low) continue;
-      const Real cosine = real_part(shared->v[right - i]), sine = real_part(shared->w[right - i]);
-      AT(a, row, right - i + 1) = held[i] * sine + carried * cosine;
-      carried = held[i] * cosine - carried * sine;
-    }
-  }
-  AT(a, row, low) = carried;
-}
-
-// Sorts the diagonal. Beside each entry it notes the place that it was swapped with.
-INLINE void sort_diagonal(__local Shared *shared, int order) {
-  for (int i = 0; i < order; i++) {
-    int place = i;
-    Real least = shared->diagonal[i];
-    for (int k = i + 1; k < order; k++) {
-      place = shared->diagonal[k] < least ? k : place;
-      least = fmin(least, shared->diagonal[k]);
-    }
-    shared->diagonal[place] = shared->diagonal[i];
-    shared->diagonal[i] = least;
-    shared->beside[i] = place;
-  }
-}
-
 KERNEL(THREADS) batched_eigen(MATRICES(given), __global Real *values_buffer, const MatrixShape values_shape, INDICES(status),
                               const int part, const int wants_vectors) {
   __local Shared shared;
@@ -167,23 +98,17 @@ KERNEL(THREADS) batched_eigen(MATRICES(given), __global Real *values_buffer, con
   const bool is_turned = given.row_stride > given.col_stride, has_row = row < order;
   const Matrix a = is_turned ? transposed(given) : given, lower = part == LOWER ? given : transposed(given);
 
-  // Halving keeps the size of a complex number finite.
   Real largest = 0;
-  for (int col = 0; has_row && col <= row; col++) {
-    const T entry = col < row ? AT(lower, row, col) : from_real(real_part(AT(lower, row, col)));
-    const Real size = abs1(entry) > 1 ? abs1(entry / 2) : abs1(entry);
-    largest = isfinite(size) ? fmax(largest, size) : INFINITY;
-  }
-  shared.diagonal[row] = largest;
-  if (row == 0) shared.low = shared.steps = shared.status = 0;
+  for (int col = 0; has_row && col <= row; col++)
+    largest = at_least(largest, col < row ? AT(lower, row, col) : from_real(real_part(AT(lower, row, col))));
+  shared.t.diagonal[row] = largest;
+  if (row == 0) shared.t.low = shared.t.steps = shared.t.status = 0;
   barrier(CLK_LOCAL_MEM_FENCE);
-  for (int i = 0; i < order; i++) largest = fmax(largest, shared.diagonal[i]);
+  for (int i = 0; i < order; i++) largest = fmax(largest, shared.t.diagonal[i]);
   const bool is_finite = isfinite(largest);
   const int exponent = is_finite && largest > 0 ? ilogb(largest) : 0;
-  // The whole power may lie outside the range.
-  const Real some = ldexp((Real)1, -exponent / 2), rest = ldexp((Real)1, exponent / 2 - exponent);
   for (int col = 0; has_row && col <= row; col++) {
-    const T entry = is_finite ? conjugate_if(part != LOWER, AT(lower, row, col)) * some * rest : ZERO;
+    const T entry = is_finite ? shifted_by(-exponent, conjugate_if(part != LOWER, AT(lower, row, col))) : ZERO;
     AT(a, row, col) = entry;
     AT(a, col, row) = col < row ? conjugate(entry) : from_real(real_part(entry));
   }
@@ -195,24 +120,19 @@ KERNEL(THREADS) batched_eigen(MATRICES(given), __global Real *values_buffer, con
   for (;;) {
     if (row == 0) find_rotations(&shared, order);
     barrier(CLK_LOCAL_MEM_FENCE);
-    const int low = shared.low, high = shared.high;
-    if (wants_vectors && has_row && low < high) rotate_row(&shared, a, row, low, high);
+    const int low = shared.t.low, high = shared.t.high;
+    if (wants_vectors && has_row && low < high) rotate_row(a, row, low, high, shared.v, shared.w);
     barrier(CLK_LOCAL_MEM_FENCE);
     if (low == high) break;
   }
 
-  if (row == 0) sort_diagonal(&shared, order);
+  if (row == 0) sort_diagonal(&shared.t, order);
   barrier(CLK_LOCAL_MEM_FENCE);
-  for (int col = 0; wants_vectors && has_row && col < order; col++) {
-    const int place = shared.beside[col];
-    const T entry = AT(a, row, place);
-    AT(a, row, place) = AT(a, row, col);
-    AT(a, row, col) = entry;
-  }
+  if (wants_vectors && has_row) sort_row(a, row, &shared.t, order);
   transpose_square(a, row, wants_vectors && is_turned);
-  if (has_row) INDEX_AT(values, row, member) = is_finite ? ldexp(shared.diagonal[row], exponent) : NAN;
+  if (has_row) INDEX_AT(values, row, member) = is_finite ? ldexp(shared.t.diagonal[row], exponent) : NAN;
   if (row == 0) {
-    const bool fits = isfinite(ldexp(fmax(-shared.diagonal[0], shared.diagonal[order - 1]), exponent));
-    INDEX(status, member) = !is_finite ? NOT_FINITE : !fits ? OUT_OF_RANGE : shared.status;
+    const bool fits = isfinite(ldexp(fmax(-shared.t.diagonal[0], shared.t.diagonal[order - 1]), exponent));
+    INDEX(status, member) = !is_finite ? NOT_FINITE : !fits ? OUT_OF_RANGE : shared.t.status;
   }
 }

@@ -7,8 +7,9 @@ __kernel void pair_up(MATRIX(v), MATRIX(z), MATRIX(left), MATRIX(right)) {
   AT(right, row, col) = AT(left, row, v.cols + col) = AT(z, row, col);
 }
 
-// Each column of `band` takes the diagonal entry and those that lie within the band below it, and then zeros.
-__kernel void take_band(MATRIX(a), MATRIX(band)) {
+// From the row `diagonal` on, each column of `band` takes the diagonal entry and `width` below it. All else is zero.
+__kernel void take_band(MATRIX(a), MATRIX(band), const int diagonal, const int width) {
   OPEN(a); OPEN(band); LOCATE(band);
-  AT(band, row, col) = 2 * row <= band.rows && col + row < a.rows ? AT(a, col + row, col) : ZERO;
+  const int below = row - diagonal;
+  AT(band, row, col) = 0 <= below && below <= width && col + below < a.rows ? AT(a, col + below, col) : ZERO;
 }

@@ -1,10 +1,10 @@
 // The vectors of a merge in divide and conquer, which are real. These follow `entrywise.cl`.
 
 // They are written transposed. `Merge` in the host's routines says what the tables hold.
-__kernel void merge_vectors(MATRIX(poles), MATRIX(roots), MATRIX(vectors)) {
+__kernel void merge_vectors(MATRIX(poles), MATRIX(roots), MATRIX(vectors), const int are_squared) {
   OPEN(poles); OPEN(roots); OPEN(vectors); LOCATE(vectors);
-  const T weight = AT(poles, col, 1), factor = AT(roots, row, 2);
-  const T distance = (AT(poles, col, 0) - AT(roots, row, 0)) - AT(roots, row, 1);
+  const T pole = AT(poles, col, 0), weight = AT(poles, col, 1), factor = AT(roots, row, 2);
+  const T distance = are_squared && pole < 0 ? 1 : apart(are_squared, pole, AT(roots, row, 0)) - AT(roots, row, 1);
   AT(vectors, row, col) = factor == 0 ? AT(roots, row, 0) == col : weight == 0 ? 0 : weight * (factor / distance);
 }
 

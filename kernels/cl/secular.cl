@@ -10,7 +10,7 @@
 #define FACTOR(j) AT(table, j, 7)
 #define NEW_END(j, which) AT(table, j, 8 + (which))
 
-#define SECULAR_ARGUMENTS MATRIX(table), const Real total_weight
+#define SECULAR_ARGUMENTS MATRIX(table), const Real total_weight, const int are_squared
 #define MOST_STEPS 200
 #define FOR_OWN(i) for (int i = get_local_id(0); i < table.rows; i += THREADS)
 
@@ -41,14 +41,14 @@ KERNEL(THREADS) secular_roots(SECULAR_ARGUMENTS) {
   OPEN(table);
   const int j = get_group_id(0);
   const bool is_last = j == table.rows - 1;
-  const Real gap = is_last ? 2 * total_weight : POLE(j + 1) - POLE(j);
+  const Real gap = is_last ? 2 * total_weight : apart(are_squared, POLE(j + 1), POLE(j));
   Real origin = POLE(j), side = 1, size = gap / 2, low = 0, high = gap;
 
   for (int steps = 0; steps < MOST_STEPS; steps++) {
     const Real to_left = side > 0 ? -size : size - gap, to_right = side > 0 ? gap - size : size;
     Real sums[4] = {0, 0, 0, 0};
     FOR_OWN(i) {
-      const Real ratio = WEIGHT(i) / ((POLE(i) - origin) - side * size), term = WEIGHT(i) * ratio;
+      const Real ratio = WEIGHT(i) / (apart(are_squared, POLE(i), origin) - side * size), term = WEIGHT(i) * ratio;
       const Real weighed = ratio * (i <= j ? to_left : to_right);
       sums[0] += i <= j ? term : 0;
       sums[1] += i <= j ? 0 : term;
@@ -82,7 +82,7 @@ KERNEL(THREADS) secular_weights(SECULAR_ARGUMENTS) {
   const int i = get_group_id(0);
   const Real pole = POLE(i);
   Real products[4] = {1, 1, 1, 1};
-  FOR_OWN(j) products[0] *= ((ORIGIN(j) - pole) + OFFSET(j)) / (j == i ? 1 : POLE(j) - pole);
+  FOR_OWN(j) products[0] *= (apart(are_squared, ORIGIN(j), pole) + OFFSET(j)) / (j == i ? 1 : apart(are_squared, POLE(j), pole));
   combine(products, true, all);
   if (get_local_id(0) == 0) EXACT_WEIGHT(i) = copysign(sqrt(products[0]), WEIGHT(i));
 }
@@ -94,7 +94,7 @@ KERNEL(THREADS) secular_norms(SECULAR_ARGUMENTS) {
   const Real origin = ORIGIN(j), offset = OFFSET(j);
   Real sums[4] = {0, 0, 0, 0};
   FOR_OWN(i) {
-    const Real entry = EXACT_WEIGHT(i) * (offset / ((POLE(i) - origin) - offset));
+    const Real entry = EXACT_WEIGHT(i) * (offset / (apart(are_squared, POLE(i), origin) - offset));
     sums[0] += END(i, 0) * entry;
     sums[1] += END(i, 1) * entry;
     sums[2] += entry * entry;

@@ -1,4 +1,4 @@
-//! The LU, Cholesky, LDL, QR and eigenvalue drivers, and the solver that chooses among them. Internal to Tephrite: depend on `tephrite`
+//! The LU, Cholesky, LDL, QR, eigenvalue and SVD drivers, and the solver that chooses among them. Internal to Tephrite: depend on `tephrite`
 //! instead.
 
 #![forbid(unsafe_code)]
@@ -27,8 +27,10 @@ pub mod residual;
 mod site;
 mod slabs;
 mod solve;
+mod spectral;
 mod substitution;
 mod survey;
+mod svd;
 mod system;
 mod trust;
 
@@ -43,9 +45,10 @@ pub use mixed::{Fallback, MixedReport, MixedRoute, MixedSolver};
 pub use owned::{Operand, OwnedMatrix};
 pub use qr::Qr;
 pub use solve::{
-    Doubt, Effort, Method, Report, SolveOptions, Structure, determinant, ensure_hermitian,
+    Doubt, Effort, Method, RankRule, Report, SolveOptions, Structure, determinant, ensure_hermitian,
     host_bytes_of_factors, invert, solve,
 };
+pub use svd::{SingularVectors, Svd};
 pub use trust::drivers::Diagnosis;
 pub use trust::refine::ErrorBounds;
 pub use trust::scaling::Scaling;

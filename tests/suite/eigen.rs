@@ -1,10 +1,8 @@
 //! Eigenvalues and vectors of Hermitian matrices.
 
-use std::sync::mpsc;
-
 use tephrite::{
     BatchMut, Buffer, Context, DeviceMatrix, Eigen, EigenOptions, Error, Matrix, Options, Panel, Pencil,
-    Real, Scalar, Triangle, Wanted, batched, blas, lapack,
+    Real, Scalar, Triangle, Wanted, batched, lapack,
 };
 use tephrite_testing::{
     PASS, assert_cholesky, assert_eigenpairs, eps, in_each_precision, nan, norm, random, widen,
@@ -33,43 +31,15 @@ fn mirrored<T: Scalar>(order: usize, lower: impl Fn(usize, usize) -> T) -> Matri
     })
 }
 
-fn product<T: Scalar>(a: tephrite::MatRef<T>, b: tephrite::MatRef<T>) -> Matrix<T> {
-    let mut c = filled(a.rows(), b.cols(), T::ZERO);
-    blas::gemm(Context::host().queue(), T::ONE, a, b, T::ZERO, &mut c).map(|()| c).unwrap()
-}
-
 /// A dense matrix with these eigenvalues.
 fn with_spectrum<T: Scalar>(values: &[f64]) -> Matrix<T> {
     let order = values.len();
-    let q = tephrite::Qr::factor(&Context::host(), &random_matrix::<T>(order, order, 5), &Default::default());
-    let q = q.unwrap().q().unwrap();
+    let q = orthonormal::<T>(order, order, 5);
     let a = product(
         matrix(order, order, |row, col| q[(row, col)] * real(values[col])).view(),
         q.view().adjoint(),
     );
     mirrored(order, |row, col| a[(row, col)])
-}
-
-/// Each target, and on a device also with the CPU's share of the work.
-fn ways() -> impl Iterator<Item = (&'static Target, EigenOptions)> {
-    targets().iter().flat_map(|cx| {
-        let panels = if cx.device().is_some() { &[Panel::Gpu, Panel::Cpu][..] } else { &[Panel::Auto] };
-        panels.iter().map(move |&panel| (cx, EigenOptions::default().panel(panel)))
-    })
-}
-
-fn widened<R: Real>(values: &[R]) -> Vec<f64> {
-    values.iter().map(|&value| value.into()).collect()
-}
-
-#[track_caller]
-fn assert_values<R: Real>(found: &[R], expected: &[f64], order: usize, size: f64) {
-    let bound = PASS * order as f64 * eps::<R>() * size;
-    assert_eq!(found.len(), expected.len());
-    assert!(
-        widened(found).iter().zip(expected).all(|(x, y)| (x - y).abs() <= bound),
-        "{found:?} {expected:?}"
-    );
 }
 
 /// Checks all pairs, and that the values alone are the same. It returns them.
@@ -173,12 +143,6 @@ fn hard_spectra<T: Scalar>() {
             }
         }
     }
-}
-
-/// Powers of two that take entries up to 1 near overflow, near underflow, and among the subnormal numbers.
-fn extreme_scales<T: Scalar>() -> [f64; 3] {
-    let least: f64 = T::Real::MIN_POSITIVE.into();
-    [1.0 / least / 16.0, least * 4096.0, least / 1024.0]
 }
 
 /// Whole numbers survive any of those scales.
@@ -385,23 +349,9 @@ fn a_batch_in_host_memory_comes_back() {
 fn progress_rises_and_the_caller_can_cancel_at_any_point() {
     let a = indefinite::<f64>(150, 1);
     for cx in targets() {
-        let run = |options| Eigen::factor(cx, &Wanted::VECTORS, Triangle::Lower, &a, &options).map(drop);
-        let (sender, reports) = mpsc::channel();
-        run(Options::default().progress(move |done| sender.send(done).unwrap())).unwrap();
-        let fractions = Vec::from_iter(reports.try_iter());
-        assert!(
-            fractions.is_sorted() && fractions.len() > 4 && fractions.last() == Some(&1.0),
-            "{fractions:?}"
-        );
-        for stop in [0.0, 0.5] {
-            let done = std::sync::Arc::new(std::sync::Mutex::new(0.0));
-            let seen = done.clone();
-            let options = Options::default().progress(move |fraction| *done.lock().unwrap() = fraction);
-            assert_eq!(
-                run(options.cancel_when(move || *seen.lock().unwrap() >= stop)),
-                Err(Error::Cancelled)
-            );
-        }
+        check_watching(|options| {
+            Eigen::factor(cx, &Wanted::VECTORS, Triangle::Lower, &a, &options).map(drop)
+        });
     }
 }
 

@@ -5,7 +5,9 @@ use tephrite::blas::{self, Norm, Rearrangement};
 use tephrite::{
     Buffer, Complex32, DeviceMatrix, Diagonal, MatRef, Matrix, Panel, Scalar, Side, Triangle, f16, lapack,
 };
-use tephrite_testing::{assert_cholesky, assert_eigenpairs, assert_lu, assert_product, assert_solves};
+use tephrite_testing::{
+    assert_cholesky, assert_eigenpairs, assert_lu, assert_product, assert_solves, assert_svd,
+};
 
 use crate::support::*;
 
@@ -79,6 +81,27 @@ fn eigenvalues() {
     )
     .unwrap();
     assert_eigenpairs(a.view(), &values, v.read().view());
+}
+
+#[test]
+fn singular_values_and_pivoted_qr() {
+    let a = random_matrix::<f32>(19, 19, 1);
+    let (mut u, mut vh, mut values, mut status) = (there(&a, false), there(&a, true), [0.0; 19], [9]);
+    let options = tephrite::SvdOptions::default().panel(Panel::Gpu).block_size(10);
+    lapack::gesvd(device(), &a, &mut values, Some(u.view_mut()), Some(vh.view_mut()), &options).unwrap();
+    assert_svd(a.view(), &values, u.read().view(), vh.read().view());
+
+    // The repeated columns have their norms computed anew.
+    let a = matrix::<f32>(6, 4, |row, col| a[(row, col / 2)]);
+    let (mut factors, mut columns) = (there(&a, false), [0; 4]);
+    lapack::geqp3(device(), factors.view_mut(), &mut columns, &mut [0.0; 4], &Default::default()).unwrap();
+    assert!(columns[0] / 2 != columns[1] / 2 && factors.read()[(2, 2)].abs() < 1e-5);
+
+    let (mut u, mut vh, values) = (there(&a, true), there(&filled(4, 4, 0.0), false), &mut values[..4]);
+    let (u_room, vh_room) = (Some(u.view_mut().into()), Some(vh.view_mut().into()));
+    tephrite::batched::gesvd(device(), a.view(), &mut *values, u_room, vh_room, status.as_mut_slice())
+        .unwrap();
+    assert_svd(a.view(), values, u.read().view(), vh.read().view());
 }
 
 #[test]

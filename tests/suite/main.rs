@@ -43,6 +43,7 @@ mod queues;
 mod rearranging;
 mod solve;
 mod support;
+mod svd;
 mod trsm;
 mod trust;
 mod tuned_fallback;

@@ -33,7 +33,7 @@ pub use gemm::{
     kernel_path,
 };
 pub use ldl_factors::{divide_by_blocks, reverse_lower, swap_in_columns};
-pub use panel::{DeviceLdl, NarrowLu, NarrowPanel, NarrowQr};
+pub use panel::{DeviceLdl, NarrowLu, NarrowPanel, NarrowQr, PivotedColumns};
 pub use placing::{likely_seconds, placed, take_over};
 pub use rows::{permutation_of, swap_rows, unswap_rows};
 pub use tephrite_core::Symmetry;

@@ -36,7 +36,7 @@ pub use queue::Queue;
 pub use scalar::{Element, Precision, Real, Scalar};
 pub use settings::{
     CholeskyOptions, ComplexProduct, EigenOptions, LdlOptions, LuOptions, Options, Panel, PanelBackend,
-    Placement, Products, QrOptions,
+    Placement, Products, QrOptions, SvdOptions,
 };
 pub use tuning::{Observation, TuningFile, Verdict};
 pub use view::{BandRef, BatchMut, BatchRef, MatMut, MatRef, PackedMut, PackedRef, VecMut, VecRef};

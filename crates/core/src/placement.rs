@@ -43,6 +43,8 @@ pub struct Work {
     columns: f64,
     /// Whether the pivots are symmetric, so that each column reads all of its panel so far.
     is_ldl: bool,
+    /// The bytes that products with vectors read, whose pace is that of memory.
+    swept: f64,
     /// The length of the columns that pass through the device, if the work can be streamed.
     streamed_rows: Option<f64>,
     /// The bytes of each of its independent parts, if it has such.
@@ -57,6 +59,8 @@ impl Host {
     const FACTORING_EFFICIENCY: f64 = 0.25;
     /// The bytes a second that one core packs for the link.
     const CORE_PACKING: f64 = 4e9;
+    /// The bytes a second that one core reads in a product with a vector.
+    const CORE_BANDWIDTH: f64 = 8e9;
     /// The width of an LDL panel.
     pub const LDL_WIDTH: usize = 64;
 
@@ -87,6 +91,7 @@ impl Work {
             moved: elements * element_bytes,
             columns: 0.0,
             is_ldl: false,
+            swept: 0.0,
             streamed_rows: None,
             part: None,
             is_on_device: false,
@@ -132,6 +137,30 @@ impl Work {
     pub fn generalized_eigen<T: Scalar>(order: usize, vectors: usize) -> Self {
         let work = Self::eigen::<T>(order, vectors).then(Self::factorization::<T>((order, order), 4.0));
         work.with_workspace((order * order) as f64)
+    }
+
+    /// The singular values of a matrix that is not wide, and so many of its left and right vectors.
+    #[inline]
+    pub fn svd<T: Scalar>((rows, cols): (usize, usize), [left, right]: [usize; 2]) -> Self {
+        let (m, n) = (rows as f64, cols as f64);
+        let results = m * left as f64 + n * right as f64;
+        // Each side of the square part is as much work as an eigenproblem.
+        let [one, other] = [left, right].map(|count| Self::eigen::<T>(cols, count.min(cols)));
+        let through_qr = if rows > cols { m * n * (n + 2.0 * left as f64) } else { 0.0 };
+        let work = Self::new::<T>(through_qr, m * n).returning(results);
+        let squares = if results > 0.0 { 5.0 } else { 0.25 } + f64::from(rows > cols);
+        let (flops, columns) = (work.flops + one.flops + other.flops, one.columns + other.columns);
+        Self { flops, columns, ..work.with_workspace(results + squares * n * n + m * n / 8.0) }
+    }
+
+    /// QR with column pivoting, in which each column reads all that are left.
+    #[inline]
+    pub fn pivoted_qr<T: Scalar>(shape: (usize, usize)) -> Self {
+        /// A column takes three launches, which last as long as so many of LU's columns.
+        const LAUNCHES: f64 = 8.0;
+        let work = Self::factorization::<T>(shape, 2.0).with_workspace(40.0 * shape.1 as f64);
+        let swept = work.flops / if T::PRECISION.is_complex() { 16.0 } else { 4.0 } * work.element_bytes;
+        Self { columns: LAUNCHES * work.columns, swept, ..work }
     }
 
     /// The same, with so many elements to come back down.
@@ -210,6 +239,7 @@ impl Work {
         let efficiency = if self.columns > 0.0 { Host::FACTORING_EFFICIENCY } else { 1.0 };
         self.flops / (host.cores as f64 * Host::CORE_FLOPS * lanes * efficiency)
             + self.columns * host.column_seconds
+            + self.swept / (host.cores as f64 * Host::CORE_BANDWIDTH)
             + self.reread_bytes(Host::LDL_WIDTH) / host.ldl_bandwidth
     }
 
@@ -233,7 +263,7 @@ impl Work {
         let rates = &profile.rates;
         rates.call_seconds
             + self.columns * if self.is_ldl { rates.ldl_column_seconds } else { rates.column_seconds }
-            + self.reread_bytes(2 * profile.blocks.ldl_depth.0)
+            + (self.swept + self.reread_bytes(2 * profile.blocks.ldl_depth.0))
                 / (profile.units as f64 * rates.unit_bandwidth)
             + moved / rates.link.min(host.cores as f64 * Host::CORE_PACKING)
             + self.flops / profile.flops(self.precision)

@@ -132,8 +132,6 @@ pub struct Settings {
     pub tally: Option<Arc<Tally>>,
     pub block_size: Option<usize>,
     pub rank_tolerance: Option<f64>,
-    /// The fraction of the largest singular value below which least squares refuses a matrix.
-    pub cutoff: Option<f64>,
     pub progress: Option<Arc<dyn Fn(f64) + Send + Sync>>,
     pub cancel_when: Option<Arc<dyn Fn() -> bool + Send + Sync>>,
     /// The CPU code that placement compares the device with, if it is not Tephrite's own.
@@ -230,6 +228,9 @@ pub mod purpose {
     /// Eigenvalues.
     #[derive(Clone, Debug)]
     pub enum Eigen {}
+    /// The SVD.
+    #[derive(Clone, Debug)]
+    pub enum Svd {}
 
     /// Those whose panels the CPU can factor for the device.
     pub trait Hybrid {}
@@ -239,6 +240,7 @@ pub mod purpose {
     impl Hybrid for Cholesky {}
     impl Hybrid for Ldl {}
     impl Hybrid for Eigen {}
+    impl Hybrid for Svd {}
 }
 
 /// How work is done and watched. The defaults suit most uses.
@@ -257,6 +259,8 @@ pub type LdlOptions = Options<purpose::Ldl>;
 pub type QrOptions = Options<purpose::Qr>;
 /// [`Options`] for eigenvalues. With [`Panel::Cpu`], the CPU reduces the band and finds the tridiagonal's values.
 pub type EigenOptions = Options<purpose::Eigen>;
+/// [`Options`] for the SVD. With [`Panel::Cpu`], the CPU reduces the band and finds the bidiagonal's values.
+pub type SvdOptions = Options<purpose::Svd>;
 
 impl<For> Options<For> {
     fn changed(mut self, change: impl FnOnce(&mut Settings)) -> Self {

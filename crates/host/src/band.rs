@@ -1,9 +1,12 @@
-//! Reducing a Hermitian band to a tridiagonal, by chasing bulges down it.
+//! Reducing a Hermitian band to a tridiagonal, or a lower band to a bidiagonal, by chasing bulges down it.
 //!
-//! A band of width `b` is stored in `2 b` rows, with the diagonal in the first, and `b` spare columns. All else is zero.
+//! A band of width `b` is stored in `2 b` rows, with the diagonal in the first, and `b` spare columns. One that is not
+//! Hermitian has `b` more rows above those. All else is zero.
+//!
 //! Sweep `s`, from 1 on, clears column `s - 1`. Its steps take `b` rows each, from row `s` down, and each leaves a
 //! reflector. These are kept end to end, with tau in place of the leading 1, in the upper triangle of a square matrix:
-//! those of sweep `s` in the column that has room for just so many, which is `s` before the last.
+//! those of sweep `s` in the column that has room for just so many, which is `s` before the last. Unless the band is
+//! Hermitian, each step leaves another, which acts on the transposed band, in a second such matrix.
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -21,6 +24,33 @@ pub const WIDEST_BAND: usize = 32;
 /// The sweeps that a thread takes down the band together, while their blocks are in its cache.
 const TRAIN: usize = 8;
 
+/// What is known of a band, and so what it is reduced to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BandKind {
+    /// It is one half of a Hermitian matrix, whose eigenvalues are wanted.
+    Hermitian,
+    /// It is all of a matrix, whose singular values are wanted.
+    General,
+}
+
+impl BandKind {
+    /// The row of the storage that holds the diagonal.
+    pub fn diagonal_row(self, width: usize) -> usize {
+        if self == Self::General { width } else { 0 }
+    }
+
+    /// The shape of the storage.
+    pub fn storage(self, order: usize, width: usize) -> (usize, usize) {
+        (self.diagonal_row(width) + 2 * width, order + width)
+    }
+
+    /// The difference of two poles of a merge, or for singular values that of their squares.
+    #[inline(always)]
+    pub(crate) fn apart<R: Real>(self, pole: R, origin: R) -> R {
+        (pole - origin) * if self == Self::General { pole + origin } else { R::ONE }
+    }
+}
+
 #[derive(Clone, Copy)]
 struct Reflector<T> {
     v: [T; WIDEST_BAND],
@@ -29,8 +59,9 @@ struct Reflector<T> {
 
 /// Column-major matrices, of which steps that run at once touch different entries.
 struct Chase<T> {
+    kind: BandKind,
     band: (*mut T, usize),
-    kept: Option<(*mut T, usize)>,
+    kept: [Option<(*mut T, usize)>; 2],
     order: usize,
     width: usize,
 }
@@ -38,16 +69,22 @@ struct Chase<T> {
 // SAFETY: `chase` lets a step start only when all earlier ones that share an entry with it have finished.
 unsafe impl<T: Send> Sync for Chase<T> {}
 
-/// Runs some sweeps, after all those before them. It fills their columns of `kept`, if that is given.
-pub fn chase<T: Scalar>(band: MatMut<T>, kept: Option<MatMut<T>>, sweeps: Range<usize>) {
-    let (width, order) = (band.rows() / 2, band.cols() - band.rows() / 2);
-    let is_square = kept.as_ref().is_none_or(|kept| kept.shape() == (order, order));
-    assert!((1..=WIDEST_BAND).contains(&width) && is_square && sweeps.start > 0 && sweeps.end <= order);
+/// Runs some sweeps, after all those before them. It fills their columns of each matrix in `kept` that is given.
+pub fn chase<T: Scalar>(
+    (kind, width): (BandKind, usize),
+    band: MatMut<T>,
+    kept: [Option<MatMut<T>>; 2],
+    sweeps: Range<usize>,
+) {
+    let order = band.cols() - width;
+    let fits = band.shape() == kind.storage(order, width)
+        && kept.iter().flatten().all(|kept| kept.shape() == (order, order));
+    assert!((1..=WIDEST_BAND).contains(&width) && fits && sweeps.start > 0 && sweeps.end <= order);
     let open = |mut a: MatMut<T>| {
         assert!(a.view().strides().0 == 1, "{a:?} is not column-major");
         (a.as_mut_ptr(), a.view().strides().1)
     };
-    let chase = &Chase { band: open(band), kept: kept.map(open), order, width };
+    let chase = &Chase { kind, band: open(band), kept: kept.map(|kept| kept.map(open)), order, width };
 
     // Trains are handed out in order to threads that are running, so none waits for one that has not started.
     let (tickets, trains) = (AtomicUsize::new(0), sweeps.len().div_ceil(TRAIN));
@@ -89,18 +126,23 @@ impl<T: Scalar> Chase<T> {
         }
         // SAFETY: these are the step's own rows of a column, which lie within the band. One is in use at a time.
         let column = |col: usize| unsafe {
-            let first = self.band.0.add(col * self.band.1 + top.saturating_sub(col));
-            std::slice::from_raw_parts_mut(first, top + len - top.max(col))
+            let from = if self.kind == BandKind::General { top } else { top.max(col) };
+            let first = self.band.0.add(col * self.band.1 + self.kind.diagonal_row(self.width) + from - col);
+            std::slice::from_raw_parts_mut(first, top + len - from)
+        };
+        let keep = |side: usize, v: &[T], tau: T| {
+            if let Some((kept, stride)) = self.kept[side] {
+                // SAFETY: the sweep's column has an entry for each row from its first down, and these are the step's.
+                unsafe {
+                    let to = kept.add((self.order - 1 - sweep) * stride + step * self.width);
+                    to.copy_from_nonoverlapping(v.as_ptr(), len);
+                    to.write(tau);
+                }
+            }
         };
 
         if step > 0 {
-            let along = &mut [T::ZERO; WIDEST_BAND][..len];
-            for (col, &v) in (left..top).zip(&h.v) {
-                add_multiple(along, v, column(col));
-            }
-            for (col, &v) in (left..top).zip(&h.v) {
-                add_multiple(column(col), -h.tau * v.conj(), along);
-            }
+            reflect_rows(h, len, (left..top).map(column));
         }
 
         let (v, cleared) = (&mut h.v[..len], column(left));
@@ -108,17 +150,24 @@ impl<T: Scalar> Chase<T> {
         let (beta, tau) = make_reflector(v);
         cleared.fill(T::ZERO);
         (cleared[0], h.tau) = (T::from_real(beta), tau);
-        if let Some((kept, stride)) = self.kept {
-            // SAFETY: the sweep's column has an entry for each row from its first down, and these are the step's.
-            unsafe {
-                let to = kept.add((self.order - 1 - sweep) * stride + step * self.width);
-                to.copy_from_nonoverlapping(v.as_ptr(), len);
-                to.write(tau);
-            }
-        }
-        for col in left + 1..top {
+        keep(0, v, tau);
+        for col in left + 1..if self.kind == BandKind::General { top + len } else { top } {
             let column = column(col);
             add_multiple(column, -tau.conj() * inner_product(v, column), v);
+        }
+
+        if self.kind == BandKind::General {
+            // The reflector that clears the block's first row is that of the transposed band. Its conjugate goes on.
+            (top..)
+                .zip(&mut *v)
+                .for_each(|(col, entry)| *entry = std::mem::replace(&mut column(col)[0], T::ZERO));
+            let (beta, tau) = make_reflector(v);
+            keep(1, v, tau);
+            v.iter_mut().for_each(|entry| *entry = entry.conj());
+            h.tau = tau.conj();
+            reflect_rows(h, len, (top..top + len).map(column));
+            column(top)[0] = T::from_real(beta);
+            return;
         }
 
         // The diagonal block loses v w' + w v'.
@@ -139,6 +188,22 @@ impl<T: Scalar> Chase<T> {
                 *entry -= v * its_w + w * its_v;
             }
         }
+    }
+}
+
+/// Multiplies a block of so many rows by the reflector, from the right.
+#[inline(always)]
+fn reflect_rows<'a, T: Scalar>(
+    h: &Reflector<T>,
+    rows: usize,
+    columns: impl Iterator<Item = &'a mut [T]> + Clone,
+) {
+    let along = &mut [T::ZERO; WIDEST_BAND][..rows];
+    for (column, &v) in columns.clone().zip(&h.v) {
+        add_multiple(along, v, column);
+    }
+    for (column, &v) in columns.zip(&h.v) {
+        add_multiple(column, -h.tau * v.conj(), along);
     }
 }
 

@@ -2,12 +2,16 @@
 
 use tephrite_core::{MatMut, MatRef, Real};
 
+use crate::BandKind;
 use crate::tasks::for_each_part;
 
 /// Column-major tables, which a device takes as they are. So indices too are held as reals.
 #[derive(Clone, Copy)]
 pub struct Merge<'a, R> {
-    /// For each row of the vectors, its pole and weight. A deflated row has no weight.
+    /// Whether the poles are eigenvalues or singular values.
+    pub kind: BandKind,
+    /// For each row of the vectors, its pole and weight. A deflated row has no weight. A negative singular value stands
+    /// for a row that is not divided by its distance from the root.
     pub poles: MatRef<'a, R>,
     /// For each vector, the origin, offset and factor of its root. A deflated one has its row, and no factor.
     pub roots: MatRef<'a, R>,
@@ -28,7 +32,9 @@ impl<R: Real> Merge<'_, R> {
                 vector[index(origin)] = R::ONE;
             } else {
                 for ((entry, &pole), &weight) in vector.iter_mut().zip(poles).zip(weights) {
-                    let found = weight * (factor / ((pole - origin) - offset));
+                    let is_undivided = self.kind == BandKind::General && pole < R::ZERO;
+                    let distance = if is_undivided { R::ONE } else { self.kind.apart(pole, origin) - offset };
+                    let found = weight * (factor / distance);
                     *entry = if weight == R::ZERO { R::ZERO } else { found };
                 }
             }

@@ -1,11 +1,13 @@
 //! The eigenvalues of `diag(poles) + w w'`, which are the roots of `1 + sum(w_i^2 / (pole_i - x))`.
 //!
-//! A root is held as an offset from the nearer pole, so that its distance from any pole keeps all its digits.
+//! A root is held as an offset from the nearer pole, so that its distance from any pole keeps all its digits. For
+//! singular values, the diagonal has the squares of the poles, and an offset is from such a square.
 
 use std::ops::Range;
 
 use tephrite_core::threads;
 
+use crate::BandKind;
 use crate::vectorised::{LANES, vectorised};
 
 const ROUNDOFF: f64 = f64::EPSILON / 2.0;
@@ -13,8 +15,9 @@ const ROUNDOFF: f64 = f64::EPSILON / 2.0;
 const MOST_STEPS: usize = 200;
 
 /// A problem of norm near 1, whose poles rise, and whose gaps and weights are above the rounding errors.
-#[derive(Default)]
 pub struct Secular {
+    /// Whether the poles are eigenvalues or singular values.
+    pub kind: BandKind,
     /// The diagonal.
     pub poles: Vec<f64>,
     /// The entries of `w`.
@@ -73,7 +76,7 @@ impl Secular {
     fn root(&self, j: usize, total_weight: f64) -> (f64, f64) {
         let (count, poles) = (self.poles.len(), &self.poles);
         let is_last = j == count - 1;
-        let gap = if is_last { 2.0 * total_weight } else { poles[j + 1] - poles[j] };
+        let gap = if is_last { 2.0 * total_weight } else { self.kind.apart(poles[j + 1], poles[j]) };
         let (mut origin, mut side, mut size, mut low, mut high) = (poles[j], 1.0, gap / 2.0, 0.0, gap);
         for steps in 0..MOST_STEPS {
             let (to_left, to_right) = if side > 0.0 { (-size, gap - size) } else { (size - gap, size) };
@@ -111,7 +114,7 @@ impl Secular {
             |sum, term| sum + term,
             #[inline(always)]
             |[pole, weight]| {
-                let ratio = weight / ((pole - origin) - offset);
+                let ratio = weight / (self.kind.apart(pole, origin) - offset);
                 [weight * ratio, (ratio * distance) * (ratio * distance)]
             },
         )
@@ -120,7 +123,7 @@ impl Secular {
     #[inline(always)]
     fn exact_weight(&self, i: usize, origins: &[f64], offsets: &[f64]) -> f64 {
         let own = self.poles[i];
-        let mut square = (origins[i] - own) + offsets[i];
+        let mut square = self.kind.apart(origins[i], own) + offsets[i];
         for others in [0..i, i + 1..origins.len()] {
             let lists = [&self.poles[others.clone()], &origins[others.clone()], &offsets[others]];
             square *= fold(
@@ -128,7 +131,9 @@ impl Secular {
                 1.0,
                 |product, factor| product * factor,
                 #[inline(always)]
-                |[pole, origin, offset]| [((origin - own) + offset) / (pole - own)],
+                |[pole, origin, offset]| {
+                    [(self.kind.apart(origin, own) + offset) / self.kind.apart(pole, own)]
+                },
             )[0];
         }
         square.sqrt().copysign(self.weights[i])
@@ -143,7 +148,7 @@ impl Secular {
             |sum, term| sum + term,
             #[inline(always)]
             |[pole, weight, first, last]| {
-                let entry = weight * (offset / ((pole - origin) - offset));
+                let entry = weight * (offset / (self.kind.apart(pole, origin) - offset));
                 [entry * entry, first * entry, last * entry]
             },
         );

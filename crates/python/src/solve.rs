@@ -126,7 +126,8 @@ pub fn least_squares(
     check_finite: bool,
 ) -> PyResult<(Py<PyAny>, Vec<f64>)> {
     let options = SolveOptions::default().method(Method::Qr).allow_not_finite(!check_finite);
-    let (py, options) = (a.py(), cutoff.into_iter().fold(options, SolveOptions::cutoff));
+    let (py, options) =
+        (a.py(), cutoff.map(tephrite::RankRule::Cutoff).into_iter().fold(options, SolveOptions::rank_rule));
     with_entry_of!(a, T => {
         let (a, b) = (Input::<T>::of(a)?, Input::<T>::of(b)?);
         let (a, b) = (a.matrix()?, b.matrix()?);

@@ -137,6 +137,38 @@ pub fn assert_eigenpairs<T: Scalar>(a: MatRef<T>, values: &[T::Real], v: MatRef<
     }
 }
 
+/// Asserts that the values fall to no less than zero, that `a = u diag(values) vh`, and that the columns of `u` and the
+/// rows of `vh` are orthonormal. Either may have more of them than there are values.
+pub fn assert_svd<T: Scalar>(a: MatRef<T>, values: &[T::Real], u: MatRef<T>, vh: MatRef<T>) {
+    let ((rows, cols), count) = (a.shape(), values.len());
+    assert!(
+        count == rows.min(cols) && (u.rows(), vh.cols()) == (rows, cols),
+        "{values:?} for {u:?} and {vh:?}"
+    );
+    assert!(values.iter().rev().is_sorted() && values.iter().all(|&value| value.into() >= 0.0), "{values:?}");
+    let (unit, norm_a) =
+        (rows.max(cols) as f64 * eps::<T>(), norm(rows, cols, |row, col| widen(a.get(row, col))));
+    for col in sample(cols, rows * count) {
+        let mut error = Vec::from_iter((0..rows).map(|row| widen(a.get(row, col))));
+        for (nth, &value) in values.iter().enumerate() {
+            let weight = widen(vh.get(nth, col)) * value.into();
+            error.iter_mut().enumerate().for_each(|(row, error)| *error -= widen(u.get(row, nth)) * weight);
+        }
+        let residual = norm(rows, 1, |row, _| error[row]);
+        assert!(residual <= PASS * unit * norm_a, "ratio {} in column {col}", residual / (unit * norm_a));
+    }
+    for basis in [u, vh.t()] {
+        let (length, count) = basis.shape();
+        let inner = |one, other| -> Complex64 {
+            (0..length).map(|i| widen(basis.get(i, one).conj()) * widen(basis.get(i, other))).sum()
+        };
+        for col in sample(count, length * count) {
+            let overlap = norm(count, 1, |other, _| inner(other, col) - f64::from(other == col));
+            assert!(overlap <= PASS * unit, "orthogonality {} in vector {col} of {basis:?}", overlap / unit);
+        }
+    }
+}
+
 fn assert_factors((rows, cols): (usize, usize), eps: f64, a: Entries, l: Entries, u: Entries) {
     let steps = rows.min(cols);
     let error = if rows * cols * steps > FULL_CHECK_WORK {

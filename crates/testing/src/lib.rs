@@ -7,8 +7,8 @@ mod oracle;
 mod padded;
 
 pub use accuracy::{
-    PASS, assert_cholesky, assert_eigenpairs, assert_lu, assert_product, assert_solves, eps, norm,
-    permutation, widen,
+    PASS, assert_cholesky, assert_eigenpairs, assert_lu, assert_product, assert_solves, assert_svd, eps,
+    norm, permutation, widen,
 };
 pub use data::{is_marker, nan, positive_definite, random, same_bits};
 pub use fortran::call_fortran;

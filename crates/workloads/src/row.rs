@@ -14,7 +14,7 @@ pub enum Family {
     Solver,
     /// QR of `n` rows and `k` columns.
     Qr,
-    /// Eigenvalues of a matrix of order `n`.
+    /// Eigenvalues of a matrix of order `n`, or singular values of one with `n` rows and `k` columns.
     Spectral,
     /// Batches of small systems.
     Batched,

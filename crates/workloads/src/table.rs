@@ -1,11 +1,11 @@
 //! The table of workloads.
 
-use tephrite::{Complex32, Complex64, Float, Scalar, f16};
+use tephrite::{Complex32, Complex64, Float, Scalar, SingularVectors, f16};
 
 use crate::Mark::{self, *};
 use crate::pieces::level2::Storage::{Banded, Dense, Packed};
 use crate::pieces::level2::Structure::{General, Hermitian, Symmetric, Triangular};
-use crate::pieces::{batched, copies, eigen, from_host, level1, level2, level3, qr, rotations, solvers};
+use crate::pieces::{batched, copies, eigen, from_host, level1, level2, level3, qr, rotations, solvers, svd};
 use crate::row::Piece;
 use crate::{ElementType, Family, Row};
 
@@ -50,6 +50,7 @@ fn families<T: Scalar, F: Float>() -> [(Family, Vec<Line>); 8] {
     ];
     let qr: Vec<Line> = vec![
         ("geqrf", &[K], qr::geqrf::<T>, "QR factorization, on the device"),
+        ("geqp3", &[K, Warm], qr::geqp3::<T>, "The same with column pivoting"),
         ("unmqr", &[K], qr::unmqr::<T>, "Multiplying by the adjoint of Q, on the device"),
         ("ungqr", &[K, Warm], qr::ungqr::<T>, "Forming Q, on the device"),
         ("gels", &[K, Trans(1), Warm], qr::gels::<T>, "Least squares by QR, on the device"),
@@ -57,6 +58,8 @@ fn families<T: Scalar, F: Float>() -> [(Family, Vec<Line>); 8] {
     let eigen: Vec<Line> = vec![
         ("heev", &[Warm], |c| eigen::heev::<T>(c, true), "Eigenvalues and vectors of a Hermitian matrix, on the device"),
         ("heev-values", &[], |c| eigen::heev::<T>(c, false), "Its eigenvalues alone"),
+        ("gesvd", &[K, Warm], |c| svd::gesvd::<T>(c, SingularVectors::Thin), "Thin SVD, on the device"),
+        ("gesvd-values", &[K], |c| svd::gesvd::<T>(c, SingularVectors::None), "The singular values alone"),
     ];
     let batched: Vec<Line> = vec![
         ("getrf-batched", &[Batch], batched::getrf::<T>, "LU factorization of each matrix of a batch"),
@@ -64,6 +67,7 @@ fn families<T: Scalar, F: Float>() -> [(Family, Vec<Line>); 8] {
         ("potrf-batched", &[Batch, Warm], batched::potrf::<T>, "Cholesky of each lower triangle of a batch"),
         ("potrs-batched", &[Batch, K], batched::potrs::<T>, "Solve with those factors"),
         ("heev-batched", &[Batch, Warm], eigen::heev_batched::<T>, "Eigenvalues and vectors of each matrix of a batch"),
+        ("gesvd-batched", &[Batch, K], svd::gesvd_batched::<T>, "Thin SVD of each matrix of a batch"),
     ];
     let level1: Vec<Line> = vec![
         ("rotg", &[], rotations::rotg::<T>, "Making N plane rotations, one call each"),

@@ -12,15 +12,15 @@ use super::{ensure_statuses, kernels_for};
 use crate::Wanted;
 use crate::lapack::heevd;
 
-/// The status from [`heev`] of a member with an infinity or a NaN. Its values are NaN.
+/// The status from [`heev`] or [`gesvd`](super::gesvd) of a member with an infinity or a NaN. Its values are NaN.
 pub const NOT_FINITE: u32 = 1;
-/// The status from [`heev`] of a member with a value beyond the range of its precision.
+/// The status from [`heev`] or [`gesvd`](super::gesvd) of a member with a value beyond the range of its precision.
 pub const OUT_OF_RANGE: u32 = 2;
-/// The status from [`heev`] of a member on which the iteration did not settle. No such matrix is known.
+/// The status from [`heev`] or [`gesvd`](super::gesvd) of a member on which the iteration did not settle. No such matrix is known.
 pub const NOT_CONVERGED: u32 = 3;
 
 /// One matrix alone beats a work-group for each, unless there is one for every so many rows.
-const ROWS_FOR_EACH_MEMBER: usize = 64;
+pub(super) const ROWS_FOR_EACH_MEMBER: usize = 64;
 
 /// Finds all eigenvalues of each real symmetric or complex Hermitian matrix, from one triangle.
 ///
@@ -50,7 +50,7 @@ pub fn heev<'a, T: Scalar>(
             changing(cx, (share_of(&mut a, &members), goes_there), |a| {
                 let gains = order <= ROWS_FOR_EACH_MEMBER * a.len();
                 let engine = kernels_for(cx, a.view())
-                    .filter(|engine| gains && order <= engine.batched_eigen_order::<T>());
+                    .filter(|engine| gains && order <= engine.batched_spectral_order::<T>());
                 let Some(engine) = engine else {
                     return one_by_one(cx, wants_vectors, triangle, a, values, status);
                 };
@@ -74,14 +74,19 @@ fn one_by_one<T: Scalar>(
     let all = Mutex::new(Matrix::zeros(values.rows(), values.cols())?);
     Members(cx).each(a, None, status, &|member, a, _| {
         let mut own = vec![T::Real::round_from(f64::NAN); a.rows()];
-        let status = match heevd(cx, &Wanted::all(wants_vectors), triangle, a, &mut own, &Default::default())
-        {
-            Err(Error::NotFinite) => NOT_FINITE,
-            Err(Error::Overflow) => OUT_OF_RANGE,
-            other => other.map(|_| 0)?,
-        };
+        let found = heevd(cx, &Wanted::all(wants_vectors), triangle, a, &mut own, &Default::default());
+        let status = status_of(found.map(drop))?;
         all.lock().expect("no member panics").view_mut().column_slice_mut(member).copy_from_slice(&own);
         Ok(status)
     })?;
     crate::host_matrix::deliver(cx, all.into_inner().expect("no member panics").view(), values)
+}
+
+/// The status of a member that was solved by itself.
+pub(super) fn status_of(outcome: Result<()>) -> Result<u32> {
+    match outcome {
+        Err(Error::NotFinite) => Ok(NOT_FINITE),
+        Err(Error::Overflow) => Ok(OUT_OF_RANGE),
+        other => other.map(|()| 0),
+    }
 }

@@ -1,10 +1,11 @@
-//! LU, Cholesky and eigenvalues of many small matrices, with a status for each.
+//! LU, Cholesky, eigenvalues and SVDs of many small matrices, with a status for each.
 
 mod eigen;
 mod judged;
 mod members;
 mod results;
 mod shares;
+mod svd;
 
 use tephrite_blas::{Engine, Sweeps};
 use tephrite_core::internal::*;
@@ -17,6 +18,7 @@ pub use self::judged::{determinants, invert, solve};
 use self::members::Members;
 use self::results::{DeviceResult, on_device};
 use self::shares::{Job, changing, reading, share_of};
+pub use self::svd::gesvd;
 
 /// The status from [`getrs`] of a member with a pivot that is none of its rows.
 pub const BAD_PIVOTS: u32 = u32::MAX;
@@ -142,8 +144,13 @@ fn kernels_for<'c, T: Scalar>(cx: &'c Context, a: BatchRef<T>) -> Option<Engine<
 }
 
 fn ensure_statuses<T: Scalar>(cx: &Context, a: BatchRef<T>, status: MatRef<u32>) -> Result<()> {
-    let ((rows, cols), count) = (a.shape(), a.len());
+    let (rows, cols) = a.shape();
     ensure_shape!(rows == cols, "the matrices must be square, not {rows} x {cols}");
+    ensure_a_status_each(cx, a, status)
+}
+
+fn ensure_a_status_each<T: Scalar>(cx: &Context, a: BatchRef<T>, status: MatRef<u32>) -> Result<()> {
+    let count = a.len();
     ensure_shape!(
         status.shape() == (count, 1),
         "{count} matrices need one column of {count} statuses, not {status:?}"

@@ -29,13 +29,18 @@ pub(super) struct Job {
 impl Job {
     /// With this share of the arithmetic of LU, and a solve for so many columns.
     pub fn new<T: Scalar>(a: BatchRef<T>, factoring: f64, columns: usize) -> Self {
-        let (order, is_on_device) = (a.shape().0, a.first().is_on_device());
-        let multiplications =
-            (order as f64).powi(2) * (factoring * order as f64 / 3.0 + columns as f64) + MEMBER_WORK;
+        let order = a.shape().0;
+        let multiplications = (order as f64).powi(2) * (factoring * order as f64 / 3.0 + columns as f64);
+        Self::of(a, multiplications, order * (order + columns))
+    }
+
+    /// With so many multiplications on so many entries.
+    pub fn of<T: Scalar>(a: BatchRef<T>, multiplications: f64, entries: usize) -> Self {
+        let (count, is_on_device) = (a.len(), a.first().is_on_device());
         Self {
-            count: a.len(),
-            multiplications,
-            entries: order * (order + columns),
+            count,
+            multiplications: multiplications + MEMBER_WORK,
+            entries,
             is_on_device,
             is_bounded: false,
         }
@@ -82,7 +87,7 @@ impl Job {
                 // The second try is for a device of which others hold most.
                 let bytes =
                     (cx.queue().room() / 2).min(SHARE_BYTES >> if place == Place::Device { 0 } else { 3 });
-                from_start(cx, true, watched(1).min(bytes as usize / (self.entries * size_of::<T>())))
+                from_start(cx, true, watched(1).min(bytes as usize / (self.entries * size_of::<T>()).max(1)))
             })
         };
         outcome.map_err(|error| if start > 0 { error.after_writing() } else { error })

@@ -4,13 +4,13 @@
 //! until they are made together, each use of `A` allows for them.
 
 use tephrite_blas::{Product, blocks};
-use tephrite_core::internal::*;
 use tephrite_core::{Context, DeviceMatrix, MatMut, MatRef, Result, Scalar, Triangle};
 
 use crate::inverse::mirror_lower;
 use crate::progress::Progress;
 use crate::qr::{Block, Panels};
 use crate::site::Site;
+use crate::spectral::held_columns;
 
 /// Reduces `a`, of which both triangles are given, and returns the `tau` of the reflectors that it leaves below the band.
 pub(super) fn reduce_to_band<T: Scalar>(
@@ -24,9 +24,7 @@ pub(super) fn reduce_to_band<T: Scalar>(
     if count == 0 {
         return Ok(tau);
     }
-    let most_held = site.engine.map_or(128, |engine| engine.gpu.profile().blocks.reflectors.1);
-    let held = cx.settings().forced_width()?.unwrap_or((order / 16).min(most_held));
-    let held = held.clamp(1, count).next_multiple_of(width);
+    let held = held_columns(cx, site, count, width)?;
     let mut panels = Panels::new(site, count, width)?;
     let mut block = Block::new(site, count, width)?;
     let mut updates = Updates::new(site, order, width, held)?;

@@ -1,22 +1,20 @@
 //! The steps of the Hermitian eigenproblem, in order.
 
-use tephrite_blas::matcopy::convert;
-use tephrite_blas::{Fold, fold_rows, is_finite};
+use tephrite_blas::is_finite;
 use tephrite_core::Triangle::Lower;
 use tephrite_core::internal::*;
 use tephrite_core::placement::Work;
-use tephrite_core::{Context, DeviceMatrix, Error, MatRef, Real, Result, Scalar, Triangle};
+use tephrite_core::{Context, DeviceMatrix, Error, MatRef, Result, Scalar, Triangle};
+use tephrite_host::BandKind;
 
 use super::Wanted;
 use super::band::reduce_to_band;
-use super::chase::{back_from_tridiagonal, reduce_to_tridiagonal};
 use crate::inverse::mirror_lower;
 use crate::qr::multiply_by_q;
-use crate::range::shift;
 use crate::site::{Site, any_on_device};
-
-/// Between these powers of two, the largest entry leaves room for the squares in a reflector, even in single precision.
-const SAFE_EXPONENTS: std::ops::RangeInclusive<i32> = -10..=30;
+use crate::spectral::{
+    Band, back_to_band, band_width, bring_near_one, ensure_values_in_range, unscaled, widened,
+};
 
 /// The wanted values, and their vectors where they were computed.
 pub(crate) struct Pairs<T: Scalar> {
@@ -67,40 +65,26 @@ pub(super) fn diagonalise<T: Scalar>(
         let vectors = wanted.vectors.then(|| site.scratch(0, 0)).transpose()?;
         return Ok(Pairs { values: Vec::new(), vectors, used_device });
     }
-    let largest = Fold::Largest.all(&fold_rows(site.queue, Fold::Largest, None, a.view().t(), None)?);
-    if !largest.is_finite() {
-        return Err(Error::Overflow);
-    }
-    if largest > 0.0 && !SAFE_EXPONENTS.contains(&libm::ilogb(largest)) {
-        shift(site.queue, None, a.view_mut(), -libm::ilogb(largest))?;
-        exponent -= libm::ilogb(largest);
-    }
-    let unscaled = |values: &[f64]| -> Vec<T::Real> {
-        values.iter().map(|&value| T::Real::round_from(libm::scalbn(value, -exponent))).collect()
-    };
+    exponent += bring_near_one(site, a.view_mut())?;
+    let unscaled = |values: &[f64]| unscaled::<T::Real>(values.iter().copied(), exponent);
     let marks =
         if wanted.vectors { [0.0, 0.3, 0.4, 0.55, 0.85, 1.0] } else { [0.0, 0.75, 0.95, 1.0, 1.0, 1.0] };
     let stage = |nth: usize| cx.stage(marks[nth]..marks[nth + 1]);
 
-    let on_cpu = tephrite_host::WIDEST_BAND.min(order);
-    let width = site.engine.map_or(on_cpu, |engine| engine.band_width::<T>());
+    let width = band_width::<T>(site, order);
     let tau = reduce_to_band(&stage(0), site, a.view_mut(), width)?;
-    let tridiagonal = reduce_to_tridiagonal(&stage(1), site, a.view_mut(), width, wanted.vectors)?;
+    let band = Band::of(site, BandKind::Hermitian, a.view(), width)?;
+    let tridiagonal = band.reduce(&stage(1), site, [wanted.vectors.then(|| a.view_mut()), None])?;
     let choose = |values: &[f64]| wanted.among(&unscaled(values));
-    let solved = tridiagonal.solve::<T::Real>(&stage(2), site, wanted.vectors.then_some(&choose))?;
+    let solved =
+        tridiagonal.solve(&stage(2), site, [wanted.vectors, false], &|values| choose(values).collect())?;
     let values = unscaled(&solved.spectrum.values[choose(&solved.spectrum.values)]);
-    if values.iter().any(|&value| !value.into().is_finite()) {
-        return Err(Error::Overflow);
-    }
+    ensure_values_in_range(&values)?;
 
-    let widened = |real: DeviceMatrix<T::Real>| {
-        let mut vectors = site.scratch(order, values.len())?;
-        site.reading(real.view().part(.., ..values.len()), |real| convert(site.queue, real, &mut vectors))?;
-        Ok(vectors)
-    };
-    let mut vectors = solved.vectors.map(widened).transpose()?;
+    let [real, _] = solved.vectors;
+    let mut vectors = real.map(|real| widened(site, real.view().part(.., ..values.len()))).transpose()?;
     if let Some(vectors) = vectors.as_mut().filter(|_| !values.is_empty()) {
-        back_from_tridiagonal(&stage(3), site, (a.view(), width), vectors)?;
+        back_to_band(&stage(3), site, (a.view(), width), vectors)?;
         let (top, count) = (width.min(order), tau.rows());
         multiply_by_q(
             &stage(4),

@@ -1,11 +1,8 @@
 //! Eigenvalues and vectors of real symmetric and complex Hermitian matrices.
 
 mod band;
-mod chase;
-mod divide;
 mod driver;
 pub(crate) mod lapack;
-mod merge;
 mod pencil;
 mod wanted;
 

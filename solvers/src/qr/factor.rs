@@ -75,6 +75,12 @@ impl<T: Scalar> BlockedQr<T> {
     }
 }
 
+/// Overwrites a matrix that is at the site as LAPACK's `geqrf` does, and returns a column of `tau`.
+pub(crate) fn factor_at<T: Scalar>(cx: &Context, site: Site, a: MatMut<T>) -> Result<DeviceMatrix<T>> {
+    let mut tau = site.scratch(a.rows().min(a.cols()), 1)?;
+    BlockedQr::new(cx, site, a.shape())?.run(site, a, &mut tau).map(|()| tau)
+}
+
 /// Wide blocks make efficient updates, and narrow ones cheap panels.
 fn block_width<T: Scalar>(site: Site, steps: usize) -> usize {
     let (narrowest, widest) = match site.engine {

@@ -4,11 +4,11 @@ use std::sync::OnceLock;
 
 use tephrite_core::internal::*;
 use tephrite_core::placement::Work;
-use tephrite_core::{Context, DeviceMatrix, Error, MatMut, MatRef, Op, Result, Scalar};
+use tephrite_core::{Context, DeviceMatrix, Error, MatMut, MatRef, Op, Result, Scalar, Triangle};
 
 use super::factor::BlockedQr;
 use super::factors::{Form, Reflecting, Reflectors, reflecting_work};
-use super::rank::{RankCheck, RankRule};
+use super::rank::RankCheck;
 use crate::factors::{Factors, Kind};
 use crate::range::bring_in;
 use crate::site::{Site, any_on_device};
@@ -21,7 +21,7 @@ pub(crate) struct Householder<T> {
     pub magnitude: Magnitude,
     /// Whether it is the transpose of the system's matrix that was factored.
     is_transposed: bool,
-    rule: RankRule,
+    rank_tolerance: Option<f64>,
     /// What the first solve finds out.
     dependent_column: OnceLock<Option<usize>>,
 }
@@ -58,6 +58,16 @@ impl<T: Scalar> Householder<T> {
         factored.map_err(Error::in_a_copy)
     }
 
+    /// The square part of `R`, with the reflectors below it.
+    pub fn r(&self) -> MatRef<'_, T> {
+        self.factors.view().part(..self.tau.len(), ..self.tau.len())
+    }
+
+    /// The estimated reciprocal of the condition number of that, in the 1-norm.
+    pub fn rcond_of_r(&self, cx: &Context) -> Result<f64> {
+        Factors::of_triangle(cx, Triangle::Upper, self.r())?.rcond_in(cx)
+    }
+
     /// Takes the matrix once it has the workspace.
     fn at(cx: &Context, site: Site, a: &mut Option<OwnedMatrix<T>>) -> Result<Self> {
         let (rows, cols) = a.as_ref().expect("nothing is tried again after writing").view().shape();
@@ -65,8 +75,15 @@ impl<T: Scalar> Householder<T> {
         let mut factors = a.take().expect("it was just there");
         let magnitude = bring_in(site.queue, None, factors.view_mut())?;
         qr.run(site, factors.view_mut(), &mut tau)?;
-        let (tau, rule) = (tau.to_host(site.queue)?.into_vec(), RankRule::of(cx));
-        Ok(Self { factors, tau, magnitude, is_transposed: false, rule, dependent_column: OnceLock::new() })
+        let (tau, rank_tolerance) = (tau.to_host(site.queue)?.into_vec(), cx.settings().rank_tolerance);
+        Ok(Self {
+            factors,
+            tau,
+            magnitude,
+            is_transposed: false,
+            rank_tolerance,
+            dependent_column: OnceLock::new(),
+        })
     }
 }
 
@@ -94,7 +111,9 @@ impl<T: Scalar> Factorization<T> for Householder<T> {
                 let reflectors = Reflectors { a, tau: tau.view() };
                 let dependent = match self.dependent_column.get() {
                     Some(&known) => known,
-                    None => RankCheck::new(site, a.cols())?.dependent_column(reflectors, self.rule)?,
+                    None => {
+                        RankCheck::new(site, a.cols())?.dependent_column(reflectors, self.rank_tolerance)?
+                    }
                 };
                 if let Some(index) = *self.dependent_column.get_or_init(|| dependent) {
                     return Err(Error::rank_deficient(index, form.transposed));

@@ -1,6 +1,8 @@
 //! LAPACK's QR routines, in place and with its layout of the factors.
 
+use tephrite_blas::is_finite;
 use tephrite_core::internal::*;
+use tephrite_core::placement::Work;
 use tephrite_core::{
     Context, Error, MatMut, MatRef, Op, QrOptions, Result, Scalar, Side, Triangle, ensure_shape,
 };
@@ -8,7 +10,8 @@ use tephrite_core::{
 use super::factor::BlockedQr;
 use super::factors::{Form, Reflecting, Reflectors, reflecting_work};
 use super::householder::factoring_work;
-use super::rank::{RankCheck, RankRule};
+use super::pivoted::PivotedQr;
+use super::rank::RankCheck;
 use crate::Magnitude;
 use crate::host_matrix::deliver;
 use crate::range::{bring_in, ensure_in_range, shift, solve_in_range};
@@ -24,14 +27,43 @@ pub fn geqrf<'a, T: Scalar>(
     options: &QrOptions,
 ) -> Result<()> {
     let (cx, mut a) = (&cx.for_call(options)?, a.into());
-    let count = a.rows().min(a.cols());
-    ensure_shape!(tau.len() >= count, "{a:?} has {count} reflectors, but there is room for {}", tau.len());
+    let count = reflector_count(a.view(), tau)?;
     Site::run::<T, _>(cx, factoring_work(a.view()).on_device(any_on_device(cx, &[a.view()])?), |site| {
         let (qr, mut found) = (BlockedQr::new(cx, site, a.shape())?, site.scratch(count, 1)?);
         site.changing((None, a.view_mut()), |mut a| {
             let magnitude = bring_in(site.queue, None, a.view_mut())?;
             qr.run(site, a.view_mut(), &mut found)?;
             site.queue.copy(&found, &mut tau[..count])?;
+            scale_back(site, a, magnitude)
+        })?
+    })
+}
+
+/// [`geqrf`] with column pivoting: `A P = Q R`, where the sizes on the diagonal of `R` fall, and so reveal the rank.
+///
+/// `columns` needs room for all, and takes the column of `A` that stands in each place of `A P`. An entry that is not
+/// finite is [`Error::NotFinite`], and `A` then stays as it is.
+pub fn geqp3<'a, T: Scalar>(
+    cx: &Context,
+    a: impl Into<MatMut<'a, T>>,
+    columns: &mut [u32],
+    tau: &mut [T],
+    options: &QrOptions,
+) -> Result<()> {
+    let (cx, mut a) = (&cx.for_call(options)?, a.into());
+    let (count, cols) = (reflector_count(a.view(), tau)?, a.cols());
+    ensure_shape!(columns.len() >= cols, "{a:?} has {cols} columns, but there is room for {}", columns.len());
+    let work = Work::pivoted_qr::<T>(a.shape()).on_device(any_on_device(cx, &[a.view()])?);
+    Site::run::<T, _>(cx, work, |site| {
+        let qr = PivotedQr::new(cx, site, a.shape())?;
+        site.changing((None, a.view_mut()), |mut a| {
+            if !is_finite(site.queue, None, a.view())? {
+                return Err(Error::NotFinite);
+            }
+            let magnitude = bring_in(site.queue, None, a.view_mut())?;
+            let (order, factors) = qr.run(site, a.view_mut())?;
+            columns[..cols].copy_from_slice(&order);
+            tau[..count].copy_from_slice(&factors);
             scale_back(site, a, magnitude)
         })?
     })
@@ -109,7 +141,7 @@ pub fn gels<'a, T: Scalar>(
             let magnitude = bring_in(site.queue, None, a.view_mut())?;
             qr.run(site, a.view_mut(), &mut tau)?;
             let reflectors = Reflectors { a: a.view(), tau: tau.view() };
-            let solved = match check.dependent_column(reflectors, RankRule::of(cx))? {
+            let solved = match check.dependent_column(reflectors, cx.settings().rank_tolerance)? {
                 Some(index) => Err(Error::rank_deficient(index, form.transposed)),
                 None => solve_in_range(site.queue, magnitude, (x.view_mut(), given, found), |x| {
                     reflecting.solve(reflectors, form, x)
@@ -141,6 +173,13 @@ fn scale_back<T: Scalar>(
         Err(Error::Overflow) => Ok(Err(Error::Overflow)),
         other => other.map(Ok),
     }
+}
+
+/// How many reflectors factor `a`, for all of which there must be room.
+fn reflector_count<T: Scalar>(a: MatRef<T>, tau: &[T]) -> Result<usize> {
+    let count = a.rows().min(a.cols());
+    ensure_shape!(tau.len() >= count, "{a:?} has {count} reflectors, but there is room for {}", tau.len());
+    Ok(count)
 }
 
 fn ensure_reflectors<T: Scalar>(factors: MatRef<T>, tau: &[T]) -> Result<()> {

@@ -5,21 +5,23 @@ mod factor;
 mod factors;
 mod householder;
 pub(crate) mod lapack;
+mod pivoted;
 mod rank;
 
 use std::sync::OnceLock;
 
 use tephrite_core::internal::*;
 use tephrite_core::{
-    Context, Device, Error, MatMut, MatRef, Matrix, Op, QrOptions, Result, Scalar, Side, Triangle,
+    Context, Device, Error, MatMut, MatRef, Matrix, Op, QrOptions, Real, Result, Scalar, Side, Triangle,
     ensure_shape,
 };
 
 pub(crate) use self::block::Block;
-pub(crate) use self::factor::Panels;
+pub(crate) use self::factor::{Panels, factor_at};
 pub(crate) use self::factors::multiply_by_q;
 pub(crate) use self::householder::Householder;
 use self::lapack::{ungqr, unmqr};
+pub(crate) use self::rank::rounding_noise;
 use crate::factorization::for_later_calls;
 use crate::factors::{Factors, Kind};
 use crate::host_matrix::host_copy;
@@ -81,7 +83,7 @@ impl<T: Scalar> Qr<T> {
 
     /// The `X` with the least residual `B - A X`, in host memory. If `A` is wide, the solution with the least norm.
     ///
-    /// Unless `A` has full rank, this is [`Error::RankDeficient`].
+    /// Unless `A` has full rank, this is [`Error::RankDeficient`]. The function [`solve`](crate::solve) takes any rank.
     pub fn solve<'a>(&self, b: impl Into<MatRef<'a, T>>) -> Result<Matrix<T>> {
         let (b, (rows, cols)) = (b.into(), self.shape());
         ensure_shape!(
@@ -129,6 +131,12 @@ impl<T: Scalar> Qr<T> {
         let r =
             stored.triangle(&self.cx, Triangle::Upper, (tau.len(), self.shape().1), -magnitude.exponent)?;
         ensure_in_range(self.cx.queue(), None, r.view(), || Ok(magnitude.norm.is_finite())).map(|()| r)
+    }
+
+    /// Estimates the reciprocal of the condition number of `R` in the 1-norm, or for a wide matrix that of its
+    /// transpose's `R`. In the 2-norm, `R` and `A` have the same condition.
+    pub fn rcond(&self) -> Result<T::Real> {
+        self.solving.rcond_of_r(&self.cx).map(T::Real::round_from)
     }
 
     /// The device that holds the factors, or `None` if the CPU did the work.

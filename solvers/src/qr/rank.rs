@@ -4,10 +4,8 @@
 //! small. So one step of inverse iteration also bounds the smallest singular value. Columns count as scaled to length
 //! 1, as their units do not affect the accuracy of QR.
 
-use tephrite_blas::matcopy::laset;
 use tephrite_blas::trsm;
-use tephrite_core::internal::*;
-use tephrite_core::{Context, DeviceMatrix, Diagonal, MatRef, Real, Result, Scalar, Side, Triangle};
+use tephrite_core::{DeviceMatrix, Diagonal, MatRef, Real, Result, Scalar, Side, Triangle};
 use tephrite_host::euclidean_norm;
 
 use super::factors::Reflectors;
@@ -16,22 +14,10 @@ use crate::site::Site;
 
 /// Inner products are summed in runs, so their errors stop growing at about this length.
 const LONGEST_SUM: usize = 1 << 16;
-/// The power method's steps, after which a ratio of singular values is known to a tenth.
-const MOST_STEPS: i32 = 200;
 
-/// When a matrix counts as deficient, if not by the size of rounding errors.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct RankRule {
-    /// For the smallest singular value, with the columns scaled.
-    tolerance: Option<f64>,
-    /// For the smallest over the largest, with the columns as they are.
-    cutoff: Option<f64>,
-}
-
-impl RankRule {
-    pub fn of(cx: &Context) -> Self {
-        Self { tolerance: cx.settings().rank_tolerance, cutoff: cx.settings().cutoff }
-    }
+/// The size of the errors that QR leaves in a column of length 1, with this many rows that rounding can add up over.
+pub(crate) fn rounding_noise<T: Scalar>(rows: usize) -> f64 {
+    4.0 * (16.0 + rows.min(LONGEST_SUM) as f64).sqrt() * T::Real::UNIT_ROUNDOFF.into()
 }
 
 pub(super) struct RankCheck<'q, T> {
@@ -45,11 +31,13 @@ impl<'q, T: Scalar> RankCheck<'q, T> {
     }
 
     /// A column that depends on the others. Factors with NaN or infinities have none, and solve to NaN.
-    pub fn dependent_column(mut self, factors: Reflectors<T>, rule: RankRule) -> Result<Option<usize>> {
+    pub fn dependent_column(
+        mut self,
+        factors: Reflectors<T>,
+        tolerance: Option<f64>,
+    ) -> Result<Option<usize>> {
         let (r, spare_rows) = (factors.triangle(), factors.a.rows() - factors.a.cols());
-        let rounding =
-            4.0 * (16.0 + spare_rows.min(LONGEST_SUM) as f64).sqrt() * T::Real::UNIT_ROUNDOFF.into();
-        let tolerance = rule.tolerance.unwrap_or(if rule.cutoff.is_some() { 0.0 } else { rounding });
+        let tolerance = tolerance.unwrap_or(rounding_noise::<T>(spare_rows));
         let lengths = self.lengths(r)?;
         if lengths.is_empty() || lengths.iter().any(|length| !length.is_finite()) {
             return Ok(None);
@@ -57,10 +45,8 @@ impl<'q, T: Scalar> RankCheck<'q, T> {
         let diagonal = self.fetch(r.diagonal().as_column())?;
         let small =
             diagonal.iter().zip(&lengths).position(|(&entry, length)| size(entry) <= tolerance * length);
-        match rule.cutoff {
-            Some(cutoff) if small.is_none() => return self.cut_off_column(r, &lengths, cutoff),
-            _ if small.is_some() || tolerance == 0.0 => return Ok(small),
-            _ => {}
+        if small.is_some() || tolerance == 0.0 {
+            return Ok(small);
         }
 
         // The right-hand sides are scaled so that neither solve overflows, whatever the lengths.
@@ -79,42 +65,6 @@ impl<'q, T: Scalar> RankCheck<'q, T> {
         let is_independent = euclidean_norm(&weights) * tolerance < 1.0;
         let heaviest = (0..weights.len()).max_by(|&i, &j| weights[i].total_cmp(&weights[j]));
         Ok(heaviest.filter(|_| !is_independent))
-    }
-
-    /// The column that weighs most in the last singular vector, if its value is at most `cutoff` times the first.
-    ///
-    /// The power method approaches both values from inside, and after k steps misses their ratio by at most the kth
-    /// root of how little its start had of the two vectors.
-    fn cut_off_column(&mut self, r: MatRef<T>, lengths: &[f64], cutoff: f64) -> Result<Option<usize>> {
-        let (site, order) = (self.site, r.cols());
-        let (mut full, mut product) = (site.scratch(order, order)?, site.scratch(order, 1)?);
-        laset(site.queue, None, T::ZERO, T::ZERO, &mut full)?;
-        site.queue.copy_triangle(Triangle::Upper, r, &mut full)?;
-        // With vectors of this length, neither products nor solutions leave the range.
-        let length = lengths.iter().copied().fold(0.0, f64::max).sqrt();
-        let resized = |x: &[T], length: f64| {
-            let norm = euclidean_norm(x);
-            x.iter()
-                .map(|x| T::from_f64(x.re().into() / norm * length, x.im().into() / norm * length))
-                .collect::<Vec<_>>()
-        };
-        let start: Vec<T> = (0..order).map(|i| T::from_f64(irregular(i), 0.0)).collect();
-        let (mut first, mut last) = (start.clone(), start);
-        for step in 1..=MOST_STEPS {
-            for (triangle, r) in [(Triangle::Lower, full.view().adjoint()), (Triangle::Upper, full.view())] {
-                site.queue.copy(resized(&first, 1.0 / length).as_slice(), &mut self.vector)?;
-                site.multiply(T::ONE, r, self.vector.view(), T::ZERO, product.view_mut())?;
-                first = self.fetch(product.view())?;
-                last = self.substitute(triangle, r, resized(&last, length))?;
-            }
-            let ratio = 1.0 / (euclidean_norm(&first) * euclidean_norm(&last));
-            if ratio > cutoff * (1e6 * (order as f64).sqrt()).powf(1.0 / f64::from(step)) {
-                return Ok(None);
-            } else if ratio.is_nan() || ratio <= cutoff {
-                break;
-            }
-        }
-        Ok((0..order).max_by(|&i, &j| size(last[i]).total_cmp(&size(last[j]))))
     }
 
     fn lengths(&mut self, r: MatRef<T>) -> Result<Vec<f64>> {

@@ -1,18 +1,21 @@
 //! The solver that finds the structure, scales, picks the method, estimates the condition and judges the result.
 
 mod diagonal;
+mod least_squares;
 mod report;
 mod square;
 mod structure;
+mod truncated;
 
 use std::time::Instant;
 
 use tephrite_blas::{is_finite, placed};
 use tephrite_core::internal::*;
 use tephrite_core::placement::Place;
-use tephrite_core::{Context, Error, MatRef, Matrix, Op, Result, Scalar, Triangle, ensure_shape};
-use tephrite_host::euclidean_norm;
+use tephrite_core::{Context, Error, MatRef, Matrix, Result, Scalar};
 
+pub use self::least_squares::RankRule;
+use self::least_squares::least_squares;
 pub use self::report::{Doubt, Report};
 pub(crate) use self::square::make_symmetric;
 use self::square::{Square, Task};
@@ -20,9 +23,6 @@ pub use self::structure::{Structure, ensure_hermitian};
 use crate::checks::{ensure_square, ensure_system};
 use crate::elimination::Elimination;
 use crate::factors::Factors;
-use crate::fit::fit_ratio;
-use crate::host_matrix::{host_copy, on_host};
-use crate::qr::Householder;
 use crate::range::{has_distant_lines, lifts_of_columns, shift_columns};
 use crate::{Determinant, Factorization, Operand};
 
@@ -42,7 +42,7 @@ pub enum Method {
     Lu,
     /// Cholesky, for a matrix that is Hermitian up to rounding, and positive definite.
     Cholesky,
-    /// Householder QR: least squares if the matrix is tall, and the least norm if it is wide.
+    /// Householder QR, for a matrix of any shape and rank: of the solutions with the least residual, that with the least norm.
     Qr,
     /// Substitution, for a triangular or diagonal matrix. Asking for it is the same as `Auto`.
     Substitution,
@@ -71,7 +71,8 @@ pub struct SolveOptions {
     pub(crate) effort: Effort,
     pub(crate) measures_residual: bool,
     pub(crate) allows_not_finite: bool,
-    cutoff: Option<f64>,
+    rank_rule: RankRule,
+    wants_singular_values: bool,
 }
 
 impl SolveOptions {
@@ -105,11 +106,16 @@ impl SolveOptions {
         Self { allows_not_finite, ..self }
     }
 
-    /// Has QR judge the rank by the matrix's own singular values: it is [`Error::RankDeficient`] if the smallest is no
-    /// more than this fraction of the largest.
+    /// Chooses how QR decides the rank.
     #[must_use]
-    pub fn cutoff(self, fraction: f64) -> Self {
-        Self { cutoff: Some(fraction), ..self }
+    pub fn rank_rule(self, rank_rule: RankRule) -> Self {
+        Self { rank_rule, ..self }
+    }
+
+    /// Has QR find [`Report::singular_values`] as well, which for a square matrix takes several times as long.
+    #[must_use]
+    pub fn singular_values(self, wants_singular_values: bool) -> Self {
+        Self { wants_singular_values, ..self }
     }
 
     pub(crate) fn ensure_finite(&self, is_finite: bool) -> Result<()> {
@@ -206,44 +212,4 @@ pub fn host_bytes_of_factors<T: Scalar>(cx: &Context, a: MatRef<T>) -> Result<us
     let has_own_memory = cx.queue().gpu_for::<T>().is_some_and(|gpu| !gpu.is_serial());
     let stay_there = placed::<T, _>(cx.queue(), Elimination::Lu.work(a), |place| Ok(place == Place::Device))?;
     Ok(if has_own_memory && stay_there { 0 } else { a.rows() * a.cols() * size_of::<T>() })
-}
-
-fn least_squares<T: Scalar>(
-    cx: &Context,
-    a: MatRef<T>,
-    b: MatRef<T>,
-    options: &SolveOptions,
-) -> Result<(Matrix<T>, Report)> {
-    let (rows, cols) = a.shape();
-    ensure_shape!(b.rows() == rows, "the matrix has {rows} rows, but the right-hand side has {}", b.rows());
-    if options.effort != Effort::Plain
-        || !matches!(options.structure, Structure::Unknown | Structure::General)
-    {
-        return Err(Error::InvalidArgument("QR takes neither a structure nor refinement".into()));
-    }
-    let start = Instant::now();
-    let qr = Householder::for_solving(&cx.stage(0.0..0.9).adjusted(|own| own.cutoff = options.cutoff), a)?;
-    options.ensure_finite(qr.magnitude.norm.is_finite())?;
-    let mut both = Matrix::zeros(rows.max(cols), b.cols())?;
-    cx.queue().copy(b, both.view_mut().part(..rows, ..))?;
-    qr.solve_in(&cx.stage(0.9..1.0), Op::None, both.view_mut()).map_err(Error::in_a_copy)?;
-    let x = host_copy(cx, both.view().part(..cols, ..))?;
-
-    let r = qr.factors.view().part(..rows.min(cols), ..);
-    let rcond = Some(Factors::of_triangle(cx, Triangle::Upper, r)?.rcond_in(cx)?);
-
-    let seconds = start.elapsed().as_secs_f64();
-    let mut report =
-        Report { method: Method::Qr, used_device: qr.used_device(), seconds, ..Report::default() };
-    let left_over = |col| euclidean_norm(&both.view().column_slice(col)[cols..]);
-    report.residual_norms = (0..b.cols()).filter(|_| rows > cols).map(left_over).collect();
-    if options.measures_residual && crate::residual::is_finite(&x) {
-        let b = host_copy(cx, b)?;
-        report.residual = Some(on_host(cx, a, |a| match rows > cols {
-            true => fit_ratio(a, &x, &b),
-            false => crate::residual::solve_ratio(a, &x, &b),
-        })?);
-    }
-    // The estimate gives no doubt: it depends on the columns' units, and the accuracy of QR does not.
-    Ok((x, Report { rcond, ..report.judged::<T>(cols) }))
 }

@@ -30,6 +30,10 @@ pub struct Report {
     pub residual: Option<f64>,
     /// For a tall system, the Euclidean norm of each column of `B - A X`.
     pub residual_norms: Vec<f64>,
+    /// For least squares, the rank that the [`RankRule`](crate::RankRule) gave.
+    pub rank: Option<usize>,
+    /// For least squares, the falling singular values of `A`, [if they were wanted](crate::SolveOptions::singular_values).
+    pub singular_values: Vec<f64>,
     /// What [`Effort::Refined`](crate::Effort::Refined) found.
     pub refinement: Option<Diagnosis>,
     /// What [`Effort::Mixed`](crate::Effort::Mixed) did.

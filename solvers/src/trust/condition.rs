@@ -5,6 +5,7 @@ use tephrite_core::internal::*;
 use tephrite_core::{Context, Error, MatMut, MatRef, Op, Real, Result, Scalar, Triangle};
 
 use super::estimate::estimate_norms;
+use crate::Factorization;
 use crate::checks::{ensure_square, ensure_system_of};
 use crate::factors::{Factors, Kind};
 use crate::system::System;
@@ -39,6 +40,17 @@ pub fn pocon<'a, T: Scalar>(
     Factors::of_cholesky(triangle, factor.into())
         .rcond(cx, Op::None, norm_of_a.into())
         .map(T::Real::round_from)
+}
+
+/// Estimates the reciprocal of the condition number of a triangle in the 1-norm, such as the `R` of QR.
+pub fn trcon<'a, T: Scalar>(
+    cx: &Context,
+    triangle: Triangle,
+    a: impl Into<MatRef<'a, T>>,
+) -> Result<T::Real> {
+    let a = a.into();
+    ensure_square(a)?;
+    Factors::of_triangle(cx, triangle, a)?.rcond_in(cx).map(T::Real::round_from)
 }
 
 /// The 1-norm of a Hermitian matrix, which is also its infinity norm, from one triangle.

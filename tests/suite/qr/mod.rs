@@ -1,8 +1,10 @@
 //! QR and least squares.
 
+mod any_rank;
 mod factors;
 mod interruptions;
 mod least_squares;
+mod pivoted;
 mod rank;
 
 use std::ffi::c_void;

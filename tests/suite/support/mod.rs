@@ -6,6 +6,7 @@ mod injection;
 mod matrices;
 mod operand;
 mod routes;
+mod spectra;
 mod targets;
 
 pub use checks::{assert_near, assert_same, check_gemm, check_lu_solve};
@@ -14,6 +15,7 @@ pub use injection::for_each_failure;
 pub use matrices::*;
 pub use operand::{LAYOUTS, Layout, MEMORIES, Memory, Operand, STORAGES, Storage};
 pub use routes::{Route, largest_case, routes};
+pub use spectra::*;
 pub use targets::{Target, device, device_options, targets};
 
 pub const TRIANGLES: [tephrite::Triangle; 2] = [tephrite::Triangle::Lower, tephrite::Triangle::Upper];

@@ -1,9 +1,10 @@
-//! From a Hermitian band to a tridiagonal, and back.
+//! From a band to two diagonals, and back.
 
 use std::ops::Range;
 
 use tephrite_core::internal::*;
 use tephrite_core::{DeviceMatrix, Launch, MatMut, MatRef, Matrix, Result, Scalar};
+use tephrite_host::BandKind;
 use tephrite_kernels::{CHASE_CHAINED, CHASE_GATHER, CHASE_PORTABLE, PAIR_UP, TAKE_BAND};
 
 use crate::{Engine, NarrowQr};
@@ -36,44 +37,62 @@ impl Engine<'_> {
     }
 
     /// The band below the diagonal of a square matrix, in the storage that [`chase`](Self::chase) takes.
-    pub fn take_band<T: Scalar>(&self, a: MatRef<T>) -> Result<DeviceMatrix<T>> {
+    pub fn take_band<T: Scalar>(&self, kind: BandKind, a: MatRef<T>) -> Result<DeviceMatrix<T>> {
         assert_eq!(a.rows(), a.cols());
         let (width, kernel) = (self.band_width::<T>(), self.gpu.kernel::<T>(&TAKE_BAND, &[])?);
-        let shape = (2 * width, a.rows() + width);
+        let shape = kind.storage(a.rows(), width);
         let mut band = DeviceMatrix::scratch(self.queue, shape.0, shape.1)?;
+        let launch = Launch::new(&kernel).reads(a).writes(&mut band);
+        let launch = launch.value(kind.diagonal_row(width) as u32).value(width as u32);
         // SAFETY: these are the kernel's arguments, and it reads only within the square.
-        unsafe { self.for_each_entry(Launch::new(&kernel).reads(a).writes(&mut band), shape) }.map(|()| band)
+        unsafe { self.for_each_entry(launch, shape) }.map(|()| band)
     }
 
     /// Enqueues some sweeps, after all those before them.
-    pub fn chase<T: Scalar>(&self, band: MatMut<T>, kept: MatMut<T>, sweeps: Range<usize>) -> Result<()> {
-        let check = |engine: Engine| engine.chain_keeps_the_norm::<T>();
+    pub fn chase<T: Scalar>(
+        &self,
+        band: (BandKind, MatMut<T>),
+        kept: [Option<MatMut<T>>; 2],
+        sweeps: Range<usize>,
+    ) -> Result<()> {
+        let check = |engine: Engine| engine.chain_keeps_the_norm::<T>(band.0);
         let is_chained = self.gpu.profile().instructions.warp
-            && self.passes_self_check("the chained bulge chase", T::PRECISION, check);
+            && self.passes_self_check("the chained bulge chase", (T::PRECISION, band.0), check);
         self.launch_chase(is_chained, band, kept, sweeps)
     }
 
     fn launch_chase<T: Scalar>(
         &self,
         is_chained: bool,
-        band: MatMut<T>,
-        kept: MatMut<T>,
+        (kind, band): (BandKind, MatMut<T>),
+        kept: [Option<MatMut<T>>; 2],
         sweeps: Range<usize>,
     ) -> Result<()> {
-        let (width, order) = (self.band_width::<T>(), kept.rows());
-        assert!(band.shape() == (2 * width, order + width) && kept.cols() == order);
+        let width = self.band_width::<T>();
+        let order = band.cols() - width;
+        assert!(band.shape() == kind.storage(order, width));
+        assert!(kept.iter().flatten().all(|kept| kept.shape() == (order, order)));
         assert!(sweeps.start > 0 && sweeps.end <= order && !sweeps.is_empty());
         let (threads, steps_of) = (SHARES * width, |sweep: usize| (order - sweep).div_ceil(width));
+        let defines =
+            [("BAND", width), ("GENERAL", (kind == BandKind::General).into()), ("SPACING", SPACING)];
+        let kernel = match is_chained {
+            true => self.gpu.kernel::<T>(&CHASE_CHAINED, &defines),
+            false => self.gpu.kernel::<T>(&CHASE_PORTABLE, &defines[..2]),
+        }?;
+        let launch = kept.into_iter().fold(Launch::new(&kernel).writes(band), |launch, kept| match kept {
+            Some(kept) => launch.writes(kept),
+            None => launch.no_matrix(),
+        });
         if is_chained {
-            let kernel = self.gpu.kernel::<T>(&CHASE_CHAINED, &[("BAND", width), ("SPACING", SPACING)])?;
             let progress = self.queue.counters((sweeps.len() + 1) * SPACING)?;
-            let launch = Launch::new(&kernel).writes(band).writes(kept).value(sweeps.start as u32);
-            let launch = launch.value(sweeps.len() as u32).counters(Some(&progress));
+            let launch =
+                launch.value(sweeps.start as u32).value(sweeps.len() as u32).counters(Some(&progress));
             // SAFETY: these are the kernel's arguments, with a counter for each sweep. The spare columns take the last step.
             return unsafe { launch.run(self.queue, steps_of(sweeps.start) / 2 + 1, threads) };
         }
-        let kernel = self.gpu.kernel::<T>(&CHASE_PORTABLE, &[("BAND", width)])?;
-        let (launch, mut first) = (Launch::new(&kernel).writes(band).writes(kept), sweeps.start);
+        let mut carried = DeviceMatrix::<T>::scratch(self.queue, width, sweeps.len())?;
+        let (launch, mut first) = (launch.writes(&mut carried), sweeps.start);
         for time in 0.. {
             // A sweep has at most one step fewer than the one before, so they finish in order.
             let step_of = |sweep: usize| time - 2 * (sweep - sweeps.start);
@@ -91,20 +110,20 @@ impl Engine<'_> {
         Ok(())
     }
 
-    /// Steps that run too early would not be similarity transformations.
-    fn chain_keeps_the_norm<T: Scalar>(self) -> Result<bool> {
+    /// Steps that run too early would not be unitary transformations.
+    fn chain_keeps_the_norm<T: Scalar>(self, kind: BandKind) -> Result<bool> {
         let (order, width) = (200, self.band_width::<T>());
         let entry =
             |i: usize, j: usize| T::from_f64(((i * i * 7 + j * 3) % 19) as f64 - 9.0, f64::from(i != j));
-        let mut a = self.upload(&Matrix::from_fn(order, order, entry)?)?;
-        let mut band = self.take_band(a.view())?;
+        let mut band = self.take_band(kind, self.upload(&Matrix::from_fn(order, order, entry)?)?.view())?;
         let squares = |band: Matrix<T>, rows: usize| -> f64 {
+            let times = |row| if row > 0 && kind == BandKind::Hermitian { 2.0 } else { 1.0 };
             let square =
-                |(row, col)| band[(row, col)].abs().into().powi(2) * if row == 0 { 1.0 } else { 2.0 };
+                |(row, col)| band[(kind.diagonal_row(width) + row, col)].abs().into().powi(2) * times(row);
             (0..order).flat_map(|col| (0..rows).map(move |row| (row, col))).map(square).sum()
         };
         let before = squares(band.to_host(self.queue)?, 2 * width);
-        self.launch_chase(true, band.view_mut(), a.view_mut(), 1..order)?;
+        self.launch_chase(true, (kind, band.view_mut()), [None, None], 1..order)?;
         Ok((squares(band.to_host(self.queue)?, 2) / before - 1.0).abs() < 1e-4)
     }
 

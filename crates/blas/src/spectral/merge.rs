@@ -1,7 +1,7 @@
 //! The merges of divide and conquer.
 
 use tephrite_core::{Launch, MatMut, Matrix, Real, Result};
-use tephrite_host::{Merge, Root, Secular};
+use tephrite_host::{BandKind, Merge, Root, Secular};
 use tephrite_kernels::{MERGE_ROTATIONS, MERGE_VECTORS, SECULAR_NORMS, SECULAR_ROOTS, SECULAR_WEIGHTS};
 
 use crate::Engine;
@@ -21,6 +21,7 @@ impl Engine<'_> {
         for source in [&SECULAR_ROOTS, &SECULAR_WEIGHTS, &SECULAR_NORMS] {
             let kernel = self.gpu.kernel::<R>(source, &[("THREADS", threads)])?;
             let launch = Launch::new(&kernel).writes(&mut table).value(R::round_from(problem.total_weight()));
+            let launch = launch.value(u32::from(problem.kind == BandKind::General));
             // SAFETY: these are the arguments of all three kernels, and each work-group has its row.
             unsafe { launch.run(self.queue, count, threads) }?;
         }
@@ -36,7 +37,7 @@ impl Engine<'_> {
 
     /// [`Merge::write`], for tables on the device. Row-major vectors are the fastest.
     pub fn write_merge<R: Real>(&self, merge: Merge<R>, vectors: MatMut<R>) -> Result<()> {
-        let Merge { poles, roots, rotations } = merge;
+        let Merge { kind, poles, roots, rotations } = merge;
         assert!(
             poles.shape() == (vectors.rows(), 2)
                 && roots.shape() == (vectors.cols(), 3)
@@ -44,10 +45,9 @@ impl Engine<'_> {
         );
         let (mut vectors, kernel) = (vectors.t(), self.gpu.kernel::<R>(&MERGE_VECTORS, &[])?);
         let shape = vectors.shape();
+        let launch = Launch::new(&kernel).reads(poles).reads(roots).writes(&mut vectors);
         // SAFETY: these are the kernel's arguments, and their shapes were just checked.
-        unsafe {
-            self.for_each_entry(Launch::new(&kernel).reads(poles).reads(roots).writes(&mut vectors), shape)
-        }?;
+        unsafe { self.for_each_entry(launch.value(u32::from(kind == BandKind::General)), shape) }?;
         if rotations.is_empty() {
             return Ok(());
         }

@@ -1,16 +1,10 @@
 //! Eigenvalues of random Hermitian matrices on the device.
 
-use rayon::prelude::*;
-use tephrite::{
-    Context, DeviceMatrix, Eigen, MatRef, Matrix, Op, Options, Result, Scalar, Symmetry, Wanted, batched,
-    blas, lapack,
-};
-use tephrite_solvers::residual::{one_norm, worse};
+use tephrite::{DeviceMatrix, Eigen, MatRef, Op, Options, Result, Scalar, Symmetry, Wanted, batched, lapack};
 
 use super::LOWER;
+use super::svd::{check_members, check_triplets};
 use crate::Work::MultiplyAdds;
-use crate::check::{unit_roundoff, widen};
-use crate::random::B;
 use crate::workload::{Prepared, workload};
 use crate::{Case, Check};
 
@@ -59,31 +53,11 @@ pub fn heev_batched<T: Scalar>(case: Case<'_>) -> Prepared<'_> {
                 let [a, vectors] = [&given, &vectors].map(|all| all.view().part(.., nth * n..(nth + 1) * n));
                 check_pairs(a, values.view().column_slice(nth), vectors)
             };
-            let has_failed = status.to_host(queue)?.as_slice().iter().any(|&status| status != 0);
-            let start = || Check::of_ratio(if has_failed { f64::INFINITY } else { 0.0 });
-            (0..count).into_par_iter().map(check_member).try_reduce(start, |one, other| Ok(one.and(other)))
+            check_members(&status.to_host(queue)?, &check_member)
         },
     )
 }
 
-/// The ratios of `A V - V L` and `I - V'V`, in the first and last columns and in random mixtures of them all.
 fn check_pairs<T: Scalar>(a: MatRef<'_, T>, values: &[T::Real], v: MatRef<'_, T>) -> Result<Check> {
-    let (n, host) = (a.rows(), Context::host());
-    let probes = Matrix::from_fn(n, 4, |row, col| match col {
-        0 | 1 => T::from_f64(f64::from(row == col * (n - 1)), 0.0),
-        _ => B.entry::<T>(row, col) * T::from_f64((3.0 / n as f64).sqrt(), 0.0),
-    })?;
-    let stretched = Matrix::from_fn(n, 4, |row, col| T::from_real(values[row]) * probes[(row, col)])?;
-    let times = |a: MatRef<'_, T>, x: &Matrix<T>| {
-        let mut product = Matrix::zeros(n, 4)?;
-        blas::gemm(host.queue(), T::ONE, a, x, T::ZERO, &mut product).map(|()| product)
-    };
-    let distance = |one: &Matrix<T>, other: &Matrix<T>| {
-        let in_column = |col| (0..n).map(|row| widen(one[(row, col)] - other[(row, col)]).norm()).sum();
-        (0..4).map(in_column).fold(0.0, worse) / (n as f64 * unit_roundoff::<T>())
-    };
-    let mixed = times(v, &probes)?;
-    let residual = distance(&times(a, &mixed)?, &times(v, &stretched)?) / one_norm(a, 0);
-    let disorder = if values.is_sorted() { 0.0 } else { f64::INFINITY };
-    Ok(Check::of_ratio(worse(residual, distance(&times(v.adjoint(), &mixed)?, &probes)) + disorder))
+    check_triplets(a, (values, values.is_sorted()), v, v)
 }

@@ -11,5 +11,6 @@ pub mod level3;
 pub mod qr;
 pub mod rotations;
 pub mod solvers;
+pub mod svd;
 
 const LOWER: tephrite::Triangle = tephrite::Triangle::Lower;

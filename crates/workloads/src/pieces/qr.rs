@@ -17,7 +17,27 @@ pub fn geqrf<T: Scalar>(case: Case<'_>) -> Prepared<'_> {
         (a.overwritten()?, tau),
         move |(a, tau)| lapack::geqrf(case.cx, a.view_mut(), tau, &Options::default()),
         move |(a, tau)| {
-            check_factors(case, a, |y| lapack::unmqr(case.cx, Side::Left, Op::None, a.view(), tau, y))
+            check_factors(case, a, None, |y| lapack::unmqr(case.cx, Side::Left, Op::None, a.view(), tau, y))
+        },
+    )
+}
+
+/// The diagonal of R may not grow by more than the error of the norms that chose the pivots.
+pub fn geqp3<T: Scalar>(case: Case<'_>) -> Prepared<'_> {
+    let (a, tau) = matrix::<T>(case, case.k.unwrap_or(case.n))?;
+    let columns = vec![0; a.extent[1]];
+    workload(
+        MultiplyAdds(factoring(&a)),
+        (a.overwritten()?, (columns, tau)),
+        move |(a, (columns, tau))| lapack::geqp3(case.cx, a.view_mut(), columns, tau, &Options::default()),
+        move |(a, (columns, tau))| {
+            let mut diagonal = tau.clone();
+            case.queue().copy(a.view().diagonal().as_column(), diagonal.as_mut_slice())?;
+            let slack = 1.0 + 10.0 * unit_roundoff::<T>().sqrt();
+            let falls = diagonal.is_sorted_by(|&one, &next| widen(next).norm() <= slack * widen(one).norm());
+            let apply_q = |y: &mut Matrix<T>| lapack::unmqr(case.cx, Side::Left, Op::None, a.view(), tau, y);
+            let order = Check::of_ratio(if falls { 0.0 } else { f64::INFINITY });
+            Ok(check_factors(case, a, Some(columns), apply_q)?.and(order))
         },
     )
 }
@@ -35,7 +55,7 @@ pub fn ungqr<T: Scalar>(case: Case<'_>) -> Prepared<'_> {
         move |a| {
             let q = a.result()?;
             a.restore()?;
-            check_factors(case, a, |y| {
+            check_factors(case, a, None, |y| {
                 let top = y.as_slice()[..cols].to_vec();
                 blas::gemm(Context::host().queue(), T::ONE, &q, top.as_slice(), T::ZERO, y)
             })
@@ -99,17 +119,26 @@ fn factoring<T>(&Operand { extent: [rows, cols, _], .. }: &Operand<T>) -> f64 {
     short * short * (long - short / 3.0)
 }
 
-/// Checks that `multiply`, which applies Q to as many rows as it needs, takes `R x` to `A x`.
+/// Checks that `multiply`, which applies Q to as many rows as it needs, takes `R P' x` to `A x`.
 fn check_factors<T: Scalar>(
     case: Case<'_>,
     factors: &Operand<T>,
+    columns: Option<&[u32]>,
     multiply: impl FnOnce(&mut Matrix<T>) -> Result<()>,
 ) -> Result<Check> {
     let [rows, cols, _] = factors.extent;
     let (x, mut r, mut image) =
         (on_host(C, cols, 1)?, Matrix::zeros(rows.min(cols), cols)?, Matrix::zeros(rows, 1)?);
     case.queue().copy_triangle(Triangle::Upper, factors.view().part(..r.rows(), ..), &mut r)?;
-    blas::gemm(Context::host().queue(), T::ONE, &r, &x, T::ZERO, image.view_mut().part(..r.rows(), ..))?;
+    let pivoted = Matrix::from_fn(cols, 1, |row, _| x[(columns.map_or(row, |from| from[row] as usize), 0)])?;
+    blas::gemm(
+        Context::host().queue(),
+        T::ONE,
+        &r,
+        &pivoted,
+        T::ZERO,
+        image.view_mut().part(..r.rows(), ..),
+    )?;
     multiply(&mut image)?;
     solve_ratio(factors.given()?.view(), &x, &image).map(Check::of_ratio)
 }
