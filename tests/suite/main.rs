@@ -44,6 +44,7 @@ mod rearranging;
 mod solve;
 mod subnormals;
 mod support;
+mod svd;
 mod trsm;
 mod trust;
 mod tuned_fallback;
