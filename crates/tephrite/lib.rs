@@ -47,7 +47,7 @@ pub use tephrite_solvers::{
     Cholesky, Determinant, Diagnosis, Doubt, Effort, Eigen, ErrorBounds, Factorization, Fallback, Inertia,
     Ldl, LdlOutcome, Lu, Magnitude, Method, MixedReport, MixedRoute, MixedSolver, Operand, OwnedMatrix,
     Pencil, Qr, RankRule, Report, Scaling, SingularVectors, SolveOptions, Structure, Svd, Wanted,
-    determinant, invert, solve,
+    determinant, invert, invert_into, solve, solve_into,
 };
 
 /// Matrix routines that run in a [`Queue`].
@@ -106,7 +106,7 @@ pub mod lapack {
     pub use tephrite_solvers::lapack::{
         gecon, gedet, geequ, gels, geqp3, geqrf, gerfs, gesv, gesv_mixed, gesvd, gesvx, getrf, getri, getrs,
         heevd, hegvd, heinertia, hesv, hetrf, hetrs, lanhe, pocon, podet, poequ, porfs, posv, posv_mixed,
-        posvx, potrf, potri, potrs, sysv, sytrf, sytrs, trcon, trtri, ungqr, unmqr,
+        posvx, potrf, potri, potrs, sysv, sytrf, sytrs, trcon, trtri, trtrs, ungqr, unmqr,
     };
 }
 
@@ -129,7 +129,7 @@ pub mod lapack {
 pub mod batched {
     pub use tephrite_solvers::batched::{
         BAD_PIVOTS, NOT_CONVERGED, NOT_FINITE, OUT_OF_RANGE, determinants, gesvd, getrf, getrs, heev, invert,
-        potrf, potrs, solve,
+        potrf, potrs, solve, trtrs,
     };
 }
 

@@ -1,37 +1,17 @@
 // Substitutes down one triangle and up another, for SET right-hand sides of one member in each work-group, with a
 // thread for each row. A member with a bad diagonal or bad pivots keeps its right-hand sides, and `status` says why.
+//
+// `sweeps` and `units` have a bit for the way down and one for the way up: whether it is taken, and with a unit diagonal.
 
 // Which factors these are.
 #define LU 0
 #define TRANSPOSED_LU 1
-#define CHOLESKY 2
+#define UNPIVOTED 2
 
-#define AHEAD 8
 #define BAD_PIVOTS 0xffffffffu
 
-// Rows are solved in the order of `turn`, and the entry of the row's `turn`-th column is at `row[turn * stride]`.
-INLINE void sweep(__local T solved[2][SET], T x[SET], __global const T *row, long stride, bool conjugated, bool is_unit,
-                  int own_turn, int order) {
-  const Divisor divisor = divisor_of(is_unit || own_turn < 0 ? from_real(1) : conjugate_if(conjugated, row[own_turn * stride]));
-  T ahead[AHEAD];
-  UNROLL for (int i = 0; i < AHEAD; i++) ahead[i] = i < own_turn ? row[i * stride] : ZERO;
-  ROLLED for (int start = 0; start < order; start += AHEAD) {
-    UNROLL for (int i = 0; i < AHEAD; i++) {
-      const int turn = start + i;
-      if (turn == own_turn) {
-        UNROLL for (int j = 0; j < SET; j++) solved[i % 2][j] = x[j] = is_unit ? x[j] : over(x[j], divisor);
-      }
-      barrier(CLK_LOCAL_MEM_FENCE);
-      if (turn < own_turn) {
-        UNROLL for (int j = 0; j < SET; j++) x[j] = sub_product(x[j], conjugate_if(conjugated, ahead[i]), solved[i % 2][j]);
-        if (turn + AHEAD < own_turn) ahead[i] = row[(turn + AHEAD) * stride];
-      }
-    }
-  }
-}
-
 KERNEL(THREADS) batched_solve(MATRICES(lower), MATRICES(upper), const int kind, INDICES(pivots), MATRICES(b), INDICES(status),
-                              const int sets) {
+                              const int sets, const int sweeps, const int units) {
   __local T solved[2][SET];
   __local uint swaps[THREADS], first_bad;
   const int id = get_local_id(0), member = get_group_id(0) / sets, first_col = get_group_id(0) % sets * SET;
@@ -40,9 +20,9 @@ KERNEL(THREADS) batched_solve(MATRICES(lower), MATRICES(upper), const int kind, 
   const bool has_row = id < order;
 
   if (id == 0) first_bad = BAD_PIVOTS;
-  swaps[id] = has_row && kind != CHOLESKY ? INDEX_AT(pivots, id, member) : 0;
+  swaps[id] = has_row && kind != UNPIVOTED ? INDEX_AT(pivots, id, member) : 0;
   barrier(CLK_LOCAL_MEM_FENCE);
-  if (has_row && is_zero(AT(lower, id, id))) atomic_min(&first_bad, id + 1);
+  if (has_row && units != sweeps && is_zero(AT(lower, id, id))) atomic_min(&first_bad, id + 1);
   if (swaps[id] >= order) atomic_min(&first_bad, 0);
   barrier(CLK_LOCAL_MEM_FENCE);
   const bool is_solved = has_row && first_bad == BAD_PIVOTS;
@@ -50,14 +30,14 @@ KERNEL(THREADS) batched_solve(MATRICES(lower), MATRICES(upper), const int kind, 
 
   // The row of A that the swaps bring here.
   uint source = id;
-  for (int k = kind == CHOLESKY ? -1 : last; k >= 0; k--) source = source == k ? swaps[k] : source == swaps[k] ? k : source;
+  for (int k = kind == UNPIVOTED ? -1 : last; k >= 0; k--) source = source == k ? swaps[k] : source == swaps[k] ? k : source;
 
   T x[SET];
   UNROLL for (int j = 0; j < SET; j++) x[j] = is_solved && first_col + j < b.cols ? AT(b, kind == LU ? source : id, first_col + j) : ZERO;
-  ROLLED for (int up = 0; up < 2; up++) {
+  ROLLED for (int up = !(sweeps & 1); up <= sweeps >> 1; up++) {
     __global const T *row = up ? &AT(upper, min(id, last), last) : &AT(lower, min(id, last), 0);
     sweep(solved, x, row, up ? -upper.col_stride : lower.col_stride, up ? upper.conjugated : lower.conjugated,
-          kind == (up ? TRANSPOSED_LU : LU), !is_solved ? -1 : up ? last - id : id, order);
+          units >> up & 1, !is_solved ? -1 : up ? last - id : id, order);
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
   }
   UNROLL for (int j = 0; j < SET; j++)

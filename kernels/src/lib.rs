@@ -142,7 +142,8 @@ sources! {
     BATCHED_LU = "batched_lu" in ["sm70" if PTX, "sm80" if PTX, "claims", "warp_claims" if PTX, "batched_lu"]
         with [THREADS, WIDTH, PHASE, PTX];
     BATCHED_CHOLESKY = "batched_cholesky" in ["batched_cholesky"] with [THREADS, WIDTH];
-    BATCHED_SOLVE = "batched_solve" in ["batched_solve"] with [THREADS, SET];
+    BATCHED_SOLVE = "batched_solve" in ["batched_sweep", "batched_solve"] with [THREADS, SET];
+    BATCHED_FIGURES = "batched_figures" in ["batched_sweep", "batched_figures"] with [THREADS, SET];
 }
 
 #[cfg(test)]

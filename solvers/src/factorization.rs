@@ -1,12 +1,13 @@
 //! What every factorization offers. Each supplies a few methods, and the other forms of solve derive from them.
 
+use tephrite_blas::matcopy::laset;
 use tephrite_core::internal::*;
 use tephrite_core::{Context, Error, MatMut, Matrix, Op, Result, Scalar, ensure_shape};
 
+use crate::Determinant;
 use crate::checks::ensure_system_of;
 use crate::range::{ensure_in_range, shift, solve_in_range};
 use crate::trust::condition::rcond;
-use crate::{Determinant, host_matrix};
 
 /// The size of a matrix that has been factored.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -51,10 +52,10 @@ pub trait Factorization<T: Scalar>: Send + Sync {
     /// The determinant of a square `S`.
     fn scaled_determinant(&self, cx: &Context) -> Result<Determinant<T>>;
 
-    /// The inverse of a square `S`.
-    fn scaled_inverse(&self, cx: &Context) -> Result<Matrix<T>> {
-        let mut x = host_matrix::identity(self.shape().0)?;
-        self.divide(cx, Op::None, x.view_mut()).map(|()| x)
+    /// Writes the inverse of a square `S` to `X`, in any memory and of its shape.
+    fn scaled_inverse(&self, cx: &Context, mut x: MatMut<T>) -> Result<()> {
+        laset(cx.queue(), None, T::ZERO, T::ONE, x.view_mut())?;
+        self.divide(cx, Op::None, x)
     }
 
     /// Overwrites `B`, in any memory, with the `X` of `op(A) X = B`. If `A` is not square, `b` has as many rows as its
@@ -76,10 +77,18 @@ pub trait Factorization<T: Scalar>: Send + Sync {
     /// The inverse of a square `A`, in host memory. One that leaves the range is [`Error::Overflow`].
     fn inverse_in(&self, cx: &Context) -> Result<Matrix<T>> {
         ensure_system_of(self.shape(), self.shape())?;
+        let mut x = Matrix::zeros(self.shape().0, self.shape().1)?;
+        self.inverse_into(cx, x.view_mut()).map(|()| x)
+    }
+
+    /// The same, written to `X` in any memory. After an error, that holds arbitrary values.
+    fn inverse_into(&self, cx: &Context, mut x: MatMut<T>) -> Result<()> {
+        ensure_system_of(self.shape(), self.shape())?;
+        ensure_shape!(x.shape() == self.shape(), "an inverse of order {} does not fit {x:?}", self.shape().0);
         let Magnitude { norm, exponent } = self.magnitude();
-        let mut x = self.scaled_inverse(cx).map_err(Error::in_a_copy)?;
+        self.scaled_inverse(cx, x.view_mut()).map_err(Error::in_a_copy)?;
         shift(cx.queue(), None, x.view_mut(), exponent)?;
-        ensure_in_range(cx.queue(), None, x.view(), || Ok(norm.is_finite())).map(|()| x)
+        ensure_in_range(cx.queue(), None, x.view(), || Ok(norm.is_finite()))
     }
 
     /// The determinant of a square `A`.
@@ -124,8 +133,8 @@ macro_rules! triangular_factors {
                 self.factors().scaled_determinant(cx)
             }
 
-            fn scaled_inverse(&self, cx: &Context) -> Result<Matrix<T>> {
-                self.factors().scaled_inverse(cx)
+            fn scaled_inverse(&self, cx: &Context, x: MatMut<T>) -> Result<()> {
+                self.factors().scaled_inverse(cx, x)
             }
 
             fn rcond_in(&self, cx: &Context) -> Result<f64> {

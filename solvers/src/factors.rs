@@ -6,7 +6,7 @@ use tephrite_core::Diagonal::{NonUnit, Unit};
 use tephrite_core::Triangle::{Lower, Upper};
 use tephrite_core::internal::*;
 use tephrite_core::{
-    Context, Diagonal, Error, MatMut, MatRef, Matrix, Op, Queue, Result, Scalar, Side, Triangle,
+    Context, Diagonal, Error, MatMut, MatRef, Matrix, Op, Queue, Result, Scalar, Side, Triangle, ensure_shape,
 };
 
 use crate::checks::ensure_system_of;
@@ -103,8 +103,21 @@ impl<'a, T: Scalar> Factors<'a, T> {
         exponent: i32,
     ) -> Result<Matrix<T>> {
         let mut copy = Matrix::zeros(shape.0, shape.1)?;
-        self.copy_to(cx.queue(), part, copy.view_mut())?;
-        shift(cx.queue(), Some(part), copy.view_mut(), exponent).map(|()| copy)
+        self.write_triangle(cx, (part, shape), exponent, copy.view_mut()).map(|()| copy)
+    }
+
+    /// The same, written to a matrix in any memory, which must have that shape.
+    pub fn write_triangle(
+        &self,
+        cx: &Context,
+        (part, shape): (Triangle, (usize, usize)),
+        exponent: i32,
+        mut to: MatMut<T>,
+    ) -> Result<()> {
+        ensure_shape!(to.shape() == shape, "a factor of {} x {} does not fit {to:?}", shape.0, shape.1);
+        laset(cx.queue(), Some(part.transposed()), T::ZERO, T::ZERO, to.view_mut())?;
+        self.copy_to(cx.queue(), part, to.view_mut())?;
+        shift(cx.queue(), Some(part), to, exponent)
     }
 
     /// The largest modulus in `U`.
@@ -203,12 +216,14 @@ impl<T: Scalar> Factorization<T> for Factors<'_, T> {
         })
     }
 
-    fn scaled_inverse(&self, cx: &Context) -> Result<Matrix<T>> {
+    fn scaled_inverse(&self, cx: &Context, mut to: MatMut<T>) -> Result<()> {
         self.ensure_regular(cx)?;
-        let (queue, order) = (cx.queue(), self.shape().0);
-        let mut x = OwnedMatrix::zeros_beside(cx, self.slabs[0].columns, (order, order))?;
+        let (queue, is_apart) = (cx.queue(), self.is_on_device() != to.is_on_device());
+        let beside = is_apart.then(|| OwnedMatrix::zeros_beside(cx, self.slabs[0].columns, self.shape()));
+        let mut beside = beside.transpose()?.filter(|x| x.view().is_on_device() != to.is_on_device());
+        let mut x = beside.as_mut().map_or(to.view_mut(), OwnedMatrix::view_mut);
         let triangle = if let Kind::Triangle(triangle) = self.kind { triangle } else { Lower };
-        self.copy_to(queue, triangle, x.view_mut())?;
+        self.write_triangle(cx, (triangle, self.shape()), 0, x.view_mut())?;
         match self.kind {
             Kind::Triangle(_) => Inverting::Triangle(triangle, NonUnit).run(cx, x.view_mut())?,
             Kind::Cholesky => Inverting::Cholesky(Lower).run(cx, x.view_mut())?,
@@ -221,11 +236,8 @@ impl<T: Scalar> Factorization<T> for Factors<'_, T> {
                 unswap_rows(queue, x.view_mut().t(), pivots, 0)?;
             }
         }
-        let mut x = x.into_host(cx)?;
-        if let Kind::Cholesky = self.kind {
-            mirror_lower(cx, x.view_mut(), true)?;
-        }
-        Ok(x)
+        beside.map_or(Ok(()), |x| queue.copy(x.view(), &mut to))?;
+        if let Kind::Cholesky = self.kind { mirror_lower(cx, to, true) } else { Ok(()) }
     }
 
     fn rcond_in(&self, cx: &Context) -> Result<f64> {

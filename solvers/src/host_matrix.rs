@@ -26,12 +26,6 @@ pub(crate) fn deliver<T: Element>(cx: &Context, result: MatRef<T>, to: MatMut<T>
     if is_host_only { Ok(()) } else { cx.queue().finish().map_err(Error::after_writing) }
 }
 
-pub(crate) fn identity<T: Scalar>(order: usize) -> Result<Matrix<T>> {
-    let mut identity = Matrix::zeros(order, order)?;
-    (0..order).for_each(|i| identity[(i, i)] = T::ONE);
-    Ok(identity)
-}
-
 /// A copy of some columns.
 pub(crate) fn columns<T: Scalar>(a: &Matrix<T>, which: &[usize]) -> Result<Matrix<T>> {
     Matrix::from_fn(a.rows(), which.len(), |row, nth| a[(row, which[nth])])

@@ -22,6 +22,7 @@ use crate::range::{ensure_in_range, watching_range};
 use crate::site::in_one_turn;
 use crate::survey::Survey;
 pub use crate::svd::lapack::gesvd;
+pub use crate::triangular::trtrs;
 pub use crate::trust::condition::{gecon, lanhe, pocon, trcon};
 pub use crate::trust::drivers::{gesvx, posvx};
 pub use crate::trust::refine::{gerfs, porfs};

@@ -32,6 +32,7 @@ mod substitution;
 mod survey;
 mod svd;
 mod system;
+mod triangular;
 mod trust;
 
 pub use cholesky::Cholesky;
@@ -46,7 +47,7 @@ pub use owned::{Operand, OwnedMatrix};
 pub use qr::Qr;
 pub use solve::{
     Doubt, Effort, Method, RankRule, Report, SolveOptions, Structure, determinant, ensure_hermitian,
-    host_bytes_of_factors, invert, solve,
+    host_bytes_of_factors, invert, invert_into, solve, solve_into,
 };
 pub use svd::{SingularVectors, Svd};
 pub use trust::drivers::Diagnosis;

@@ -64,6 +64,11 @@ pub(crate) fn has_distant_lines<T: Scalar>(queue: &Queue, a: MatRef<T>) -> Resul
     Ok(lifts_of_columns(queue, a)?.is_some() || lifts_of_columns(queue, a.t())?.is_some())
 }
 
+/// The same, or nearly so, for a matrix whose smallest line has this ratio to its norm, as a sum of moduli.
+pub(crate) fn may_have_distant_lines<T: Scalar>(order: usize, ratio: f64) -> bool {
+    ratio < order as f64 * T::Real::MIN_POSITIVE.into().sqrt()
+}
+
 /// Multiplies each column of a matrix in any memory, or of a triangle, by two to its exponent.
 pub(crate) fn shift_columns<T: Scalar>(
     queue: &Queue,
@@ -155,9 +160,10 @@ pub(crate) fn solve_in_range<T: Scalar>(
 }
 
 /// Whether the solution of a square system has a column of zeros where `b` has none.
-pub(crate) fn has_underflowed<T: Scalar>(queue: &Queue, x: &Matrix<T>, b: MatRef<T>) -> Result<bool> {
+pub(crate) fn has_underflowed<T: Scalar>(queue: &Queue, x: MatRef<T>, b: MatRef<T>) -> Result<bool> {
+    let sizes = fold_rows(queue, Fold::Largest, None, x.t(), None)?;
     (0..x.cols())
-        .filter(|&col| x.view().column_slice(col).iter().all(|&entry| entry == T::ZERO))
+        .filter(|&col| sizes[col] == 0.0)
         .try_fold(false, |found, col| Ok(found || one_norm(queue, None, b.part(.., col..=col))? > 0.0))
 }
 

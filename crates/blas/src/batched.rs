@@ -2,7 +2,7 @@
 
 use tephrite_core::internal::*;
 use tephrite_core::{
-    BatchMut, BatchRef, DeviceMatrix, Kernel, Launch, MatMut, MatRef, Matrix, Op, Result, Scalar,
+    BatchMut, BatchRef, DeviceMatrix, Diagonal, Kernel, Launch, MatMut, MatRef, Matrix, Op, Result, Scalar, Triangle,
 };
 use tephrite_kernels::{BATCHED_CHOLESKY, BATCHED_LU, BATCHED_SOLVE};
 
@@ -15,6 +15,8 @@ pub enum Sweeps<'a, T> {
     Lu(Op, BatchRef<'a, T>, MatRef<'a, u32>),
     /// The lower triangle `L` of `L L'`.
     Cholesky(BatchRef<'a, T>),
+    /// One triangle.
+    Triangle(Triangle, Diagonal, BatchRef<'a, T>),
 }
 
 impl Engine<'_> {
@@ -57,11 +59,18 @@ impl Engine<'_> {
         b: BatchMut<T>,
         status: MatMut<u32>,
     ) -> Result<()> {
-        let (kind, lower, upper, pivots) = match sweeps {
-            Sweeps::Lu(Op::None, a, pivots) => (0u32, a, a, Some(pivots)),
-            Sweeps::Lu(Op::Transpose, a, pivots) => (1, a.t(), a.t(), Some(pivots)),
-            Sweeps::Lu(Op::Adjoint, a, pivots) => (1, a.adjoint(), a.adjoint(), Some(pivots)),
-            Sweeps::Cholesky(l) => (2, l, l.adjoint(), None),
+        let (down, up) = (1u32, 2u32);
+        let (kind, lower, upper, pivots, units) = match sweeps {
+            Sweeps::Lu(Op::None, a, pivots) => (0u32, a, a, Some(pivots), down),
+            Sweeps::Lu(Op::Transpose, a, pivots) => (1, a.t(), a.t(), Some(pivots), up),
+            Sweeps::Lu(Op::Adjoint, a, pivots) => (1, a.adjoint(), a.adjoint(), Some(pivots), up),
+            Sweeps::Cholesky(l) => (2, l, l.adjoint(), None, 0),
+            Sweeps::Triangle(_, diagonal, a) => (2, a, a, None, if diagonal == Diagonal::Unit { down | up } else { 0 }),
+        };
+        let taken = match sweeps {
+            Sweeps::Triangle(Triangle::Lower, ..) => down,
+            Sweeps::Triangle(Triangle::Upper, ..) => up,
+            _ => down | up,
         };
         let (order, count, cols) = (self.checked_order(lower, status.view()), lower.len(), b.shape().1);
         assert!(
@@ -75,10 +84,9 @@ impl Engine<'_> {
             Some(pivots) => launch.reads(pivots),
             None => launch.no_matrix(),
         };
+        let launch = launch.writes_batch(b).writes(status).value(sets as u32).value(taken).value(units & taken);
         // SAFETY: these are the kernel's arguments, their shapes were checked, and it checks the pivots' values.
-        unsafe {
-            launch.writes_batch(b).writes(status).value(sets as u32).run(self.queue, count * sets, threads)
-        }
+        unsafe { launch.run(self.queue, count * sets, threads) }
     }
 
     pub(crate) fn checked_order<T: Scalar>(&self, a: BatchRef<T>, status: MatRef<u32>) -> usize {

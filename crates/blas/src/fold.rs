@@ -10,6 +10,10 @@ use crate::Engine;
 
 /// The most entries that one thread folds alone.
 pub(crate) const SERIAL_ENTRIES: usize = 1 << 18;
+/// Longer runs are halved, which keeps the rounding error from growing with their length.
+const LONGEST_RUN: usize = 256;
+/// A sum of squares in this range has neither overflowed, nor lost to underflow anything that counts.
+const SAFE_SQUARES: std::ops::Range<f64> = 1e-290..1e290;
 
 pub(crate) type Size<T> = <<T as Float>::Wide as Scalar>::Real;
 
@@ -158,26 +162,84 @@ impl<T: Float> HostFold<'_, T> {
                 .for_each(|(total, size)| *total = self.fold.two(*total, size));
         }
         let stored = if self.a.is_conjugated() { self.a.conj() } else { self.a };
-        let weight = |col: usize| self.weights.map_or(1.0, |weights| weights[col]);
         if self.a.is_row_major() {
-            let mut sizes = Vec::new();
             for (row, total) in (top..).zip(totals) {
                 let within = span(self.part.map(Triangle::transposed), row, cols.clone());
-                let entries = stored.t().column_slice(row)[within.clone()].iter().zip(within);
-                sizes.clear();
-                sizes.extend(entries.map(|(&entry, col)| modulus(entry) * weight(col)));
-                *total = self.fold.all(&sizes);
+                let entries = &stored.t().column_slice(row)[within.clone()];
+                *total = self.fold.along(entries, self.weights.map(|weights| &weights[within]));
             }
             return;
         }
-        for col in cols {
-            let (within, weight) = (span(self.part, col, top..top + totals.len()), weight(col));
-            let entries = &stored.column_slice(col)[within.clone()];
-            for (total, &entry) in totals[within.start - top..].iter_mut().zip(entries) {
-                *total = self.fold.two(*total, modulus(entry) * weight);
+        match self.fold {
+            Fold::Sum => self.across(stored, top, cols, totals, |total, size| total + size),
+            Fold::Largest => self.across(stored, top, cols, totals, larger),
+            Fold::Euclidean => {
+                self.across(stored, top, cols.clone(), totals, |total, size| total + size * size);
+                if totals.iter().all(|total| SAFE_SQUARES.contains(total)) {
+                    return totals.iter_mut().for_each(|total| *total = total.sqrt());
+                }
+                totals.fill(0.0);
+                self.across(stored, top, cols, totals, |total, size| self.fold.two(total, size));
             }
         }
     }
+
+    /// Takes column after column into the rows' totals.
+    fn across(
+        &self,
+        stored: MatRef<T>,
+        top: usize,
+        cols: std::ops::Range<usize>,
+        totals: &mut [f64],
+        two: impl Fn(f64, f64) -> f64,
+    ) {
+        for col in cols {
+            let within = span(self.part, col, top..top + totals.len());
+            let (entries, weight) = (&stored.column_slice(col)[within.clone()], self.weights.map_or(1.0, |all| all[col]));
+            for (total, &entry) in totals[within.start - top..].iter_mut().zip(entries) {
+                *total = two(*total, modulus(entry) * weight);
+            }
+        }
+    }
+}
+
+impl Fold {
+    /// The sizes of consecutive entries as one.
+    fn along<T: Float>(self, entries: &[T], weights: Option<&[f64]>) -> f64 {
+        if entries.len() > LONGEST_RUN {
+            let (first, second) = entries.split_at(entries.len() / 2);
+            let (early, late) = weights.map(|weights| weights.split_at(first.len())).unzip();
+            return self.two(self.along(first, early), self.along(second, late));
+        }
+        let quick = match self {
+            _ if weights.is_some() => None,
+            Self::Sum => Some(in_lanes(entries, |size| size, |x, y| x + y)),
+            Self::Largest => Some(in_lanes(entries, |size| size, larger)),
+            Self::Euclidean => Some(in_lanes(entries, |size| size * size, |x, y| x + y))
+                .filter(|squares| SAFE_SQUARES.contains(squares))
+                .map(f64::sqrt),
+        };
+        quick.unwrap_or_else(|| {
+            let size = |(i, &entry): (usize, &T)| modulus(entry) * weights.map_or(1.0, |weights| weights[i]);
+            self.all(&entries.iter().enumerate().map(size).collect::<Vec<_>>())
+        })
+    }
+}
+
+/// Folds the `term` of each modulus, in independent lanes that fill a CPU's vectors.
+#[inline]
+fn in_lanes<T: Float>(entries: &[T], term: impl Fn(f64) -> f64, two: impl Fn(f64, f64) -> f64) -> f64 {
+    let (mut lanes, (chunks, rest)) = ([0.0; 8], entries.as_chunks::<8>());
+    for chunk in chunks {
+        lanes = std::array::from_fn(|lane| two(lanes[lane], term(modulus(chunk[lane]))));
+    }
+    rest.iter().map(|&entry| term(modulus(entry))).chain(lanes).fold(0.0, two)
+}
+
+/// [`Fold::Largest`] with no branch.
+#[inline]
+fn larger(x: f64, y: f64) -> f64 {
+    if (x > y) | x.is_nan() { x } else { y }
 }
 
 /// Those of `rows` in which column `col` belongs to `part`.
@@ -198,7 +260,7 @@ fn modulus<T: Float>(entry: T) -> f64 {
     let (re, im): (f64, f64) = (entry.widened().re().abs().into(), entry.widened().im().abs().into());
     match re * re + im * im {
         _ if !T::Wide::PRECISION.is_complex() => re,
-        squared if (1e-290..1e290).contains(&squared) => squared.sqrt(),
+        squared if SAFE_SQUARES.contains(&squared) => squared.sqrt(),
         _ => Fold::Euclidean.two(re, im),
     }
 }

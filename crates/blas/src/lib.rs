@@ -3,6 +3,7 @@
 mod batched;
 mod engine;
 mod entrywise;
+mod figures;
 mod finite;
 mod fold;
 mod gemm;
@@ -26,6 +27,7 @@ mod vectors;
 pub use batched::Sweeps;
 pub use engine::Engine;
 pub use entrywise::scale_lines;
+pub use figures::Figures;
 pub use finite::{Finiteness, is_finite};
 pub use fold::{Fold, fold_rows};
 pub use gemm::{

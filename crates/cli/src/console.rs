@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display};
 use std::io::{self, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -38,7 +39,24 @@ pub fn print<R: Report>(report: &R, as_json: bool) -> Result<()> {
     print_line(text)
 }
 
+static IS_OUTPUT_TAKEN: AtomicBool = AtomicBool::new(false);
+
+/// Leaves standard output to a file that is written there.
+pub fn report_on_standard_error() {
+    IS_OUTPUT_TAKEN.store(true, Ordering::Relaxed);
+}
+
 pub fn print_line(text: impl Display) -> Result<()> {
+    if IS_OUTPUT_TAKEN.load(Ordering::Relaxed) {
+        // As with a notice, losing it is no reason to fail.
+        writeln!(io::stderr(), "{text}").ok();
+        return Ok(());
+    }
+    write_line(text)
+}
+
+/// To standard output, whatever else goes there.
+pub fn write_line(text: impl Display) -> Result<()> {
     match writeln!(io::stdout(), "{text}") {
         // A reader such as `head` may leave when it has seen enough.
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {

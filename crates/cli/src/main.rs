@@ -8,6 +8,7 @@ mod devices;
 mod element;
 mod failure;
 mod outputs;
+mod pipes;
 mod plot;
 mod route;
 mod settings;
@@ -17,7 +18,7 @@ mod warm;
 
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 /// Dense linear systems on the GPU, or on all CPU cores without one.
 #[derive(Parser)]
@@ -57,7 +58,11 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let Arguments { command, verbose } = Arguments::parse_from(dda::set_apart(std::env::args_os()));
+    let matches = Arguments::command().get_matches_from(dda::set_apart(std::env::args_os()));
+    let Arguments { command, verbose } = Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    if let Err(failure) = pipes::arrange(&Arguments::command(), &matches) {
+        return failure.report();
+    }
     console::show_notices(verbose);
     let outcome = match command {
         Command::Solve(arguments) => solve::run(&arguments),

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use tephrite_io::{Draft, is_same_file};
+use tephrite_io::{Draft, is_same_file, is_standard};
 
 use crate::failure::{Failure, Result, unwritable};
 
@@ -50,11 +50,14 @@ pub fn ensure_apart(
 }
 
 pub fn check_trace(path: &Path) -> Result<()> {
-    if is_stream(path) { Ok(()) } else { Ok(Draft::check(path)?) }
+    if is_standard(path) || is_stream(path) { Ok(()) } else { Ok(Draft::check(path)?) }
 }
 
 /// Call it after the results are saved and shown, so that its failure does not cost them.
 pub fn write_trace(path: &Path, timeline: &str) -> Result<()> {
+    if is_standard(path) {
+        return crate::console::write_line(timeline);
+    }
     if is_stream(path) {
         return fs::write(path, timeline).map_err(unwritable(path));
     }

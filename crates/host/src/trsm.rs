@@ -8,10 +8,13 @@ use crate::kernels::Kernels;
 use crate::product::{THIN, blocks, subtract_in_scratch};
 use crate::scratch::Scratch;
 use crate::tasks::{self, Grain, halfway, product_work};
+use crate::vectorised::{add_multiple, inner_product, vectorised};
 
 /// Triangles up to this order are solved on a copy of the right-hand sides that fits the cache.
 const LEAF_ORDER: usize = 128;
 const LEAF_ROW_BYTES: usize = 768;
+/// So few right-hand sides would leave vectors along their rows nearly empty.
+const PLAIN_COLUMNS: usize = 2;
 /// Narrower tasks would spend too much of their time packing the triangle.
 const NARROWEST_TASK: usize = 128;
 
@@ -57,6 +60,10 @@ impl<'a, T: Scalar> Triangular<'a, T> {
         } else if grain.splits(work) && cols >= 2 * narrowest {
             let (left, right) = b.split_cols(halfway(cols));
             grain.join(work, || self.solve(left, grain), || self.solve(right, grain));
+        } else if order <= LEAF_ORDER && cols <= PLAIN_COLUMNS {
+            let mut columns = Scratch::copy_of(b.view());
+            (0..cols).for_each(|col| self.solve_column(columns.column_mut(col)));
+            copy(columns.view(), b);
         } else if order <= LEAF_ORDER {
             for cols in blocks(cols, LEAF_ROW_BYTES / size_of::<T>()) {
                 let b = b.part_mut(.., cols);
@@ -70,6 +77,38 @@ impl<'a, T: Scalar> Triangular<'a, T> {
             Update::subtract(grain).full(coupling, b1.view(), b2.view_mut());
             second.solve(b2, grain);
         }
+    }
+
+    /// Substitutes in one column, reading the triangle as it is stored.
+    fn solve_column(self, x: &mut [T]) {
+        let (order, by_rows) = (x.len(), self.a.is_row_major());
+        let stored = if by_rows { self.a.t() } else { self.a };
+        // Inner products conjugate the triangle. Conjugating the column before and after has the same effect.
+        let conjugate = |x: &mut [T]| {
+            if T::PRECISION.is_complex() && self.a.is_conjugated() != by_rows {
+                x.iter_mut().for_each(|entry| *entry = entry.conj());
+            }
+        };
+        let divided = |entry: T, divisor| if self.diagonal == Diagonal::Unit { entry } else { entry.divide(divisor) };
+        conjugate(x);
+        vectorised(
+            #[inline(always)]
+            || {
+                for step in 0..order {
+                    let k = if self.triangle == Triangle::Lower { step } else { order - 1 - step };
+                    let others = if (self.triangle == Triangle::Lower) == by_rows { 0..k } else { k + 1..order };
+                    let line = stored.column_slice(k);
+                    if by_rows {
+                        x[k] = divided(x[k] - inner_product(&line[others.clone()], &x[others]), line[k].conj());
+                    } else {
+                        x[k] = divided(x[k], line[k]);
+                        let factor = -x[k];
+                        add_multiple(&mut x[others.clone()], factor, &line[others]);
+                    }
+                }
+            },
+        );
+        conjugate(x);
     }
 
     /// [`solve`](Self::solve) for a row-major `B` in scratch memory, with vectors along its rows.

@@ -88,6 +88,9 @@ pub fn is_same_file(one: impl AsRef<Path>, other: impl AsRef<Path>) -> bool {
         let target = follow_links(path).ok()?;
         Some(folder_of(&target).canonicalize().ok()?.join(target.file_name()?))
     };
+    if crate::is_standard(&one) || crate::is_standard(&other) {
+        return false;
+    }
     // Opening a pipe to compare it would wait for its other end.
     if one.as_ref().is_file() && other.as_ref().is_file() {
         same_file::is_same_file(&one, &other).unwrap_or(false)

@@ -21,6 +21,9 @@ pub(crate) struct FileType {
 
 impl FileType {
     pub fn of(path: &Path) -> Result<Self> {
+        if crate::is_standard(path) {
+            return Ok(Self { format: Format::Table { separator: b',' }, gzip: false });
+        }
         let name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
         let plain_name = name.strip_suffix(".gz");
         let format = match plain_name.unwrap_or(&name).rsplit_once('.').map(|(_, extension)| extension) {

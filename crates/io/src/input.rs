@@ -1,13 +1,14 @@
 //! Opening a file and handing it to its format's reader.
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::Path;
 
 use flate2::read::MultiGzDecoder;
 
 use crate::format::{FileType, Format};
 use crate::lines::Lines;
+use crate::standard::{is_standard, recognised};
 use crate::{AnyMatrix, Error, LabelColumn, ReadOptions, Result, market, npy, table};
 
 /// Reads the matrix in a file, whose extension gives the format.
@@ -44,9 +45,13 @@ impl Reader {
     }
 
     fn read_file(&mut self, path: &Path, options: &ReadOptions) -> Result<AnyMatrix> {
-        let FileType { format, gzip } = FileType::of(path)?;
-        let file = File::open(path).map_err(Error::reading)?;
-        let bytes: Box<dyn Read> = if gzip { Box::new(MultiGzDecoder::new(file)) } else { Box::new(file) };
+        let (format, bytes): (_, Box<dyn Read>) = if is_standard(path) {
+            recognised(Box::new(io::stdin())).map_err(Error::reading)?
+        } else {
+            let FileType { format, gzip } = FileType::of(path)?;
+            let file = File::open(path).map_err(Error::reading)?;
+            (format, if gzip { Box::new(MultiGzDecoder::new(file)) } else { Box::new(file) })
+        };
         match format {
             Format::Market => market::read(Lines::new(bytes), options),
             Format::Npy => npy::read(bytes, options),

@@ -2,7 +2,8 @@
 //!
 //! The extension picks the format, in any letter case: `.mtx` (Matrix Market), `.npy` (NumPy), or `.csv`,
 //! `.tsv`, `.txt` and `.dat` (text tables). A further `.gz` means gzip. A file that could be read in two
-//! ways is an [`Error`] that says how to settle it.
+//! ways is an [`Error`] that says how to settle it. The name `-` stands for standard input, whose first bytes show
+//! its format, or for standard output, which gets a table with commas.
 //!
 //! ```
 //! use tephrite::{Complex64, Matrix};
@@ -33,6 +34,7 @@ mod npy;
 mod number;
 mod options;
 mod output;
+mod standard;
 mod table;
 
 pub use any_matrix::AnyMatrix;
@@ -44,4 +46,6 @@ pub use input::{Reader, read};
 pub use memory::ensure_memory;
 pub use options::{ExpectedShape, Header, Labels, ReadOptions};
 pub use output::{check_output, write};
+#[doc(hidden)]
+pub use standard::is_standard;
 pub use table::LabelColumn;

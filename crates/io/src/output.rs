@@ -8,13 +8,16 @@ use flate2::write::GzEncoder;
 use tephrite::{MatRef, Scalar};
 
 use crate::format::{FileType, Format};
-use crate::{Draft, Error, Result, market, npy, number, table};
+use crate::{Draft, Error, Result, is_standard, market, npy, number, table};
 
 /// Checks that [`write()`] could make this file: the extension is known and the folder takes new files.
 ///
 /// It is quick and leaves nothing behind, so call it before a long computation.
 pub fn check_output(path: impl AsRef<Path>) -> Result<()> {
     let path = path.as_ref();
+    if is_standard(path) {
+        return Ok(());
+    }
     FileType::of(path).and_then(|_| Draft::check(path)).map_err(|error| error.in_file(path))
 }
 
@@ -30,6 +33,13 @@ fn write_file<T: Scalar>(path: &Path, matrix: MatRef<'_, T>) -> Result<()> {
     let FileType { format, gzip } = FileType::of(path)?;
     let matrix = matrix.on_host().map_err(Error::from_core)?;
     ensure_readable(matrix)?;
+    if is_standard(path) {
+        return match encode(&mut io::stdout().lock(), format, matrix) {
+            // A reader such as `head` may leave when it has seen enough.
+            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Error::writing(error)),
+            _ => Ok(()),
+        };
+    }
     let draft = Draft::write(path, |file| {
         if !gzip {
             return encode(file, format, matrix);

@@ -1,23 +1,28 @@
-//! NumPy's arrays as views.
+//! NumPy's arrays and `DeviceArray`s as views.
 
 use numpy::prelude::*;
 use numpy::{PyArray1, PyArrayDyn, PyReadonlyArrayDyn, PyReadwriteArrayDyn, PyUntypedArray};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use tephrite::{BatchMut, BatchRef, Context, MatMut, MatRef, Matrix, Op, Scalar, Triangle};
+use tephrite::{BatchMut, BatchRef, Buffer, Context, Diagonal, Element, MatMut, MatRef, Matrix, Op, Scalar, Side, Triangle};
+use tephrite_core::internal::*;
 
 use crate::failure::Failure;
+use crate::storage::View;
 
-/// An array of any element type.
-pub type Array<'py> = Bound<'py, PyUntypedArray>;
+/// An array of either kind and of any element type.
+pub type Array<'py> = Bound<'py, PyAny>;
 
 pub trait Entry: Scalar + numpy::Element {}
 
 impl<T: Scalar + numpy::Element> Entry for T {}
 
 /// NumPy's letter for the element type.
-pub fn letter_of(array: &Array) -> u8 {
-    array.dtype().char()
+pub fn letter_of(array: &Array) -> PyResult<u8> {
+    match array.cast::<PyUntypedArray>() {
+        Ok(array) => Ok(array.dtype().char()),
+        Err(_) => Ok(array.extract::<View>()?.storage.get().letter),
+    }
 }
 
 /// Evaluates the body with `$T` as the type of this letter. Borrowing refuses an array that is of none of the four.
@@ -46,130 +51,193 @@ macro_rules! with_entry {
 
 macro_rules! with_entry_of {
     ($array:expr, $T:ident => $body:expr) => {
-        $crate::arrays::with_entry!($crate::arrays::letter_of($array), $T => $body)
+        $crate::arrays::with_entry!($crate::arrays::letter_of($array)?, $T => $body)
     };
 }
 pub(crate) use {with_entry, with_entry_of};
 
-/// The shape of a stack of matrices. A matrix is a stack of one.
+/// Where the entries of a stack lie. A matrix is a stack of one, and a vector is a matrix of one column.
 #[derive(Clone, Copy)]
 struct Layout {
+    offset: usize,
     count: usize,
-    rows: usize,
-    cols: usize,
-    /// C's order. In Fortran's, the members of a stack are column-major, and interleaved.
+    /// The length and the number of each member's lines, and the distance between them.
+    lines: (usize, usize, usize),
+    stride: usize,
+    /// Whether the lines are rows.
     is_row_major: bool,
+    /// Whether the members' entries alternate, as in Fortran's order. The other fields then describe a copy.
+    is_interleaved: bool,
 }
 
 impl Layout {
-    fn of(array: &Array) -> PyResult<Self> {
-        let (count, rows, cols) = match *array.shape() {
-            [rows, cols] => (1, rows, cols),
-            [count, rows, cols] => (count, rows, cols),
-            _ => return Err(PyValueError::new_err("expected a matrix or a stack of them")),
-        };
-        // A single column or row is in both orders, and quickest as one run.
-        let is_row_major = !array.is_fortran_contiguous() || array.is_c_contiguous() && rows == 1;
-        Ok(Self { count, rows, cols, is_row_major })
+    /// The members, rows and columns, given what stands for an axis that the array lacks.
+    fn axes<A: Copy>(given: &[A], lacking: A) -> PyResult<[A; 3]> {
+        match *given {
+            [rows] => Ok([lacking, rows, lacking]),
+            [rows, cols] => Ok([lacking, rows, cols]),
+            [count, rows, cols] => Ok([count, rows, cols]),
+            _ => Err(PyValueError::new_err("expected a vector, a matrix or a stack")),
+        }
     }
 
-    /// The rows, columns and leading dimension of the members as they are stored, one after the other, and their stride.
-    fn stored(self) -> (usize, usize, usize, usize) {
-        let (length, lines) = if self.is_row_major { (self.cols, self.rows) } else { (self.rows, self.cols) };
-        (length, lines, length.max(1), length * lines)
+    fn packed([count, rows, cols]: [usize; 3], is_row_major: bool) -> Self {
+        let (length, number) = if is_row_major { (cols, rows) } else { (rows, cols) };
+        let lines = (length, number, length.max(1));
+        Self { offset: 0, count, lines, stride: length * number, is_row_major, is_interleaved: false }
+    }
+
+    fn of_contiguous(array: &Bound<PyUntypedArray>) -> PyResult<Self> {
+        let shape @ [count, rows, _] = Self::axes(array.shape(), 1)?;
+        // A single column or row is in both orders, and quickest as one run.
+        let is_row_major = !array.is_fortran_contiguous() || array.is_c_contiguous() && rows == 1;
+        Ok(Self { is_interleaved: !is_row_major && count > 1, ..Self::packed(shape, is_row_major) })
+    }
+
+    fn of_view(view: &View) -> PyResult<Self> {
+        let shape @ [count, rows, cols] = Self::axes(&view.shape, 1)?;
+        let [between, down, across] = Self::axes(&view.strides, 0)?;
+        if shape.contains(&0) {
+            return Ok(Self::packed(shape, false));
+        }
+        let in_lines = |is_row_major: bool| {
+            let ((length, step), (number, ld)) =
+                if is_row_major { ((cols, across), (rows, down)) } else { ((rows, down), (cols, across)) };
+            let ld = if number == 1 { length } else { usize::try_from(ld).ok()? };
+            let stride = if count == 1 { 0 } else { usize::try_from(between).ok()? };
+            let layout = Self { offset: view.offset, lines: (length, number, ld), stride, ..Self::packed(shape, is_row_major) };
+            ((length == 1 || step == 1) && ld >= length).then_some(layout)
+        };
+        let found = in_lines(rows == 1).or_else(|| in_lines(rows != 1));
+        found.ok_or_else(|| PyValueError::new_err("the rows or the columns of a matrix must be consecutive"))
     }
 
     /// A copy of the storage with the members one after the other, if they are interleaved.
-    fn disentangled<T: Entry>(self, entries: &[T]) -> tephrite::Result<Option<Matrix<T>>> {
-        if self.is_row_major || self.count < 2 {
+    fn disentangled<T: Element>(self, entries: &[T]) -> tephrite::Result<Option<Matrix<T>>> {
+        if !self.is_interleaved {
             return Ok(None);
         }
-        let size = self.rows * self.cols;
-        let mut copy = Matrix::zeros(size, self.count)?;
-        Context::host()
-            .queue()
-            .copy(MatRef::from_row_major(entries, size, self.count, self.count)?, &mut copy)?;
+        let mut copy = Matrix::zeros(self.stride, self.count)?;
+        Context::host().queue().copy(MatRef::from_row_major(entries, self.stride, self.count, self.count)?, &mut copy)?;
         Ok(Some(copy))
     }
+
+    fn reading<'a, T: Element>(self, memory: Memory<'a, &'a [T], T>) -> tephrite::Result<BatchRef<'a, T>> {
+        let Self { offset, count, lines: (rows, cols, ld), stride, .. } = self;
+        let stored = match memory {
+            Memory::NumPy(entries) => BatchRef::from_column_major(entries, rows, cols, ld, stride, count),
+            Memory::Own(buffer) => buffer.batch(offset, rows, cols, ld, stride, count),
+        }?;
+        Ok(if self.is_row_major { stored.t() } else { stored })
+    }
+
+    fn writing<'a, T: Element>(self, memory: Memory<'a, &'a mut [T], T>) -> tephrite::Result<BatchMut<'a, T>> {
+        let Self { offset, count, lines: lines @ (rows, cols, ld), stride, .. } = self;
+        let stored = match memory {
+            Memory::NumPy(entries) => BatchMut::from_column_major(entries, rows, cols, ld, stride, count),
+            // SAFETY: the Python modules copy any operand that overlaps a result. As with NumPy's arrays, it is for the
+            // caller to keep other threads from the entries.
+            Memory::Own(buffer) => unsafe { buffer.shared_batch_mut(offset, lines, stride, count) },
+        }?;
+        Ok(if self.is_row_major { stored.t() } else { stored })
+    }
+}
+
+enum Memory<'a, Slice, T> {
+    NumPy(Slice),
+    Own(&'a Buffer<T>),
 }
 
 /// The storage of a stack, which needs no GIL.
-pub struct Stack<S>(S, Layout);
+pub struct Stack<'a, Slice, T>(Memory<'a, Slice, T>, Layout);
 
-impl<T: Entry> Stack<&[T]> {
+impl<'a, T: Entry> Stack<'a, &'a [T], T> {
     pub fn reading<R>(self, read: impl FnOnce(BatchRef<T>) -> tephrite::Result<R>) -> tephrite::Result<R> {
-        let (Self(entries, layout), (rows, cols, ld, stride)) = (&self, self.1.stored());
-        let copy = layout.disentangled(entries)?;
-        let entries = copy.as_ref().map_or(*entries, Matrix::as_slice);
-        let batch = BatchRef::from_column_major(entries, rows, cols, ld, stride, layout.count)?;
-        read(if layout.is_row_major { batch.t() } else { batch })
+        let Self(memory, layout) = self;
+        let copy = if let Memory::NumPy(entries) = memory { layout.disentangled(entries)? } else { None };
+        read(layout.reading(copy.as_ref().map_or(memory, |copy| Memory::NumPy(copy.as_slice())))?)
     }
 }
 
-impl<T: Entry> Stack<&mut [T]> {
+impl<'a, T: Entry> Stack<'a, &'a mut [T], T> {
     pub fn changing<R>(self, change: impl FnOnce(BatchMut<T>) -> tephrite::Result<R>) -> tephrite::Result<R> {
-        let ((rows, cols, ld, stride), Self(entries, layout)) = (self.1.stored(), self);
-        let mut copy = layout.disentangled(entries)?;
-        let storage = copy.as_mut().map_or(&mut *entries, Matrix::as_mut_slice);
-        let batch = BatchMut::from_column_major(storage, rows, cols, ld, stride, layout.count)?;
-        let outcome = change(if layout.is_row_major { batch.t() } else { batch })?;
-        if let Some(copy) = copy {
-            Context::host()
-                .queue()
-                .copy(&copy, MatMut::from_row_major(entries, stride, layout.count, layout.count)?)?;
+        let Self(memory, layout @ Layout { count, stride, .. }) = self;
+        let Memory::NumPy(entries) = memory else { return change(layout.writing(memory)?) };
+        let Some(mut copy) = layout.disentangled(entries)? else { return change(layout.writing(Memory::NumPy(entries))?) };
+        let outcome = change(layout.writing(Memory::NumPy(copy.as_mut_slice()))?)?;
+        Context::host().queue().copy(&copy, MatMut::from_row_major(entries, stride, count, count)?).map(|()| outcome)
+    }
+}
+
+enum Held<Borrow> {
+    NumPy(Borrow),
+    Own(View),
+}
+
+impl<Borrow> Held<Borrow> {
+    fn of(array: &Array, borrow: impl FnOnce() -> PyResult<Borrow>) -> PyResult<(Self, Layout)> {
+        match array.cast::<PyUntypedArray>() {
+            Ok(array) => Ok((Self::NumPy(borrow()?), Layout::of_contiguous(array)?)),
+            Err(_) => {
+                let view: View = array.extract()?;
+                Layout::of_view(&view).map(|layout| (Self::Own(view), layout))
+            }
         }
-        Ok(outcome)
     }
 }
 
 /// An array that is borrowed for reading.
-pub struct Input<'py, T: numpy::Element> {
-    array: PyReadonlyArrayDyn<'py, T>,
-    layout: Layout,
-}
+pub struct Input<'py, T: numpy::Element>((Held<PyReadonlyArrayDyn<'py, T>>, Layout));
 
 /// An array that is borrowed for writing.
-pub struct Output<'py, T: numpy::Element> {
-    array: PyReadwriteArrayDyn<'py, T>,
-    layout: Layout,
-}
+pub struct Output<'py, T: numpy::Element>((Held<PyReadwriteArrayDyn<'py, T>>, Layout));
 
-impl<'py, T: tephrite::Element + numpy::Element> Input<'py, T> {
+impl<'py, T: Element + numpy::Element> Input<'py, T> {
     pub fn of(array: &Array<'py>) -> PyResult<Self> {
-        Ok(Self { array: array.cast::<PyArrayDyn<T>>()?.try_readonly()?, layout: Layout::of(array)? })
+        Held::of(array, || Ok(array.cast::<PyArrayDyn<T>>()?.try_readonly()?)).map(Self)
     }
 
     pub fn matrix(&self) -> PyResult<MatRef<'_, T>> {
-        let (rows, cols, ld, _) = self.layout.stored();
-        let stored =
-            MatRef::from_column_major(self.array.as_slice()?, rows, cols, ld).map_err(Failure::raised)?;
-        Ok(if self.layout.is_row_major { stored.t() } else { stored })
+        let Stack(memory, layout) = self.stack()?;
+        ensure_single(layout)?;
+        Ok(layout.reading(memory).map_err(Failure::raised)?.get(0))
     }
 
-    pub fn stack(&self) -> PyResult<Stack<&[T]>> {
-        Ok(Stack(self.array.as_slice()?, self.layout))
+    pub fn stack(&self) -> PyResult<Stack<'_, &[T], T>> {
+        Ok(match &self.0 {
+            (Held::NumPy(array), layout) => Stack(Memory::NumPy(array.as_slice()?), *layout),
+            (Held::Own(view), layout) => Stack(Memory::Own(view.storage.get().buffer()?), *layout),
+        })
     }
 }
 
-impl<'py, T: tephrite::Element + numpy::Element> Output<'py, T> {
+impl<'py, T: Element + numpy::Element> Output<'py, T> {
     pub fn of(array: &Array<'py>) -> PyResult<Self> {
-        Ok(Self { array: array.cast::<PyArrayDyn<T>>()?.try_readwrite()?, layout: Layout::of(array)? })
+        Held::of(array, || Ok(array.cast::<PyArrayDyn<T>>()?.try_readwrite()?)).map(Self)
     }
 
     pub fn matrix(&mut self) -> PyResult<MatMut<'_, T>> {
-        let (rows, cols, ld, _) = self.layout.stored();
-        let stored =
-            MatMut::from_column_major(self.array.as_slice_mut()?, rows, cols, ld).map_err(Failure::raised)?;
-        Ok(if self.layout.is_row_major { stored.t() } else { stored })
+        let Stack(memory, layout) = self.stack()?;
+        ensure_single(layout)?;
+        Ok(layout.writing(memory).map_err(Failure::raised)?.into_first())
     }
 
-    pub fn stack(&mut self) -> PyResult<Stack<&mut [T]>> {
-        Ok(Stack(self.array.as_slice_mut()?, self.layout))
+    pub fn stack(&mut self) -> PyResult<Stack<'_, &mut [T], T>> {
+        Ok(match &mut self.0 {
+            (Held::NumPy(array), layout) => Stack(Memory::NumPy(array.as_slice_mut()?), *layout),
+            (Held::Own(view), layout) => Stack(Memory::Own(view.storage.get().buffer()?), *layout),
+        })
     }
 }
 
-pub fn entries<T: Entry>(a: MatRef<T>) -> usize {
-    a.rows() * a.cols()
+fn ensure_single(layout: Layout) -> PyResult<()> {
+    if layout.count == 1 { Ok(()) } else { Err(PyValueError::new_err("expected one matrix, not a stack")) }
+}
+
+/// Whether the routines can take a `DeviceArray` of up to three dimensions as it lies.
+#[pyfunction]
+pub fn is_regular(view: View) -> bool {
+    Layout::of_view(&view).is_ok()
 }
 
 /// Hands a column-major matrix over to NumPy.
@@ -177,6 +245,19 @@ pub fn into_array<T: Entry>(py: Python, matrix: Matrix<T>) -> PyResult<Py<PyAny>
     let shape = [matrix.rows(), matrix.cols()];
     let order = numpy::npyffi::NPY_ORDER::NPY_FORTRANORDER;
     Ok(PyArray1::from_vec(py, matrix.into_vec()).reshape_with_order(shape, order)?.into_any().unbind())
+}
+
+pub fn into_vector<T: numpy::Element>(py: Python, entries: Vec<T>) -> Py<PyAny> {
+    PyArray1::from_vec(py, entries).into_any().unbind()
+}
+
+/// A copy of a matrix in any memory, in the array that `allocate` makes for its shape.
+pub fn handed_over<T: Entry>(cx: &crate::context::Context, matrix: MatRef<T>, allocate: &Array) -> PyResult<Py<PyAny>> {
+    let array = allocate.call1((matrix.shape(),))?;
+    let mut borrowed = Output::<T>::of(&array)?;
+    let target = borrowed.matrix()?;
+    cx.run(&[&array], |cx| crate::copies::copy_in_parts(cx, matrix, target))?;
+    Ok(array.clone().unbind())
 }
 
 pub fn triangle(lower: bool) -> Triangle {
@@ -193,16 +274,10 @@ pub fn op(trans: i64) -> PyResult<Op> {
     }
 }
 
-/// NumPy's own check takes longer on a large matrix than a GPU does to factor it.
-#[pyfunction]
-pub fn is_finite(a: &Array) -> PyResult<bool> {
-    with_entry_of!(a, T => {
-        let borrowed = a.cast::<PyArrayDyn<T>>()?.try_readonly()?;
-        // Any cut into columns will do, and the threads share those.
-        let (values, length) = (borrowed.as_slice()?, 1 << 12);
-        let (whole, rest) = values.split_at(values.len() / length * length);
-        let is_finite = |part| tephrite_blas::is_finite(Context::host().queue(), None, part);
-        let columns = MatRef::from_column_major(whole, length, whole.len() / length, length);
-        a.py().detach(|| Ok(is_finite(columns?)? && is_finite(rest.into())?)).map_err(tephrite::Error::raised)
-    })
+pub fn diagonal(is_unit: bool) -> Diagonal {
+    if is_unit { Diagonal::Unit } else { Diagonal::NonUnit }
+}
+
+pub fn side(is_left: bool) -> Side {
+    if is_left { Side::Left } else { Side::Right }
 }

@@ -4,13 +4,16 @@ use std::any::Any;
 
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use tephrite::{Cholesky, Complex64, Determinant, Factorization, Ldl, Lu, Symmetry};
+use tephrite::{Cholesky, Complex64, Determinant, Factorization, Ldl, Lu, MatMut, Symmetry};
 
 use crate::arrays::{
-    Array, Entry, Input, Output, entries, into_array, op, triangle, with_entry, with_entry_of,
+    Array, Entry, Input, Output, op, triangle, with_entry, with_entry_of,
 };
 use crate::context::{Context, describe};
 use crate::interrupt::run;
+
+/// A call that is not watched may read its entries about so many times.
+const PASSES_OF_A_CALL: usize = 4096;
 
 /// The sign, the logarithm of the modulus, and the value.
 pub type DeterminantParts = (Complex64, f64, Complex64);
@@ -49,6 +52,19 @@ impl Factors {
         }
     }
 
+    /// Has `work` write to an array, with the factors.
+    fn write<T: Entry>(
+        &self,
+        array: &Array,
+        work: impl FnOnce(&dyn Factorization<T>, &tephrite::Context, MatMut<T>) -> tephrite::Result<()> + Send,
+    ) -> PyResult<()> {
+        let (entries, mut borrowed) = (self.cx.get().settle(&[array])?, Output::<T>::of(array)?);
+        let target = borrowed.matrix()?;
+        // Each column reads all of the factors.
+        let entries = entries.max(entries.saturating_mul(target.rows()) / PASSES_OF_A_CALL);
+        self.run(array.py(), Some(entries), |factors, cx| work(factors, cx, target))
+    }
+
     /// Runs `work` on the factors and on so many entries more, or `None` for as many as they have.
     fn run<T: Entry, R: Send>(
         &self,
@@ -73,11 +89,11 @@ impl Factors {
         lower: Option<bool>,
         hermitian: Option<bool>,
     ) -> PyResult<Self> {
-        let (own, letter) = (&cx.get().0, crate::arrays::letter_of(a));
+        let (own, letter) = (&cx.get().0, crate::arrays::letter_of(a)?);
         let kept: Box<dyn Any + Send + Sync> = with_entry_of!(a, T => {
-            let borrowed = Input::<T>::of(a)?;
+            let (entries, borrowed) = (cx.get().settle(&[a])?, Input::<T>::of(a)?);
             let a = borrowed.matrix()?;
-            Box::new(run(py, entries(a), |stop| match (lower.map(triangle), hermitian) {
+            Box::new(run(py, entries, |stop| match (lower.map(triangle), hermitian) {
                 (None, _) => Lu::factor(own, a, &stop.options()).map(Kept::Lu),
                 (Some(part), None) => Cholesky::factor(own, part, a, &stop.options()).map(Kept::Cholesky),
                 (Some(part), Some(hermitian)) => {
@@ -90,15 +106,12 @@ impl Factors {
     }
 
     fn solve(&self, x: &Array, trans: i64) -> PyResult<()> {
-        with_entry!(self.letter, T => {
-            let (op, mut borrowed) = (op(trans)?, Output::<T>::of(x)?);
-            let b = borrowed.matrix()?;
-            self.run(x.py(), Some(entries(b.view())), |factors, cx| factors.solve_in(cx, op, b))
-        })
+        let op = op(trans)?;
+        with_entry!(self.letter, T => self.write::<T>(x, |factors, cx, b| factors.solve_in(cx, op, b)))
     }
 
-    fn inverse(&self, py: Python) -> PyResult<Py<PyAny>> {
-        with_entry!(self.letter, T => into_array(py, self.run::<T, _>(py, None, |factors, cx| factors.inverse_in(cx))?))
+    fn invert(&self, x: &Array) -> PyResult<()> {
+        with_entry!(self.letter, T => self.write::<T>(x, |factors, cx, x| factors.inverse_into(cx, x)))
     }
 
     fn rcond(&self, py: Python) -> PyResult<f64> {
@@ -118,15 +131,15 @@ impl Factors {
         with_entry!(self.letter, T => self.run::<T, _>(py, Some(0), |factors, cx| factors.determinant_in(cx).map(parts_of)))
     }
 
-    /// `L`, or the factor that follows it.
-    fn factor(&self, py: Python, is_second: bool) -> PyResult<Py<PyAny>> {
-        with_entry!(self.letter, T => into_array(py, run(py, 0, |_| match self.kept::<T>() {
-            Kept::Lu(lu) if is_second => lu.u(),
-            Kept::Lu(lu) => lu.l(),
-            Kept::Cholesky(cholesky) => cholesky.l(),
-            Kept::Ldl(ldl) if is_second => ldl.d(),
-            Kept::Ldl(ldl) => ldl.l(),
-        })?))
+    /// Writes `L`, or the factor that follows it.
+    fn copy_factor(&self, is_second: bool, target: &Array) -> PyResult<()> {
+        with_entry!(self.letter, T => self.write::<T>(target, |_, cx, target| match self.kept::<T>() {
+            Kept::Lu(lu) if is_second => lu.u_into(target),
+            Kept::Lu(lu) => lu.l_into(target),
+            Kept::Cholesky(cholesky) => cholesky.l_into(target),
+            Kept::Ldl(ldl) if is_second => cx.queue().copy(&ldl.d()?, target),
+            Kept::Ldl(ldl) => ldl.l_into(target),
+        }))
     }
 
     /// Those of LU or the permutation of LDL, and the column of the first pivot that is zero.

@@ -18,7 +18,7 @@ impl Failure for Error {
             | Self::NotPositiveDefinite { .. }
             | Self::RankDeficient { .. }
             | Self::Overflow => LinAlgError::new_err(message),
-            Self::Shape(_) | Self::InvalidArgument(_) | Self::NoSuchDevice(_) => {
+            Self::Shape(_) | Self::InvalidArgument(_) | Self::NoSuchDevice(_) | Self::WrongMemory(_) => {
                 PyValueError::new_err(message)
             }
             Self::NotFinite => PyValueError::new_err("array must not contain infs or NaNs"),

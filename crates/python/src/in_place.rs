@@ -1,60 +1,71 @@
 //! LAPACK's routines, which leave their result in place of the matrix.
 //!
-//! Most take a `source` and a `target`. Without a source, the target holds the input.
+//! Most take a `source` and a `target`. Without a source, the target holds the input. A status is LAPACK's `info`.
 
-use numpy::{PyArray1, PyArrayMethods, PyReadonlyArray1};
+use numpy::{PyArrayMethods, PyReadonlyArray1};
 use pyo3::prelude::*;
-use tephrite::{MatMut, Scalar, Triangle, blas, lapack};
+use tephrite::{Diagonal, Error, MatMut, Op, Scalar, Triangle, blas, lapack};
 
-use crate::arrays::{Array, Entry, Input, Output, entries, op, triangle, with_entry_of};
+use crate::arrays::{Array, Entry, Input, Output, diagonal, into_vector, op, side, triangle, with_entry_of};
 use crate::context::Context;
-use crate::interrupt::run;
+use crate::copies::copy_in_parts;
 
 /// Has `work` change the input into the target.
-fn change<T: Entry, R: Send>(
+pub fn change<T: Entry, R: Send>(
     cx: &Context,
     source: Option<&Array>,
     target: &Array,
     work: impl FnOnce(&tephrite::Context, MatMut<T>) -> tephrite::Result<R> + Send,
 ) -> PyResult<R> {
-    let py = target.py();
-    let (source, mut target) = (source.map(Input::<T>::of).transpose()?, Output::<T>::of(target)?);
-    let (source, mut target) = (source.as_ref().map(Input::matrix).transpose()?, target.matrix()?);
-    run(py, entries(target.view()), move |stop| {
-        source.map_or(Ok(()), |source| cx.0.queue().copy(source, &mut target))?;
-        work(&stop.watching(cx), target)
+    let (from, mut to) = (source.map(Input::<T>::of).transpose()?, Output::<T>::of(target)?);
+    let (from, mut to) = (from.as_ref().map(Input::matrix).transpose()?, to.matrix()?);
+    cx.run(&[target], move |cx| {
+        from.map_or(Ok(()), |from| copy_in_parts(cx, from, to.view_mut()))?;
+        work(cx, to)
     })
 }
 
-/// Returns the pivots, and the column of the first that is zero.
+fn status_of(outcome: tephrite::Result<()>) -> tephrite::Result<usize> {
+    match outcome {
+        Err(Error::Singular { column, .. } | Error::NotPositiveDefinite { column, .. }) => Ok(column + 1),
+        other => other.map(|()| 0),
+    }
+}
+
+/// Returns the pivots and the status.
 #[pyfunction]
-pub fn lu(cx: &Context, source: Option<&Array>, target: &Array) -> PyResult<(Vec<u32>, Option<usize>)> {
-    with_entry_of!(target, T => change::<T, _>(cx, source, target, |cx, a| {
+pub fn lu(cx: &Context, source: Option<&Array>, target: &Array) -> PyResult<(Py<PyAny>, usize)> {
+    let (pivots, zero_pivot) = with_entry_of!(target, T => change::<T, _>(cx, source, target, |cx, a| {
         let mut pivots = vec![0; a.rows().min(a.cols())];
         lapack::getrf(cx, a, &mut pivots, &Default::default()).map(|zero_pivot| (pivots, zero_pivot))
-    }))
+    }))?;
+    Ok((into_vector(target.py(), pivots), zero_pivot.map_or(0, |column| column + 1)))
 }
 
-/// Clears the other triangle.
+/// Clears the other triangle, and returns the status.
 #[pyfunction]
-pub fn cholesky(cx: &Context, source: Option<&Array>, target: &Array, lower: bool) -> PyResult<()> {
+pub fn cholesky(cx: &Context, source: Option<&Array>, target: &Array, lower: bool) -> PyResult<usize> {
     with_entry_of!(target, T => change::<T, _>(cx, source, target, |cx, a| {
         let mut l = if lower { a } else { a.t() };
-        lapack::potrf(cx, Triangle::Lower, &mut l, &Default::default())?;
+        let status = status_of(lapack::potrf(cx, Triangle::Lower, &mut l, &Default::default()))?;
         let first = l.cols().min(1);
-        blas::laset(cx.queue(), Some(Triangle::Upper), T::ZERO, T::ZERO, l.part(.., first..))
+        blas::laset(cx.queue(), Some(Triangle::Upper), T::ZERO, T::ZERO, l.part(.., first..)).map(|()| status)
     }))
 }
 
-/// Returns the reflectors' factors.
+/// Returns the reflectors' factors, and the columns' permutation if it pivots.
 #[pyfunction]
-pub fn qr(cx: &Context, source: Option<&Array>, target: &Array) -> PyResult<Py<PyAny>> {
+pub fn qr(cx: &Context, source: Option<&Array>, target: &Array, pivots: bool) -> PyResult<(Py<PyAny>, Py<PyAny>)> {
     with_entry_of!(target, T => {
-        let tau = change::<T, _>(cx, source, target, |cx, a| {
-            let mut tau = vec![T::ZERO; a.rows().min(a.cols())];
-            lapack::geqrf(cx, a, &mut tau, &Default::default()).map(|()| tau)
+        let (tau, columns) = change::<T, _>(cx, source, target, |cx, a| {
+            let (mut tau, mut columns) = (vec![T::ZERO; a.rows().min(a.cols())], vec![0; a.cols()]);
+            match pivots {
+                true => lapack::geqp3(cx, a, &mut columns, &mut tau, &Default::default()),
+                false => lapack::geqrf(cx, a, &mut tau, &Default::default()),
+            }?;
+            Ok((tau, columns))
         })?;
-        Ok(PyArray1::from_vec(target.py(), tau).into_any().unbind())
+        Ok((into_vector(target.py(), tau), into_vector(target.py(), columns)))
     })
 }
 
@@ -67,23 +78,51 @@ pub fn form_q(cx: &Context, q: &Array, tau: &Array) -> PyResult<()> {
     })
 }
 
-/// Solves in `x` with the factors of LU, or with `lower` of Cholesky.
+/// Multiplies `c` by the Q of some reflectors, or by its transpose or adjoint, on one side.
 #[pyfunction]
-pub fn substitute(
-    cx: &Context,
-    factors: &Array,
-    pivots: PyReadonlyArray1<u32>,
-    lower: Option<bool>,
-    trans: i64,
-    x: &Array,
-) -> PyResult<()> {
-    let (pivots, op) = (pivots.as_slice()?, op(trans)?);
+pub fn apply_q(cx: &Context, factors: &Array, tau: &Array, is_left: bool, trans: i64, c: &Array) -> PyResult<()> {
+    with_entry_of!(c, T => {
+        let (op, tau) = (op(trans)?, tau.extract::<PyReadonlyArray1<T>>()?.to_vec()?);
+        let (reflectors, mut target) = (Input::<T>::of(factors)?, Output::<T>::of(c)?);
+        let (reflectors, target) = (reflectors.matrix()?, target.matrix()?);
+        cx.run(&[factors, c], |cx| lapack::unmqr(cx, side(is_left), op, reflectors, &tau, target))
+    })
+}
+
+/// What some stored factors are.
+#[derive(FromPyObject)]
+pub enum Stored<'py> {
+    /// The pivots of LU.
+    Lu(Bound<'py, numpy::PyUntypedArray>),
+    /// Whether Cholesky's factor is the lower triangle.
+    Cholesky(bool),
+    /// Whether a triangle is the lower one, and whether its diagonal is a unit one.
+    Triangle((bool, bool)),
+}
+
+/// The triangle and the diagonal of a triangular matrix, once it is under `op`.
+pub fn triangular((lower, is_unit): (bool, bool), op: Op) -> (Triangle, Diagonal) {
+    (triangle(lower == (op == Op::None)), diagonal(is_unit))
+}
+
+/// Solves in `x` with the factors, and returns the status.
+#[pyfunction]
+pub fn substitute(cx: &Context, factors: &Array, stored: Stored, trans: i64, x: &Array) -> PyResult<usize> {
+    let op = op(trans)?;
     with_entry_of!(factors, T => {
-        let factors = Input::<T>::of(factors)?;
-        let factors = factors.matrix()?;
-        change::<T, _>(cx, None, x, |cx, x| match lower {
-            None => lapack::getrs(cx, op, factors, pivots, x),
-            Some(lower) => lapack::potrs(cx, triangle(lower), factors, x),
-        })
+        let (a, mut b) = (Input::<T>::of(factors)?, Output::<T>::of(x)?);
+        let (a, b, operands) = (a.matrix()?, b.matrix()?, &[factors, x]);
+        match stored {
+            Stored::Lu(pivots) => {
+                let pivots = pivots.extract::<PyReadonlyArray1<u32>>()?;
+                let pivots = pivots.as_slice()?;
+                cx.run(operands, |cx| status_of(lapack::getrs(cx, op, a, pivots, b)))
+            }
+            Stored::Cholesky(lower) => cx.run(operands, |cx| status_of(lapack::potrs(cx, triangle(lower), a, b))),
+            Stored::Triangle(form) => {
+                let (triangle, diagonal) = triangular(form, op);
+                cx.run(operands, |cx| status_of(lapack::trtrs(cx, triangle, diagonal, a.under(op), b)))
+            }
+        }
     })
 }

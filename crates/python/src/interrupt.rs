@@ -13,18 +13,19 @@ use crate::context::Context;
 use crate::failure::Failure;
 use crate::notices;
 
-/// Work on fewer entries ends in milliseconds, and does not repay a thread.
-const LEAST_WATCHED_ENTRIES: usize = 1 << 16;
-const BETWEEN_LOOKS: Duration = Duration::from_millis(20);
+/// Work on fewer entries ends in a fraction of a second, and does not repay a thread.
+const LEAST_WATCHED_ENTRIES: usize = 1 << 17;
+pub const BETWEEN_LOOKS: Duration = Duration::from_millis(20);
+/// For work that only reads or copies them.
+pub const ENTRIES_BETWEEN_LOOKS: usize = 1 << 24;
 
-/// Whether a signal handler has raised an exception.
-#[derive(Clone, Default)]
-pub struct Interrupt(Arc<AtomicBool>);
+/// Whether a signal handler has raised an exception, if anybody looks.
+pub struct Interrupt(Option<Arc<AtomicBool>>);
 
 impl Interrupt {
     pub fn has_come(&self) -> impl Fn() -> bool + Send + Sync + use<> {
         let flag = self.0.clone();
-        move || flag.load(Ordering::Relaxed)
+        move || flag.as_ref().is_some_and(|flag| flag.load(Ordering::Relaxed))
     }
 
     pub fn options<For>(&self) -> Options<For> {
@@ -33,7 +34,7 @@ impl Interrupt {
 
     /// The context in which every call heeds it.
     pub fn watching(&self, cx: &Context) -> tephrite::Context {
-        cx.0.with(&self.options())
+        if self.0.is_some() { cx.0.with(&self.options()) } else { cx.0.clone() }
     }
 }
 
@@ -43,28 +44,37 @@ pub fn run<R: Send, E: Failure>(
     entries: usize,
     work: impl FnOnce(&Interrupt) -> Result<R, E> + Send,
 ) -> PyResult<R> {
-    let (interrupt, work) = (&Interrupt::default(), Mutex::new(Some(work)));
-    let work = || work.lock().ok().and_then(|mut work| work.take()).expect("it runs once")(interrupt);
-    let (outcome, exception) = py.detach(|| {
+    let (mut work, mut outcome) = (Some(work), None);
+    let mut once = |interrupt: &Interrupt| outcome = work.take().map(|work| work(interrupt));
+    match entries < LEAST_WATCHED_ENTRIES {
+        true => py.detach(|| once(&Interrupt(None))),
+        false => watch(py, &mut once)?,
+    }
+    notices::show(py)?;
+    outcome.expect("the work has run").map_err(E::raised)
+}
+
+fn watch(py: Python, work: &mut (dyn FnMut(&Interrupt) + Send)) -> PyResult<()> {
+    let (flag, work) = (Arc::new(AtomicBool::new(false)), Mutex::new(work));
+    let work = || work.lock().expect("it runs once")(&Interrupt(Some(flag.clone())));
+    py.detach(|| {
         std::thread::scope(|scope| {
             let (at_work, end) = channel::<()>();
             let watched = move || {
                 let _until_the_end = at_work;
-                work()
+                work();
             };
-            let Some(Ok(worker)) = (entries >= LEAST_WATCHED_ENTRIES).then(|| threads::spawn(scope, watched))
-            else {
-                return (work(), None);
+            let Ok(worker) = threads::spawn(scope, watched) else {
+                work();
+                return Ok(());
             };
             let mut exception = None;
             while exception.is_none() && end.recv_timeout(BETWEEN_LOOKS) == Err(RecvTimeoutError::Timeout) {
                 exception = Python::try_attach(|py| py.check_signals().err()).flatten();
             }
-            interrupt.0.store(true, Ordering::Relaxed);
-            (worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), exception)
+            flag.store(true, Ordering::Relaxed);
+            worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+            exception.map_or(Ok(()), Err)
         })
-    });
-    exception.map_or(Ok(()), Err)?;
-    notices::show(py)?;
-    outcome.map_err(E::raised)
+    })
 }

@@ -1,25 +1,21 @@
 //! The library's `solve`, for a matrix or a stack.
 
-use numpy::prelude::*;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use tephrite::{Doubt, Method, Operand, Report, SolveOptions, Structure, batched};
+use pyo3::types::PyDict;
+use tephrite::{Doubt, Effort, Error, Method, MixedRoute, Operand, RankRule, Report, SolveOptions, Structure, batched};
 
-use crate::arrays::{Array, Input, Output, entries, into_array, triangle, with_entry_of};
+use crate::arrays::{Array, Input, Output, into_array, triangle, with_entry_of};
 use crate::context::Context;
 use crate::failure::Failure;
-use crate::interrupt::run;
 
-/// SciPy's `assume_a`, `lower` and `check_finite`.
+/// SciPy's `assume_a`, `lower` and `check_finite`, and the effort.
 #[derive(FromPyObject)]
-pub struct Assumptions(Option<String>, bool, bool);
-
-/// A member of a stack, and an exception to raise or a warning to give for it.
-type Verdict = (usize, Result<String, PyErr>);
+pub struct Assumptions(Option<String>, bool, bool, String);
 
 impl Assumptions {
     fn options(&self) -> PyResult<SolveOptions> {
-        let Self(name, lower, check_finite) = self;
+        let Self(name, lower, check_finite, effort) = self;
         let structure = match name.as_deref() {
             None => Structure::Unknown,
             Some("gen" | "general") => Structure::General,
@@ -35,103 +31,144 @@ impl Assumptions {
                 return Err(PyValueError::new_err(format!("assume_a must be one of {known}, not '{other}'")));
             }
         };
-        Ok(SolveOptions::default().structure(structure).allow_not_finite(!check_finite))
+        let effort = match effort.as_str() {
+            "plain" => Effort::Plain,
+            "mixed" => Effort::Mixed,
+            "refined" => Effort::Refined,
+            other => {
+                return Err(PyValueError::new_err(format!("effort must be 'plain', 'mixed' or 'refined', not '{other}'")));
+            }
+        };
+        Ok(SolveOptions::default().structure(structure).allow_not_finite(!check_finite).effort(effort))
     }
 }
 
+/// SciPy's users filter its warning by the first words of this one.
 pub fn words_for(doubt: &Doubt) -> String {
     match doubt {
         Doubt::Singular(rcond) => format!(
-            "the matrix is singular to working precision (rcond = {rcond:.2e}): the result may be wrong"
+            "Ill-conditioned matrix: the matrix is singular to working precision (rcond = {rcond:.2e}), and the result \
+             may be wrong"
         )
         .replace(".00e", "e"),
         other => other.to_string(),
     }
 }
 
-fn doubts(report: &Report) -> Vec<String> {
-    report.doubts.iter().map(words_for).collect()
+/// What has become of each matrix.
+#[pyclass(frozen, module = "tephrite._native")]
+pub struct Outcomes(Vec<tephrite::Result<Report>>);
+
+/// LAPACK's `info`, or a negative number for what LAPACK does not report. Any other error concerns the whole call.
+fn status_of(error: &Error) -> Option<i64> {
+    match error {
+        Error::Singular { column, .. } | Error::NotPositiveDefinite { column, .. } => Some(*column as i64 + 1),
+        Error::NotFinite => Some(-i64::from(batched::NOT_FINITE)),
+        Error::Overflow => Some(-i64::from(batched::OUT_OF_RANGE)),
+        _ => None,
+    }
 }
 
-/// Solves in `x`, or without one returns the inverse. It also returns the doubts.
+impl Outcomes {
+    fn of(outcomes: Vec<tephrite::Result<Report>>) -> PyResult<Self> {
+        let general = outcomes.iter().find_map(|outcome| outcome.as_ref().err().filter(|error| status_of(error).is_none()));
+        general.cloned().map_or(Ok(Self(outcomes)), |error| Err(error.raised()))
+    }
+}
+
+#[pymethods]
+impl Outcomes {
+    /// Whether there is neither a failure nor a doubt.
+    fn are_clear(&self) -> bool {
+        self.0.iter().all(|outcome| outcome.as_ref().is_ok_and(|report| report.doubts.is_empty()))
+    }
+
+    fn statuses(&self) -> Vec<i64> {
+        self.0.iter().map(|outcome| outcome.as_ref().err().and_then(status_of).unwrap_or(0)).collect()
+    }
+
+    /// The first member that has failed, with its exception.
+    fn failure(&self, py: Python) -> Option<(usize, Py<PyAny>)> {
+        let (nth, error) = self.0.iter().enumerate().find_map(|(nth, outcome)| Some((nth, outcome.as_ref().err()?)))?;
+        Some((nth, error.clone().raised().into_value(py).into_any()))
+    }
+
+    /// Each doubt, after its member.
+    fn doubts(&self) -> Vec<(usize, String)> {
+        let solved = self.0.iter().enumerate().filter_map(|(nth, outcome)| Some((nth, outcome.as_ref().ok()?)));
+        solved.flat_map(|(nth, report)| report.doubts.iter().map(move |doubt| (nth, words_for(doubt)))).collect()
+    }
+
+    /// What each member that has been solved has for the fields of `tephrite.Report`.
+    fn reports<'py>(&self, py: Python<'py>) -> PyResult<Vec<Option<Bound<'py, PyDict>>>> {
+        self.0.iter().map(|outcome| outcome.as_ref().ok().map(|report| fields_of(py, report)).transpose()).collect()
+    }
+}
+
+fn fields_of<'py>(py: Python<'py>, report: &Report) -> PyResult<Bound<'py, PyDict>> {
+    let (fields, bounds) = (PyDict::new(py), report.refinement.as_ref().map_or(&[][..], |found| &found.bounds));
+    fields.set_item("method", format!("{:?}", report.method).to_lowercase())?;
+    fields.set_item("used_device", report.used_device)?;
+    fields.set_item("rcond", report.rcond.unwrap_or(f64::NAN))?;
+    fields.set_item("forward_error", bounds.iter().map(|bounds| bounds.forward).collect::<Vec<_>>())?;
+    fields.set_item("backward_error", bounds.iter().map(|bounds| bounds.backward).collect::<Vec<_>>())?;
+    let steps = report.mixed.map(|mixed| mixed.steps).or(bounds.iter().map(|bounds| bounds.steps).max());
+    fields.set_item("steps", steps.unwrap_or(0))?;
+    let is_mixed = report.mixed.is_some_and(|mixed| !matches!(mixed.route, MixedRoute::Fallback(_)));
+    fields.set_item("mixed", is_mixed).map(|()| fields)
+}
+
+/// Writes the solution to `x`, or without `b` the inverse.
 #[pyfunction]
-pub fn solve(
-    cx: &Context,
-    a: &Array,
-    may_overwrite: bool,
-    assumptions: Assumptions,
-    x: Option<&Array>,
-) -> PyResult<(Option<Py<PyAny>>, Vec<String>)> {
-    let (py, options) = (a.py(), assumptions.options()?);
+pub fn solve(cx: &Context, a: &Array, may_overwrite: bool, assumptions: Assumptions, b: Option<&Array>, x: &Array) -> PyResult<Outcomes> {
+    let (options, operands) = (assumptions.options()?, &[a, x]);
     with_entry_of!(a, T => {
         let kept = (!may_overwrite).then(|| Input::<T>::of(a)).transpose()?;
         let mut disposable = may_overwrite.then(|| Output::<T>::of(a)).transpose()?;
-        let (size, mut x) = (a.len(), x.map(Output::<T>::of).transpose()?);
         let a: Operand<T> = match (&kept, &mut disposable) {
             (_, Some(a)) => Operand::disposable(a.matrix()?),
             (a, None) => a.as_ref().expect("it is one or the other").matrix()?.into(),
         };
-        let Some(x) = x.as_mut().map(Output::matrix).transpose()? else {
-            let (inverse, report) = run(py, size, |stop| tephrite::invert(&stop.watching(cx), a, &options))?;
-            return Ok((Some(into_array(py, inverse)?), doubts(&report)));
-        };
-        run(py, size + entries(x.view()), |stop| {
-            let (found, report) = tephrite::solve(&stop.watching(cx), a, x.view(), &options)?;
-            cx.0.queue().copy(&found, x).map(|()| (None, doubts(&report)))
-        })
+        let (b, mut x) = (b.map(Input::<T>::of).transpose()?, Output::<T>::of(x)?);
+        let (b, x) = (b.as_ref().map(Input::matrix).transpose()?, x.matrix()?);
+        Outcomes::of(vec![cx.run(operands, |cx| Ok(match b {
+            Some(b) => tephrite::solve_into(cx, a, b, x, &options),
+            None => tephrite::invert_into(cx, a, x, &options),
+        }))?])
     })
 }
 
-/// The same for each member of a stack. It returns the first member that failed with its exception, or else those
-/// that gave cause for doubt with their warnings.
+/// Solves in `x` for each member of a stack, or with `inverts` writes the inverses there.
 #[pyfunction]
-pub fn solve_stack(
-    cx: &Context,
-    a: &Array,
-    assumptions: Assumptions,
-    x: &Array,
-    inverts: bool,
-) -> PyResult<Vec<(usize, Py<PyAny>)>> {
-    let (py, options) = (a.py(), assumptions.options()?);
-    let reports = with_entry_of!(a, T => {
-        let (size, a, mut x) = (a.len() + x.len(), Input::<T>::of(a)?, Output::<T>::of(x)?);
+pub fn solve_stack(cx: &Context, a: &Array, assumptions: Assumptions, x: &Array, inverts: bool) -> PyResult<Outcomes> {
+    let (options, operands) = (assumptions.options()?, &[a, x]);
+    with_entry_of!(a, T => {
+        let (a, mut x) = (Input::<T>::of(a)?, Output::<T>::of(x)?);
         let (a, x) = (a.stack()?, x.stack()?);
-        run(py, size, |stop| a.reading(|a| x.changing(|x| match inverts {
-            true => batched::invert(&stop.watching(cx), a, x, &options),
-            false => batched::solve(&stop.watching(cx), a, x, &options),
-        })))?
-    });
-    let failed = reports.iter().enumerate().find_map(|(nth, report)| Some((nth, report.as_ref().err()?)));
-    let verdicts: Vec<Verdict> = match failed {
-        Some((nth, error)) => vec![(nth, Err(error.clone().raised()))],
-        None => {
-            let of_member = |(nth, report)| doubts(report).into_iter().map(move |doubt| (nth, Ok(doubt)));
-            reports.iter().flatten().enumerate().flat_map(of_member).collect()
-        }
-    };
-    let as_object = |(nth, verdict): Verdict| match verdict {
-        Ok(doubt) => Ok((nth, doubt.into_pyobject(py)?.into_any().unbind())),
-        Err(error) => Ok((nth, error.into_value(py).into_any())),
-    };
-    verdicts.into_iter().map(as_object).collect()
+        Outcomes::of(cx.run(operands, |cx| a.reading(|a| x.changing(|x| match inverts {
+            true => batched::invert(cx, a, x, &options),
+            false => batched::solve(cx, a, x, &options),
+        })))?)
+    })
 }
 
-/// The solution, and for a tall matrix the norms of the residuals.
+/// The solution, the rank, for a tall matrix the norms of the residuals, and unless it `pivots` the singular values.
 #[pyfunction]
 pub fn least_squares(
     cx: &Context,
     a: &Array,
     b: &Array,
     cutoff: Option<f64>,
+    pivots: bool,
     check_finite: bool,
-) -> PyResult<(Py<PyAny>, Vec<f64>)> {
+) -> PyResult<(Py<PyAny>, usize, Vec<f64>, Vec<f64>)> {
+    let rule = cutoff.map(if pivots { RankRule::Pivoted } else { RankRule::Cutoff }).unwrap_or_default();
     let options = SolveOptions::default().method(Method::Qr).allow_not_finite(!check_finite);
-    let (py, options) =
-        (a.py(), cutoff.map(tephrite::RankRule::Cutoff).into_iter().fold(options, SolveOptions::rank_rule));
+    let (py, options, operands) = (a.py(), options.rank_rule(rule).singular_values(!pivots), &[a, b]);
     with_entry_of!(a, T => {
         let (a, b) = (Input::<T>::of(a)?, Input::<T>::of(b)?);
         let (a, b) = (a.matrix()?, b.matrix()?);
-        let (x, report) = run(py, entries(a) + entries(b), |stop| tephrite::solve(&stop.watching(cx), a, b, &options))?;
-        Ok((into_array(py, x)?, report.residual_norms))
+        let (x, report) = cx.run(operands, |cx| tephrite::solve(cx, a, b, &options))?;
+        Ok((into_array(py, x)?, report.rank.unwrap_or_default(), report.residual_norms, report.singular_values))
     })
 }

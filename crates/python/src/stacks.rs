@@ -1,93 +1,79 @@
-//! Stacks of matrices, which go through the batched routines.
+//! Stacks of matrices, which go through the batched routines, and determinants.
 
-use numpy::prelude::*;
 use pyo3::prelude::*;
-use tephrite::{Scalar, batched, blas};
+use tephrite::{BatchRef, Element, Op, batched};
 
 use crate::arrays::{Array, Input, Output, op, triangle, with_entry_of};
 use crate::context::Context;
 use crate::factors::{DeterminantParts, parts_of};
-use crate::interrupt::run;
+use crate::in_place::{Stored, triangular};
 
-/// Factors each matrix in place: by LU, or with `lower` by Cholesky. `pivots` has a row for each, and so has `status`,
+/// Factors each matrix in place: by LU, or with `lower` by Cholesky. `pivots` has a row for each, and `status` an entry,
 /// which takes LAPACK's `info`.
 #[pyfunction]
-pub fn factor_stack(
-    cx: &Context,
-    a: &Array,
-    lower: Option<bool>,
-    pivots: &Array,
-    status: &Array,
-) -> PyResult<()> {
-    let (py, size, mut pivots, mut status) =
-        (a.py(), a.len(), Output::<u32>::of(pivots)?, Output::<u32>::of(status)?);
+pub fn factor_stack(cx: &Context, a: &Array, lower: Option<bool>, pivots: &Array, status: &Array) -> PyResult<()> {
+    let (mut pivots, mut status) = (Output::<u32>::of(pivots)?, Output::<u32>::of(status)?);
     let (pivots, status) = (pivots.matrix()?.t(), status.matrix()?);
     with_entry_of!(a, T => {
-        let mut a = Output::<T>::of(a)?;
-        let a = a.stack()?;
-        run(py, size, |stop| a.changing(|a| match lower {
-            None => batched::getrf(&stop.watching(cx), a, pivots, status),
-            Some(lower) => batched::potrf(&stop.watching(cx), triangle(lower), a, status),
+        let mut borrowed = Output::<T>::of(a)?;
+        let stack = borrowed.stack()?;
+        cx.run(&[a], |cx| stack.changing(|a| match lower {
+            None => batched::getrf(cx, a, pivots, status),
+            Some(lower) => batched::potrf(cx, triangle(lower), a, status),
         }))
     })
 }
 
-/// Solves in `x` with the factors that [`factor_stack`] gave.
+/// Solves in `x` with triangles, or with the factors that [`factor_stack`] gave.
 #[pyfunction]
-pub fn substitute_stack(
-    cx: &Context,
-    factors: &Array,
-    lower: Option<bool>,
-    pivots: &Array,
-    status: &Array,
-    trans: i64,
-    x: &Array,
-) -> PyResult<()> {
-    let (py, op, pivots, mut status) =
-        (x.py(), op(trans)?, Input::<u32>::of(pivots)?, Output::<u32>::of(status)?);
-    let (size, pivots, status) = (factors.len() + x.len(), pivots.matrix()?.t(), status.matrix()?);
+pub fn substitute_stack(cx: &Context, factors: &Array, stored: Stored, trans: i64, x: &Array, status: &Array) -> PyResult<()> {
+    let (op, mut status) = (op(trans)?, Output::<u32>::of(status)?);
+    let status = status.matrix()?;
     with_entry_of!(factors, T => {
-        let (factors, mut x) = (Input::<T>::of(factors)?, Output::<T>::of(x)?);
-        let (factors, x) = (factors.stack()?, x.stack()?);
-        run(py, size, |stop| factors.reading(|factors| x.changing(|x| match lower {
-            None => batched::getrs(&stop.watching(cx), op, factors, pivots, x, status),
-            Some(lower) => batched::potrs(&stop.watching(cx), triangle(lower), factors, x, status),
-        })))
+        let (a, mut b) = (Input::<T>::of(factors)?, Output::<T>::of(x)?);
+        let (a, b, operands) = (a.stack()?, b.stack()?, &[factors, x]);
+        match stored {
+            Stored::Lu(pivots) => {
+                let pivots = Input::<u32>::of(pivots.as_any())?;
+                let pivots = pivots.matrix()?.t();
+                cx.run(operands, |cx| a.reading(|a| b.changing(|b| batched::getrs(cx, op, a, pivots, b, status))))
+            }
+            Stored::Cholesky(lower) => cx.run(operands, |cx| {
+                a.reading(|a| b.changing(|b| batched::potrs(cx, triangle(lower), a, b, status)))
+            }),
+            Stored::Triangle(form) => cx.run(operands, |cx| a.reading(|a| {
+                let (triangle, diagonal) = triangular(form, op);
+                b.changing(|b| batched::trtrs(cx, triangle, diagonal, under(a, op), b, status))
+            })),
+        }
     })
+}
+
+pub fn under<T: Element>(a: BatchRef<T>, op: Op) -> BatchRef<T> {
+    match op {
+        Op::None => a,
+        Op::Transpose => a.t(),
+        Op::Adjoint => a.adjoint(),
+    }
 }
 
 #[pyfunction]
 pub fn determinant(cx: &Context, a: &Array) -> PyResult<DeterminantParts> {
-    let (py, size) = (a.py(), a.len());
     with_entry_of!(a, T => {
-        let a = Input::<T>::of(a)?;
-        let a = a.matrix()?;
-        run(py, size, |stop| tephrite::determinant(&stop.watching(cx), a).map(|(found, _)| parts_of(found)))
+        let borrowed = Input::<T>::of(a)?;
+        let matrix = borrowed.matrix()?;
+        cx.run(&[a], |cx| tephrite::determinant(cx, matrix).map(|(found, _)| parts_of(found)))
     })
 }
 
 #[pyfunction]
 pub fn determinants(cx: &Context, a: &Array) -> PyResult<Vec<DeterminantParts>> {
-    let (py, size) = (a.py(), a.len());
     with_entry_of!(a, T => {
-        let a = Input::<T>::of(a)?;
-        let a = a.stack()?;
-        run(py, size, |stop| {
-            let found = a.reading(|a| batched::determinants(&stop.watching(cx), a))?;
+        let borrowed = Input::<T>::of(a)?;
+        let stack = borrowed.stack()?;
+        cx.run(&[a], |cx| {
+            let found = stack.reading(|a| batched::determinants(cx, a))?;
             found.into_iter().map(|determinant| determinant.map(parts_of)).collect()
-        })
-    })
-}
-
-/// `c = a b`, for matrices or member by member.
-#[pyfunction]
-pub fn multiply(py: Python, cx: &Context, a: &Array, b: &Array, c: &Array) -> PyResult<()> {
-    with_entry_of!(c, T => {
-        let (size, a, b, mut c) = (a.len() + b.len() + c.len(), Input::<T>::of(a)?, Input::<T>::of(b)?, Output::<T>::of(c)?);
-        let (a, b, c) = (a.stack()?, b.stack()?, c.stack()?);
-        run(py, size, |stop| {
-            let cx = stop.watching(cx);
-            a.reading(|a| b.reading(|b| c.changing(|c| blas::gemm(cx.queue(), T::ONE, a, b, T::ZERO, c))))
         })
     })
 }

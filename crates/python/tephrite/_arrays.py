@@ -1,74 +1,216 @@
-"""Turning arguments into the arrays that the native module takes."""
+"""Turning arguments into the arrays that the native module takes, and handling both kinds of array alike."""
 
-from typing import Any
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
 
-from . import _native
+from . import _host, _native
+from ._device_array import DeviceArray, already_there, uploaded
+from ._devices import Selector, context, ensure_same
+from ._host import HostArray
+from ._strided import Shape
 
-Array = NDArray[Any]
+Array = HostArray | DeviceArray
+Order = Literal["C", "F"]
+
+_READY = frozenset(map(np.dtype, "fdFD"))
 
 
-def plain(argument: ArrayLike) -> Array:
-    if np.ma.is_masked(argument):
-        raise ValueError("masked arrays are not supported: fill the masked entries first")
-    return np.asarray(argument)
+def gathered(device: Selector | _native.Context, *arguments: Any) -> tuple[_native.Context, list[Array]]:
+    """The arguments as arrays of any type, and the context: that of the DeviceArrays among them, if there are any."""
+    there = [already_there(argument) for argument in arguments]
+    arrays = [
+        _host.plain(given) if found is None else found for given, found in zip(arguments, there, strict=True)
+    ]
+    contexts = [found._cx for found in there if found is not None]
+    if not contexts:
+        return context(device), arrays
+    # A device's name also stands for the queues that PyOpenCL has on it.
+    is_queue = isinstance(device, _native.Context)
+    if device is not None and (is_queue or context(device).device_index() != contexts[0].device_index()):
+        contexts.append(context(device))
+    for other in contexts:
+        ensure_same(contexts[0], other)
+    return contexts[0], arrays
 
 
-def numbers(*arguments: ArrayLike) -> list[Array]:
-    """The arguments as arrays of one floating-point type. Those that have it already are not copied."""
-    arrays = [plain(argument) for argument in arguments]
-    for argument, array in zip(arguments, arrays, strict=True):
-        if array.dtype.char not in "?bBhHiIlLqQefdFD":
-            raise TypeError(
-                "expected a dense array of integers, or of real or complex numbers in at most double precision, "
-                f"not a {type(argument).__name__} that converts to dtype {array.dtype}"
-            )
-    kinds = [array.dtype if array.dtype.kind in "fc" else np.float64 for array in arrays]
-    return [array.astype(np.result_type(np.float32, *kinds), copy=False) for array in arrays]
+def alike(cx: _native.Context, arrays: Sequence[Array], dtype: np.dtype[Any]) -> list[Array]:
+    """The arrays in this type, and all on the device if one is. Those that are so already are not copied."""
+    converted: list[Array] = [array.astype(dtype, copy=False) for array in arrays]
+    if not any(isinstance(array, DeviceArray) for array in arrays):
+        return converted
+    return [array if isinstance(array, DeviceArray) else uploaded(cx, array) for array in converted]
+
+
+def operands(device: Selector | _native.Context, *arguments: Any) -> tuple[_native.Context, list[Array]]:
+    """The context, and the arguments as arrays of one kind and of one floating-point type."""
+    for argument in arguments:
+        # A small solve takes less time than looking for every other case does.
+        if (
+            type(argument) is not np.ndarray
+            or argument.dtype != arguments[0].dtype
+            or argument.dtype not in _READY
+        ):
+            cx, arrays = gathered(device, *arguments)
+            return cx, alike(cx, arrays, _host.common_type(*(array.dtype for array in arrays)))
+    return context(device), list(arguments)
 
 
 def is_contiguous(a: Array) -> bool:
-    return a.flags.forc and a.flags.aligned
+    """Whether the native module can take it as it lies. On the device, there may be gaps between rows or columns."""
+    if not isinstance(a, DeviceArray):
+        return _host.is_contiguous(a)
+    stack = a._reshaped((math.prod(a.shape[:-2]), *a.shape[-2:])) if a.ndim > 3 else a
+    return stack is not None and (a.ndim == 0 or _native.is_regular(stack))
 
 
 def contiguous(a: Array) -> Array:
-    return (
-        a
-        if is_contiguous(a)
-        else a.copy("F" if a.ndim == 2 and abs(a.strides[0]) < abs(a.strides[1]) else "C")
-    )
+    if isinstance(a, DeviceArray):
+        return a if is_contiguous(a) else a.copy()
+    return _host.contiguous(a)
 
 
 def matrices(a: Array, square: bool = False) -> Array:
     """A matrix, or a stack of them along the leading axes."""
-    a = a.reshape(1, 1) if a.size == 1 and a.ndim < 2 else a
-    if a.ndim < 2:
-        raise ValueError(f"expected a matrix or a stack of them, not an array of shape {a.shape}")
+    if a.ndim < 2 and a.size != 1:
+        raise ValueError(
+            f"expected a matrix or a stack, which is at least two-dimensional, not the shape {a.shape}"
+        )
+    a = reshaped(a, (1, 1)) if a.ndim < 2 else a
     if square and a.shape[-2] != a.shape[-1]:
-        raise ValueError(f"the matrix must be square, not {a.shape[-2]} x {a.shape[-1]}")
+        raise ValueError(f"Last 2 dimensions of the array must be square, not {a.shape[-2]} x {a.shape[-1]}")
     return contiguous(a)
 
 
+def order_of(a: Array) -> Order:
+    """The order in which the members of a stack are counted, so that flattening it makes no copy."""
+    return "F" if not isinstance(a, DeviceArray) and a.flags.fnc else "C"
+
+
+def reshaped(a: Array, shape: Sequence[int], order: Order = "C") -> Array:
+    """A view if there is one. Only NumPy's arrays take the order "F"."""
+    return a._in_shape(tuple(shape)) if isinstance(a, DeviceArray) else a.reshape(shape, order=order)
+
+
+def permuted(a: Array, axes: Sequence[int]) -> Array:
+    return a._permuted(axes) if isinstance(a, DeviceArray) else a.transpose(axes)
+
+
 def transposed(a: Array) -> Array:
-    return a.swapaxes(-2, -1)
+    return a.mT if isinstance(a, DeviceArray) else a.swapaxes(-2, -1)
 
 
-def is_finite(a: Array) -> bool:
-    return _native.is_finite(contiguous(a))
+def broadcast(a: Array, shape: Shape) -> Array:
+    return a._broadcast(shape) if isinstance(a, DeviceArray) else np.broadcast_to(a, shape)
 
 
-def ensure_finite(*arrays: Array) -> None:
-    if not all(is_finite(array) for array in arrays):
-        raise ValueError("array must not contain infs or NaNs")
+def copied(a: Array) -> Array:
+    """In the same order."""
+    return a.copy() if isinstance(a, DeviceArray) else a.copy("K")
+
+
+def empty_like(a: Array) -> Array:
+    return a._like() if isinstance(a, DeviceArray) else np.empty_like(a)
+
+
+def empty(model: Array, shape: Shape, dtype: Any = None, order: Order = "C") -> Array:
+    """An array of the model's kind, and by default of its type."""
+    dtype = model.dtype if dtype is None else dtype
+    if isinstance(model, DeviceArray):
+        return DeviceArray._empty(model._cx, shape, dtype, order)
+    return np.empty(shape, dtype, order)
+
+
+def allocator(model: Array) -> Callable[[Shape], Array]:
+    """What the native module calls for a result whose shape only it knows."""
+    return lambda shape: empty(model, shape, order="F")
+
+
+def identity(model: Array, shape: Shape, dtype: Any = None) -> Array:
+    """Matrices with ones on their diagonals."""
+    result = empty(model, shape, dtype)
+    if isinstance(result, DeviceArray):
+        _native.fill(result._cx, result._in_shape((math.prod(shape[:-2]), *shape[-2:])), None, 1)
+    else:
+        result[...] = np.eye(shape[-2], shape[-1], dtype=bool)
+    return result
+
+
+def beside(model: Array, result: Any) -> Any:
+    """A result from host memory, as an array of the model's kind. A single number stays as it is."""
+    return uploaded(model._cx, result) if isinstance(model, DeviceArray) and np.ndim(result) else result
+
+
+def clear(a: Array, lower: bool, distance: int = 1) -> None:
+    """Zeroes each matrix's diagonals from so far below the main one on, or above it. It must be contiguous."""
+    part = a if lower else transposed(a)
+    if not isinstance(part, DeviceArray):
+        np.copyto(part, 0, where=np.tri(part.shape[-2], part.shape[-1], -distance, bool))
+    else:
+        stack = part._in_shape((math.prod(part.shape[:-2]), *part.shape[-2:]))
+        _native.fill(part._cx, stack[:, distance:], True, 0)
+
+
+def triangle(a: Array, lower: bool) -> Array:
+    """A copy of that triangle of each matrix."""
+    result = copied(a)
+    clear(result, not lower)
+    return result
+
+
+def rows_taken(a: Array, sources: HostArray) -> Array:
+    """`a[sources]`, for a matrix and a permutation."""
+    if not isinstance(a, DeviceArray):
+        return np.asarray(a[sources])
+    held, places, pivots = list(range(len(a))), list(range(len(a))), []
+    for row, source in enumerate(sources.tolist()):
+        pivots.append(pivot := places[source])
+        held[pivot] = held[row]
+        places[held[pivot]] = pivot
+    result = a.copy()
+    _native.swap_rows(a._cx, result, np.array(pivots, np.uint32), False)
+    return result
+
+
+def columns_scaled(a: Array, factors: HostArray) -> Array:
+    """A copy of each matrix, with each column multiplied by its real factor."""
+    if not isinstance(a, DeviceArray):
+        return np.asarray(a * factors[..., None, :].astype(np.finfo(a.dtype).dtype))
+    result = a.copy()
+    for index in np.ndindex(a.shape[:-2]):
+        _native.scale_columns(a._cx, result[index], factors[index].tolist())
+    return result
+
+
+def is_finite(cx: _native.Context, a: Array) -> bool:
+    if isinstance(a, DeviceArray) and a.ndim != 2:
+        lines = a.mT if a._order() == "F" else a
+        a = lines._in_shape((math.prod(lines.shape[:-1]), *lines.shape[-1:]))
+    return _native.is_finite(cx, contiguous(a))
+
+
+def ensure_finite(cx: _native.Context, *arrays: Array) -> None:
+    for array in arrays:
+        if not is_finite(cx, array):
+            raise ValueError("array must not contain infs or NaNs")
+
+
+def overlap(a: Array, b: Array) -> bool:
+    if isinstance(a, DeviceArray) or isinstance(b, DeviceArray):
+        return isinstance(a, DeviceArray) and isinstance(b, DeviceArray) and a._overlaps(b)
+    return bool(np.may_share_memory(a, b))
 
 
 def may_overwrite(a: Array, permitted: bool, *others: Array) -> bool:
-    is_alone = not any(np.may_share_memory(a, other) for other in others)
-    return bool(permitted) and a.flags.writeable and is_contiguous(a) and is_alone
+    if not permitted or (a._repeats_entries() if isinstance(a, DeviceArray) else not a.flags.writeable):
+        return False
+    return is_contiguous(a) and not any(overlap(a, other) for other in others)
 
 
 def source_and_target(a: Array, overwrite: bool) -> tuple[Array | None, Array]:
     """Where a routine that works in place reads its input, unless that is in the target, and where it writes."""
-    return (None, a) if may_overwrite(a, overwrite) else (a, np.empty_like(a))
+    return (None, a) if may_overwrite(a, overwrite) else (a, empty_like(a))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable
 from typing import Any
 
@@ -11,9 +10,19 @@ from numpy.linalg import LinAlgError
 from numpy.typing import ArrayLike
 
 from . import _native, _stacks
-from ._arrays import Array, ensure_finite, matrices, may_overwrite, numbers
-from ._devices import Selector, context
-from ._verdicts import at
+from ._arrays import (
+    Array,
+    allocator,
+    beside,
+    empty,
+    ensure_finite,
+    matrices,
+    may_overwrite,
+    operands,
+    order_of,
+    reshaped,
+)
+from ._devices import Selector
 
 _DRIVERS = ["ev", "evd", "evr", "evx", "gv", "gvd", "gvx"]
 
@@ -42,34 +51,32 @@ def eigh(
     first number, and up to its second. `driver` is checked as SciPy checks it, but all drivers have one method.
     """
     _check_choices(driver, b is not None, [subset_by_index, subset_by_value])
-    given = [matrices(each, square=True) for each in (numbers(a) if b is None else numbers(a, b))]
+    cx, given = operands(device, a) if b is None else operands(device, a, b)
+    given = [matrices(each, square=True) for each in given]
     order = given[0].shape[-1]
     if given[-1].shape[-1] != order:
         raise ValueError(
             f"a and b must be of one order, but have shapes {given[0].shape} and {given[1].shape}"
         )
     if check_finite:
-        ensure_finite(*given)
+        ensure_finite(cx, *given)
     indices = None if subset_by_index is None or order == 0 else _indices(subset_by_index, order)
     bounds = None if subset_by_value is None else _bounds(subset_by_value)
-    cx, lower, wants_vectors = context(device), bool(lower), not eigvals_only
+    lower, wants_vectors = bool(lower), not eigvals_only
+    allocate = allocator(given[0]) if wants_vectors else None
 
     def solve(a: Array, b: Array | None = None) -> tuple[Array, ...]:
         try:
-            w, v = _native.eigen(
-                cx, a, None if b is None else (b, type), lower, wants_vectors, indices, bounds
-            )
+            w, v = _native.eigen(cx, a, None if b is None else (b, type), lower, allocate, indices, bounds)
         except LinAlgError as error:
             raise LinAlgError(str(error).replace("the matrix is not", "b is not")) from None
-        return (w,) if v is None else (w, v)
+        return (beside(a, w),) if v is None else (beside(a, w), v)
 
-    if all(each.ndim == 2 for each in given):
-        results = solve(*given)
-    elif b is None and bounds is None:
+    if given[0].ndim > 2 and b is None and bounds is None:
         results = _batched(cx, given[0], lower, wants_vectors, overwrite_a)
         results = tuple(each[..., slice(*indices)].copy() if indices else each for each in results)
     else:
-        results = tuple(_stacks.each(solve, *np.broadcast_arrays(*given)))
+        results = _stacks.each(solve, *given)
     return results if wants_vectors else results[0]
 
 
@@ -86,9 +93,9 @@ def eigvalsh(
     subset_by_value: Iterable[float] | None = None,
     driver: str | None = None,
     device: Selector = None,
-) -> Array:
+) -> Any:
     """The eigenvalues alone, in rising order, which costs far less than with their vectors. See `eigh`."""
-    values: Array = eigh(
+    return eigh(
         a,
         b,
         lower=lower,
@@ -102,7 +109,6 @@ def eigvalsh(
         driver=driver,
         device=device,
     )
-    return values
 
 
 def _check_choices(driver: str | None, has_b: bool, subsets: list[object]) -> None:
@@ -135,15 +141,9 @@ def _bounds(subset: Iterable[float]) -> tuple[float, float]:
 def _batched(
     cx: _native.Context, a: Array, lower: bool, wants_vectors: bool, overwrite: bool
 ) -> tuple[Array, ...]:
-    work = a if may_overwrite(a, overwrite) and a.flags.c_contiguous else a.copy("C")
-    stack = work.reshape(math.prod(a.shape[:-2]), *a.shape[-2:])
-    values, status = np.zeros(stack.shape[:2], np.finfo(a.dtype).dtype), np.zeros((len(stack), 1), np.uint32)
+    work = a if may_overwrite(a, overwrite) and order_of(a) == "C" else a.copy()
+    stack = _stacks.flattened(work)
+    values, status = empty(a, stack.shape[:2], np.finfo(a.dtype).dtype), np.zeros(len(stack), np.uint32)
     _native.eigen_stack(cx, stack, lower, wants_vectors, values, status)
-    if status.any():
-        member = int(np.flatnonzero(status)[0])
-        index, code = _stacks.index_of(work, member), status[member, 0]
-        if code == _native.NOT_FINITE:
-            raise ValueError(at(index, "the matrix must not contain infs or NaNs"))
-        fault = "leave the range of this precision" if code == _native.OUT_OF_RANGE else "did not converge"
-        raise LinAlgError(at(index, f"the eigenvalues of the matrix {fault}"))
-    return (values.reshape(a.shape[:-1]), work)[: 1 + wants_vectors]
+    _stacks.ensure_spectra(work, status, "eigenvalues")
+    return (reshaped(values, a.shape[:-1]), work)[: 1 + wants_vectors]

@@ -8,11 +8,13 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _native
-from ._arrays import Array, ensure_finite, matrices, numbers
-from ._devices import Device, Selector, context
-from ._factorizations import substitute
+from . import _host, _native
+from ._arrays import Array, clear, empty, ensure_finite, gathered, matrices, operands
+from ._device_array import DeviceArray, uploaded
+from ._devices import Device, Selector
+from ._host import HostArray
 from ._stacks import right_sides
+from ._substitution import Stored, substitute
 from ._verdicts import SlogdetResult, determinant_of, slogdet_of, warn
 
 
@@ -22,18 +24,21 @@ class _Factors:
         a: ArrayLike,
         lower: bool | None,
         check_finite: bool,
-        device: Selector,
+        device: Selector | _native.Context,
         hermitian: bool | None = None,
     ) -> None:
-        a = matrices(numbers(a)[0], square=True)
+        self._cx, (a,) = operands(device, a)
+        a = matrices(a, square=True)
         if a.ndim > 2:
             raise ValueError(f"{type(self).__name__} takes one matrix, not a stack of shape {a.shape}")
         if check_finite:
-            ensure_finite(a)
-        self._cx, self._is_lu = context(device), lower is None
-        self._factors = _native.Factors(self._cx, a, lower, hermitian)
+            ensure_finite(self._cx, a)
+        self._factors, self._is_lu = _native.Factors(self._cx, a, lower, hermitian), lower is None
         # One entry stands for all, so that this has the matrix's shape and type without its memory.
         self._form = np.broadcast_to(a.dtype.type(0), a.shape)
+        # Results are of the matrix's kind.
+        self._model = empty(a, (0,))
+        self._widened: dict[np.dtype[Any], Any] = {}
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -65,13 +70,20 @@ class _Factors:
         sign, log_abs, _ = self._factors.determinant()
         return slogdet_of(sign, log_abs, self.dtype)
 
-    def inv(self) -> Array:
+    def inv(self) -> Any:
         """The inverse. To apply it to something, `solve` is faster and more accurate."""
-        return self._judged(self._factors.inverse())
+        inverse = empty(self._model, self.shape, order="F")
+        self._factors.invert(inverse)
+        return self._judged(inverse)
 
-    def lower(self) -> Array:
+    def lower(self) -> Any:
         """A copy of L."""
-        return self._factors.factor(False)
+        return self._factor(is_second=False)
+
+    def _factor(self, is_second: bool) -> Array:
+        factor = empty(self._model, self.shape, order="F")
+        self._factors.copy_factor(is_second, factor)
+        return factor
 
     @cached_property
     def _doubts(self) -> list[str]:
@@ -81,27 +93,32 @@ class _Factors:
         warn(*self._doubts)
         return result
 
-    @cached_property
-    def _in_double(self) -> Array:
-        """The factors as LAPACK stores them, for right-hand sides that single precision would round."""
-        stored = np.tril(self.lower(), -1) + self._factors.factor(True) if self._is_lu else self.lower()
-        return stored.astype(np.result_type(self.dtype, np.float64))
-
-    def _solve(self, b: ArrayLike, trans: int, overwrite_b: bool, check_finite: bool) -> Array:
-        (b,) = numbers(b)
-        if b.dtype.kind == "c" and self.dtype.kind != "c":
-            real, imaginary = self._solve(_parts(b), trans, True, check_finite).reshape(2, *b.shape)
-            return np.asarray(real + 1j * imaginary)
-        b = b.astype(np.result_type(self.dtype, b.dtype), copy=False)
+    def _solve(self, given: ArrayLike, trans: int, overwrite_b: bool, check_finite: bool) -> Array:
+        _, (b,) = gathered(self._cx, given)
+        b = b.astype(_host.common_type(self.dtype, b.dtype), copy=False)
+        if not isinstance(b, DeviceArray):
+            if isinstance(self._model, DeviceArray):
+                b, overwrite_b = uploaded(self._cx, b), True
+            elif b.dtype.kind == "c" and self.dtype.kind != "c":
+                real, imaginary = np.reshape(self._solve(_parts(b), trans, True, check_finite), (2, *b.shape))
+                return np.asarray(real + 1j * imaginary)
         if check_finite:
-            ensure_finite(b)
+            ensure_finite(self._cx, b)
         if b.dtype != self.dtype:
-            return self._solve_in_double(b, trans, overwrite_b)
+            return self._solve_widened(b, trans, overwrite_b)
         return self._solve_with(self._factors, b, trans, overwrite_b)
 
-    def _solve_in_double(self, b: Array, trans: int, overwrite_b: bool) -> Array:
-        pivots, lower = np.array(self._factors.pivots()[0], np.uint32), None if self._is_lu else True
-        return substitute(self._cx, self._in_double, pivots, lower, trans, b, overwrite_b)
+    def _solve_widened(self, b: Array, trans: int, overwrite_b: bool) -> Array:
+        """For right-hand sides that the factors' own type cannot hold."""
+        if b.dtype not in self._widened:
+            packed = self.lower()
+            if self._is_lu:
+                clear(packed, lower=False, distance=0)
+                packed += self._factor(is_second=True)
+            self._widened[b.dtype] = packed.astype(b.dtype)
+        stored: Stored = np.array(self._factors.pivots()[0], np.uint32) if self._is_lu else True
+        x: Array = substitute(self._cx, self._widened[b.dtype], stored, trans, b, overwrite_b)
+        return x
 
     def _solve_with(self, factors: _native.Factors, b: Array, trans: int, overwrite_b: bool) -> Array:
         columns = right_sides(self._form, b)
@@ -128,7 +145,7 @@ class _Factors:
         )
 
 
-def _parts(b: Array) -> Array:
+def _parts(b: HostArray) -> HostArray:
     """A stack of the real and the imaginary parts of some right-hand sides."""
     columns = b.reshape(b.size, 1) if b.ndim < 2 else b
     return np.stack([columns.real, columns.imag])
@@ -145,16 +162,16 @@ class LU(_Factors):
 
     def solve(
         self, b: ArrayLike, trans: int = 0, overwrite_b: bool = False, check_finite: bool = True
-    ) -> Array:
+    ) -> Any:
         """As `lu_solve`, with the warnings of `solve`."""
         return self._judged(self._solve(b, trans, overwrite_b, check_finite))
 
-    def upper(self) -> Array:
+    def upper(self) -> Any:
         """A copy of U."""
-        return self._factors.factor(True)
+        return self._factor(is_second=True)
 
     @property
-    def pivots(self) -> Array:
+    def pivots(self) -> HostArray:
         """As those of `lu_factor`."""
         return np.array(self._factors.pivots()[0], np.int32)
 
@@ -175,6 +192,6 @@ class Cholesky(_Factors):
     ) -> None:
         super().__init__(a, bool(lower), check_finite, device)
 
-    def solve(self, b: ArrayLike, overwrite_b: bool = False, check_finite: bool = True) -> Array:
+    def solve(self, b: ArrayLike, overwrite_b: bool = False, check_finite: bool = True) -> Any:
         """As `cho_solve`, with the warnings of `solve`."""
         return self._judged(self._solve(b, 0, overwrite_b, check_finite))

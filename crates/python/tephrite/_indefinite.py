@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _native, _stacks
-from ._arrays import Array, contiguous, matrices, numbers
+from ._arrays import Array, contiguous, matrices, operands, rows_taken
 from ._devices import Selector
 from ._factor_objects import _Factors
+from ._host import HostArray
 from ._verdicts import ensure_in_range, warn
 
 
@@ -31,24 +32,25 @@ class LDL(_Factors):
         device: Selector = None,
     ) -> None:
         self._hermitian = bool(hermitian)
-        super().__init__(a, bool(lower), check_finite, device, self._hermitian)
-        if hermitian and np.imag(np.diagonal(numbers(a)[0])).any():
+        cx, (a,) = operands(device, a)
+        super().__init__(a, bool(lower), check_finite, cx, self._hermitian)
+        if hermitian and a.dtype.kind == "c" and np.asarray(matrices(a).diagonal()).imag.any():
             advice = "give hermitian=False for a complex symmetric matrix"
             warn(
                 f"the imaginary parts of the diagonal are ignored: {advice}",
                 category=np.exceptions.ComplexWarning,
             )
 
-    def solve(self, b: ArrayLike, overwrite_b: bool = False, check_finite: bool = True) -> Array:
+    def solve(self, b: ArrayLike, overwrite_b: bool = False, check_finite: bool = True) -> Any:
         """The `x` of `a @ x = b`, with the warnings of `solve`."""
         return self._judged(self._solve(b, 0, overwrite_b, check_finite))
 
-    def middle(self) -> Array:
+    def middle(self) -> Any:
         """A copy of D, whose diagonal blocks have order 1 or 2."""
-        return self._factors.factor(True)
+        return self._factor(is_second=True)
 
     @property
-    def permutation(self) -> Array:
+    def permutation(self) -> HostArray:
         """The `p` above."""
         return np.array(self._factors.pivots()[0], int)
 
@@ -65,17 +67,14 @@ class LDL(_Factors):
         """The column of the first pivot that is exactly zero, counted from 0."""
         return self._factors.pivots()[1]
 
-    @cached_property
-    def _refactored(self) -> _native.Factors:
-        """The product of the factors in double precision, factored in that."""
-        left = self.lower()[np.argsort(self.permutation)].astype(np.result_type(self.dtype, np.float64))
-        product = left @ self.middle() @ (left.conj().T if self._hermitian else left.T)
-        return _native.Factors(self._cx, contiguous(product), True, self._hermitian)
-
-    def _solve_in_double(self, b: Array, trans: int, overwrite_b: bool) -> Array:
+    def _solve_widened(self, b: Array, trans: int, overwrite_b: bool) -> Array:
         # Solving for no columns finds a zero pivot, which the product may have lost.
         self._factors.solve(np.empty((self.shape[0], 0), self.dtype), trans)
-        return self._solve_with(self._refactored, b, trans, overwrite_b)
+        if b.dtype not in self._widened:
+            left = rows_taken(self.lower(), np.argsort(self.permutation)).astype(b.dtype)
+            product = left @ self.middle() @ (left.conj().T if self._hermitian else left.T)
+            self._widened[b.dtype] = _native.Factors(self._cx, contiguous(product), True, self._hermitian)
+        return self._solve_with(self._widened[b.dtype], b, trans, overwrite_b)
 
 
 def ldl(
@@ -86,20 +85,19 @@ def ldl(
     check_finite: bool = True,
     *,
     device: Selector = None,
-) -> tuple[Array, Array, Array]:
+) -> tuple[Any, ...]:
     """Returns `(lu, d, perm)` with `A = lu @ d @ lu.conj().T`, or without `hermitian` with `lu.T` as the last factor.
 
     It reads the lower triangle, and `lu[perm]` is one too. Without `lower`, both are upper triangles.
     """
-    a = matrices(numbers(A)[0], square=True)
+    cx, (a,) = operands(device, A)
     # The upper form is the lower one of the matrix whose rows and columns run backwards.
     order = slice(None, None, 1 if lower else -1)
 
-    def factor(a: Array) -> tuple[Array, Array, Array]:
+    def factor(a: Array) -> tuple[Array, Array, HostArray]:
         factors = LDL(a[order, order], True, hermitian, check_finite=check_finite, device=device)
         perm, d = np.arange(len(a))[order][factors.permutation][order], factors.middle()[order, order]
-        ensure_in_range(d, a)
-        return factors.lower()[order, order][np.argsort(perm)], contiguous(d), perm
+        ensure_in_range(cx, d, a)
+        return rows_taken(factors.lower()[order, order], np.argsort(perm)), contiguous(d), perm
 
-    lu, d, perm = factor(a) if a.ndim == 2 else _stacks.each(factor, a)
-    return lu, d, perm
+    return _stacks.each(factor, matrices(a, square=True))

@@ -1,4 +1,4 @@
-"""QR, and least squares."""
+"""Least squares."""
 
 from __future__ import annotations
 
@@ -8,56 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _native, _stacks
-from ._arrays import Array, ensure_finite, matrices, numbers, source_and_target
-from ._devices import Selector, context
+from ._arrays import Array, beside, matrices, operands
+from ._devices import Selector
+from ._host import HostArray
 from ._verdicts import has_overflowed, warn
-
-# NumPy's names for SciPy's modes.
-_MODES = {"complete": "full", "reduced": "economic"}
-
-
-def qr(
-    a: ArrayLike,
-    overwrite_a: bool = False,
-    lwork: int | None = None,
-    mode: str = "full",
-    pivoting: bool = False,
-    check_finite: bool = True,
-    *,
-    device: Selector = None,
-) -> tuple[Any, ...]:
-    """Returns `(q, r)` with `a = q @ r`, and `q` square or, in the mode "economic", no wider than `a`.
-
-    The mode "r" gives `(r,)`, and "raw" gives `((qr, tau), r)` as LAPACK stores them. `lwork` has no effect.
-    """
-    if isinstance(overwrite_a, str):
-        raise TypeError(f"the second argument is overwrite_a, unlike NumPy's: write mode={overwrite_a!r}")
-    mode = _MODES.get(mode, mode)
-    if mode not in ("full", "economic", "r", "raw"):
-        raise ValueError(f'mode must be "full", "economic", "r" or "raw", not {mode!r}')
-    if pivoting:
-        raise NotImplementedError("QR with column pivoting is not offered: use scipy.linalg.qr")
-    cx, a = context(device), matrices(numbers(a)[0])
-    if check_finite:
-        ensure_finite(a)
-    rows = a.shape[-2]
-    inner = rows if mode in ("full", "r") else min(a.shape[-2:])
-
-    def factor(a: Array) -> tuple[Array, ...]:
-        source, factors = source_and_target(a, overwrite_a)
-        tau = _native.qr(cx, source, factors)
-        r = np.triu(factors[:inner])
-        if mode in ("r", "raw"):
-            return (r,) if mode == "r" else (factors, tau, r)
-        q = factors
-        if q.shape[1] != inner:
-            q = np.zeros_like(factors, shape=(rows, inner))
-            q[:, : len(tau)] = factors[:, : len(tau)]
-        _native.form_q(cx, q, tau)
-        return q, r
-
-    results = factor(a) if a.ndim == 2 else tuple(_stacks.each(factor, a))
-    return (results[:2], results[2]) if mode == "raw" else results
 
 
 def lstsq(
@@ -70,36 +24,42 @@ def lstsq(
     lapack_driver: str | None = None,
     *,
     device: Selector = None,
-) -> tuple[Array, Any, Any, None]:
-    """Returns `(x, residues, rank, None)`, with the `x` of least residual or, if `a` is wide, of least norm.
+) -> tuple[Any, Any, Any, Any]:
+    """Returns `(x, residues, rank, s)`. Of the `x` with the least residual, it is the one with the least norm.
 
-    It works by QR, and so has no singular values, and `lapack_driver` has no effect. `a` must have full rank. It raises
-    LinAlgError if a singular value is at most `cond` times the largest, or without `cond` if a column depends on the
-    others to working precision.
+    Singular values up to `cond` times the largest count as zero. Without `cond`, the rank is judged on columns of unit
+    length, so their units do not matter. `residues` are the sums of the squared residuals. They are empty unless `a` is
+    tall, and of full rank or a stack.
+
+    `s` holds the singular values. The driver "gelsy" saves their time, and gives None and no residues. With `cond`, it
+    finds the rank by pivoted QR.
     """
-    cx, (a, b) = context(device), numbers(a, b)
-    a = matrices(a)
+    if lapack_driver not in (None, "gelsd", "gelss", "gelsy"):
+        raise ValueError(f'lapack_driver must be "gelsd", "gelss" or "gelsy", not {lapack_driver!r}')
+    cx, (a, b) = operands(device, a, b)
+    a, real, pivots = matrices(a), np.finfo(a.dtype).dtype, lapack_driver == "gelsy"
     # LAPACK takes a negative one for the machine's precision.
-    cutoff = float(np.finfo(a.dtype).eps / 2) if cond is not None and cond < 0 else cond
+    cutoff = float(np.finfo(real).eps / 2) if cond is not None and cond < 0 else cond
     columns, (rows, cols) = _stacks.right_sides(a, b), a.shape[-2:]
 
-    def solve(a: Array, b: Array) -> tuple[Array, Array]:
-        x, norms = _native.least_squares(cx, a, b, cutoff, check_finite)
+    def solve(a: Array, b: Array) -> tuple[Array, int, HostArray, HostArray]:
+        x, rank, norms, values = _native.least_squares(cx, a, b, cutoff, pivots, check_finite)
         with np.errstate(over="ignore"):
-            return x, np.square(np.array([norms or [0] * b.shape[1]], np.finfo(a.dtype).dtype))
+            return beside(a, x), rank, np.square(np.array(norms, real)), np.array(values, real)
 
-    if a.ndim == 2:
-        x, squares = solve(a, columns.arranged())
-    else:
-        x, squares = _stacks.each(solve, _stacks.flattened(a), columns.arranged())
-    if has_overflowed(squares, a, b):
-        warn("the sum of the squared residuals overflows")
-    squares = columns.restored(squares)
-    residues = (squares[..., 0] if columns.is_vector else squares[..., 0, :])[()]
-    rank = np.full(columns.leading, min(rows, cols)) if columns.leading else min(rows, cols)
-    return (
-        columns.restored(x),
-        residues if rows > cols else np.empty((*columns.leading, 0), residues.dtype),
-        rank,
-        None,
+    x, rank, squares, values = _stacks.each(
+        solve, a if a.ndim == 2 else _stacks.flattened(a), columns.arranged()
     )
+    residues = np.empty((*columns.leading, 0), real)
+    if rows > cols and not pivots and (a.ndim > 2 or rank == cols):
+        residues = columns.per_column(squares)
+        if has_overflowed(cx, squares, a, b):
+            warn("the sum of the squared residuals overflows")
+
+    def spread(found: Any) -> HostArray:
+        """What each matrix has, for each system that it is in."""
+        placed = _stacks.for_members(a, found if a.ndim > 2 else [found])
+        return np.broadcast_to(placed, columns.leading + placed.shape[a.ndim - 2 :]).copy()
+
+    rank = spread(rank) if columns.leading else rank
+    return columns.restored(x), beside(a, residues), rank, None if pivots else beside(a, spread(values))

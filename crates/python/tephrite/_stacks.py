@@ -2,27 +2,51 @@
 
 import math
 from collections.abc import Callable
-from typing import Literal
+from typing import Any
 
 import numpy as np
 
 from . import _native
-from ._arrays import Array, contiguous, may_overwrite
+from ._arrays import (
+    Array,
+    broadcast,
+    contiguous,
+    copied,
+    empty,
+    identity,
+    may_overwrite,
+    order_of,
+    overlap,
+    permuted,
+    reshaped,
+)
+from ._device_array import DeviceArray
+from ._host import HostArray
+from ._strided import Shape
+from ._verdicts import at
 
 
-def order_of(a: Array) -> Literal["C", "F"]:
-    """The order in which the members of a stack are counted, so that flattening it makes no copy."""
-    return "F" if a.flags.fnc else "C"
-
-
-def index_of(a: Array, member: int) -> tuple[int, ...]:
+def index_of(a: Array, member: int) -> Shape:
     """Where a member of the flattened stack stands in `a`."""
     return tuple(map(int, np.unravel_index(member, a.shape[:-2], order_of(a))))
 
 
 def flattened(a: Array) -> Array:
     """A stack with one leading axis."""
-    return contiguous(a.reshape(math.prod(a.shape[:-2]), *a.shape[-2:], order=order_of(a)))
+    return contiguous(reshaped(a, (math.prod(a.shape[:-2]), *a.shape[-2:]), order_of(a)))
+
+
+def for_members(a: Array, values: Any, dtype: Any = None) -> HostArray:
+    """Something of each member of the flattened stack, in the places that those have in `a`."""
+    array = np.asarray(values, dtype)
+    return array.reshape(a.shape[:-2] + array.shape[1:], order=order_of(a))
+
+
+def common_stack(a: Array, b: Array) -> Shape:
+    try:
+        return np.broadcast_shapes(a.shape[:-2], b.shape[:-2])
+    except ValueError:
+        raise ValueError(f"stacks of shapes {a.shape} and {b.shape} do not broadcast") from None
 
 
 class Columns:
@@ -31,40 +55,49 @@ class Columns:
     Where several meet one matrix they become its columns, so that no matrix is copied or factored twice.
     """
 
+    leading: Shape = ()
+    _axes: list[int] | None = None
+
     def __init__(self, a: Array, b: Array) -> None:
         self.is_vector = b.ndim < 2
-        b = b.reshape(b.size, 1) if self.is_vector else b
-        try:
-            self.leading = np.broadcast_shapes(a.shape[:-2], b.shape[:-2])
-        except ValueError:
-            raise ValueError(f"stacks of shapes {a.shape} and {b.shape} do not broadcast") from None
-        rank, self.width = len(self.leading), b.shape[-1]
+        if a.ndim == 2 and b.ndim in (1, 2):
+            self._source, self.shape = b, (b.size, 1) if self.is_vector else b.shape
+            return
+        b = reshaped(b, (b.size, 1)) if self.is_vector else b
+        self.leading = common_stack(a, b)
+        rank, self._width = len(self.leading), b.shape[-1]
         of_a = (1,) * (rank + 2 - a.ndim) + a.shape[:-2]
-        self.own = [axis for axis in range(rank) if of_a[axis] != 1]
-        if order_of(a) == "F":
-            self.own.reverse()
-        self.shared = [axis for axis in range(rank) if of_a[axis] == 1]
-        self.axes = [*self.own, rank, *self.shared, rank + 1]
+        own = [axis for axis in range(rank) if of_a[axis] != 1]
+        shared = [axis for axis in range(rank) if of_a[axis] == 1]
+        self._axes = [*(own[::-1] if order_of(a) == "F" else own), rank, *shared, rank + 1]
         if b.shape[:-2] != self.leading:
-            b = np.broadcast_to(b, self.leading + b.shape[-2:])
-        self._source = b.transpose(self.axes)
-        cols = math.prod(self.leading[axis] for axis in self.shared) * self.width
+            b = broadcast(b, self.leading + b.shape[-2:])
+        self._source = permuted(b, self._axes)
+        cols = math.prod(self.leading[axis] for axis in shared) * self._width
         self.shape = (*([math.prod(of_a)] if a.ndim > 2 else []), b.shape[-2], cols)
 
     def arranged(self) -> Array:
-        """A matrix, or a stack with one leading axis, which may share its memory with `b`."""
-        return contiguous(self._source.reshape(self.shape))
+        """A vector, a matrix, or a stack with one leading axis, which may share its memory with `b`."""
+        return contiguous(reshaped(self._source, self.shape) if self._axes else self._source)
 
     def to_solve_in(self, overwrite: bool, *others: Array) -> Array:
+        if not overwrite and not self._axes:
+            return copied(self._source)
         x = self.arranged()
-        is_ours = not np.may_share_memory(x, self._source) and x.flags.writeable
-        return x if is_ours or may_overwrite(x, overwrite, *others) else x.copy("K")
+        return x if may_overwrite(x, overwrite or not overlap(x, self._source), *others) else copied(x)
 
     def restored(self, x: Array) -> Array:
         """A result in the shape that the caller expects. It may have any number of rows."""
-        lengths = (*self.leading, x.shape[-2], self.width)
-        x = x.reshape([lengths[axis] for axis in self.axes]).transpose(np.argsort(self.axes))
+        if not self._axes:
+            return x[:, 0] if x.ndim > self._source.ndim else x
+        lengths = (*self.leading, x.shape[-2], self._width)
+        x = permuted(reshaped(x, [lengths[axis] for axis in self._axes]), np.argsort(self._axes).tolist())
         return contiguous(x[..., 0] if self.is_vector else x)
+
+    def per_column(self, values: HostArray) -> Any:
+        """A number for each arranged column, in the shape of the result without its rows."""
+        row = self.restored(values.reshape(*self.shape[:-2], 1, self.shape[-1]))
+        return (row[..., 0] if self.is_vector else row[..., 0, :])[()]
 
 
 def right_sides(a: Array, b: Array) -> Columns:
@@ -76,22 +109,52 @@ def right_sides(a: Array, b: Array) -> Columns:
     return columns
 
 
-def factor(cx: _native.Context, a: Array, lower: bool | None) -> tuple[Array, Array, Array]:
+def factor(
+    cx: _native.Context, a: Array, lower: bool | None, overwrite: bool
+) -> tuple[Array, HostArray, HostArray]:
     """The factors, pivots and statuses of LU, or with `lower` of Cholesky."""
-    stack, order = flattened(a).copy("K"), order_of(a)
-    pivots, status = np.zeros(stack.shape[:2], np.uint32), np.zeros((len(stack), 1), np.uint32)
+    stack = flattened(a)
+    stack = stack if may_overwrite(stack, overwrite) else copied(stack)
+    pivots, status = np.zeros(stack.shape[:2], np.uint32), np.zeros(len(stack), np.uint32)
     _native.factor_stack(cx, stack, lower, pivots, status)
-    factors = stack.reshape(a.shape, order=order)
-    return factors, pivots.reshape(a.shape[:-1], order=order), status.reshape(a.shape[:-2], order=order)
+    return reshaped(stack, a.shape, order_of(a)), for_members(a, pivots), for_members(a, status, int)
 
 
-def each(routine: Callable[..., tuple[Array, ...]], *stacks: Array) -> list[Array]:
-    """Stacks the results of a routine that has no batched form."""
-    leading = stacks[0].shape[:-2]
+def fill_failures(results: Array, status: HostArray, value: float = np.nan) -> None:
+    """Fills the results of the members that have failed, so that none is taken for a solution."""
+    for index in np.argwhere(status):
+        results[(*index.tolist(), ...)] = value
+
+
+def ensure_spectra(a: Array, status: HostArray, values: str) -> None:
+    """Raises the first failure among the eigenvalues or the singular values of the flattened stack."""
+    for member in np.flatnonzero(status)[:1]:
+        index = index_of(a, int(member))
+        if status[member] == _native.NOT_FINITE:
+            raise ValueError(at(index, "the matrix must not contain infs or NaNs"))
+        fault = (
+            "leave the range of this precision"
+            if status[member] == _native.OUT_OF_RANGE
+            else "did not converge"
+        )
+        raise np.linalg.LinAlgError(at(index, f"the {values} of the matrix {fault}"))
+
+
+def each(routine: Callable[..., tuple[Any, ...]], *stacks: Array) -> tuple[Any, ...]:
+    """Applies a routine that has no batched form to single matrices, or stacks its results for stacks that broadcast."""
+    leading = common_stack(stacks[0], stacks[-1])
+    if not leading:
+        return routine(*stacks)
+    stacks = tuple(broadcast(stack, leading + stack.shape[-2:]) for stack in stacks)
     results = [routine(*(contiguous(stack[index]) for stack in stacks)) for index in np.ndindex(leading)]
-    if not results:
-        samples = routine(*(np.eye(*stack.shape[-2:], dtype=stack.dtype) for stack in stacks))
-        return [np.empty(leading + sample.shape, sample.dtype) for sample in samples]
-    if len({result[0].shape for result in results}) > 1:
-        raise ValueError("the results for the members of the stack differ in shape: take them one by one")
-    return [np.stack(parts).reshape(leading + parts[0].shape) for parts in zip(*results, strict=True)]
+    samples = results[0] if results else routine(*(identity(stack, stack.shape[-2:]) for stack in stacks))
+    models = [part if isinstance(part, DeviceArray) else np.asarray(part) for part in samples]
+    stacked = tuple(empty(model, leading + model.shape) for model in models)
+    for index, parts in zip(np.ndindex(leading), results, strict=True):
+        for whole, model, part in zip(stacked, models, parts, strict=True):
+            if getattr(part, "shape", ()) != model.shape:
+                raise ValueError(
+                    "the results for the members of the stack differ in shape: take them one by one"
+                )
+            whole[index] = part
+    return stacked

@@ -1,6 +1,7 @@
 """What is said of a matrix beside the result."""
 
 import functools
+import importlib
 import sys
 import warnings
 from typing import Any, NamedTuple
@@ -8,7 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.linalg import LinAlgError
 
+from . import _native
 from ._arrays import Array, is_finite
+from ._host import HostArray
 
 
 class SlogdetResult(NamedTuple):
@@ -20,13 +23,13 @@ class SlogdetResult(NamedTuple):
 
 @functools.cache
 def warning_class() -> type[RuntimeWarning]:
-    """`LinAlgWarning`. It is made when it is first needed, since SciPy, whose own it extends, is slow to import."""
+    """`LinAlgWarning`, which is SciPy's if that is installed. It is looked for late, since SciPy is slow to import."""
     try:
-        from scipy.linalg import LinAlgWarning as Base  # type: ignore[import-untyped,unused-ignore]
+        found: type[RuntimeWarning] = importlib.import_module("scipy.linalg").LinAlgWarning
     except ImportError:
-        Base = RuntimeWarning
-    meaning = "A result cannot be trusted: its matrix is singular to working precision, say."
-    return type("LinAlgWarning", (Base,), {"__doc__": meaning, "__module__": "tephrite"})
+        meaning = "A result cannot be trusted: its matrix is singular to working precision, say."
+        found = type("LinAlgWarning", (RuntimeWarning,), {"__doc__": meaning, "__module__": "tephrite"})
+    return found
 
 
 def warn(*doubts: str, category: type[Warning] | None = None) -> None:
@@ -38,33 +41,34 @@ def warn(*doubts: str, category: type[Warning] | None = None) -> None:
         warnings.warn(doubt, category or warning_class(), stacklevel=level)
 
 
-def has_overflowed(result: Array, *inputs: Array) -> bool:
-    return not is_finite(result) and all(is_finite(given) for given in inputs)
+def has_overflowed(cx: _native.Context, result: Array, *inputs: Array) -> bool:
+    return not is_finite(cx, result) and all(is_finite(cx, given) for given in inputs)
 
 
-def ensure_in_range(result: Array, *inputs: Array) -> None:
+def ensure_in_range(cx: _native.Context, result: Array, *inputs: Array) -> None:
     """For the batched routines, which have no status for an overflow."""
-    if has_overflowed(result, *inputs):
+    if has_overflowed(cx, result, *inputs):
         raise LinAlgError("the result leaves the range of this precision")
 
 
 def at(index: tuple[int, ...], words: str) -> str:
     """What the library says of "the matrix", said of a member of a stack."""
+    if not index:
+        return words
     subject = f"the matrix at {list(index)}"
     return words.replace("the matrix", subject, 1) if "the matrix" in words else f"for {subject}, {words}"
 
 
-def first_failure(status: Array, is_cholesky: bool = False) -> str | None:
+def first_failure(status: HostArray, is_cholesky: bool = False) -> str | None:
     """Words for the first of LAPACK's `info` values that is not zero."""
     if not status.any():
         return None
     index = tuple(np.argwhere(status)[0].tolist())
     fault, pivot = ("not positive definite", "not positive") if is_cholesky else ("singular", "zero")
-    words = f"the matrix is {fault}: the pivot of column {status[index]} is {pivot}"
-    return at(index, words) if index else words
+    return at(index, f"the matrix is {fault}: the pivot of column {status[index]} is {pivot}")
 
 
-def ensure_success(status: Array, is_cholesky: bool = False) -> None:
+def ensure_success(status: HostArray, is_cholesky: bool = False) -> None:
     if failure := first_failure(status, is_cholesky):
         raise LinAlgError(failure)
 

@@ -5,6 +5,8 @@ import textwrap
 
 import numpy as np
 
+import tephrite
+
 
 def random(shape, dtype=np.float64, seed=0):
     generator = np.random.default_rng([seed, *shape])
@@ -45,6 +47,16 @@ def assert_close(ours, theirs):
     roundoff = np.finfo(theirs.dtype).eps if theirs.dtype.kind in "fc" else 0
     largest = np.abs(theirs[np.isfinite(theirs)]).max(initial=0)
     np.testing.assert_allclose(ours, theirs, rtol=0, atol=300 * roundoff * largest, equal_nan=False)
+
+
+def back(result):
+    """A result that must have stayed on the device, as NumPy's. Integers and single numbers never stay."""
+    if isinstance(result, tuple | list):
+        return tuple(map(back, result))
+    if isinstance(result, tephrite.DeviceArray):
+        return np.asarray(result)[()]
+    assert np.ndim(result) == 0 or result.dtype.kind not in "fc", "the result has come to the host"
+    return result
 
 
 def run_script(script, **variables):

@@ -98,12 +98,10 @@ def test_qr_has_lapacks_factors(device, dtype, shape, mode):
         assert (given == a).all()
 
 
-def test_qr_takes_stacks_and_numpys_modes_but_no_pivoting():
+def test_qr_takes_stacks_and_numpys_modes():
     a = random((2, 5, 3))
     for mode in "reduced", "complete":
         assert_close(tephrite.qr(a, mode=mode), np.linalg.qr(a, mode))
-    with pytest.raises(NotImplementedError, match="pivoting"):
-        tephrite.qr(a, pivoting=True)
     with pytest.raises(TypeError, match="write mode='r'"):
         tephrite.qr(a, "r")
 
@@ -121,15 +119,27 @@ def test_least_squares(device, dtype, shape):
 
 def test_least_squares_of_stacks(device):
     a, b = random((2, 1, 9, 4)), random((3, 9, 2))
-    x, residues, rank, _ = tephrite.lstsq(a, b, device=device)
+    x, residues, rank, values = tephrite.lstsq(a, b, device=device)
     assert_close(x, np.linalg.pinv(a) @ b)
+    assert_close(values, np.linalg.svd(a, compute_uv=False).repeat(3, 1))
     assert_close(residues, ((a @ x - b) ** 2).sum(-2))
     assert rank.tolist() == [[4] * 3] * 2
 
 
-def test_least_squares_refuses_dependent_columns(device):
+@pytest.mark.parametrize("driver", [None, "gelss", "gelsy"])
+def test_least_squares_drops_what_scipy_does(device, driver):
     a = random((9, 3))
     a[:, 2] = a[:, 0] + 1e-6 * a[:, 2]
-    tephrite.lstsq(a, np.ones(9), device=device)
-    with pytest.raises(tephrite.LinAlgError, match="rank deficient"):
-        tephrite.lstsq(a, np.ones(9), cond=1e-4, device=device)
+    assert tephrite.lstsq(a, np.ones(9), lapack_driver=driver, device=device)[2] == 3
+    ours = tephrite.lstsq(a, np.ones(9), cond=1e-4, lapack_driver=driver, device=device)
+    theirs = scipy.linalg.lstsq(a, np.ones(9), cond=1e-4, lapack_driver=driver)
+    assert_close(ours[:3], theirs[:3])
+    assert ours[3] is None if driver == "gelsy" else np.allclose(ours[3], theirs[3])
+
+
+def test_least_squares_judges_the_rank_whatever_the_units(device):
+    groups, times = np.eye(3)[np.arange(12) % 3], 1e18 + 1e15 * np.arange(12)
+    a, b = np.column_stack([np.ones(12), groups, times]), groups @ [1, 2, 3] + np.arange(12)
+    x, residues, rank, _ = tephrite.lstsq(a, b, device=device)
+    assert (rank, residues.shape) == (4, (0,))
+    np.testing.assert_allclose(a @ x, b, atol=1e-9)

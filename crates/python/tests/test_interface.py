@@ -11,7 +11,9 @@ import pytest
 
 import tephrite
 
-PUBLIC = {name: getattr(tephrite, name) for name in tephrite.__all__ if name != "LinAlgError"}
+PUBLIC = {
+    name: getattr(tephrite, name) for name in tephrite.__all__ if not name.startswith(("LinAlg", "blas"))
+}
 
 
 def signature(routine):
@@ -20,6 +22,8 @@ def signature(routine):
 
 
 def interface():
+    for name in tephrite.blas.__all__:
+        yield f"blas.{name}{signature(getattr(tephrite.blas, name))}"
     for name, item in PUBLIC.items():
         if inspect.isfunction(item) or item in (tephrite.LU, tephrite.Cholesky, tephrite.LDL):
             yield f"{name}{signature(item)}"

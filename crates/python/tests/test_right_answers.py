@@ -174,8 +174,7 @@ def test_cond_is_a_fraction_of_the_largest_singular_value(device, dtype):
     )
     noise = np.array([[1, 1e-17], [2, 1e-17], [3, -2e-17], [4, 1e-17]], dtype)
     for given, cond in (a, 1.01e-3), (a.T, 1.01e-3), (noise, 1e-10):
-        with pytest.raises(tephrite.LinAlgError, match="rank deficient"):
-            tephrite.lstsq(given, b[: len(given)], cond=cond, device=device)
+        assert tephrite.lstsq(given, b[: len(given)], cond=cond, device=device)[2] == min(given.shape) - 1
 
 
 def test_a_long_fit_in_single_precision_has_full_rank(device):
@@ -184,8 +183,7 @@ def test_a_long_fit_in_single_precision_has_full_rank(device):
     x = tephrite.lstsq(a, (a.astype(float) @ [-600, 2]).astype(np.float32), device=device)[0]
     np.testing.assert_allclose(x, [-600, 2], rtol=1e-2)
     a[:, 1] = 300.1
-    with pytest.raises(tephrite.LinAlgError, match="rank deficient"):
-        tephrite.lstsq(a, a[:, 0], device=device)
+    assert tephrite.lstsq(a, a[:, 0], device=device)[2] == 1
 
 
 def test_determinants_keep_the_digits_of_their_pivots(device):

@@ -1,28 +1,23 @@
-//! [`solve`](crate::solve) and its kin for each matrix of a batch in host memory.
+//! [`solve`](crate::solve) and [`invert`](crate::invert) for each matrix of a batch.
 //!
 //! A device takes the ordinary members together. Any that has structure, needs scaling or gives cause for doubt goes
 //! by itself, as all do on the CPU, so each is treated and judged as it would be alone.
 
-use std::ops::Range;
-
+use tephrite_blas::matcopy::{laset, omatcopy};
+use tephrite_blas::{Figures, Sweeps};
 use tephrite_core::internal::*;
 use tephrite_core::placement::Work;
 use tephrite_core::{
-    BatchMut, BatchRef, Context, Error, MatMut, MatRef, Matrix, Op, Placement, Result, Scalar, ensure_shape,
-    threads,
+    BatchMut, BatchRef, Context, DeviceMatrix, Error, MatRef, Op, Placement, Result, Scalar, Triangle, ensure_shape, threads,
 };
 
-use super::shares::Job;
-use crate::elimination::Elimination;
-use crate::factors::{Factors, Kind};
-use crate::host_matrix::{host_copy, identity};
-use crate::range::{exponent_for, has_distant_lines, has_underflowed, one_norm};
-use crate::residual::{inverse_ratio, is_finite, solve_ratio};
-use crate::solve::make_symmetric;
-use crate::trust::condition::rconds;
-use crate::{Determinant, Effort, Factorization, Method, Report, SolveOptions, Structure, lapack};
+use super::shares::{Job, reading, share_of};
+use super::{ensure_systems, kernels_for};
+use crate::range::exponent_for;
+use crate::{Doubt, Effort, Method, OwnedMatrix, Report, SolveOptions, Structure, invert_into, solve_into};
 
-type Solved<T> = Result<(Matrix<T>, Report)>;
+/// The condition estimate takes about so many solves.
+const ESTIMATE_COLUMNS: usize = 6;
 
 /// Overwrites each `B` with the `X` of `A X = B`, as [`solve`](crate::solve) would find it, and returns what that would
 /// return for each. A member that fails keeps its `B`, and spoils no other.
@@ -32,7 +27,7 @@ pub fn solve<'a, T: Scalar>(
     b: impl Into<BatchMut<'a, T>>,
     options: &SolveOptions,
 ) -> Result<Vec<Result<Report>>> {
-    Systems { a: a.into(), options, inverts: false }.run(cx, b.into())
+    Systems { options, inverts: false }.run(cx, a.into(), b.into())
 }
 
 /// Writes each inverse to `x`, as [`invert`](crate::invert) would find it, and returns what that would return for each.
@@ -44,183 +39,160 @@ pub fn invert<'a, T: Scalar>(
 ) -> Result<Vec<Result<Report>>> {
     let (a, x) = (a.into(), x.into());
     ensure_shape!(a.shape() == x.shape(), "the inverses of {a:?} do not fit {x:?}");
-    Systems { a, options, inverts: true }.run(cx, x)
+    Systems { options, inverts: true }.run(cx, a, x)
 }
 
-/// The determinant of each matrix, as [`determinant`](crate::determinant) would find it.
-pub fn determinants<'a, T: Scalar>(
-    cx: &Context,
-    a: impl Into<BatchRef<'a, T>>,
-) -> Result<Vec<Result<Determinant<T>>>> {
-    let (a, host, mut found) = (a.into(), Context::host(), Vec::new());
-    ensure_host_systems(a, a)?;
-    let order = a.shape().0;
-    Job::new(a, 1.0, 0).bounded().in_shares::<T>(cx, |cx, _, members| {
-        let a = a.members(members);
-        let (mut lu, mut pivots) = (OwnedBatch::copy_of(host.queue(), a)?, Matrix::zeros(order, a.len())?);
-        super::getrf(cx, lu.view_mut(), &mut pivots, vec![0; a.len()].as_mut_slice())
-            .map_err(Error::in_a_copy)?;
-        found.extend(threads::map(a.len(), a.len() * order * order, |nth| {
-            let factors =
-                Factors::new(Kind::Lu(&pivots.as_slice()[nth * order..][..order]), lu.view().get(nth));
-            let is_ordinary = Structure::of(&host, a.get(nth))?.triangle().is_none()
-                && is_in_range(&host, a.get(nth))?
-                && !has_distant_lines(host.queue(), a.get(nth))?;
-            match factors.determinant_in(&host)? {
-                known if is_ordinary && known.log_abs().into() < f64::INFINITY => Ok(known),
-                _ => crate::determinant(&host, a.get(nth)).map(|(found, _)| found),
-            }
-        }));
-        Ok(())
-    })?;
-    Ok(found)
+/// Whether a matrix or a column of this size is finite, and needs no scaling.
+pub(super) fn is_in_range<T: Scalar>(size: f64) -> bool {
+    size.is_finite() && exponent_for::<T>(size, 1) == 0
 }
 
-fn ensure_host_systems<T: Scalar>(a: BatchRef<T>, b: BatchRef<T>) -> Result<()> {
-    ensure_shape!(a.shape().0 == a.shape().1, "the matrices must be square, not {a:?}");
-    ensure_shape!(a.len() == b.len() && a.shape().0 == b.shape().0, "{a:?} cannot solve for {b:?}");
-    match a.first().is_on_device() || b.first().is_on_device() {
-        true => Err(Error::WrongMemory("a batch that is to be judged must be in host memory".into())),
-        false => Ok(()),
-    }
-}
-
-fn is_in_range<T: Scalar>(host: &Context, a: MatRef<T>) -> Result<bool> {
-    one_norm(host.queue(), None, a).map(|norm| norm.is_finite() && exponent_for::<T>(norm, 1) == 0)
-}
-
-struct Systems<'a, T> {
-    a: BatchRef<'a, T>,
+struct Systems<'a> {
     options: &'a SolveOptions,
     inverts: bool,
 }
 
-impl<T: Scalar> Systems<'_, T> {
-    fn run(&self, cx: &Context, mut b: BatchMut<T>) -> Result<Vec<Result<Report>>> {
-        ensure_host_systems(self.a, b.view())?;
-        let (mut reports, (order, columns)) = (Vec::new(), b.shape());
-        // The estimate takes about six solves.
-        Job::new(self.a, 1.0, columns + 6).bounded().in_shares::<T>(cx, |cx, goes_there, members| {
-            let sides = b.view().members(members.clone());
-            let mut solved = if goes_there { self.together(cx, &members, sides)? } else { Vec::new() };
-            solved.resize_with(members.len(), || None);
-            let missing: Vec<usize> = (0..members.len()).filter(|&nth| solved[nth].is_none()).collect();
+/// What the batched routines have found: all results, on the device, and a report for each member that they suit.
+type Together<T> = (OwnedBatch<T>, Vec<Option<Report>>);
 
-            let is_slight = Work::factorization::<T>((order, order), 1.0).is_slight();
-            let is_on_host = !goes_there || is_slight && cx.settings().placement() != Placement::Device;
-            let cx = &if is_on_host {
-                Context::host().adjusted(|own| own.cancel_when = cx.settings().cancel_when.clone())
-            } else {
-                cx.clone()
-            };
-            let alone = |nth: usize| self.alone(cx, members.start + missing[nth], sides.get(missing[nth]));
-            let entries = if is_on_host && order < 1024 { missing.len() * (order * order + 1000) } else { 0 };
-            for (&nth, outcome) in missing.iter().zip(threads::map(missing.len(), entries, alone)) {
-                match outcome {
-                    Err(error) if error.is_of_resources() || error == Error::Cancelled => return Err(error),
-                    outcome => solved[nth] = Some(outcome),
-                }
-            }
-            for (member, outcome) in members.zip(solved.into_iter().flatten()) {
-                let store =
-                    |(x, report): (Matrix<T>, _)| cx.queue().copy(&x, b.get_mut(member)).map(|()| report);
-                reports.push(outcome.and_then(store));
-            }
-            Ok(())
+impl Systems<'_> {
+    fn run<T: Scalar>(&self, cx: &Context, a: BatchRef<T>, mut b: BatchMut<T>) -> Result<Vec<Result<Report>>> {
+        ensure_shape!(a.shape().0 == a.shape().1, "the matrices must be square, not {a:?}");
+        ensure_systems(cx, a, b.view())?;
+        cx.queue().ensure_reachable(a.first())?;
+        let (mut reports, (order, columns)) = (Vec::with_capacity(a.len()), b.shape());
+        let job = Job::new(a, 1.0, columns + ESTIMATE_COLUMNS).on_copies(order * columns);
+        job.in_shares::<T>(cx, |cx, goes_there, members| {
+            self.share(cx, goes_there, a.members(members.clone()), share_of(&mut b, &members), &mut reports)
         })?;
         Ok(reports)
     }
 
-    fn alone(&self, cx: &Context, member: usize, b: MatRef<T>) -> Solved<T> {
-        let a = self.a.get(member);
-        if self.inverts { crate::invert(cx, a, self.options) } else { crate::solve(cx, a, b, self.options) }
-    }
-
-    /// What the batched routines find for the members, unless one is better done alone.
-    fn together(
+    fn share<T: Scalar>(
         &self,
         cx: &Context,
-        members: &Range<usize>,
-        b: BatchRef<T>,
-    ) -> Result<Vec<Option<Solved<T>>>> {
-        let SolveOptions { structure, method, effort, .. } = *self.options;
-        let elimination = match (structure, method, effort) {
-            (Structure::PositiveDefinite(triangle), Method::Auto, Effort::Plain) => {
-                Elimination::Cholesky(triangle)
-            }
-            (Structure::Unknown | Structure::General, Method::Auto | Method::Lu, Effort::Plain) => {
-                Elimination::Lu
-            }
-            _ => return Ok(Vec::new()),
-        };
-        let (host, a, (order, columns)) = (&Context::host(), self.a.members(members.clone()), b.shape());
-        let (count, entries) = (a.len(), a.len() * order * order);
-        let norm = |nth| match elimination.part() {
-            Some(triangle) => lapack::lanhe(host, triangle, a.get(nth)).map(Into::into),
-            None => one_norm(host.queue(), None, a.get(nth)),
-        };
-        let norms = threads::map(count, entries, norm).into_iter().collect::<Result<Vec<f64>>>()?;
-
-        let mut factors = OwnedBatch::copy_of(cx.queue(), a)?;
-        let (mut pivots, mut status) = (Matrix::zeros(order, count)?, vec![0; count]);
-        match elimination.part() {
-            Some(triangle) => super::potrf(cx, triangle, factors.view_mut(), &mut status[..]),
-            None => super::getrf(cx, factors.view_mut(), &mut pivots, &mut status[..]),
+        goes_there: bool,
+        a: BatchRef<T>,
+        mut b: BatchMut<T>,
+        reports: &mut Vec<Result<Report>>,
+    ) -> Result<()> {
+        let (order, is_there, mut together) = (a.shape().0, a.first().is_on_device(), None);
+        if let Some(triangle) = self.batched_method().filter(|_| goes_there || is_there) {
+            reading(cx, (a, goes_there), |a| {
+                reading(cx, (b.view(), goes_there && !self.inverts), |b| {
+                    self.together(cx, triangle, a, b).map(|found| together = found).map_err(Error::in_a_copy)
+                })
+            })?;
         }
-        .map_err(Error::in_a_copy)?;
-        let divide = |op, x: BatchMut<T>| {
-            let status = &mut vec![0; count][..];
-            let solve = |x: BatchMut<T>| match elimination.part() {
-                Some(triangle) => super::potrs(cx, triangle, factors.view(), x, status),
-                None => super::getrs(cx, op, factors.view(), &pivots, x, status),
-            };
-            super::shares::changing(cx, (x, true), solve).map_err(Error::in_a_copy)
-        };
+        let (x, mut found) = together.map_or((None, Vec::new()), |(x, found)| (Some(x), found));
+        found.resize(a.len(), None);
+        let missing: Vec<usize> = (0..a.len()).filter(|&nth| found[nth].is_none()).collect();
 
-        let (mut x, unit) =
-            (OwnedBatch::like(host.queue(), b)?, identity(if self.inverts { order } else { 0 })?);
-        match self.inverts {
-            true => (0..count).try_for_each(|nth| host.queue().copy(&unit, x.view_mut().get_mut(nth))),
-            false => host.queue().copy_batch(b, x.view_mut()),
-        }?;
-        divide(Op::None, x.view_mut())?;
-        let rconds = rconds(order, &norms, |op, mut probes: MatMut<T>| {
-            tephrite_blas::blocks(probes.cols(), count).try_for_each(|cols| {
-                let mut set = host_copy(host, probes.view().part(.., cols.clone()))?;
-                divide(op, BatchMut::from_column_major(set.as_mut_slice(), order, 1, order, order, count)?)?;
-                host.queue().copy(&set, probes.part_mut(.., cols))
-            })
-        })?;
-
-        let accept = |nth: usize| -> Result<Option<(Matrix<T>, Report)>> {
-            let (a, mut x) = (a.get(nth), host_copy(host, x.view().get(nth))?);
-            let seen = if structure == Structure::Unknown { Structure::of(host, a)? } else { structure };
-            let is_ordinary = status[nth] == 0
-                && seen.triangle().is_none()
-                && exponent_for::<T>(norms[nth], 1) == 0
-                && (self.inverts
-                    || (0..columns).all(|col| is_in_range(host, b.get(nth).part(.., col..=col)) == Ok(true))
-                        && !has_underflowed(host.queue(), &x, b.get(nth))?)
-                && is_finite(&x);
-            if !is_ordinary {
-                return Ok(None);
-            }
-            // Only the factors of LU can grow.
-            let residual = match (elimination, self.inverts) {
-                (Elimination::Lu, true) => Some(inverse_ratio(a, x.view())?),
-                (Elimination::Lu, false) => Some(solve_ratio(a, &x, &host_copy(host, b.get(nth))?)?),
-                _ if self.options.measures_residual => return Ok(None),
-                _ => None,
-            };
-            if self.inverts && seen != Structure::General {
-                make_symmetric(host, &mut x, true)?;
-            }
-            let method = if elimination == Elimination::Lu { Method::Lu } else { Method::Cholesky };
-            let report =
-                Report { method, used_device: true, rcond: Some(rconds[nth]), residual, ..Report::default() };
-            let is_clear = |report: &Report| report.doubts.is_empty() && !report.is_near_singular::<T>();
-            Ok(Some(report.judged::<T>(order)).filter(is_clear).map(|report| (x, report)))
+        let is_slight = Work::factorization::<T>((order, order), 1.0).is_slight();
+        let is_on_host = !is_there && (!goes_there || is_slight && cx.settings().placement() != Placement::Device);
+        let own = &match is_on_host {
+            true => Context::host().adjusted(|own| own.cancel_when = cx.settings().cancel_when.clone()),
+            false => cx.clone(),
         };
-        Ok(threads::map(count, entries, |nth| accept(nth).transpose()))
+        let entries = if is_on_host && order < 1024 { missing.len() * (order * order + 1000) } else { 0 };
+        let alone = |nth: usize| self.alone(own, a.get(missing[nth]), b.view().get(missing[nth]));
+        let mut others = threads::map(missing.len(), entries, alone).into_iter().collect::<Result<Vec<_>>>()?.into_iter();
+
+        let mut store = || {
+            x.as_ref().map_or(Ok(()), |x| copy_members(cx, x.view(), b.view_mut()))?;
+            for (nth, report) in std::mem::take(&mut found).into_iter().enumerate() {
+                reports.push(match report {
+                    Some(report) => Ok(report),
+                    None => {
+                        let (x, outcome) = others.next().expect("it went alone");
+                        cx.queue().copy(x.view(), b.get_mut(nth)).map(|()| outcome)?
+                    }
+                });
+            }
+            if goes_there || is_there { cx.queue().finish() } else { Ok(()) }
+        };
+        store().map_err(Error::after_writing)
     }
+
+    /// What is to take the place of `b`, and the outcome. Only what concerns all members is an error.
+    fn alone<T: Scalar>(&self, cx: &Context, a: MatRef<T>, b: MatRef<T>) -> Result<(OwnedMatrix<T>, Result<Report>)> {
+        cx.settings().ensure_wanted()?;
+        let mut x = OwnedMatrix::zeros_beside(cx, b, b.shape())?;
+        let outcome = match self.inverts {
+            true => invert_into(cx, a, x.view_mut(), self.options),
+            false => solve_into(cx, a, b, x.view_mut(), self.options),
+        };
+        match outcome {
+            Err(error) if error.is_of_resources() || error == Error::Cancelled => Err(error),
+            Err(error) => cx.queue().copy(b, x.view_mut()).map(|()| (x, Err(error))),
+            solved => Ok((x, solved)),
+        }
+    }
+
+    /// If the batched routines can do what is asked: by Cholesky of this triangle, or without one by LU.
+    fn batched_method(&self) -> Option<Option<Triangle>> {
+        let SolveOptions { structure, method, effort, measures_residual, .. } = *self.options;
+        match (structure, method) {
+            _ if effort != Effort::Plain || measures_residual => None,
+            (Structure::PositiveDefinite(triangle), Method::Auto) => Some(Some(triangle)),
+            (Structure::Unknown | Structure::General, Method::Auto | Method::Lu) => Some(None),
+            _ => None,
+        }
+    }
+
+    /// For matrices on the device, unless they are too large for its batched kernels.
+    fn together<T: Scalar>(
+        &self,
+        cx: &Context,
+        triangle: Option<Triangle>,
+        a: BatchRef<T>,
+        b: BatchRef<T>,
+    ) -> Result<Option<Together<T>>> {
+        let Some(engine) = kernels_for(cx, a) else { return Ok(None) };
+        let (queue, order, count, is_lu) = (cx.queue(), a.shape().0, a.len(), triangle.is_none());
+        let a = if triangle == Some(Triangle::Upper) { a.adjoint() } else { a };
+        let (mut factors, mut x) = (OwnedBatch::like(queue, a)?, OwnedBatch::like(queue, b)?);
+        let (mut pivots, mut status) = (DeviceMatrix::scratch(queue, order, count)?, DeviceMatrix::scratch(queue, count, 1)?);
+        omatcopy(queue, T::ONE, a, factors.view_mut())?;
+        match self.inverts {
+            true => laset(queue, None, T::ZERO, T::ONE, x.view_mut()),
+            false => omatcopy(queue, T::ONE, b, x.view_mut()),
+        }?;
+        let sweeps = if is_lu {
+            engine.batched_lu(factors.view_mut(), pivots.view_mut(), status.view_mut())?;
+            Sweeps::Lu(Op::None, factors.view(), pivots.view())
+        } else {
+            engine.batched_cholesky(factors.view_mut(), status.view_mut())?;
+            Sweeps::Cholesky(factors.view())
+        };
+        engine.batched_solve(sweeps, x.view_mut(), status.view_mut())?;
+        let figures = engine.batched_figures(a, (factors.view(), is_lu), (!self.inverts).then_some(b), x.view_mut())?;
+        let report = |(figures, &status)| self.report::<T>(is_lu, figures).filter(|_| status == 0);
+        Ok(Some((x, figures.iter().zip(status.to_host(queue)?.as_slice()).map(report).collect())))
+    }
+
+    /// That of a member whose figures show nothing unusual.
+    fn report<T: Scalar>(&self, is_lu: bool, figures: &Figures) -> Option<Report> {
+        let seeks_structure = (self.options.structure, self.options.method) == (Structure::Unknown, Method::Auto);
+        let method = match (figures.has_below, figures.has_above) {
+            _ if !is_lu => Method::Cholesky,
+            // LU leaves an upper triangle as it is, but would swap the rows of a lower one.
+            (false, _) if seeks_structure => Method::Substitution,
+            (true, false) if seeks_structure => return None,
+            _ => Method::Lu,
+        };
+        let has_plain_sides = figures.sides[0] == 0.0 || figures.sides.into_iter().all(is_in_range::<T>);
+        let report = Report { method, used_device: true, rcond: Some(figures.rcond), ..Report::default() };
+        let is_ordinary = is_in_range::<T>(figures.norm)
+            && (self.inverts || has_plain_sides)
+            && !figures.is_lost
+            && Doubt::of_growth(figures.largest_in_u / figures.norm).is_none()
+            && !report.is_near_singular::<T>();
+        is_ordinary.then_some(report)
+    }
+}
+
+/// Copies a batch from the device to any memory.
+fn copy_members<T: Scalar>(cx: &Context, from: BatchRef<T>, to: BatchMut<T>) -> Result<()> {
+    if to.view().first().is_on_device() { omatcopy(cx.queue(), T::ONE, from, to) } else { cx.queue().copy_batch(from, to) }
 }

@@ -1,8 +1,9 @@
 //! Batches that are worked member by member: in host memory on all cores, or too large for the batched kernels.
 
+use tephrite_blas::trsm;
 use tephrite_core::internal::*;
 use tephrite_core::{
-    BatchMut, BatchRef, Context, Error, MatMut, MatRef, Matrix, Op, Result, Scalar, Triangle,
+    BatchMut, BatchRef, Context, Diagonal, Error, MatMut, MatRef, Matrix, Op, Result, Scalar, Side, Triangle,
 };
 use tephrite_host::{PanelBackend, UNWATCHED};
 
@@ -17,7 +18,7 @@ type Work<'a, T> = &'a (dyn Fn(usize, MatMut<T>, &mut [u32]) -> Result<u32> + Sy
 
 impl Members<'_> {
     pub fn getrf<T: Scalar>(&self, a: BatchMut<T>, pivots: MatMut<u32>, status: MatMut<u32>) -> Result<()> {
-        self.each(a, Some(pivots), status, &|_, a, pivots| match a.is_on_device() {
+        self.each(a, Some(pivots), status, &|_, a, pivots| match takes_the_driver(a.view()) {
             true => match lapack::getrf(self.0, a, pivots, &Default::default()) {
                 // The batched kernels have no status for that either.
                 Err(Error::Overflow) => Ok(0),
@@ -29,7 +30,7 @@ impl Members<'_> {
 
     pub fn potrf<T: Scalar>(&self, lower: BatchMut<T>, status: MatMut<u32>) -> Result<()> {
         self.each(lower, None, status, &|_, mut a, _| {
-            let failure = match a.is_on_device() {
+            let failure = match takes_the_driver(a.view()) {
                 false => tephrite_host::potrf(a.view_mut(), PanelBackend::Native, UNWATCHED),
                 true => match lapack::potrf(self.0, Triangle::Lower, &mut a, &Default::default()) {
                     Err(Error::NotPositiveDefinite { column, .. }) => Some(column),
@@ -80,6 +81,25 @@ impl Members<'_> {
         })
     }
 
+    pub fn trtrs<T: Scalar>(
+        &self,
+        (triangle, diagonal): (Triangle, Diagonal),
+        a: BatchRef<T>,
+        b: BatchMut<T>,
+        status: MatMut<u32>,
+    ) -> Result<()> {
+        self.each(b, None, status, &|member, b, _| {
+            let zero = match diagonal {
+                Diagonal::Unit => None,
+                _ => Factors::new(Kind::Triangle(triangle), a.get(member)).first_zero_pivot(self.0)?,
+            };
+            if zero.is_none() {
+                trsm(self.0.queue(), Side::Left, triangle, diagonal, T::ONE, a.get(member), b)?;
+            }
+            Ok(info(zero))
+        })
+    }
+
     pub fn each<T: Scalar>(
         &self,
         mut batch: BatchMut<T>,
@@ -117,6 +137,11 @@ impl Members<'_> {
         };
         deliver().map_err(Error::after_writing)
     }
+}
+
+/// The CPU's bare routines cost less for a small matrix, but cannot be cancelled.
+fn takes_the_driver<T: Scalar>(a: MatRef<T>) -> bool {
+    a.is_on_device() || a.rows() > 512
 }
 
 fn info(failed_column: Option<usize>) -> u32 {

@@ -1,5 +1,6 @@
 //! LU, Cholesky, eigenvalues and SVDs of many small matrices, with a status for each.
 
+mod determinants;
 mod eigen;
 mod judged;
 mod members;
@@ -10,11 +11,12 @@ mod svd;
 use tephrite_blas::{Engine, Sweeps};
 use tephrite_core::internal::*;
 use tephrite_core::{
-    BatchMut, BatchRef, Context, Error, MatMut, MatRef, Op, Result, Scalar, Triangle, ensure_shape,
+    BatchMut, BatchRef, Context, Diagonal, Error, MatMut, MatRef, Op, Result, Scalar, Triangle, ensure_shape,
 };
 
+pub use self::determinants::determinants;
 pub use self::eigen::{NOT_CONVERGED, NOT_FINITE, OUT_OF_RANGE, heev};
-pub use self::judged::{determinants, invert, solve};
+pub use self::judged::{invert, solve};
 use self::members::Members;
 use self::results::{DeviceResult, on_device};
 use self::shares::{Job, changing, reading, share_of};
@@ -61,7 +63,7 @@ pub fn getrs<'a, T: Scalar>(
 ) -> Result<()> {
     let (factors, pivots) = (factors.into(), pivots.into());
     ensure_pivots(cx, factors, pivots)?;
-    substitute(cx, factors, Some((op, pivots)), b.into(), status.into())
+    substitute(cx, factors, Kind::Lu(op, pivots), b.into(), status.into())
 }
 
 /// Overwrites each lower triangle with the `L` of `A = L L^H`, or each upper one with the `U` of `A = U^H U`.
@@ -102,30 +104,60 @@ pub fn potrs<'a, T: Scalar>(
 ) -> Result<()> {
     let factors = factors.into();
     let lower = if triangle == Triangle::Lower { factors } else { factors.adjoint() };
-    substitute(cx, lower, None, b.into(), status.into())
+    substitute(cx, lower, Kind::Cholesky, b.into(), status.into())
 }
 
-/// Solves with the factors of LU, given an operation and the pivots, or else with the `L` of Cholesky.
+/// Overwrites each `B` with the `X` of `A X = B`, where `A` is one triangle. Transpose or conjugate through the view.
+///
+/// Each status becomes zero, or the column of the first zero on a diagonal that is not a unit one, counted from 1.
+/// A `B` whose status is not zero stays as it was.
+pub fn trtrs<'a, T: Scalar>(
+    cx: &Context,
+    triangle: Triangle,
+    diagonal: Diagonal,
+    a: impl Into<BatchRef<'a, T>>,
+    b: impl Into<BatchMut<'a, T>>,
+    status: impl Into<MatMut<'a, u32>>,
+) -> Result<()> {
+    substitute(cx, a.into(), Kind::Triangle(triangle, diagonal), b.into(), status.into())
+}
+
+/// What the matrices are that [`substitute`] solves with.
+#[derive(Clone, Copy)]
+enum Kind<'a> {
+    /// The factors of LU, with an operation and the pivots.
+    Lu(Op, MatRef<'a, u32>),
+    /// The `L` of Cholesky.
+    Cholesky,
+    Triangle(Triangle, Diagonal),
+}
+
 fn substitute<T: Scalar>(
     cx: &Context,
     factors: BatchRef<T>,
-    lu: Option<(Op, MatRef<u32>)>,
+    kind: Kind,
     mut b: BatchMut<T>,
     mut status: MatMut<u32>,
 ) -> Result<()> {
     ensure_systems(cx, factors, b.view())?;
     ensure_statuses(cx, factors, status.view())?;
     Job::new(factors, 0.0, b.shape().1).in_shares::<T>(cx, |cx, goes_there, members| {
-        let lu = lu.map(|(op, pivots)| (op, pivots.part(.., members.clone())));
+        let kind = if let Kind::Lu(op, pivots) = kind { Kind::Lu(op, pivots.part(.., members.clone())) } else { kind };
         let status = status.part_mut(members.clone(), ..);
-        let solve = |factors: BatchRef<T>, b: BatchMut<T>| match (kernels_for(cx, factors), lu) {
-            (None, Some((op, pivots))) => Members(cx).getrs(op, factors, pivots, b, status),
-            (None, None) => Members(cx).potrs(factors, b, status),
+        let solve = |factors: BatchRef<T>, b: BatchMut<T>| match (kernels_for(cx, factors), kind) {
+            (None, Kind::Lu(op, pivots)) => Members(cx).getrs(op, factors, pivots, b, status),
+            (None, Kind::Cholesky) => Members(cx).potrs(factors, b, status),
+            (None, Kind::Triangle(triangle, diagonal)) => Members(cx).trtrs((triangle, diagonal), factors, b, status),
             (Some(engine), _) => {
-                let uploaded = lu.map(|(_, pivots)| on_device(cx, pivots)).transpose()?.flatten();
-                let sweeps = lu.map_or(Sweeps::Cholesky(factors), |(op, pivots)| {
-                    Sweeps::Lu(op, factors, uploaded.as_ref().map_or(pivots, |copy| copy.view()))
-                });
+                let uploaded;
+                let sweeps = match kind {
+                    Kind::Lu(op, pivots) => {
+                        uploaded = on_device(cx, pivots)?;
+                        Sweeps::Lu(op, factors, uploaded.as_ref().map_or(pivots, |copy| copy.view()))
+                    }
+                    Kind::Cholesky => Sweeps::Cholesky(factors),
+                    Kind::Triangle(triangle, diagonal) => Sweeps::Triangle(triangle, diagonal, factors),
+                };
                 let mut status = DeviceResult::new(cx, status)?;
                 engine.batched_solve(sweeps, b, status.view_mut())?;
                 status.deliver(cx)

@@ -22,6 +22,8 @@ pub(super) struct Job {
     count: usize,
     multiplications: f64,
     entries: usize,
+    /// Those of them that come back from the device.
+    returned: usize,
     is_on_device: bool,
     is_bounded: bool,
 }
@@ -41,14 +43,16 @@ impl Job {
             count,
             multiplications: multiplications + MEMBER_WORK,
             entries,
+            returned: entries,
             is_on_device,
             is_bounded: false,
         }
     }
 
-    /// Keeps shares short even if nobody watches, to bound the copies that are made of them.
-    pub fn bounded(self) -> Self {
-        Self { is_bounded: true, ..self }
+    /// For work on copies, of which so many entries of each member come back. Shares are then short even if nobody
+    /// watches, to bound those copies.
+    pub fn on_copies(self, returned: usize) -> Self {
+        Self { is_bounded: true, returned, ..self }
     }
 
     /// Gives `run` each share, and says whether it is to go to the device. After [`Error::OutOfMemory`], it must have
@@ -75,10 +79,11 @@ impl Job {
             false => usize::MAX,
         };
         let outcome = if self.is_on_device {
-            from_start(cx, false, watched(1))
+            let room = (cx.queue().room() / 2).min(SHARE_BYTES) as usize / (self.entries * size_of::<T>()).max(1);
+            from_start(cx, false, watched(1).min(if self.is_bounded { room } else { usize::MAX }))
         } else {
             let work = Work::new::<T>(SLOWNESS * self.multiplications * count, entries * count);
-            let work = work.returning(entries * count).in_parts(entries);
+            let work = work.returning(self.returned as f64 * count).in_parts(entries);
             placed::<T, _>(cx.queue(), work, |place| {
                 if place == Place::Host {
                     let cx = cx.adjusted(|settings| settings.placement = Some(Placement::Host));

@@ -58,7 +58,7 @@ pub fn gesvd<'a, T: Scalar>(
     let rows = a.shape().0;
     let results: usize = sides.iter().flatten().map(|side| side.shape().0 * side.shape().1).sum();
     let multiplications = (order * (2 * rows * order + 5 * results)) as f64;
-    Job::of(a, multiplications, rows * order + results).bounded().in_shares::<T>(
+    Job::of(a, multiplications, rows * order + results).on_copies(results + order).in_shares::<T>(
         cx,
         |cx, goes_there, members| {
             let (values, status) =

@@ -89,4 +89,10 @@ impl<T: Scalar> Cholesky<T> {
     pub fn l(&self) -> Result<Matrix<T>> {
         self.factors().triangle(&self.cx, Triangle::Lower, self.shape(), -self.magnitude().exponent / 2)
     }
+
+    /// The same, written to a matrix in any memory.
+    pub fn l_into<'a>(&self, l: impl Into<MatMut<'a, T>>) -> Result<()> {
+        let exponent = -self.magnitude().exponent / 2;
+        self.factors().write_triangle(&self.cx, (Triangle::Lower, self.shape()), exponent, l.into())
+    }
 }

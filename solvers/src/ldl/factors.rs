@@ -1,5 +1,6 @@
 //! Solving with `L`, `D` and the swaps, wherever they and the right-hand sides lie.
 
+use tephrite_blas::matcopy::laset;
 use tephrite_blas::{divide_by_blocks, swap_rows, trsm, unswap_rows};
 use tephrite_core::Triangle::{Lower, Upper};
 use tephrite_core::internal::*;
@@ -154,9 +155,9 @@ impl<T: Scalar> Factorization<T> for LdlFactors<'_, T> {
         Ok(self.rest.middle.determinant())
     }
 
-    fn scaled_inverse(&self, cx: &Context) -> Result<Matrix<T>> {
-        let mut x = host_matrix::identity(self.l.rows())?;
+    fn scaled_inverse(&self, cx: &Context, mut x: MatMut<T>) -> Result<()> {
+        laset(cx.queue(), None, T::ZERO, T::ONE, x.view_mut())?;
         self.divide(cx, Op::None, x.view_mut())?;
-        make_symmetric(cx, &mut x, self.rest.middle.symmetry == Symmetry::Hermitian).map(|()| x)
+        make_symmetric(cx, x, self.rest.middle.symmetry == Symmetry::Hermitian)
     }
 }

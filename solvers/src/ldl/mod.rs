@@ -168,9 +168,15 @@ impl<T: Scalar> Ldl<T> {
 
     /// A copy of `L`, whichever triangle was factored.
     pub fn l(&self) -> Result<Matrix<T>> {
-        let (queue, mut l) = (self.cx.queue(), Matrix::zeros(self.order(), self.order())?);
+        let mut l = Matrix::zeros(self.order(), self.order())?;
+        self.l_into(&mut l).map(|()| l)
+    }
+
+    /// The same, written to a matrix in any memory.
+    pub fn l_into<'a>(&self, l: impl Into<MatMut<'a, T>>) -> Result<()> {
+        let (queue, mut l) = (self.cx.queue(), l.into());
         queue.copy_triangle(Lower, self.l.view(), &mut l)?;
-        laset(queue, None, T::ONE, T::ONE, l.view_mut().diagonal().into_column()).map(|()| l)
+        laset(queue, Some(Triangle::Upper), T::ZERO, T::ONE, l)
     }
 
     /// A copy of `D`.
@@ -207,7 +213,7 @@ impl<T: Scalar> Factorization<T> for Ldl<T> {
         self.factors().scaled_determinant(cx)
     }
 
-    fn scaled_inverse(&self, cx: &Context) -> Result<Matrix<T>> {
-        self.factors().scaled_inverse(cx)
+    fn scaled_inverse(&self, cx: &Context, x: MatMut<T>) -> Result<()> {
+        self.factors().scaled_inverse(cx, x)
     }
 }

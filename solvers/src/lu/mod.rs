@@ -3,6 +3,7 @@
 mod factor;
 mod panel;
 
+use tephrite_blas::matcopy::laset;
 use tephrite_blas::permutation_of;
 use tephrite_core::internal::*;
 use tephrite_core::{Context, LuOptions, MatMut, MatRef, Matrix, Op, Result, Scalar, Triangle};
@@ -96,17 +97,27 @@ impl<T: Scalar> Lu<T> {
 
     /// A copy of `L`, with its unit diagonal.
     pub fn l(&self) -> Result<Matrix<T>> {
-        let mut l =
-            self.factors().triangle(&self.cx, Triangle::Lower, (self.shape().0, self.pivots().len()), 0)?;
-        (0..l.cols()).for_each(|i| l[(i, i)] = T::ONE);
-        Ok(l)
+        let mut l = Matrix::zeros(self.shape().0, self.pivots().len())?;
+        self.l_into(&mut l).map(|()| l)
+    }
+
+    /// The same, written to a matrix in any memory.
+    pub fn l_into<'a>(&self, l: impl Into<MatMut<'a, T>>) -> Result<()> {
+        let (mut l, shape) = (l.into(), (self.shape().0, self.pivots().len()));
+        self.factors().write_triangle(&self.cx, (Triangle::Lower, shape), 0, l.view_mut())?;
+        laset(self.cx.queue(), None, T::ONE, T::ONE, l.diagonal().into_column())
     }
 
     /// A copy of `U`.
     pub fn u(&self) -> Result<Matrix<T>> {
-        let (shape, magnitude) = ((self.pivots().len(), self.shape().1), self.magnitude());
-        let u = self.factors().triangle(&self.cx, Triangle::Upper, shape, -magnitude.exponent)?;
+        let mut u = Matrix::zeros(self.pivots().len(), self.shape().1)?;
+        self.u_into(&mut u).map(|()| u)
+    }
+
+    /// The same, written to a matrix in any memory.
+    pub fn u_into<'a>(&self, u: impl Into<MatMut<'a, T>>) -> Result<()> {
+        let (mut u, shape, magnitude) = (u.into(), (self.pivots().len(), self.shape().1), self.magnitude());
+        self.factors().write_triangle(&self.cx, (Triangle::Upper, shape), -magnitude.exponent, u.view_mut())?;
         crate::range::ensure_in_range(self.cx.queue(), None, u.view(), || Ok(magnitude.norm.is_finite()))
-            .map(|()| u)
     }
 }

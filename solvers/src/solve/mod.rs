@@ -1,6 +1,7 @@
 //! The solver that finds the structure, scales, picks the method, estimates the condition and judges the result.
 
 mod diagonal;
+mod into;
 mod least_squares;
 mod report;
 mod square;
@@ -14,6 +15,7 @@ use tephrite_core::internal::*;
 use tephrite_core::placement::Place;
 use tephrite_core::{Context, Error, MatRef, Matrix, Result, Scalar};
 
+pub use self::into::{invert_into, solve_into};
 pub use self::least_squares::RankRule;
 use self::least_squares::least_squares;
 pub use self::report::{Doubt, Report};
@@ -160,11 +162,10 @@ pub fn invert<'a, T: Scalar>(
     a: impl Into<Operand<'a, T>>,
     options: &SolveOptions,
 ) -> Result<(Matrix<T>, Report)> {
-    let a = a.into();
-    if options.method == Method::Qr || options.effort != Effort::Plain {
-        return Err(Error::InvalidArgument("an inverse takes neither QR nor refinement".into()));
-    }
-    ensure_square(a.view()).and_then(|()| Square::run(cx, a, Task::Invert, options))
+    let mut a = a.into();
+    ensure_square(a.view())?;
+    let mut x = Matrix::zeros(a.view().rows(), a.view().cols())?;
+    invert_into(cx, a.reborrow(), &mut x, options).map(|report| (x, report))
 }
 
 /// The determinant of a square matrix: for a triangle the product of its diagonal, and else by LU.

@@ -1,18 +1,20 @@
 //! Seeing whether a matrix is diagonal, triangular, symmetric or Hermitian, and writing out one that is only declared so.
 
-use tephrite_blas::matcopy::laset;
-use tephrite_blas::{Fold, fold_rows, is_finite};
+use tephrite_blas::matcopy::{laset, omatadd};
+use tephrite_blas::{Fold, blocks, fold_rows, is_finite};
 use tephrite_core::Triangle::{Lower, Upper};
 use tephrite_core::internal::*;
-use tephrite_core::{Context, Error, MatMut, MatRef, Result, Scalar, Symmetry, Triangle, threads};
+use tephrite_core::{Context, DeviceMatrix, Error, MatMut, MatRef, Result, Scalar, Symmetry, Triangle, threads};
 
 use crate::checks::ensure_square;
-use crate::host_matrix::host_copy;
+use crate::host_matrix::{host_copy, on_host};
 use crate::inverse::mirror_lower;
 use crate::residual::{unit_roundoff, widen};
 
 /// A product such as `Q D Q'` is Hermitian only up to its rounding errors.
 pub(super) const ROUNDOFFS_OF_ASYMMETRY: f64 = 256.0;
+/// The columns that meet their mirror image at a time, which bounds the workspace.
+pub(super) const STRIP: usize = 1024;
 
 /// What is known of a square matrix. Entries that a structure rules out, or mirrors, are not read.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -48,7 +50,10 @@ impl Structure {
         };
         let is_mirrored = |symmetry: Symmetry| -> Result<bool> {
             let starts_so = col.as_slice().iter().zip(row.as_slice()).all(|(&x, &y)| x == symmetry.across(y));
-            Ok(starts_so && find_asymmetry(cx, symmetry, a, 0.0)?.is_none())
+            match a.is_on_device() {
+                true => Ok(starts_so && is_exactly_mirrored(cx, symmetry, a)?),
+                false => Ok(starts_so && find_asymmetry(cx, symmetry, a, 0.0)?.is_none()),
+            }
         };
         Ok(match (is_clear(col.as_slice(), a)?, is_clear(row.as_slice(), a.t())?) {
             (true, true) => Self::Diagonal,
@@ -111,11 +116,32 @@ pub(super) fn find_asymmetry<T: Scalar>(
     a: MatRef<T>,
     tolerance: f64,
 ) -> Result<Option<(usize, usize)>> {
-    if a.is_on_device() {
-        return find_asymmetry(cx, symmetry, host_copy(cx, a)?.view(), tolerance);
+    if a.is_on_device() && is_exactly_mirrored(cx, symmetry, a)? {
+        return Ok(None);
     }
-    let a = a.on_host()?;
-    Ok(first_asymmetry(symmetry, a, tolerance, |index| widen(a.get(index, index)).norm().sqrt()))
+    on_host(cx, a, |a| Ok(first_asymmetry(symmetry, a, tolerance, |index| widen(a.get(index, index)).norm().sqrt())))
+}
+
+/// Whether a matrix on the device is finite and its own mirror image.
+fn is_exactly_mirrored<T: Scalar>(cx: &Context, symmetry: Symmetry, a: MatRef<T>) -> Result<bool> {
+    for cols in blocks(a.rows(), STRIP) {
+        let (below, beside) = (a.part(cols.start.., cols.clone()), a.part(cols.clone(), cols.start..));
+        let mut difference = scratch_beside(cx, a, below.shape())?;
+        omatadd(cx.queue(), T::ONE, below, -T::ONE, beside.under(symmetry.op()), &mut difference)?;
+        if Fold::Largest.all(&fold_rows(cx.queue(), Fold::Largest, None, difference.view().t(), None)?) != 0.0 {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
+
+/// Arbitrary entries, in the memory of `a`.
+pub(super) fn scratch_beside<T: Scalar>(
+    cx: &Context,
+    a: MatRef<T>,
+    (rows, cols): (usize, usize),
+) -> Result<DeviceMatrix<T>> {
+    DeviceMatrix::scratch(if a.is_on_device() { cx.clone() } else { Context::host() }.queue(), rows, cols)
 }
 
 /// Checks that a matrix in host memory is finite, and Hermitian within rounding errors.

@@ -83,29 +83,16 @@ pub(crate) fn rcond<T: Scalar>(
     if norm == 0.0 || norm.is_infinite() {
         return Ok(0.0);
     }
-    let solve = |asked, x: MatMut<T>| {
-        divide(if (asked == Op::None) == (op == Op::None) { Op::None } else { Op::Adjoint }, x)
-    };
-    match rconds(shape.0, &[norm], solve).map_err(Error::in_a_copy) {
-        Err(Error::Singular { .. } | Error::RankDeficient { .. }) => Ok(0.0),
-        estimates => Ok(estimates?[0]),
-    }
-}
-
-/// The same for matrices of one order with these norms. `divide` solves column `j` with matrix `j % norms.len()`.
-pub(crate) fn rconds<T: Scalar>(
-    order: usize,
-    norms: &[f64],
-    mut divide: impl FnMut(Op, MatMut<T>) -> Result<()>,
-) -> Result<Vec<f64>> {
-    // Vectors of these sizes keep the solves in range at any size of A.
-    let sizes: Vec<f64> = norms.iter().map(|norm| norm.sqrt()).collect();
-    let solve = |op, mut x: MatMut<T>| {
-        for (col, &size) in (0..x.cols()).zip(sizes.iter().cycle()) {
+    // Vectors of this size keep the solves in range at any size of A.
+    let size = norm.sqrt();
+    let solve = |asked, mut x: MatMut<T>| {
+        for col in 0..x.cols() {
             x.column_slice_mut(col).iter_mut().for_each(|entry| *entry *= T::from_f64(size, 0.0));
         }
-        divide(op, x)
+        divide(if (asked == Op::None) == (op == Op::None) { Op::None } else { Op::Adjoint }, x)
     };
-    let estimates = estimate_norms(order, norms.len(), solve)?;
-    Ok(estimates.iter().zip(&sizes).map(|(estimate, size)| 1.0 / (estimate * size)).collect())
+    match estimate_norms(shape.0, 1, solve).map_err(Error::in_a_copy) {
+        Err(Error::Singular { .. } | Error::RankDeficient { .. }) => Ok(0.0),
+        estimates => Ok(1.0 / (estimates?[0] * size)),
+    }
 }

@@ -7,16 +7,18 @@ mod in_place;
 mod launch;
 mod norm;
 mod on_host;
+mod strided;
 mod sum;
 
 use tephrite_core::{
-    BatchMut, BatchRef, Element, Error, Float, MatMut, MatRef, Queue, Result, Scalar, Triangle,
+    BatchMut, BatchRef, Element, Float, MatMut, MatRef, Queue, Result, Scalar, Triangle,
 };
 
 use self::grid::Grid;
 pub use self::in_place::{Rearrangement, imatcopy, imatcopy_grouped};
 pub use self::norm::{Norm, lange, lange_into};
 pub(crate) use self::on_host::scaled;
+pub use self::strided::Strided;
 use self::sum::Sum;
 
 /// `B = alpha A`, for a matrix or a strided batch.
@@ -152,10 +154,5 @@ pub fn convert<'a, S: Float, T: Float>(
     from: impl Into<BatchRef<'a, S>>,
     to: impl Into<BatchMut<'a, T>>,
 ) -> Result<()> {
-    if S::Wide::PRECISION.is_complex() && !T::Wide::PRECISION.is_complex() {
-        return Err(Error::InvalidArgument(
-            "converting to a real type would lose the imaginary parts".into(),
-        ));
-    }
     Sum::scaling(T::Wide::ONE, Grid::reading(from), Grid::writing(to)).check(queue)?.run()
 }

@@ -32,7 +32,8 @@ impl<T: Element> Entries<T> {
     }
 
     fn place(&self, [row, col, member]: [usize; 3]) -> *mut T {
-        self.first.wrapping_add(row * self.strides[0] + col * self.strides[1] + member * self.strides[2])
+        let [down, across, between] = self.strides.map(usize::cast_signed);
+        self.first.wrapping_offset(row as isize * down + col as isize * across + member as isize * between)
     }
 }
 

@@ -40,6 +40,11 @@ impl<'a, S: Float, T: Float> Sum<'a, S, T> {
 
     pub fn check(self, queue: &'a Queue) -> Result<Checked<'a, S, T>> {
         let Self { a, b, c, .. } = self;
+        if S::Wide::PRECISION.is_complex() && !T::Wide::PRECISION.is_complex() {
+            return Err(Error::InvalidArgument(
+                "converting to a real type would lose the imaginary parts".into(),
+            ));
+        }
         assert!(c.is_writable, "the result came from an exclusive view");
         let engine = Engine::for_operands(queue, &[b.unwrap_or(c).view.first(), c.view.first()])?;
         if let Some(a) = a {

@@ -15,7 +15,7 @@ use crate::settings::Settings;
 
 #[derive(Args)]
 pub struct Input {
-    /// The matrix: .mtx, .npy, .csv, .tsv, .txt or .dat, with or without .gz
+    /// The matrix: .mtx, .npy, .csv, .tsv, .txt or .dat, with or without .gz; or - for standard input
     pub a: PathBuf,
     /// Whether a first row that could be data, such as 0,1,2, is a header
     #[arg(long, value_enum)]

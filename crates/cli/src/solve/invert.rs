@@ -19,7 +19,7 @@ use crate::settings::Settings;
 pub struct Arguments {
     #[command(flatten)]
     input: Input,
-    /// Write the inverse here, in the format that the extension names
+    /// Write the inverse here, in the format that the extension names; - is standard output
     #[arg(short, long, value_name = "X")]
     output: Option<PathBuf>,
     #[command(flatten)]

@@ -28,7 +28,7 @@ pub struct Arguments {
     input: Input,
     #[command(flatten)]
     sides: RightHandSides,
-    /// Write the solution here, in the format that the extension names
+    /// Write the solution here, in the format that the extension names; - is standard output
     #[arg(short, long, value_name = "X")]
     output: Option<PathBuf>,
     /// The factorization

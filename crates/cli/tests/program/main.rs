@@ -15,6 +15,7 @@ mod interface;
 mod labels;
 mod least_squares;
 mod outputs;
+mod pipes;
 mod solve;
 mod support;
 mod trust;

@@ -115,6 +115,12 @@ impl Allocation {
         Ok(Self { gpu: gpu.clone(), block: Some(block), origin })
     }
 
+    pub fn dedicate(&mut self) {
+        if matches!(self.origin, Origin::Pool) {
+            self.origin = Origin::Dedicated;
+        }
+    }
+
     fn block(&self) -> &Block {
         self.block.as_ref().expect("the block is taken only by `drop`")
     }

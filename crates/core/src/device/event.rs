@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use opencl3::event::{
-    CL_PROFILING_COMMAND_END, CL_PROFILING_COMMAND_QUEUED, CL_PROFILING_COMMAND_START,
-    get_event_profiling_info,
+    CL_COMPLETE, CL_EVENT_COMMAND_EXECUTION_STATUS, CL_PROFILING_COMMAND_END, CL_PROFILING_COMMAND_QUEUED, CL_PROFILING_COMMAND_START,
+    get_event_info, get_event_profiling_info,
 };
 
 use super::handles::{During, RawEvent};
@@ -20,6 +20,15 @@ impl Event {
         let Some(event) = &self.0 else { return Ok(()) };
         crate::fork::ensure_opencl()?;
         opencl3::event::wait_for_events(&[event.0]).during("a queued command")
+    }
+
+    /// Whether the queue has passed this point, or failed before it. It must have been flushed to get there.
+    #[doc(hidden)]
+    pub fn is_over(&self) -> Result<bool> {
+        let Some(event) = &self.0 else { return Ok(true) };
+        crate::fork::ensure_opencl()?;
+        let status = get_event_info(event.0, CL_EVENT_COMMAND_EXECUTION_STATUS).during("a queued command")?;
+        Ok(status.to_int() <= CL_COMPLETE)
     }
 
     /// When a traced command was queued, began and ended, by the device's clock.

@@ -221,6 +221,28 @@ where
         Ok(Self { storage: Storage::Driver(allocation), len })
     }
 
+    /// Like [`batch_mut`](Buffer::batch_mut), for a buffer that several arrays share.
+    ///
+    /// # Safety
+    /// Nothing else may use the entries of the view while it lives.
+    pub unsafe fn shared_batch_mut(
+        &self,
+        offset: usize,
+        shape: (usize, usize, usize),
+        stride: usize,
+        count: usize,
+    ) -> Result<BatchMut<'_, T>> {
+        let first = Layout::first_of_batch(self.len, offset, shape, stride, count)?;
+        BatchMut::new(MatMut::new(self.view(first)), stride, count)
+    }
+
+    /// Keeps the memory from ever being reused, as somebody else now holds its [`raw`](Buffer::raw) handle.
+    pub fn dedicate(&mut self) {
+        if let Storage::Driver(allocation) = &mut self.storage {
+            allocation.dedicate();
+        }
+    }
+
     /// Host memory as a buffer. Unlike a slice, it claims only the elements that its views hold.
     ///
     /// # Safety

@@ -151,6 +151,11 @@ where
         Self::new(if range.is_empty() { self.first } else { self.get(range.start) }, self.stride, range.len())
     }
 
+    /// The diagonal of each matrix, as a column.
+    pub fn diagonals(self) -> Self {
+        Self::new(self.first.diagonal().as_column(), self.stride, self.count)
+    }
+
     /// The distance in elements between members, which is zero unless there are two with entries.
     pub fn stride(&self) -> usize {
         self.stride
@@ -242,6 +247,12 @@ impl<'a, T: Element> BatchMut<'a, T> {
     #[must_use]
     pub fn t(self) -> Self {
         Self { first: self.first.t(), ..self }
+    }
+
+    /// The first matrix, for the rest of the borrow. It panics if there is none.
+    #[doc(hidden)]
+    pub fn into_first(self) -> MatMut<'a, T> {
+        MatMut::new(self.into_view().get(0))
     }
 }
 

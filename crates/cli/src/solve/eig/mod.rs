@@ -28,7 +28,7 @@ pub struct Arguments {
     input: Input,
     #[command(flatten)]
     second: SecondMatrix,
-    /// Write the eigenvalues here, in the format that the extension names
+    /// Write the eigenvalues here, in the format that the extension names; - is standard output
     #[arg(short, long, value_name = "W")]
     output: Option<PathBuf>,
     /// Find the eigenvectors too, and write them here, one in each column
