@@ -144,7 +144,11 @@ fn substitute<T: Scalar>(
 ) -> Result<()> {
     ensure_systems(cx, factors, b.view())?;
     ensure_statuses(cx, factors, status.view())?;
-    let divisors = if lu.is_some() { Triangle::Upper } else { Triangle::Lower };
+    let divisors = match kind {
+        Kind::Lu(..) => Triangle::Upper,
+        Kind::Cholesky => Triangle::Lower,
+        Kind::Triangle(triangle, _) => triangle,
+    };
     let cx = &for_members(cx, (Some(divisors), factors), Some(b.view()))?;
     Job::new(factors, 0.0, b.shape().1).in_shares::<T>(cx, |cx, goes_there, members| {
         let kind = if let Kind::Lu(op, pivots) = kind {
