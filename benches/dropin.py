@@ -22,7 +22,8 @@ from measure import HERE, execute
 
 TIME_LIMIT = 300
 ORDERS = [8, 16, 32, 64, 128, 256, 384, 512, 640, 768, 896, 1024, 1280, 1536, 2048, 4096, 8192]
-WHEEL_FLOORS = {"lu_factor": 5, "solve": 2, "eigh": 10}
+WHEEL_FLOORS = {"lu_factor": 5, "solve": 2, "eigh": 10, "svd": 8, "qr": 8}
+DECOMPOSITIONS = ("eigh", "svd", "qr")
 PARTS = ["nvblas", *WHEEL_FLOORS, "dgemm", "dgesv"]
 
 Reply = dict[str, Any]
@@ -44,7 +45,7 @@ class Row:
     def passes(self) -> bool:
         n, seconds, residual = (float(self.ours[key]) for key in ("n", "seconds", "residual"))
         is_fast = self.peer_seconds / seconds >= self.floor or seconds - self.peer_seconds <= self.allowance
-        return is_fast and residual < (30 if self.work == "eigh" else max(30, n / 30))
+        return is_fast and residual < (30 if self.work in DECOMPOSITIONS else max(30, n / 30))
 
     def __str__(self) -> str:
         n, seconds, residual = (self.ours[key] for key in ("n", "seconds", "residual"))
@@ -78,11 +79,11 @@ def build_calls(host: cpu.OpenBlas, scratch: Path) -> Path:
 def rows_of(part: str, largest: int, library: Path, scratch: Path) -> Iterator[Row]:
     preloaded = f"LD_PRELOAD={library}"
     if part in WHEEL_FLOORS:
-        order = min(4096 if part == "eigh" else 16384, largest)
+        order = min(4096 if part in DECOMPOSITIONS else 16384, largest)
         script: list[str | Path] = [sys.executable, HERE / "dropin_wheels.py", str(order), part]
         ours, theirs = ask(script, preloaded)[0], ask(script)[0]
-        # An eigensolver is bound by memory, so its rate says nothing of the CPU's.
-        doubt = None if part == "eigh" else cpu.doubt(part, theirs["n"], theirs["seconds"])
+        # These are bound by memory, so their rates say nothing of the CPU's.
+        doubt = None if part in DECOMPOSITIONS else cpu.doubt(part, theirs["n"], theirs["seconds"])
         yield Row(part, ours, theirs["library"], theirs["seconds"], WHEEL_FLOORS[part], doubt=doubt)
         return
     if part == "nvblas":

@@ -1,4 +1,4 @@
-"""Times SciPy's lu_factor or NumPy's solve or eigh, as any script would call them: dropin_wheels.py ORDER WORK..."""
+"""Times SciPy's lu_factor or NumPy's solve, eigh, svd or qr, as any script would: dropin_wheels.py ORDER WORK..."""
 
 import json
 import sys
@@ -50,24 +50,30 @@ def measure_solve(work: str, n: int) -> tuple[float, float]:
     return seconds, system.residual(a, x, b)
 
 
-def measure_eigh(n: int) -> tuple[float, float]:
-    """The residual is the worse of |A V - V W| / (n eps |A|) and |I - V' V| / (n eps), in 1-norms."""
+def measure_decomposition(work: str, n: int) -> tuple[float, float]:
+    """The residual is the worst of |A - the factors' product| / (n eps |A|) and |I - Q' Q| / (n eps), in 1-norms."""
     a, seconds = np.empty((n, n), order="F"), []
     fill(a)
-    a = a + a.T
+    a = a + a.T if work == "eigh" else a
     # The first call also starts the threads or the device.
     for _ in range(RUNS):
         start = time.perf_counter()
-        w, v = np.linalg.eigh(a)
+        parts = getattr(np.linalg, work)(a)
         seconds.append(time.perf_counter() - start)
-    errors = np.linalg.norm(a @ v - v * w, 1) / np.linalg.norm(a, 1), np.linalg.norm(np.eye(n) - v.T @ v, 1)
+    if work == "qr":
+        product, bases = parts[0] @ parts[1], [parts[0]]
+    else:
+        left, values, right = (parts[1], parts[0], parts[1].T) if work == "eigh" else parts
+        product, bases = left * values @ right, [left, right]
+    errors = [np.linalg.norm(np.eye(n) - basis.T @ basis, 1) for basis in bases]
+    errors.append(np.linalg.norm(a - product, 1) / np.linalg.norm(a, 1))
     return min(seconds), float(np.max(errors) / (n * np.finfo(np.float64).eps / 2))
 
 
 def main() -> None:
     n = int(sys.argv[1])
     for work in sys.argv[2:]:
-        seconds, residual = measure_eigh(n) if work == "eigh" else measure_solve(work, n)
+        seconds, residual = (measure_solve if work in ("solve", "lu_factor") else measure_decomposition)(work, n)
         print(
             json.dumps({"n": n, "seconds": seconds, "residual": residual, "library": library(work)}),
             flush=True,

@@ -10,7 +10,7 @@ Runner = Literal["Tephrite", "Before", Peer]
 # Multiply-adds in units of n cubed.
 CUBES = {"gemm": 1.0, "symm": 1.0, "syrk": 1 / 2, "trmm": 1 / 2, "trsm": 1 / 2}
 CUBES |= {"getrf": 1 / 3, "gesv": 1 / 3, "potrf": 1 / 6, "sytrf": 1 / 6}
-CUBES |= {"geqrf": 2 / 3, "getrf-batched": 1 / 3, "potrf-batched": 1 / 6}
+CUBES |= {"geqrf": 2 / 3, "geqp3": 2 / 3, "getrf-batched": 1 / 3, "potrf-batched": 1 / 6}
 # How often each entry is counted, as in `tephrite bench`.
 PASSES = {"upload": 1, "download": 1, "transpose": 2, "gemv": 1}
 VECTOR_PASSES = {"axpy": 3, "dot": 2, "nrm2": 1}
@@ -27,6 +27,7 @@ class Job:
     n: int
     k: int = 0
     trans: str = ""
+    # Those of `tephrite bench`, and variables as NAME=VALUE.
     flags: str = ""
     runner: Runner = "Tephrite"
     beta: int | None = None

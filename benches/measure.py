@@ -79,7 +79,9 @@ class Tephrite:
 
     def call(self, arguments: list[str]) -> Measurement:
         device = [] if "--device" in arguments else ["--device", self.device]
-        finished = execute([self.program, *arguments, *device, "--json"], OUR_TIME_LIMIT)
+        variables = [word for word in arguments if word.startswith("TEPHRITE_")]
+        flags = [word for word in arguments if word not in variables]
+        finished = execute(["env", *variables, self.program, *flags, *device, "--json"], OUR_TIME_LIMIT)
         if finished.error:
             return Measurement(error=finished.error)
         reply = finished.replies[0]

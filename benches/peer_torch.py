@@ -49,9 +49,9 @@ def measure(job: Job) -> Measurement:
     if job.routine == "getrf":
         return time_magma(job.n)
     torch.backends.cuda.preferred_linalg_library("cusolver")
-    if job.routine == "heev-batched":
+    if decompose := {"heev-batched": torch.linalg.eigh, "gesvd-batched": torch.linalg.svd}.get(job.routine):
         stack = torch.randn(job.batch, job.n, job.n, dtype=torch.float64, device="cuda")
-        return time_on_gpu(lambda: torch.linalg.eigh(stack))
+        return time_on_gpu(lambda: decompose(stack))
     if job.routine == "gesv":
         a, b = system.in_order(job.trans, job.n), np.ones(job.n)
         return time_on_gpu(lambda: solve_through_gpu(a, b))

@@ -6,7 +6,10 @@ over ours. The exit status is 1 if one is below its floor.
 """
 
 import argparse
+import os
+import subprocess
 import sys
+import tempfile
 import timeit
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -141,12 +144,39 @@ def time_small(_: int) -> Iterator[Row]:
             yield Row(f"{name} with no GPU, n = {n}", seconds(ours, n), peer, seconds(theirs, n), 0.7)
 
 
+def time_symmetric(scale: int) -> Iterator[Row]:
+    n = 8192 // scale
+    a = np.asarray(large_matrix(n))
+    symmetric = a + a.T
+    b = symmetric.sum(axis=1)
+    ensure_close(tephrite.solve(symmetric, b, assume_a="sym"), np.ones(n))
+    ours, theirs = (
+        median_seconds(partial(tephrite.solve, matrix, b, assume_a=kind), least_runs=11)
+        for matrix, kind in ((symmetric, "sym"), (a, None))
+    )
+    yield Row(f'solve(assume_a="sym"), n = {n}', ours, "a general solve", theirs, 0.8)
+
+
+def time_first_use(scale: int) -> Iterator[Row]:
+    """In a new process, with our cache and those of the drivers empty."""
+    n = 4000 // scale
+    for name, limit in ("solve(a, a[0])", 3), ("inv(a)", 4), ("qr(a)", 4):
+        setup = f"import numpy, tephrite; a = numpy.random.random(({n}, {n}))"
+        script = f"import timeit; print(timeit.timeit('tephrite.{name}', '{setup}', number=1))"
+        with tempfile.TemporaryDirectory() as empty:
+            caches = dict.fromkeys(("TEPHRITE_CACHE_DIR", "CUDA_CACHE_PATH", "POCL_CACHE_DIR"), empty)
+            seconds = float(subprocess.check_output([sys.executable, "-c", script], env=os.environ | caches))
+        yield Row(f"The first {name} on a machine, n = {n}", seconds, "a limit", limit, 1)
+
+
 GROUPS = {
     "small": time_small,
     "lu": time_lu,
     "columns": time_columns,
     "stack": time_stack,
     "process": time_process,
+    "symmetric": time_symmetric,
+    "first": time_first_use,
 }
 
 

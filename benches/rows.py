@@ -7,6 +7,7 @@ from jobs import Job, Runner
 
 CHART_SIZES = (2048, 4096, 8192, 16384, 32768)
 NATIVE = "--products native"
+AS_AN_A100 = "TEPHRITE_TEST_CAPABILITY=8.0"
 
 
 class Score(Enum):
@@ -105,7 +106,9 @@ GPU_ROWS = (
     versus("cuBLAS", Job("cgemm", 8192), 2.5, 4),
     versus("cuBLAS", Job("dgemm", 8192, trans="NN", flags=NATIVE), 0.9, 1.05),
     *(versus("cuBLAS", Job(name, 8192, flags=NATIVE), 0.7) for name in ("zgemm", "sgemm", "cgemm")),
-    Row(Job("dgemm", 8192, flags="--kernels portable"), Score.RATE, floor=19),
+    Row(Job("dgemm", 8192, flags="--kernels portable"), Score.RATE, floor=24, aim=27),
+    Row(Job("dgetrf", 16384, flags="--kernels portable"), Score.RATE, floor=14.7, aim=18.3),
+    versus("cuSOLVER", Job("dgetrf", 16384, flags=f"{AS_AN_A100} {NATIVE}"), 0.85, 1.1),
     *BLAS_ROWS,
     *(
         Row(Job(name, 16384, flags=flags), Score.RATE, floor=floor)
@@ -141,6 +144,14 @@ GPU_ROWS = (
     versus("cuSOLVER", Job("dheev-values", 16384), 3, 6),
     *(versus("PyTorch", job, 10, 50) for job in EIGEN_BATCHES),
     *(versus("cuSOLVER", job) for job in EIGEN_BATCHES),
+    versus("cuSOLVER", Job("dgesvd", 2048)),
+    versus("cuSOLVER", Job("dgesvd", 8192), 1.1, 1.8),
+    versus("cuSOLVER", Job("dgesvd", 16384), 1.3, 2.2),
+    versus("cuSOLVER", Job("dgesvd-values", 8192), 2, 4),
+    versus("cuSOLVER", Job("dgesvd-values", 16384), 2.5, 7),
+    versus("cuSOLVER", Job("dgesvd", 200000, k=512), 1, 2),
+    versus("PyTorch", Job("dgesvd-batched", 64, batch=200), 10, 50),
+    Row(Job("dgeqp3", 8192), Score.RATE, floor=0.61, aim=1.05),
     versus("cuSOLVER", Job("dgetrs", 16384), 1.2, 3),
     *(versus("cuSOLVER", Job("dgeqrf", n)) for n in (2048, 8192)),
     versus("cuSOLVER", Job("dgeqrf", 16384), 0.5, 1.1),

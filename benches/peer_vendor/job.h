@@ -34,7 +34,10 @@ static inline void check(int status, const char *call) {
 
 static inline int is_routine(const Job *job, const char *routine) { return !strcmp(job->name + 1, routine); }
 static inline int is_eigen(const Job *job) { return !strncmp(job->name + 1, "heev", 4); }
-static inline size_t columns_of_a(const Job *job) { return (size_t)job->n * (job->batch ? job->batch : 1); }
+static inline int is_svd(const Job *job) { return !strncmp(job->name + 1, "gesvd", 5); }
+static inline size_t columns_of_a(const Job *job) {
+  return is_svd(job) ? (size_t)job->k : (size_t)job->n * (job->batch ? job->batch : 1);
+}
 
 typedef void Step(Job *job);
 

@@ -51,6 +51,17 @@ static void heev(Job *job) {
   else OK(cusolverDnXsyevd(EIGEN_ARGUMENTS, WORKSPACE, job->info));
 }
 
+// By the polar decomposition, its fastest way. A has k columns, the values are in c, and U and then V in b.
+#define SVD_ARGUMENTS \
+  solver, params, is_routine(job, "gesvd") ? CUSOLVER_EIG_MODE_VECTOR : CUSOLVER_EIG_MODE_NOVECTOR, 1, job->n, job->k, \
+      job->type, job->a, job->n, job->is_double ? CUDA_R_64F : CUDA_R_32F, job->c, job->type, job->b, job->n, job->type, \
+      (char *)job->b + (size_t)job->n * job->k * job->entry_bytes, job->k, job->type
+
+static void gesvd(Job *job) {
+  double perturbation;
+  OK(cusolverDnXgesvdp(SVD_ARGUMENTS, WORKSPACE, job->info, &perturbation));
+}
+
 static size_t sytrf_work_bytes(Job *job) {
   int n = job->n, length;
   check(!job->is_double, "sytrf in single precision");
@@ -69,6 +80,8 @@ static void allocate_workspace(Job *job, int for_cholesky) {
     OK(cusolverDnXsyevBatched_bufferSize(EIGEN_ARGUMENTS, on_device, on_host, job->batch));
   else if (is_eigen(job))
     OK(cusolverDnXsyevd_bufferSize(EIGEN_ARGUMENTS, on_device, on_host));
+  else if (is_svd(job))
+    OK(cusolverDnXgesvdp_bufferSize(SVD_ARGUMENTS, on_device, on_host));
   else if (is_routine(job, "sytrf"))
     *on_device = sytrf_work_bytes(job);
   else if (is_routine(job, "geqrf"))
@@ -86,12 +99,14 @@ double time_solver(Job *job) {
     OK(cusolverDnCreate(&solver));
     OK(cusolverDnCreateParams(&params));
   }
-  if (!job->k) job->k = 1;
+  if (!job->k) job->k = is_svd(job) ? job->n : 1;
   job->a = random_matrix(job, columns_of_a(job));
-  if (is_eigen(job)) job->c = allocate(job, columns_of_a(job) * job->entry_bytes);
+  if (is_eigen(job) || is_svd(job)) job->c = allocate(job, columns_of_a(job) * job->entry_bytes);
+  if (is_svd(job)) job->b = allocate(job, ((size_t)job->n + job->k) * job->k * job->entry_bytes);
   allocate_workspace(job, is_routine(job, "potrf"));
   if (is_routine(job, "potrf")) return median_seconds(job, refill_a_definite, potrf);
   if (is_eigen(job)) return median_seconds(job, refill_a, heev);
+  if (is_svd(job)) return median_seconds(job, refill_a, gesvd);
   if (is_routine(job, "getrf")) return median_seconds(job, refill_a, getrf);
   if (is_routine(job, "sytrf")) return median_seconds(job, refill_a, sytrf);
   if (is_routine(job, "geqrf")) return median_seconds(job, refill_a, geqrf);
