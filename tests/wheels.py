@@ -34,6 +34,26 @@ def eigensolvers_codes(a):
     return [lapack.dsygvd(np.eye(3), np.diag([1, -1, 1]))[-1], count, len(supports), info]
 
 
+def decompositions(a, z):
+    """Of Q, R and the singular vectors only the moduli."""
+    tall, wide, dependent = a[:, :40], z[:30], np.hstack([a[:, :20], a[:, :5]])
+    parts = [
+        *np.linalg.svd(tall, full_matrices=False),
+        np.linalg.svd(wide, compute_uv=False),
+        *scipy.linalg.svd(wide, full_matrices=False, lapack_driver="gesvd"),
+        *np.linalg.qr(tall),
+        *scipy.linalg.qr(wide, pivoting=True),
+        *scipy.linalg.qr_multiply(tall, a[:3]),
+        *np.linalg.lstsq(tall, a[:, 50:53]),
+        *np.linalg.lstsq(dependent, a[:, 60]),
+        *scipy.linalg.lstsq(wide, z[:30, 0]),
+        scipy.linalg.lapack.dgels(tall, a[:, 50])[1][:40],
+        scipy.linalg.solve_triangular(a + 20 * np.eye(90), tall, trans="T"),
+        np.triu(scipy.linalg.lapack.ztrtri(z + 20 * np.eye(90))[0]),
+    ]
+    return np.concatenate([np.abs(part).ravel() for part in parts])
+
+
 def answers():
     generator = np.random.default_rng(0)
     a, b = generator.standard_normal((2, 90, 90))
@@ -48,6 +68,7 @@ def answers():
             "factors": [factors[0], np.linalg.cholesky(definite), scipy.linalg.lapack.zgetri(*factors)[0]],
             "pivots": factors[1],
             "eigenpairs": eigenpairs(a, z, definite),
+            "decompositions": decompositions(a, z),
             "codes": eigensolvers_codes(a),
         }
     raise AssertionError("a singular system was solved")
@@ -64,11 +85,13 @@ def compare(library, placement):
             # The wheels' own libraries, which get the small calls, repeat themselves to the last bit.
             np.testing.assert_allclose(found[name], wanted, rtol=0, atol=1e-9 if placement == "device" else 0)
     counts = r"device=[1-9]\d* host=0" if placement == "device" else r"device=0 host=[1-9]"
-    for routine in ["dgemm", "zgemm", "dsyrk", "dtrmm", "dgesv", "zgetrf", "zgetrs", "zgetri", "dpotrf"]:
+    for routine in ["dgemm", "zgemm", "dsyrk", "dtrmm", "dgesv", "zgetrf", "zgetrs", "dpotrf", "dtrtrs"]:
         assert re.search(f"^tephrite: {routine} {counts}", run.stderr, re.MULTILINE), (routine, run.stderr)
     # Their workspace queries go to the host.
     counts = "device=[1-9]" if placement == "device" else "device=0"
-    for routine in ["dsyev", "dsyevd", "zheevd", "dsyevr", "zheevr", "dsygvd", "zhegvd"]:
+    eigensolvers = ["dsyev", "dsyevd", "zheevd", "dsyevr", "zheevr", "dsygvd", "zhegvd"]
+    others = ["dgesdd", "zgesvd", "dgeqrf", "dorgqr", "dormqr", "zgeqp3", "dgelsd", "zgelsd", "dgels", "zgetri"]
+    for routine in eigensolvers + others:
         assert re.search(f"^tephrite: {routine} {counts}", run.stderr, re.MULTILINE), (routine, run.stderr)
 
 

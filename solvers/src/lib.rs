@@ -48,7 +48,7 @@ pub use owned::{Operand, OwnedMatrix};
 pub use qr::Qr;
 pub use solve::{
     Doubt, Effort, Method, RankRule, Report, SolveOptions, Structure, determinant, ensure_hermitian,
-    host_bytes_of_factors, invert, invert_into, solve, solve_into,
+    host_bytes_of, host_bytes_of_factors, invert, invert_into, solve, solve_into,
 };
 pub use svd::{SingularVectors, Svd};
 pub use trust::drivers::Diagnosis;

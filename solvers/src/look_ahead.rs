@@ -78,7 +78,7 @@ impl LookAhead {
         let first = schedule.width::<T>(rows, in_slab);
         // A later slab may start with a narrower block, which leaves more for its second.
         let second = if widest < cols { in_slab / 2 } else { in_slab - first };
-        schedule.widths = [first, second.min(first)];
+        schedule.widths = [first, second.max(1).min(first)];
         Ok(schedule)
     }
 

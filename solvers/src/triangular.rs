@@ -5,6 +5,7 @@ use tephrite_core::{Context, Diagonal, MatMut, MatRef, Result, Scalar, Side, Tri
 
 use crate::checks::ensure_system;
 use crate::factors::{Factors, Kind};
+use crate::flushing::clear_of_flushing;
 use crate::range::watching_range;
 use crate::site::any_on_device;
 use crate::substitution::divide_with;
@@ -22,6 +23,7 @@ pub fn trtrs<'a, T: Scalar>(
 ) -> Result<()> {
     let (a, b) = (a.into(), b.into());
     ensure_system(a, b.view()).and_then(|()| any_on_device(cx, &[a, b.view()]))?;
+    let cx = &clear_of_flushing(cx, (Some(triangle), a), Some(b.view()))?;
     if diagonal != Diagonal::Unit {
         Factors::new(Kind::Triangle(triangle), a).ensure_regular(cx)?;
     }

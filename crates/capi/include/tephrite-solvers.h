@@ -96,6 +96,10 @@ TEPHRITE_ROUTINE(pocon)
   (tephrite_context *cx, tephrite_order order, char uplo, size_t n, TEPHRITE_IN(a), size_t lda, TEPHRITE_R anorm,
    TEPHRITE_R *rcond);
 
+/* The same for a triangle, such as the R of QR, in the 1-norm. */
+TEPHRITE_ROUTINE(trcon)
+  (tephrite_context *cx, tephrite_order order, char uplo, size_t n, TEPHRITE_IN(a), size_t lda, TEPHRITE_R *rcond);
+
 /* Powers of two that bring the largest modulus of each row and column to between 1 and 2, or the diagonal of a positive
  * definite matrix to between 1 and 4. A line that cannot be brought there has the factor 1. */
 TEPHRITE_ROUTINE(geequ)
@@ -145,6 +149,12 @@ TEPHRITE_ROUTINE(posv_mixed)
 TEPHRITE_ROUTINE(geqrf)
   (tephrite_context *cx, tephrite_order order, size_t m, size_t n, TEPHRITE_INOUT(a), size_t lda, TEPHRITE_T tau[]);
 
+/* The same for A P, where each step takes the column of which most is left, so that the diagonal of R falls. Column j of
+ * A P is column jpvt[j] of A, counted from 1. Set all n to 0 beforehand: a column with any other entry comes first. */
+TEPHRITE_ROUTINE(geqp3)
+  (tephrite_context *cx, tephrite_order order, size_t m, size_t n, TEPHRITE_INOUT(a), size_t lda, int jpvt[],
+   TEPHRITE_T tau[]);
+
 /* C = op(Q) C for the side 'L', or C op(Q) for 'R', where C is m x n, and Q is made of geqrf's first k reflectors. */
 #ifdef TEPHRITE_IS_COMPLEX
 TEPHRITE_ROUTINE(unmqr)
@@ -168,6 +178,20 @@ TEPHRITE_ROUTINE(orgqr)
 TEPHRITE_ROUTINE(gels)
   (tephrite_context *cx, tephrite_order order, char trans, size_t m, size_t n, size_t nrhs,
    TEPHRITE_INOUT(a), size_t lda, TEPHRITE_INOUT(b), size_t ldb);
+
+/* The same for A X = B of any rank, where A stays as it is. Of the best fits, X has the least norm. Singular values up to
+ * rcond times the largest count as zero. With a negative rcond, the rank is judged on columns of unit length instead, so
+ * that their units do not matter. s takes the min(m, n) singular values, or is NULL to save their time. */
+TEPHRITE_ROUTINE(gelsd)
+  (tephrite_context *cx, tephrite_order order, size_t m, size_t n, size_t nrhs, TEPHRITE_IN(a), size_t lda,
+   TEPHRITE_INOUT(b), size_t ldb, TEPHRITE_R s[], TEPHRITE_R rcond, int *rank);
+
+/* A = U diag(s) V^H, with the min(m, n) values in falling order. A stays as it is. A job is 'A' for a square matrix of
+ * vectors, 'S' for one vector for each value, or 'N' for none, whose array is then not used. vt takes V^H. An infinity or
+ * a NaN is TEPHRITE_INVALID_ARGUMENT. With TEPHRITE_OVERFLOW, nothing is written. */
+TEPHRITE_ROUTINE(gesvd)
+  (tephrite_context *cx, tephrite_order order, char jobu, char jobvt, size_t m, size_t n, TEPHRITE_IN(a), size_t lda,
+   TEPHRITE_R s[], TEPHRITE_INOUT(u), size_t ldu, TEPHRITE_INOUT(vt), size_t ldvt);
 
 /* Batches of `count` small systems, whose matrices start a stride of elements apart. The work is done where they lie.
  *
@@ -235,5 +259,11 @@ TEPHRITE_ROUTINE(syev_batch)
 #endif
   (tephrite_context *cx, tephrite_order order, char jobz, char uplo, size_t n, TEPHRITE_INOUT(a), size_t lda,
    size_t stride_a, TEPHRITE_REALS_OUT(w), TEPHRITE_INTS_OUT(info), size_t count);
+
+/* The SVDs of a batch, with min(m, n) consecutive values for each matrix, and the same `info`. */
+TEPHRITE_ROUTINE(gesvd_batch)
+  (tephrite_context *cx, tephrite_order order, char jobu, char jobvt, size_t m, size_t n, TEPHRITE_IN(a), size_t lda,
+   size_t stride_a, TEPHRITE_REALS_OUT(s), TEPHRITE_INOUT(u), size_t ldu, size_t stride_u, TEPHRITE_INOUT(vt),
+   size_t ldvt, size_t stride_vt, TEPHRITE_INTS_OUT(info), size_t count);
 
 #endif

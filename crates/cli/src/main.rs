@@ -44,6 +44,8 @@ enum Command {
     Det(solve::det::Arguments),
     /// Find the eigenvalues and vectors of a symmetric or Hermitian matrix
     Eig(solve::eig::Arguments),
+    /// Find the singular values and vectors of a matrix of any shape, and its rank
+    Svd(solve::svd::Arguments),
     /// Compute light scattering by the discrete dipole approximation, with ADDA's options
     Dda(dda::Arguments),
     /// List the devices that --device can name
@@ -73,6 +75,7 @@ fn main() -> ExitCode {
         Command::Invert(arguments) => solve::invert::run(&arguments),
         Command::Det(arguments) => solve::det::run(&arguments),
         Command::Eig(arguments) => solve::eig::run(&arguments),
+        Command::Svd(arguments) => solve::svd::run(&arguments),
         Command::Dda(arguments) => dda::run(&arguments),
         Command::Devices(arguments) => devices::run(&arguments),
         Command::Check(arguments) => check::run(&arguments),

@@ -1,11 +1,12 @@
 //! The files that a command writes, which must cost neither an input nor each other.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use tephrite_io::{Draft, is_same_file, is_standard};
 
 use crate::failure::{Failure, Result, unwritable};
+use crate::plot;
 
 /// The files that a command names.
 #[derive(Clone, Copy)]
@@ -35,11 +36,30 @@ impl Files<'_> {
     }
 }
 
-/// Refuses the file that a flag writes if it is one that must be kept.
-pub fn ensure_apart(
-    (flag, written): (&str, Option<&Path>),
-    (role, kept): (&str, Option<&Path>),
+/// A file that may be written: its flag, what it holds, and its name.
+pub type Output<'a> = (&'a str, &'a str, &'a Option<PathBuf>);
+
+/// Finds out before the work whether some matrices, a plot and a trace can be saved, at the cost of no input and of no
+/// other result.
+pub fn check_results(
+    inputs: &[(&str, Option<&Path>)],
+    matrices: &[Output],
+    drawing: &Option<PathBuf>,
+    trace: &Option<PathBuf>,
 ) -> Result<()> {
+    let mut kept = inputs.to_vec();
+    for &(flag, role, written) in
+        matrices.iter().chain(&[("--plot", "the plot", drawing), ("--trace", "the trace", trace)])
+    {
+        kept.iter().try_for_each(|&kept| ensure_apart((flag, written.as_deref()), kept))?;
+        kept.push((role, written.as_deref()));
+    }
+    matrices.iter().filter_map(|(.., path)| path.as_deref()).try_for_each(tephrite_io::check_output)?;
+    drawing.as_deref().map_or(Ok(()), |path| plot::check_name(path).and_then(|()| Ok(Draft::check(path)?)))
+}
+
+/// Refuses the file that a flag writes if it is one that must be kept.
+fn ensure_apart((flag, written): (&str, Option<&Path>), (role, kept): (&str, Option<&Path>)) -> Result<()> {
     match written.zip(kept) {
         Some((written, kept)) if is_same_file(written, kept) => {
             let cause = format!("{flag} would replace {role} in {}; name another file", kept.display());

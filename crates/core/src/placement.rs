@@ -155,9 +155,12 @@ impl Work {
         work.with_workspace((order * order) as f64)
     }
 
-    /// The singular values of a matrix that is not wide, and so many of its left and right vectors.
+    /// The singular values of a matrix, and so many of its left and right vectors.
     #[inline]
     pub fn svd<T: Scalar>((rows, cols): (usize, usize), [left, right]: [usize; 2]) -> Self {
+        if rows < cols {
+            return Self::svd::<T>((cols, rows), [right, left]);
+        }
         let (m, n) = (rows as f64, cols as f64);
         let results = m * left as f64 + n * right as f64;
         // Each side of the square part is as much work as an eigenproblem.
@@ -167,6 +170,29 @@ impl Work {
         let squares = if results > 0.0 { 5.0 } else { 0.25 } + f64::from(rows > cols);
         let (flops, columns) = (work.flops + one.flops + other.flops, one.columns + other.columns);
         Self { flops, columns, ..work.with_workspace(results + squares * n * n + m * n / 8.0) }
+    }
+
+    /// QR of a matrix of this shape, or forming as much of its Q.
+    #[inline]
+    pub fn qr<T: Scalar>(shape: (usize, usize)) -> Self {
+        let (rows, cols) = (shape.0 as f64, shape.1 as f64);
+        let blocks = (rows + cols) * (rows.min(cols) / 8.0).min(1024.0);
+        Self::factorization::<T>(shape, 2.0).of(Routine::Qr).with_workspace(blocks)
+    }
+
+    /// Applying `count` reflectors of this length to so many columns.
+    #[inline]
+    pub fn reflecting<T: Scalar>((length, count): (usize, usize), columns: usize) -> Self {
+        let (rows, count, columns) = (length as f64, count as f64, columns as f64);
+        let work = Self::new::<T>((2.0 * rows - count) * count * columns, rows * (count + columns));
+        work.returning(rows * columns).with_workspace((rows + 2.0 * columns) * count.min(512.0))
+    }
+
+    /// Least squares by QR, or for a wide matrix the least norm, with so many right-hand sides.
+    #[inline]
+    pub fn least_squares<T: Scalar>((rows, cols): (usize, usize), sides: usize) -> Self {
+        let tall = (rows.max(cols), rows.min(cols));
+        Self::qr::<T>(tall).then(Self::reflecting::<T>(tall, sides))
     }
 
     /// QR with column pivoting, in which each column reads all that are left.

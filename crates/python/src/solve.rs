@@ -181,20 +181,25 @@ pub fn solve_stack(
     })
 }
 
-/// The solution, the rank, for a tall matrix the norms of the residuals, and unless it `pivots` the singular values.
+/// The solution, the rank, for a tall matrix the norms of the residuals, and except from "gelsy" the singular values.
 #[pyfunction]
 pub fn least_squares(
     cx: &Context,
     a: &Array,
     b: &Array,
     cutoff: Option<f64>,
-    pivots: bool,
+    driver: &str,
     check_finite: bool,
 ) -> PyResult<(Py<PyAny>, usize, Vec<f64>, Vec<f64>)> {
-    let rule = cutoff.map(if pivots { RankRule::Pivoted } else { RankRule::Cutoff }).unwrap_or_default();
     let options = SolveOptions::default().method(Method::Qr).allow_not_finite(!check_finite);
-    let (py, options, operands) = (a.py(), options.rank_rule(rule).singular_values(!pivots), &[a, b]);
+    let (py, options, operands) = (a.py(), options.singular_values(driver != "gelsy"), &[a, b]);
     with_entry_of!(a, T => {
+        let rule = match driver {
+            "gelsy" => RankRule::Pivoted,
+            "gelss" => RankRule::Cutoff,
+            _ => RankRule::of_gelsd::<T>,
+        };
+        let options = options.rank_rule(cutoff.map(rule).unwrap_or_default());
         let (a, b) = (Input::<T>::of(a)?, Input::<T>::of(b)?);
         let (a, b) = (a.matrix()?, b.matrix()?);
         let (x, report) = cx.run(operands, |cx| tephrite::solve(cx, a, b, &options))?;

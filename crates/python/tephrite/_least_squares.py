@@ -38,12 +38,10 @@ def lstsq(
         raise ValueError(f'lapack_driver must be "gelsd", "gelss" or "gelsy", not {lapack_driver!r}')
     cx, (a, b) = operands(device, a, b)
     a, real, pivots = matrices(a), np.finfo(a.dtype).dtype, lapack_driver == "gelsy"
-    # LAPACK takes a negative one for the machine's precision.
-    cutoff = float(np.finfo(real).eps / 2) if cond is not None and cond < 0 else cond
     columns, (rows, cols) = _stacks.right_sides(a, b), a.shape[-2:]
 
     def solve(a: Array, b: Array) -> tuple[Array, int, HostArray, HostArray]:
-        x, rank, norms, values = _native.least_squares(cx, a, b, cutoff, pivots, check_finite)
+        x, rank, norms, values = _native.least_squares(cx, a, b, cond, lapack_driver or "gelsd", check_finite)
         with np.errstate(over="ignore"):
             return beside(a, x), rank, np.square(np.array(norms, real)), np.array(values, real)
 

@@ -2,7 +2,6 @@
 
 use tephrite_blas::matcopy::laset;
 use tephrite_blas::trsm;
-use tephrite_core::placement::Work;
 use tephrite_core::{Context, Diagonal, MatMut, MatRef, Op, Result, Scalar, Side, Triangle};
 
 use super::block::{Block, Reflection};
@@ -47,13 +46,6 @@ impl<'a, T: Scalar> Reflectors<'a, T> {
     pub fn triangle(self) -> MatRef<'a, T> {
         self.a.part(..self.tau.rows(), ..self.tau.rows())
     }
-}
-
-/// That of applying the reflectors in `a` to so many columns.
-pub(super) fn reflecting_work<T: Scalar>(a: MatRef<T>, columns: usize) -> Work {
-    let (rows, count, columns) = (a.rows() as f64, a.cols() as f64, columns as f64);
-    let work = Work::new::<T>((2.0 * rows - count) * count * columns, rows * (count + columns));
-    work.returning(rows * columns).with_workspace((rows + 2.0 * columns) * count.min(512.0))
 }
 
 /// `C = Q C`, given the factors and their `tau`. All are at the site.

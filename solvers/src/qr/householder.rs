@@ -3,11 +3,11 @@
 use std::sync::OnceLock;
 
 use tephrite_core::internal::*;
-use tephrite_core::placement::{Routine, Work};
+use tephrite_core::placement::Work;
 use tephrite_core::{Context, DeviceMatrix, Error, MatMut, MatRef, Op, Result, Scalar, Triangle};
 
 use super::factor::BlockedQr;
-use super::factors::{Form, Reflecting, Reflectors, reflecting_work};
+use super::factors::{Form, Reflecting, Reflectors};
 use super::rank::RankCheck;
 use crate::factors::{Factors, Kind};
 use crate::range::bring_in;
@@ -26,14 +26,6 @@ pub(crate) struct Householder<T> {
     dependent_column: OnceLock<Option<usize>>,
 }
 
-/// That of QR of a matrix.
-pub(super) fn factoring_work<T: Scalar>(a: MatRef<T>) -> Work {
-    let (rows, cols) = (a.rows() as f64, a.cols() as f64);
-    Work::factorization::<T>(a.shape(), 2.0)
-        .of(Routine::Qr)
-        .with_workspace((rows + cols) * (rows.min(cols) / 8.0).min(1024.0))
-}
-
 impl<T: Scalar> Householder<T> {
     /// The factors that solve with `a`: its own, or if it is wide those of its transpose.
     pub fn for_solving(cx: &Context, a: MatRef<T>) -> Result<Self> {
@@ -42,13 +34,13 @@ impl<T: Scalar> Householder<T> {
     }
 
     pub fn of_copy(cx: &Context, a: MatRef<T>) -> Result<Self> {
-        let work = factoring_work(a).on_device(any_on_device(cx, &[a])?);
+        let work = Work::qr::<T>(a.shape()).on_device(any_on_device(cx, &[a])?);
         Site::run::<T, _>(cx, work, |site| Self::at(cx, site, &mut Some(site.copy_of(a)?.into())))
     }
 
     /// Spares the copy if the matrix is already where the work is done.
     pub fn of_owned(cx: &Context, a: OwnedMatrix<T>) -> Result<Self> {
-        let work = factoring_work(a.view()).on_device(any_on_device(cx, &[a.view()])?);
+        let work = Work::qr::<T>(a.view().shape()).on_device(any_on_device(cx, &[a.view()])?);
         let mut given = Some(a);
         let factored =
             Site::run::<T, _>(cx, work, |site| match given.as_ref().filter(|a| !site.holds(a.view())) {
@@ -105,7 +97,7 @@ impl<T: Scalar> Factorization<T> for Householder<T> {
     fn divide(&self, cx: &Context, op: Op, mut b: MatMut<T>) -> Result<()> {
         let (a, form) =
             (self.factors.view(), if self.is_transposed { Form::of(op).t() } else { Form::of(op) });
-        let work = reflecting_work(a, b.cols()).on_device(any_on_device(cx, &[a, b.view()])?);
+        let work = Work::reflecting::<T>(a.shape(), b.cols()).on_device(any_on_device(cx, &[a, b.view()])?);
         Site::run::<T, _>(cx, work, |site| {
             let tau: DeviceMatrix<T> = site.copy_of(self.tau.as_slice().into())?;
             site.reading(a, |a| {

@@ -4,12 +4,11 @@ use tephrite_blas::is_finite;
 use tephrite_core::internal::*;
 use tephrite_core::placement::Work;
 use tephrite_core::{
-    Context, Error, MatMut, MatRef, Op, QrOptions, Result, Scalar, Side, Triangle, ensure_shape,
+    Context, Error, MatMut, MatRef, Op, QrOptions, Queue, Result, Scalar, Side, Triangle, ensure_shape,
 };
 
 use super::factor::BlockedQr;
-use super::factors::{Form, Reflecting, Reflectors, reflecting_work};
-use super::householder::factoring_work;
+use super::factors::{Form, Reflecting, Reflectors};
 use super::pivoted::PivotedQr;
 use super::rank::RankCheck;
 use crate::Magnitude;
@@ -28,13 +27,13 @@ pub fn geqrf<'a, T: Scalar>(
 ) -> Result<()> {
     let (cx, mut a) = (&cx.for_call(options)?, a.into());
     let count = reflector_count(a.view(), tau)?;
-    Site::run::<T, _>(cx, factoring_work(a.view()).on_device(any_on_device(cx, &[a.view()])?), |site| {
+    Site::run::<T, _>(cx, Work::qr::<T>(a.shape()).on_device(any_on_device(cx, &[a.view()])?), |site| {
         let (qr, mut found) = (BlockedQr::new(cx, site, a.shape())?, site.scratch(count, 1)?);
         site.changing((None, a.view_mut()), |mut a| {
             let magnitude = bring_in(site.queue, None, a.view_mut())?;
             qr.run(site, a.view_mut(), &mut found)?;
             site.queue.copy(&found, &mut tau[..count])?;
-            scale_back(site, a, magnitude)
+            scale_back(site.queue, a, magnitude)
         })?
     })
 }
@@ -51,8 +50,7 @@ pub fn geqp3<'a, T: Scalar>(
     options: &QrOptions,
 ) -> Result<()> {
     let (cx, mut a) = (&cx.for_call(options)?, a.into());
-    let (count, cols) = (reflector_count(a.view(), tau)?, a.cols());
-    ensure_shape!(columns.len() >= cols, "{a:?} has {cols} columns, but there is room for {}", columns.len());
+    let (count, cols) = (reflector_count(a.view(), tau)?, column_count(a.view(), columns)?);
     let work = Work::pivoted_qr::<T>(a.shape()).on_device(any_on_device(cx, &[a.view()])?);
     Site::run::<T, _>(cx, work, |site| {
         let qr = PivotedQr::new(cx, site, a.shape())?;
@@ -64,7 +62,7 @@ pub fn geqp3<'a, T: Scalar>(
             let (order, factors) = qr.run(site, a.view_mut())?;
             columns[..cols].copy_from_slice(&order);
             tau[..count].copy_from_slice(&factors);
-            scale_back(site, a, magnitude)
+            scale_back(site.queue, a, magnitude)
         })?
     })
 }
@@ -87,7 +85,8 @@ pub fn unmqr<'a, T: Scalar>(
     let (order, lines) = (factors.rows(), if side == Side::Left { "rows" } else { "columns" });
     ensure_shape!(c.rows() == order, "Q has order {order}, but the other matrix has {} {lines}", c.rows());
     let factors = factors.part(.., ..tau.len());
-    let work = reflecting_work(factors, c.cols()).on_device(any_on_device(cx, &[factors, c.view()])?);
+    let work =
+        Work::reflecting::<T>(factors.shape(), c.cols()).on_device(any_on_device(cx, &[factors, c.view()])?);
     Site::run::<T, _>(cx, work, |site| {
         let (mut reflecting, tau) =
             (Reflecting::new(cx, site, factors.shape(), c.cols())?, site.copy_of(tau.into())?);
@@ -107,7 +106,7 @@ pub fn ungqr<'a, T: Scalar>(cx: &Context, a: impl Into<MatMut<'a, T>>, tau: &[T]
     let mut a = a.into();
     ensure_reflectors(a.view(), tau)?;
     ensure_shape!(a.cols() <= a.rows(), "Q has {} columns, not {}", a.rows(), a.cols());
-    Site::run::<T, _>(cx, factoring_work(a.view()).on_device(any_on_device(cx, &[a.view()])?), |site| {
+    Site::run::<T, _>(cx, Work::qr::<T>(a.shape()).on_device(any_on_device(cx, &[a.view()])?), |site| {
         let (mut reflecting, tau) =
             (Reflecting::new(cx, site, (a.rows(), tau.len()), a.cols())?, site.copy_of(tau.into())?);
         site.changing((None, a.view_mut()), |a| reflecting.form_q(a, tau.view()))
@@ -131,7 +130,7 @@ pub fn gels<'a, T: Scalar>(
     let (mut a, form) = if a.rows() < a.cols() { (a.t(), Form::of(op).t()) } else { (a, Form::of(op)) };
     let (rows, cols) = a.shape();
     let (given, found) = if form.transposed { (cols, rows) } else { (rows, cols) };
-    let work = factoring_work(a.view()).then(reflecting_work(a.view(), b.cols()));
+    let work = Work::least_squares::<T>(a.shape(), b.cols());
     Site::run::<T, _>(cx, work.on_device(any_on_device(cx, &[a.view(), b.view()])?), |site| {
         let (qr, mut tau) = (BlockedQr::new(&cx.stage(0.0..0.9), site, a.shape())?, site.scratch(cols, 1)?);
         let mut reflecting = Reflecting::new(&cx.stage(0.9..1.0), site, a.shape(), b.cols())?;
@@ -149,7 +148,7 @@ pub fn gels<'a, T: Scalar>(
             };
             match solved.map_err(Error::in_a_copy) {
                 Err(failure) if failure.is_of_resources() => Err(failure),
-                verdict => scale_back(site, a, magnitude).map(|of_r| verdict.and(of_r)),
+                verdict => scale_back(site.queue, a, magnitude).map(|of_r| verdict.and(of_r)),
             }
         })?;
         if matches!(verdict, Ok(()) | Err(Error::Overflow)) {
@@ -160,25 +159,35 @@ pub fn gels<'a, T: Scalar>(
 }
 
 /// Makes `R` that of the matrix as it was given, and returns the verdict on its range.
-fn scale_back<T: Scalar>(
-    site: Site,
+pub(super) fn scale_back<T: Scalar>(
+    queue: &Queue,
     mut a: MatMut<T>,
     Magnitude { norm, exponent }: Magnitude,
 ) -> Result<Result<()>> {
     if exponent >= 0 {
-        return shift(site.queue, Some(Triangle::Upper), a, -exponent).map(Ok);
+        return shift(queue, Some(Triangle::Upper), a, -exponent).map(Ok);
     }
-    shift(site.queue, Some(Triangle::Upper), a.view_mut(), -exponent)?;
-    match ensure_in_range(site.queue, Some(Triangle::Upper), a.view(), || Ok(norm.is_finite())) {
+    shift(queue, Some(Triangle::Upper), a.view_mut(), -exponent)?;
+    match ensure_in_range(queue, Some(Triangle::Upper), a.view(), || Ok(norm.is_finite())) {
         Err(Error::Overflow) => Ok(Err(Error::Overflow)),
         other => other.map(Ok),
     }
 }
 
 /// How many reflectors factor `a`, for all of which there must be room.
-fn reflector_count<T: Scalar>(a: MatRef<T>, tau: &[T]) -> Result<usize> {
+pub(super) fn reflector_count<T: Scalar>(a: MatRef<T>, tau: &[T]) -> Result<usize> {
     let count = a.rows().min(a.cols());
     ensure_shape!(tau.len() >= count, "{a:?} has {count} reflectors, but there is room for {}", tau.len());
+    Ok(count)
+}
+
+pub(super) fn column_count<T: Scalar>(a: MatRef<T>, columns: &[u32]) -> Result<usize> {
+    let count = a.cols();
+    ensure_shape!(
+        columns.len() >= count,
+        "{a:?} has {count} columns, but there is room for {}",
+        columns.len()
+    );
     Ok(count)
 }
 
@@ -191,7 +200,7 @@ fn ensure_reflectors<T: Scalar>(factors: MatRef<T>, tau: &[T]) -> Result<()> {
     Ok(())
 }
 
-fn ensure_room<T: Scalar>((rows, cols): (usize, usize), b: MatRef<T>) -> Result<()> {
+pub(crate) fn ensure_room<T: Scalar>((rows, cols): (usize, usize), b: MatRef<T>) -> Result<()> {
     ensure_shape!(
         b.rows() == rows.max(cols),
         "a {rows} x {cols} matrix needs {} rows to hold both the right-hand side and the solution, not {}",

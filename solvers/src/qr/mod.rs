@@ -5,6 +5,7 @@ mod factor;
 mod factors;
 mod householder;
 pub(crate) mod lapack;
+pub(crate) mod leading;
 mod pivoted;
 mod rank;
 

@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use tephrite_core::internal::*;
 use tephrite_core::{
-    Context, Error, MatMut, MatRef, Matrix, Op, Result, Scalar, Side, Triangle, ensure_shape,
+    Context, Error, MatMut, MatRef, Matrix, Op, QrOptions, Real, Result, Scalar, Side, Triangle, ensure_shape,
 };
 use tephrite_host::euclidean_norm;
 
@@ -12,10 +12,12 @@ use super::truncated::Truncated;
 use super::{Effort, Method, Report, SolveOptions, Structure};
 use crate::factors::{Factors, Kind};
 use crate::fit::fit_ratio;
-use crate::host_matrix::{host_copy, on_host};
+use crate::host_matrix::{deliver, host_copy, on_host};
 use crate::lapack::unmqr;
+use crate::qr::lapack::ensure_room;
 use crate::qr::{Householder, rounding_noise};
 use crate::range::{shift, solve_in_range};
+use crate::residual::{solve_ratio, unit_roundoff};
 use crate::svd::{rank_of, singular_triplets};
 use crate::{Factorization, SingularVectors};
 
@@ -23,6 +25,8 @@ use crate::{Factorization, SingularVectors};
 const ESTIMATE_MARGIN: f64 = 10.0;
 
 /// How least squares decides the rank of a matrix. What lies beyond the rank counts as zero.
+///
+/// A negative number stands for the unit roundoff.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub enum RankRule {
@@ -36,23 +40,93 @@ pub enum RankRule {
     Pivoted(f64),
 }
 
+impl RankRule {
+    /// What LAPACK's `gelsd` makes of its `rcond`: one that is not between 0 and 1 stands for the unit roundoff.
+    pub fn of_gelsd<T: Scalar>(rcond: f64) -> Self {
+        Self::Cutoff(if rcond <= 0.0 || rcond >= 1.0 { unit_roundoff::<T>() } else { rcond })
+    }
+}
+
+/// Least squares of any shape and rank, with the layout of [`gels`](crate::lapack::gels). It returns the rank.
+///
+/// `A` stays as it is. `values`, with room for the smaller dimension, takes the falling singular values. An entry of `A`
+/// that is not finite is [`Error::NotFinite`]. After that or [`Error::Overflow`], nothing has been written.
+pub fn gelsd<'a, T: Scalar>(
+    cx: &Context,
+    rule: RankRule,
+    a: impl Into<MatRef<'a, T>>,
+    b: impl Into<MatMut<'a, T>>,
+    values: Option<&mut [T::Real]>,
+    options: &QrOptions,
+) -> Result<usize> {
+    let (cx, a, b) = (&cx.for_call(options)?, a.into(), b.into());
+    let (count, room) = (a.rows().min(a.cols()), values.as_ref().map(|values| values.len()));
+    ensure_room(a.shape(), b.view())?;
+    ensure_shape!(room.is_none_or(|room| room >= count), "{a:?} needs room for {count} singular values");
+    let asked = SolveOptions::default().rank_rule(rule).singular_values(values.is_some());
+    let (both, report) = fit(cx, a, b.view().part(..a.rows(), ..), &asked)?;
+    deliver(cx, both.view(), b)?;
+    for (to, &value) in values.unwrap_or_default().iter_mut().zip(&report.singular_values) {
+        *to = T::Real::round_from(value);
+    }
+    Ok(report.rank.unwrap_or_default())
+}
+
 pub(super) fn least_squares<T: Scalar>(
     cx: &Context,
     a: MatRef<T>,
     b: MatRef<T>,
     options: &SolveOptions,
 ) -> Result<(Matrix<T>, Report)> {
-    let ((rows, cols), rule) = (a.shape(), options.rank_rule);
+    let ((rows, cols), (both, mut report)) = (a.shape(), fit(cx, a, b, options)?);
+    let (x, rank) = (host_copy(cx, both.view().part(..cols, ..))?, report.rank.unwrap_or_default());
+    let left_over = |col| euclidean_norm(&both.view().column_slice(col)[cols..]);
+    report.residual_norms = (0..b.cols()).filter(|_| rows > cols).map(left_over).collect();
+    if options.measures_residual && crate::residual::is_finite(&x) {
+        let mut b = host_copy(cx, b)?;
+        on_host(cx, a, |a| {
+            // What a caller's own cutoff leaves out is no error.
+            if rank == rows.min(cols) || options.rank_rule == RankRule::UnitColumns {
+                report.residual =
+                    Some(if rows > rank { fit_ratio(a, &x, &b) } else { solve_ratio(a, &x, &b) }?);
+            }
+            if (rank + 1..=cols).contains(&rows) {
+                tephrite_host::gemm(-T::ONE, a, x.view(), T::ONE, b.view_mut());
+                report.residual_norms =
+                    (0..b.cols()).map(|col| euclidean_norm(b.view().column_slice(col))).collect();
+            }
+            Ok(())
+        })?;
+    }
+    // The estimate gives no doubt: it depends on the columns' units, and the accuracy of QR does not.
+    let rcond = report.rcond.take();
+    Ok((x, Report { rcond, ..report.judged::<T>(cols) }))
+}
+
+/// The solution, with rows below it that have the norm of the residual if `a` is tall.
+fn fit<T: Scalar>(
+    cx: &Context,
+    a: MatRef<T>,
+    b: MatRef<T>,
+    options: &SolveOptions,
+) -> Result<(Matrix<T>, Report)> {
+    let (rows, cols) = a.shape();
     ensure_shape!(b.rows() == rows, "the matrix has {rows} rows, but the right-hand side has {}", b.rows());
     if options.effort != Effort::Plain
         || !matches!(options.structure, Structure::Unknown | Structure::General)
     {
         return Err(Error::InvalidArgument("QR takes neither a structure nor refinement".into()));
     }
-    let cutoff = match rule {
+    let mut rule = options.rank_rule;
+    let cutoff = match &mut rule {
         RankRule::UnitColumns => None,
-        RankRule::Cutoff(cutoff) | RankRule::Pivoted(cutoff) if cutoff >= 0.0 => Some(cutoff),
-        _ => return Err(Error::InvalidArgument(format!("{rule:?} needs a number that is not negative"))),
+        RankRule::Cutoff(cutoff) | RankRule::Pivoted(cutoff) if cutoff.is_nan() => {
+            return Err(Error::InvalidArgument("the cutoff for the rank is NaN".into()));
+        }
+        RankRule::Cutoff(cutoff) | RankRule::Pivoted(cutoff) => {
+            *cutoff = if *cutoff < 0.0 { unit_roundoff::<T>() } else { *cutoff };
+            Some(*cutoff)
+        }
     };
     let (start, order) = (Instant::now(), rows.min(cols));
     let factoring = if options.wants_singular_values { 0.4 } else { 0.8 };
@@ -83,31 +157,20 @@ pub(super) fn least_squares<T: Scalar>(
         }
     });
     solved.map_err(Error::in_a_copy)?;
-    let x = host_copy(cx, both.view().part(..cols, ..))?;
     cx.settings().report(1.0);
 
-    let (used_device, seconds) = (qr.used_device(), start.elapsed().as_secs_f64());
-    let mut report =
-        Report { method: Method::Qr, used_device, seconds, rank: Some(rank), ..Report::default() };
-    let left_over = |col| euclidean_norm(&both.view().column_slice(col)[cols..]);
-    report.residual_norms = (0..b.cols()).filter(|_| rows > cols).map(left_over).collect();
     let unscaled = |nth: usize| {
         values.get(nth).map_or(f64::NAN, |&value| libm::scalbn(value.into(), -qr.magnitude.exponent))
     };
-    report.singular_values = (0..order).filter(|_| options.wants_singular_values).map(unscaled).collect();
-    if is_finite && report.singular_values.contains(&f64::INFINITY) {
+    let singular_values = Vec::from_iter((0..order).filter(|_| options.wants_singular_values).map(unscaled));
+    if is_finite
+        && singular_values.first().is_some_and(|&value| T::Real::round_from(value).into() == f64::INFINITY)
+    {
         return Err(Error::Overflow);
     }
-    // What a caller's own cutoff leaves out is no error.
-    if options.measures_residual && crate::residual::is_finite(&x) && (rank == order || cutoff.is_none()) {
-        let b = host_copy(cx, b)?;
-        report.residual = Some(on_host(cx, a, |a| match rows > rank {
-            true => fit_ratio(a, &x, &b),
-            false => crate::residual::solve_ratio(a, &x, &b),
-        })?);
-    }
-    // The estimate gives no doubt: it depends on the columns' units, and the accuracy of QR does not.
-    Ok((x, Report { rcond: Some(rcond), ..report.judged::<T>(cols) }))
+    let (method, used_device, seconds) = (Method::Qr, qr.used_device(), start.elapsed().as_secs_f64());
+    let (rank, rcond) = (Some(rank), Some(rcond));
+    Ok((both, Report { method, used_device, seconds, rank, rcond, singular_values, ..Report::default() }))
 }
 
 fn triangle_of<T: Scalar>(cx: &Context, qr: &Householder<T>) -> Result<Matrix<T>> {

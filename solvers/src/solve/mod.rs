@@ -2,7 +2,7 @@
 
 mod diagonal;
 mod into;
-mod least_squares;
+pub(crate) mod least_squares;
 mod report;
 mod square;
 mod structure;
@@ -12,7 +12,7 @@ use std::time::Instant;
 
 use tephrite_blas::{is_finite, placed};
 use tephrite_core::internal::*;
-use tephrite_core::placement::Place;
+use tephrite_core::placement::{Place, Work};
 use tephrite_core::{Context, Error, MatRef, Matrix, Result, Scalar};
 
 pub use self::into::{invert_into, solve_into};
@@ -209,8 +209,14 @@ pub fn determinant<'a, T: Scalar>(
 }
 
 /// The host memory that [`solve`] or [`invert`] would take for the factors of `a`.
-pub fn host_bytes_of_factors<T: Scalar>(cx: &Context, a: MatRef<T>) -> Result<usize> {
+pub fn host_bytes_of_factors<T: Scalar>(cx: &Context, a: MatRef<T>) -> Result<u64> {
+    let bytes = (a.rows() * a.cols() * size_of::<T>()) as u64;
+    host_bytes_of::<T>(cx, Elimination::Lu.work(a)).map(|most| most.min(bytes))
+}
+
+/// The host memory that work would take beside its operands and results.
+pub fn host_bytes_of<T: Scalar>(cx: &Context, work: Work) -> Result<u64> {
     let has_own_memory = cx.queue().gpu_for::<T>().is_some_and(|gpu| !gpu.is_serial());
-    let stay_there = placed::<T, _>(cx.queue(), Elimination::Lu.work(a), |place| Ok(place == Place::Device))?;
-    Ok(if has_own_memory && stay_there { 0 } else { a.rows() * a.cols() * size_of::<T>() })
+    let stays_there = placed::<T, _>(cx.queue(), work, |place| Ok(place == Place::Device))?;
+    Ok(if has_own_memory && stays_there { 0 } else { work.bytes() })
 }

@@ -28,7 +28,7 @@ pub struct Report {
     pub rcond: Option<f64>,
     /// The scaled residual, if it was measured. It is good below 30, or for a large system below a 30th of its order.
     pub residual: Option<f64>,
-    /// For a tall system, the Euclidean norm of each column of `B - A X`.
+    /// The Euclidean norm of each column of `B - A X`: for a tall system, and with the residual for one with dependent rows.
     pub residual_norms: Vec<f64>,
     /// For least squares, the rank that the [`RankRule`](crate::RankRule) gave.
     pub rank: Option<usize>,

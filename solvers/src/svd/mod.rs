@@ -28,8 +28,8 @@ pub enum SingularVectors {
 }
 
 impl SingularVectors {
-    /// How many there are of this length, given the number of values.
-    pub(crate) fn count(self, length: usize, values: usize) -> Option<usize> {
+    /// How many there are of this length, given the number of values, if any are wanted.
+    pub fn count(self, length: usize, values: usize) -> Option<usize> {
         match self {
             Self::None => None,
             Self::Thin => Some(values),

@@ -88,6 +88,11 @@ impl<'a, T: Element> Array<'a, T> {
         matches!(self.memory, Memory::Device(_))
     }
 
+    /// Unless it is NULL in host memory.
+    pub fn given(self) -> Option<Self> {
+        (self.memory != Memory::Host(std::ptr::null_mut())).then_some(self)
+    }
+
     pub fn starts_with(self, other: Self) -> bool {
         (self.memory, self.offset) == (other.memory, other.offset)
     }

@@ -3,7 +3,7 @@
 use std::ffi::{c_char, c_int};
 
 use tephrite::blas::Norm;
-use tephrite::{Complex32, Complex64, Diagonal, Op, Pencil, Result, Side, Triangle};
+use tephrite::{Complex32, Complex64, Diagonal, Op, Pencil, Result, Side, SingularVectors, Triangle};
 
 use super::status::invalid;
 pub use crate::order::Order;
@@ -86,6 +86,7 @@ letters! {
     Part = "ULA" [Some(Triangle::Upper), Some(Triangle::Lower), None];
     Norm = "1OIFEM" [Norm::One, Norm::One, Norm::Infinity, Norm::Frobenius, Norm::Frobenius, Norm::Max];
     Job = "NV" [false, true].map(|vectors| Job { vectors });
+    SingularVectors = "ASN" [Self::Full, Self::Thin, Self::None];
     Range = "AVI" [Self::All, Self::Values, Self::Indices];
     ElementType = "HSDCZ" [Self::Half, Self::Single, Self::Double, Self::Complex, Self::DoubleComplex];
 }

@@ -1,12 +1,23 @@
 //! QR and least squares.
 
-use tephrite::{Op, Side, lapack};
+use std::ffi::c_int;
+
+use tephrite::{Error, Op, RankRule, Side, lapack};
 
 use super::flags::Order;
 use super::status::invalid;
 
 routine!([s d c z] geqrf, |call, order: Order, m: usize, n: usize, a: Array, lda: usize, tau: Host| {
     lapack::geqrf(&call.cx, a.matrix_mut(order, (m, n), lda)?, tau.slice_mut(m.min(n))?, &call.settings.qr())
+});
+
+routine!([s d c z] geqp3, |call, order: Order, m: usize, n: usize, a: Array, lda: usize, jpvt: Host, tau: Host| {
+    let (a, jpvt, tau) = (a.matrix_mut(order, (m, n), lda)?, jpvt.of::<u32>().slice_mut(n)?, tau.slice_mut(m.min(n))?);
+    let outcome = lapack::geqp3_leading(&call.cx, a, jpvt, tau, &call.settings.qr());
+    if let Ok(()) | Err(Error::Overflow) = outcome {
+        jpvt.iter_mut().for_each(|col| *col += 1);
+    }
+    outcome
 });
 
 /// LAPACK names these differently for real and complex types.
@@ -41,5 +52,16 @@ routine! {
     |call, order: Order, trans: Op, m: usize, n: usize, nrhs: usize, a: Array, lda: usize, b: Array, ldb: usize| {
         let (a, b) = (a.matrix_mut(order, (m, n), lda)?, b.matrix_mut(order, (m.max(n), nrhs), ldb)?);
         lapack::gels(&call.cx, trans, a, b, &call.settings.qr())
+    }
+}
+
+routine! {
+    [s d c z] gelsd,
+    |call, order: Order, m: usize, n: usize, nrhs: usize, a: Array, lda: usize, b: Array, ldb: usize, s: Host, rcond: R,
+     rank: Host| {
+        let (a, b) = (a.matrix(order, (m, n), lda)?, b.matrix_mut(order, (m.max(n), nrhs), ldb)?);
+        let (s, rank) = (s.given().map(|s| s.of().slice_mut(m.min(n))).transpose()?, rank.of::<c_int>().place()?);
+        let rule = if rcond < 0.0 { RankRule::UnitColumns } else { RankRule::of_gelsd::<T>(rcond.into()) };
+        lapack::gelsd(&call.cx, rule, a, b, s, &call.settings.qr()).map(|found| *rank = found as c_int)
     }
 }

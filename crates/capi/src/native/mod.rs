@@ -16,5 +16,6 @@ mod mixed;
 mod settings;
 mod solvers;
 mod status;
+mod svd;
 mod transfers;
 mod trust;

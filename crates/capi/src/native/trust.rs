@@ -27,6 +27,11 @@ routine! {
     }
 }
 
+routine!([s d c z] trcon, |call, order: Order, uplo: Triangle, n: usize, a: Array, lda: usize, rcond: Host| {
+    *rcond.of::<R>().place()? = lapack::trcon(&call.cx, uplo, a.matrix(order, (n, n), lda)?)?;
+    Ok(())
+});
+
 routine!([s d c z] geequ, |call, order: Order, m: usize, n: usize, a: Array, lda: usize, r: Host, c: Host| {
     let (a, r, c) = (a.matrix(order, (m, n), lda)?, r.of::<R>().slice_mut(m)?, c.of::<R>().slice_mut(n)?);
     let scaling = lapack::geequ(&call.cx, a)?;

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 use tephrite::{Context, Matrix, Scalar};
+use tephrite_core::placement::Work;
 use tephrite_io::{AnyMatrix, ErrorKind, ExpectedShape, Header, Labels, ReadOptions, Reader};
 
 use super::labels::{Labelled, Skipped};
@@ -148,7 +149,19 @@ impl Input {
 
     /// Refuses work whose result, and factors unless a GPU has room for them, would not fit beside `a`.
     pub fn ensure_room<T: Scalar>(&self, cx: &Context, a: &Matrix<T>, result_bytes: usize) -> Result<()> {
-        let needed = tephrite_solvers::host_bytes_of_factors(cx, a.view())? as u128 + result_bytes as u128;
+        self.ensure_memory(tephrite_solvers::host_bytes_of_factors(cx, a.view())?, result_bytes)
+    }
+
+    /// The same for other work, whose results have so many entries.
+    pub fn ensure_room_for<T: Scalar>(&self, cx: &Context, work: Work, entries: usize) -> Result<()> {
+        self.ensure_memory(
+            tephrite_solvers::host_bytes_of::<T>(cx, work)?,
+            entries.saturating_mul(size_of::<T>()),
+        )
+    }
+
+    fn ensure_memory(&self, work_bytes: u64, result_bytes: usize) -> Result<()> {
+        let needed = u128::from(work_bytes) + result_bytes as u128;
         Ok(tephrite_io::ensure_memory(needed).map_err(|error| error.in_file(&self.a))?)
     }
 }

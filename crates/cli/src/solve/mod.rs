@@ -1,4 +1,4 @@
-//! `tephrite solve`, and its kin `invert`, `det` and `eig`.
+//! `tephrite solve`, and its kin `invert`, `det`, `eig` and `svd`.
 
 pub mod det;
 pub mod eig;
@@ -6,7 +6,9 @@ mod input;
 pub mod invert;
 mod labels;
 mod report;
+mod spectrum;
 mod summary;
+pub mod svd;
 
 use std::path::PathBuf;
 
@@ -55,7 +57,7 @@ enum Method {
     Cholesky,
     /// LDL, for a symmetric or Hermitian matrix; it reports the inertia
     Ldl,
-    /// Householder QR, for any shape: least squares if A is tall, and the least norm if it is wide
+    /// Householder QR, for any shape and rank: of the best fits, the one with the least norm
     Qr,
 }
 

@@ -1,4 +1,4 @@
-//! The parts that the reports of `solve`, `invert`, `det` and `eig` share.
+//! The parts that the reports of `solve` and its kin share.
 
 use std::fmt;
 use std::path::Path;

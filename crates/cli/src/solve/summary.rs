@@ -26,6 +26,8 @@ pub struct Summary<'a, T> {
     residual_norms: Vec<f64>,
     rcond: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    rank: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     inertia: Option<Inertia>,
     #[serde(skip_serializing_if = "Option::is_none")]
     refinement: Option<Refinement>,
@@ -72,6 +74,7 @@ impl<'a, T: Scalar> Summary<'a, T> {
             residual: report.residual.expect("the program asks for it"),
             residual_norms: report.residual_norms,
             rcond: report.rcond,
+            rank: report.rank,
             inertia: report.inertia.map(|tephrite::Inertia { positive, negative, zero }| Inertia {
                 positive,
                 negative,
@@ -112,6 +115,13 @@ impl<T: Scalar> fmt::Display for Summary<'_, T> {
         )?;
         if let Some(misfit) = self.residual_norms.iter().copied().reduce(f64::max) {
             writeln!(f, "misfit    {misfit:.6e} (the {largest}norm of b - A x)")?;
+        }
+        match self.rank {
+            Some(rank) if rank < *n => {
+                writeln!(f, "rank      {rank} of {n} columns: this is the solution with the least norm")?
+            }
+            Some(rank) => writeln!(f, "rank      {rank}")?,
+            None => {}
         }
         self.rcond.map_or(Ok(()), |rcond| writeln!(f, "rcond     {rcond:.1e}"))?;
         if let Some(Inertia { positive, negative, zero }) = self.inertia {

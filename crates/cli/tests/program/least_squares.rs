@@ -41,19 +41,35 @@ fn other_methods_name_the_shape_and_the_flag() {
 }
 
 #[test]
-fn rank_deficiency_is_an_error_that_keeps_the_old_solution() {
+fn any_rank_gets_the_least_norm_and_is_reported() {
     let folder = Folder::with(&[
-        ("tall.csv", "0.1,0.3\n0.2,0.6\n0.7,2.1\n"),
-        ("wide.csv", "1.5,2,3\n3,4,6\n"),
-        ("x.csv", "old"),
+        (
+            "tall.csv",
+            "0.1,0.3
+0.2,0.6
+0.7,2.1
+",
+        ),
+        (
+            "square.csv",
+            "1,1
+1,1
+",
+        ),
+        (
+            "b.csv", "1
+3
+",
+        ),
     ]);
-    folder
-        .run("solve tall.csv --method qr -o x.csv")
-        .assert_fails(1, "tall.csv: the matrix is rank deficient: column 2");
-    folder
-        .run("solve wide.csv --method qr -o x.csv")
-        .assert_fails(1, "wide.csv: the matrix is rank deficient: row 2");
-    assert_eq!(folder.text("x.csv"), "old");
+    assert!(folder.run("solve tall.csv --method qr -o x.csv").output().contains("rank      1 of 2 columns"));
+    folder.assert_column("x.csv", &[0.4, 1.2]);
+    let report = folder.run("solve square.csv b.csv --method qr -o x.csv --json").json();
+    folder.assert_column("x.csv", &[1.0, 1.0]);
+    assert!(
+        report["rank"] == 1 && (report["residual_norms"][0].as_f64().unwrap().powi(2) - 2.0).abs() < 1e-12,
+        "{report}"
+    );
 }
 
 #[test]
@@ -71,6 +87,10 @@ fn the_benchmarks_pass_their_checks() {
     for routine in [
         "geqrf",
         "geqrf -k 70",
+        "geqp3 -k 30",
+        "gesvd -k 70",
+        "gesvd-values",
+        "gesvd-batched --batch 3 -k 9",
         "unmqr -k 3",
         "ungqr -k 9",
         "gels -k 9",

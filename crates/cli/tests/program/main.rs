@@ -18,6 +18,7 @@ mod outputs;
 mod pipes;
 mod solve;
 mod support;
+mod svd;
 mod trust;
 mod tune;
 mod tuning_file;

@@ -7,7 +7,6 @@ use tephrite::{
 use tephrite_core::internal::*;
 use tephrite_core::placement::Work;
 
-use super::driver;
 use super::workspace::{
     Lengths, Workspace, of_divide_and_conquer, of_qr_iteration, of_robust_representations,
 };
@@ -20,7 +19,7 @@ routines! {
     fn syev<T: Scalar>(
         jobz: letter, uplo: letter, n: int, a: output, lda: int, w: reals, work: output, lwork: int, info: ints
     ) {
-        let workspace = Workspace { work: (work, lwork), rwork: None, iwork: None };
+        let workspace = Workspace::of(work, lwork);
         whole_spectrum([jobz, uplo], (n, a, lda), w, workspace, |n, _| of_qr_iteration::<T>(n), info)
     }
 
@@ -231,7 +230,7 @@ fn wants_vectors(jobz: u8, position: usize) -> Checked<bool> {
     b"NV".contains(&jobz).then_some(jobz == b'V').ok_or(Bad(position))
 }
 
-/// A [`driver`] with workspace, whose `lwork` has this position. `describe` returns the order, the least workspace,
+/// A [`Workspace::driver`] that stores values. `describe` returns the order, the least workspace,
 /// the work, and a solver that says how many values it has found.
 ///
 /// # Safety
@@ -247,13 +246,7 @@ unsafe fn eigensolver<T: Scalar, F: FnMut(&Context, &mut [T::Real]) -> Result<us
     let store = move |values: &[T::Real]| (0..).zip(values).for_each(|(i, &x)| unsafe { w.add(i).write(x) });
     let checked = move || {
         let (n, least, work, mut solve) = describe()?;
-        workspace.check(least, position)?;
-        Ok((work, move |cx: &Context| {
-            // SAFETY: as the caller promises.
-            unsafe { workspace.report(least) };
-            if workspace.is_query() {
-                return Ok(());
-            }
+        Ok((least, work, move |cx: &Context| {
             let mut values = vec![T::Real::round_from(f64::NAN); n];
             match solve(cx, &mut values) {
                 Ok(count) => store(&values[..count]),
@@ -271,7 +264,5 @@ unsafe fn eigensolver<T: Scalar, F: FnMut(&Context, &mut [T::Real]) -> Result<us
         }))
     };
     // SAFETY: as the caller promises.
-    let Call { work, run } = unsafe { driver(info, checked) }?;
-    // The host's library answers a query, because it may get the call that follows.
-    Ok(Call { work: work.filter(|_| !workspace.is_query()), run })
+    unsafe { workspace.driver(position, info, checked) }
 }

@@ -1,14 +1,13 @@
 //! General matrices.
 
-use tephrite::{
-    Complex32 as C32, Complex64 as C64, Context, Error, MatMut, Op, Result, Scalar, blas, lapack,
-};
+use tephrite::{Complex32 as C32, Complex64 as C64, Context, Error, MatMut, Op, Result, Scalar, lapack};
 use tephrite_core::internal::*;
 use tephrite_core::placement::Work;
 
-use super::{driver, factoring, solving};
+use super::workspace::Workspace;
+use super::{driver, factoring, no_number, solving};
 use crate::arguments::Order::Columns;
-use crate::arguments::{Bad, Integers, op, size};
+use crate::arguments::{Integers, op, size};
 
 routines! {
     #[lapack(f32: sgetrf, f64: dgetrf, C32: cgetrf, C64: zgetrf)]
@@ -51,28 +50,14 @@ routines! {
 
     #[lapack(f32: sgetri, f64: dgetri, C32: cgetri, C64: zgetri)]
     fn getri<T: Scalar>(n: int, a: output, lda: int, ipiv: ints, work: output, lwork: int, info: ints) {
-        driver(info, move || {
-            let (is_query, least_work, n) = (lwork == -1, n.max(1), size(n, 1)?);
+        Workspace::of(work, lwork).driver(6, info, move || {
+            let n = size(n, 1)?;
             let mut a = Columns.output((a, lda), (n, n), 3)?;
-            if lwork < least_work && !is_query {
-                return Err(Bad(6));
-            }
-            let order = if is_query { 0 } else { n };
-            Ok((Work::factorization::<T>((order, order), 2.0), move |cx: &Context| {
-                *work = T::from_f64(least_work as f64, 0.0);
-                match is_query {
-                    // We need no workspace, but the host's library may get the call that follows.
-                    true if cx.device().is_some() => Err(left_to_the_host()),
-                    true => Ok(()),
-                    false => lapack::getri(cx, &mut a, &Pivots(ipiv, n).read()?, &Default::default()),
-                }
+            Ok(([n; 3], Work::factorization::<T>((n, n), 2.0), move |cx: &Context| {
+                lapack::getri(cx, &mut a, &Pivots(ipiv, n).read()?, &Default::default())
             }))
         })
     }
-}
-
-pub(super) fn left_to_the_host() -> Error {
-    Error::Unsupported("the host's library gives these arguments a meaning of its own".into())
 }
 
 /// Solves as LAPACK does, which does not look for a zero pivot, and divides by it.
@@ -85,11 +70,7 @@ pub(super) fn dividing_by_zero<T: Scalar>(
         return Ok(());
     }
     match solve(b.view_mut()) {
-        Err(Error::Singular { .. }) if cx.device().is_some() => Err(left_to_the_host()),
-        Err(Error::Singular { .. }) => {
-            let nan = T::from_f64(f64::NAN, f64::NAN);
-            blas::laset(cx.queue(), None, nan, nan, b.view_mut())
-        }
+        Err(Error::Singular { .. }) => no_number(cx, b.view_mut()),
         outcome => outcome,
     }
 }

@@ -5,9 +5,12 @@ mod eigen;
 mod ldl;
 mod lu;
 mod mixed;
+mod qr;
+mod svd;
+mod triangular;
 mod workspace;
 
-use tephrite::{Context, Error, Result, Scalar};
+use tephrite::{Context, Error, MatMut, Result, Scalar, blas};
 use tephrite_blas::take_over;
 use tephrite_core::internal::*;
 use tephrite_core::placement::Work;
@@ -41,9 +44,13 @@ fn info_of(cx: &Context, outcome: Result<()>) -> Result<i64> {
     match outcome {
         // LAPACK does not look at its results.
         Ok(()) | Err(Error::Overflow) => Ok(0),
-        Err(Error::Singular { column, .. } | Error::NotPositiveDefinite { column, .. }) => {
-            Ok(column as i64 + 1)
-        }
+        Err(
+            Error::Singular { column, .. }
+            | Error::NotPositiveDefinite { column, .. }
+            | Error::RankDeficient { index: column, .. },
+        ) => Ok(column as i64 + 1),
+        // Only `?gesdd` lets it get here, and blames its matrix.
+        Err(Error::NotFinite) => Ok(-4),
         Err(error) if cx.device().is_none() || matches!(error, Error::PartlyOverwritten(_)) => {
             say(format_args!("error: {error}; info is {FAILED}"));
             if let Error::PartlyOverwritten(cause) = error {
@@ -53,6 +60,26 @@ fn info_of(cx: &Context, outcome: Result<()>) -> Result<i64> {
         }
         Err(error) => Err(error),
     }
+}
+
+/// For arguments that LAPACK lets turn into infinities and NaN: the host's library does so if it can, and else we do.
+fn no_number<T: Scalar>(cx: &Context, result: MatMut<T>) -> Result<()> {
+    if cx.device().is_some() {
+        return Err(Error::Unsupported(
+            "the host's library gives these arguments a meaning of its own".into(),
+        ));
+    }
+    let nan = T::from_f64(f64::NAN, f64::NAN);
+    blas::laset(cx.queue(), None, nan, nan, result)
+}
+
+/// The caller's `tau` or singular values.
+///
+/// # Safety
+/// There must be so many, and nothing else may use them meanwhile.
+unsafe fn list<'a, T>(first: *mut T, len: usize) -> &'a mut [T] {
+    // SAFETY: as the caller promises. With none, the address may be null.
+    if len == 0 { &mut [] } else { unsafe { std::slice::from_raw_parts_mut(first, len) } }
 }
 
 /// Factoring a matrix of order `n` with `share` of LU's arithmetic, and `nrhs` solves after that.

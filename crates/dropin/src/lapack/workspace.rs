@@ -1,8 +1,11 @@
-//! The workspace of LAPACK's eigensolvers. We use none of it, but check and report its size as LAPACK does.
+//! The workspace of LAPACK's routines. We use none of it, but check and report its size as LAPACK does.
 
-use tephrite::Scalar;
+use tephrite::{Context, Scalar};
+use tephrite_core::placement::Work;
 
+use super::driver;
 use crate::arguments::{Bad, Checked, Integers};
+use crate::dispatch::{Call, Run};
 
 /// The least lengths of `work`, `rwork` and `iwork`.
 pub type Lengths = [usize; 3];
@@ -16,6 +19,36 @@ pub struct Workspace<T: Scalar> {
 }
 
 impl<T: Scalar> Workspace<T> {
+    /// With no array of another type whose length is given.
+    pub fn of(work: *mut T, lwork: isize) -> Self {
+        Self { work: (work, lwork), rwork: None, iwork: None }
+    }
+
+    /// A [`driver`] whose `lwork` has this position. `describe` also returns the least lengths.
+    ///
+    /// # Safety
+    /// `info` and the first element of each array must be writable until the call has been made.
+    pub unsafe fn driver<F: Run<()>>(
+        self,
+        position: usize,
+        info: Integers,
+        describe: impl FnOnce() -> Checked<(Lengths, Work, F)>,
+    ) -> Checked<Call<impl Run<()>>> {
+        let checked = move || {
+            let (least, work, mut run) = describe()?;
+            self.check(least, position)?;
+            Ok((work, move |cx: &Context| {
+                // SAFETY: as the caller promises.
+                unsafe { self.report(least) };
+                if self.is_query() { Ok(()) } else { run(cx) }
+            }))
+        };
+        // SAFETY: as the caller promises.
+        let Call { work, run } = unsafe { driver(info, checked) }?;
+        // The host's library answers a query, because it may get the call that follows.
+        Ok(Call { work: work.filter(|_| !self.is_query()), run })
+    }
+
     fn lengths(self) -> [Option<isize>; 3] {
         [Some(self.work.1), self.rwork.map(|(_, length)| length), self.iwork.map(|(_, length)| length)]
     }
@@ -24,8 +57,7 @@ impl<T: Scalar> Workspace<T> {
         self.lengths().contains(&Some(-1))
     }
 
-    /// `position` is that of `lwork`.
-    pub fn check(self, least: Lengths, position: usize) -> Checked<()> {
+    fn check(self, least: Lengths, position: usize) -> Checked<()> {
         let mut given =
             self.lengths().into_iter().zip(least).filter_map(|(given, least)| Some((given?, least)));
         match given.position(|(given, least)| given < 1 || (given as usize) < least) {
@@ -34,12 +66,15 @@ impl<T: Scalar> Workspace<T> {
         }
     }
 
-    /// Puts each length at the start of its array.
+    /// Puts each length at the start of its array. A program may bring that much next time, to the host's library, so
+    /// it is never less than it has brought now.
     ///
     /// # Safety
     /// The first element of each array must be writable.
-    pub unsafe fn report(self, least: Lengths) {
-        let [work, rwork, iwork] = least.map(|length| length.max(1));
+    unsafe fn report(self, least: Lengths) {
+        let brought = |nth: usize| self.lengths()[nth].filter(|_| !self.is_query());
+        let [work, rwork, iwork] =
+            [0, 1, 2].map(|nth| least[nth].max(brought(nth).unwrap_or(1) as usize).max(1));
         // SAFETY: as the caller promises.
         unsafe {
             self.work.0.write(rounded_up(work));

@@ -1,11 +1,18 @@
-//! The eigensolvers' queries, supports and failures.
+//! The queries, supports and failures of the eigensolvers, the SVD and QR.
 
 use crate::support::{ALWAYS, NO_HOST_LIBRARY, linked};
 
 #[test]
 fn the_device_and_the_cpu_answer_as_lapack() {
-    let program = linked("eigen.c");
-    let outcome = program.run(&[], &[ALWAYS, NO_HOST_LIBRARY]);
-    assert!(outcome.warnings() == 0 && outcome.errors.contains("dsyevd device=3 host=0"), "{outcome:?}");
-    assert!(program.run(&[], &[NO_HOST_LIBRARY]).errors.contains("dsyevd device=0 host=3"));
+    for (source, routine, calls) in [("eigen.c", "dsyevd", 3), ("svd.c", "dgesdd", 2)] {
+        let program = linked(source);
+        let outcome = program.run(&[], &[ALWAYS, NO_HOST_LIBRARY]);
+        assert!(
+            outcome.warnings() == 0 && outcome.errors.contains(&format!("{routine} device={calls} host=0")),
+            "{outcome:?}"
+        );
+        assert!(
+            program.run(&[], &[NO_HOST_LIBRARY]).errors.contains(&format!("{routine} device=0 host={calls}"))
+        );
+    }
 }

@@ -1,6 +1,5 @@
 //! `tephrite eig`.
 
-mod spectrum;
 mod subset;
 
 use std::fmt;
@@ -10,16 +9,17 @@ use std::time::Instant;
 use clap::{Args, ValueEnum};
 use serde::Serialize;
 use tephrite::{Context, Eigen, Error, Matrix, Pencil, Scalar, Triangle, Wanted};
-use tephrite_io::{AnyMatrix, Draft, Reader};
+use tephrite_core::placement::Work;
+use tephrite_io::{AnyMatrix, Reader};
 
 use super::input::{Input, SecondMatrix};
 use super::report::{Effort, Shown, describe, watched};
+use super::spectrum::draw_eigenvalues;
 use crate::console::{self, Report};
 use crate::element::in_precision;
 use crate::failure::{Cause, Failure, Result};
-use crate::outputs::ensure_apart;
-use crate::plot;
-use crate::settings::{Settings, is_gpu};
+use crate::outputs::check_results;
+use crate::settings::Settings;
 use subset::Subset;
 
 #[derive(Args)]
@@ -77,34 +77,17 @@ struct Summary<'a, T: Scalar> {
     arguments: &'a Arguments,
 }
 
-impl Arguments {
-    /// Finds out before the work whether its results can be saved, at the cost of no input and of no other result.
-    fn check_files(&self) -> Result<()> {
-        let [output, vectors, drawing, trace] =
-            [&self.output, &self.vectors, &self.plot, &self.settings.trace].map(Option::as_deref);
-        let mut kept = vec![("the matrix", Some(self.input.a.as_path())), ("B", self.second.b.as_deref())];
-        for (flag, role, written) in [
-            ("--output", "the eigenvalues", output),
-            ("--vectors", "the eigenvectors", vectors),
-            ("--plot", "the plot", drawing),
-            ("--trace", "the trace", trace),
-        ] {
-            kept.iter().try_for_each(|&kept| ensure_apart((flag, written), kept))?;
-            kept.push((role, written));
-        }
-        [output, vectors].into_iter().flatten().try_for_each(tephrite_io::check_output)?;
-        drawing.map_or(Ok(()), |path| plot::check_name(path).and_then(|()| Ok(Draft::check(path)?)))
-    }
-}
-
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let Arguments { input, second, vectors, settings, .. } = arguments;
-    arguments.check_files()?;
-    let cx = settings.open(false)?;
-    // Without a GPU, the solver's own copies lie in host memory too.
-    let copies = (1 + usize::from(vectors.is_some())) * if is_gpu(cx.device()) { 1 } else { 2 };
-    let mut reader = Reader::default();
-    let a = input.read_square(&mut reader, copies, "")?;
+    let Arguments { input, second, output, vectors, plot, settings, .. } = arguments;
+    let results = [("--output", "the eigenvalues", output), ("--vectors", "the eigenvectors", vectors)];
+    check_results(
+        &[("the matrix", Some(&input.a)), ("B", second.b.as_deref())],
+        &results,
+        plot,
+        &settings.trace,
+    )?;
+    let (cx, mut reader) = (settings.open(false)?, Reader::default());
+    let a = input.read_square(&mut reader, 1, "")?;
     let b = input.read_second(&mut reader, second, a.shape().0)?;
     let precision = b.as_ref().map_or(a.precision(), |b| a.common_precision(b));
     in_precision!(precision, diagonalise(&cx, a, b, arguments))
@@ -122,6 +105,9 @@ fn diagonalise<T: Scalar>(
     let a = hermitian::<T>(a, &input.a)?;
     let b = b.zip(second.b.as_deref()).map(|(b, path)| hermitian::<T>(b, path)).transpose()?;
     let form = b.is_some().then_some(form.unwrap_or_default() as i64);
+    let count = if vectors.is_some() { n } else { 0 };
+    let work = if b.is_some() { Work::generalized_eigen::<T>(n, count) } else { Work::eigen::<T>(n, count) };
+    input.ensure_room_for::<T>(cx, work, n * count)?;
 
     let (start, options) = (Instant::now(), Default::default());
     let eigen = watched(cx, "diagonalising", |cx| match b.as_ref().zip(form) {
@@ -147,7 +133,7 @@ fn diagonalise<T: Scalar>(
     let column = Matrix::from_column_major(eigen.values().to_vec(), values.len(), 1)?;
     output.as_ref().map(|path| tephrite_io::write(path, &column)).transpose()?;
     vectors.as_ref().zip(found).map(|(path, found)| tephrite_io::write(path, &found)).transpose()?;
-    plot.as_ref().map(|path| spectrum::draw(path, &values, first, n)).transpose()?;
+    plot.as_ref().map(|path| draw_eigenvalues(path, &values, first, n)).transpose()?;
 
     let (precision, shown) = (T::PRECISION.letter(), Shown { matrix: column, output: output.as_deref() });
     let summary = Summary::<T> { n, precision, form, effort, first, values, shown, arguments };
