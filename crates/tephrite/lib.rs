@@ -104,9 +104,9 @@ pub mod blas {
 /// ```
 pub mod lapack {
     pub use tephrite_solvers::lapack::{
-        gecon, gedet, geequ, gels, geqp3, geqrf, gerfs, gesv, gesv_mixed, gesvd, gesvx, getrf, getri, getrs,
-        heevd, hegvd, heinertia, hesv, hetrf, hetrs, lanhe, pocon, podet, poequ, porfs, posv, posv_mixed,
-        posvx, potrf, potri, potrs, sysv, sytrf, sytrs, trcon, trtri, trtrs, ungqr, unmqr,
+        gecon, gedet, geequ, gels, gelsd, geqp3, geqp3_leading, geqrf, gerfs, gesv, gesv_mixed, gesvd, gesvx,
+        getrf, getri, getrs, heevd, hegvd, heinertia, hesv, hetrf, hetrs, lanhe, pocon, podet, poequ, porfs,
+        posv, posv_mixed, posvx, potrf, potri, potrs, sysv, sytrf, sytrs, trcon, trtri, trtrs, ungqr, unmqr,
     };
 }
 
@@ -128,8 +128,8 @@ pub mod lapack {
 /// ```
 pub mod batched {
     pub use tephrite_solvers::batched::{
-        BAD_PIVOTS, NOT_CONVERGED, NOT_FINITE, OUT_OF_RANGE, determinants, gesvd, getrf, getrs, heev, invert,
-        potrf, potrs, solve, trtrs,
+        BAD_PIVOTS, NOT_CONVERGED, NOT_FINITE, OUT_OF_RANGE, RESULT_NOT_FINITE, determinants, gesvd, getrf,
+        getrs, heev, invert, potrf, potrs, solve, trtrs,
     };
 }
 

@@ -2,8 +2,10 @@
 //
 // WIDTH columns at a time are held in registers. They first catch up with all earlier steps, and then take their own.
 // Until the end, rows stay where they are and only track their positions. Finished columns are shifted out, so the
-// current one is always in the first register. `status` becomes the column of the first zero pivot, counted from 1.
+// current one is always in the first register. `status` becomes the column of the first zero pivot, counted from 1,
+// or else RESULT_NOT_FINITE: whatever overflows reaches the diagonal.
 
+#define RESULT_NOT_FINITE 0xfffffffeu
 // The multipliers that are fetched together.
 #define AHEAD 4
 // The columns whose rows move together at the end.
@@ -100,6 +102,7 @@ KERNEL(THREADS) batched_lu(MATRICES(a), INDICES(pivots), INDICES(status)) {
   }
 
   if (has_row) shared.sources[position] = id;
+  if (id == 0) INDEX(status, member) = first_zero;
   barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
   const int source = has_row ? shared.sources[id] : id;
   ROLLED for (int left = 0; left < order; left += MOVED) {
@@ -113,5 +116,5 @@ KERNEL(THREADS) batched_lu(MATRICES(a), INDICES(pivots), INDICES(status)) {
       if (k < count) *to = entries[k];
   }
   if (has_row) INDEX_AT(pivots, id, member) = shared.pivots[id];
-  if (id == 0) INDEX(status, member) = first_zero;
+  if (has_row && first_zero == 0 && !is_finite(AT(a, id, id))) atomic_max(&INDEX(status, member), RESULT_NOT_FINITE);
 }

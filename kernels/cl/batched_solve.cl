@@ -1,5 +1,6 @@
 // Substitutes down one triangle and up another, for SET right-hand sides of one member in each work-group, with a
 // thread for each row. A member with a bad diagonal or bad pivots keeps its right-hand sides, and `status` says why.
+// With several sets, the statuses must be zero beforehand.
 //
 // `sweeps` and `units` have a bit for the way down and one for the way up: whether it is taken, and with a unit diagonal.
 
@@ -9,6 +10,7 @@
 #define UNPIVOTED 2
 
 #define BAD_PIVOTS 0xffffffffu
+#define RESULT_NOT_FINITE 0xfffffffeu
 
 KERNEL(THREADS) batched_solve(MATRICES(lower), MATRICES(upper), const int kind, INDICES(pivots), MATRICES(b), INDICES(status),
                               const int sets, const int sweeps, const int units) {
@@ -26,7 +28,8 @@ KERNEL(THREADS) batched_solve(MATRICES(lower), MATRICES(upper), const int kind, 
   if (swaps[id] >= order) atomic_min(&first_bad, 0);
   barrier(CLK_LOCAL_MEM_FENCE);
   const bool is_solved = has_row && first_bad == BAD_PIVOTS;
-  if (id == 0 && first_col == 0) INDEX(status, member) = first_bad == 0 ? BAD_PIVOTS : first_bad == BAD_PIVOTS ? 0 : first_bad;
+  if (id == 0 && first_col == 0 && (sets == 1 || !is_solved))
+    INDEX(status, member) = first_bad == 0 ? BAD_PIVOTS : first_bad == BAD_PIVOTS ? 0 : first_bad;
 
   // The row of A that the swaps bring here.
   uint source = id;
@@ -41,5 +44,8 @@ KERNEL(THREADS) batched_solve(MATRICES(lower), MATRICES(upper), const int kind, 
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
   }
   UNROLL for (int j = 0; j < SET; j++)
-    if (is_solved && first_col + j < b.cols) AT(b, kind == LU ? id : source, first_col + j) = x[j];
+    if (is_solved && first_col + j < b.cols) {
+      AT(b, kind == LU ? id : source, first_col + j) = x[j];
+      if (!is_finite(x[j])) atomic_max(&INDEX(status, member), RESULT_NOT_FINITE);
+    }
 }

@@ -96,6 +96,7 @@ INLINE T reciprocal(T b) { return 1 / b; }
 #endif
 
 INLINE T sub_product(T sum, T a, T b) { return add_product(sum, -a, b); }
+INLINE bool is_finite(T x) { return is_zero(x * (Real)0); }
 INLINE T conjugate_if(bool wanted, T x) { return wanted ? conjugate(x) : x; }
 
 // Dividing by multiplication. A power of two, applied to both sides, keeps the reciprocal inside the range.

@@ -157,6 +157,28 @@ fn ties_go_to_the_first_row_as_in_lapack_and_nan_stays_in_its_matrix() {
 }
 
 #[test]
+fn a_result_that_overflows_has_a_status() {
+    let growing = matrix(2, 2, |row, col| if (row, col) == (1, 0) { -1e308 } else { 1e308 });
+    let diagonal = |entry: f64| matrix(2, 2, move |row, col| if row == col { entry } else { 0.0 });
+    for target in targets() {
+        let mut a = Batch::new(target, &[growing.clone(), diagonal(1e-300), diagonal(2.0)], false);
+        let (mut pivots, mut status) = (Matrix::zeros(2, 3).unwrap(), [7; 3]);
+        batched::getrf(target, a.view_mut(), &mut pivots, status.as_mut_slice()).unwrap();
+        assert_eq!(status, [batched::RESULT_NOT_FINITE, 0, 0]);
+        // Only the last column overflows, which among nine has a work-group of its own.
+        for cols in [1, 9] {
+            let b = matrix(2, cols, |_, col| if col + 1 == cols { 1e100 } else { 1.0 });
+            let (mut x, mut status) = (Batch::new(target, &[b.clone(), b.clone(), b], false), [7; 3]);
+            batched::getrs(target, Op::None, a.view(), &pivots, x.view_mut(), status.as_mut_slice()).unwrap();
+            assert_eq!(
+                (&status[1..], x.read(target)[2][(1, cols - 1)]),
+                (&[batched::RESULT_NOT_FINITE, 0][..], 5e99)
+            );
+        }
+    }
+}
+
+#[test]
 fn a_long_batch_keeps_its_pivots_and_statuses_on_the_device() {
     let count = 65537;
     let entries: Vec<f64> = (0..count).flat_map(|member| [0.0, 2.0, (member % 1000) as f64, 0.0]).collect();

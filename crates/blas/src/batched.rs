@@ -53,12 +53,12 @@ impl Engine<'_> {
     }
 
     /// Solves for each member of `b`, unless its entry of `status` becomes the column of a bad diagonal entry, counted
-    /// from 1, or `u32::MAX` for a pivot outside the matrix.
+    /// from 1, or `u32::MAX` for a pivot outside the matrix. It is one less than that after a solution that is not finite.
     pub fn batched_solve<T: Scalar>(
         &self,
         sweeps: Sweeps<T>,
         b: BatchMut<T>,
-        status: MatMut<u32>,
+        mut status: MatMut<u32>,
     ) -> Result<()> {
         let (down, up) = (1u32, 2u32);
         let (kind, lower, upper, pivots, units) = match sweeps {
@@ -82,6 +82,9 @@ impl Engine<'_> {
         let set = if cols == 1 && !self.gpu.is_serial() { 1 } else { 4 };
         let (threads, sets) = (self.row_threads(order, false), cols.div_ceil(set).max(1));
         let kernel = self.gpu.kernel::<T>(&BATCHED_SOLVE, &[("THREADS", threads), ("SET", set)])?;
+        if sets > 1 {
+            self.queue.copy(&DeviceMatrix::cleared(self.queue, count, 1)?, status.view_mut())?;
+        }
         let launch = Launch::new(&kernel).reads_batch(lower).reads_batch(upper).value(kind);
         let launch = match pivots {
             Some(pivots) => launch.reads(pivots),

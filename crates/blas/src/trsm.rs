@@ -11,6 +11,8 @@ use crate::{Engine, Product};
 
 /// Up to so many right-hand sides, streaming the matrix past them beats products.
 const FEW_COLUMNS: usize = 16;
+/// Up to so many entries of those for each multiprocessor, each column gets work-groups of its own.
+const ENTRIES_FOR_EACH_UNIT: usize = 768;
 
 /// Overwrites `B` with the `X` of `A X = alpha B` on the left side, or of `X A = alpha B` on the right.
 ///
@@ -114,18 +116,20 @@ impl Engine<'_> {
     }
 
     fn solve_few<T: Scalar>(&self, system: System<T>, b: MatMut<T>) -> Result<()> {
-        // One column and several have a kernel each.
-        let cols = b.cols().min(2);
-        let check = |engine: Engine| engine.chain_is_right::<T>(cols);
+        // A work-group is done soonest with one column. Its set pays once the columns must wait for multiprocessors.
+        let is_alone = b.cols() == 1 || b.rows() * b.cols() <= ENTRIES_FOR_EACH_UNIT * self.units;
+        let set = if is_alone && !self.gpu.is_serial() { 1 } else { 4 };
+        let set = tephrite_core::device::test_switch("SET").map_or(set, |set| set.parse().unwrap());
+        let check = |engine: Engine| engine.chain_is_right::<T>(set);
         if self.gpu.profile().instructions.warp
-            && self.passes_self_check("the chained triangular solve", (T::PRECISION, cols), check)
+            && self.passes_self_check("the chained triangular solve", (T::PRECISION, set), check)
         {
-            return self.solve_chained(system, b);
+            return self.solve_chained(system, b, set);
         }
         let most_threads = if size_of::<T>() == 16 { 128 } else { 256 };
         let block = if self.gpu.is_serial() { 16 } else { self.gpu.group_size(most_threads) / 4 };
-        let ((kernel, sets), blocks) =
-            (self.trsv_kernel::<T>(block, b.cols(), false)?, b.rows().div_ceil(block));
+        let kernel = self.trsv_kernel::<T>(block, set, false)?;
+        let (sets, blocks) = (b.cols().div_ceil(set), b.rows().div_ceil(block));
         let launch = system.arguments(&kernel, b);
         (0..blocks).try_for_each(|step| {
             let launch = launch.clone().value(step as u32).counters(None);
@@ -134,27 +138,23 @@ impl Engine<'_> {
         })
     }
 
-    fn solve_chained<T: Scalar>(&self, system: System<T>, b: MatMut<T>) -> Result<()> {
+    fn solve_chained<T: Scalar>(&self, system: System<T>, b: MatMut<T>, set: usize) -> Result<()> {
         // Local memory holds half of the diagonal block, and 26 more entries for each row.
         let fits = |block: usize| {
             block * (block / 2 + 26) * size_of::<T>() < self.gpu.device().static_local_memory()
         };
         let block = if size_of::<T>() == 16 { 64 } else { 128 };
         let block = if fits(block) { block } else { block / 2 };
-        let ((kernel, sets), blocks) =
-            (self.trsv_kernel::<T>(block, b.cols(), true)?, b.rows().div_ceil(block));
+        let kernel = self.trsv_kernel::<T>(block, set, true)?;
+        let (sets, blocks) = (b.cols().div_ceil(set), b.rows().div_ceil(block));
         let progress = self.queue.counters(sets + 1)?;
         let launch = system.arguments(&kernel, b).value(0u32).counters(Some(&progress));
         // SAFETY: these are the kernel's arguments, with a counter for each set and one for tickets.
         unsafe { launch.run(self.queue, blocks * sets, 4 * block) }
     }
 
-    /// The kernel, and the number of sets in which it takes the columns.
-    fn trsv_kernel<T: Scalar>(&self, block: usize, cols: usize, chained: bool) -> Result<(Kernel, usize)> {
-        let set = if cols == 1 && !self.gpu.is_serial() { 1 } else { 4 };
-        let kernel =
-            self.gpu.kernel::<T>(&TRSV, &[("BLOCK", block), ("SET", set), ("PTX", chained.into())])?;
-        Ok((kernel, cols.div_ceil(set)))
+    fn trsv_kernel<T: Scalar>(&self, block: usize, set: usize, chained: bool) -> Result<Kernel> {
+        self.gpu.kernel::<T>(&TRSV, &[("BLOCK", block), ("SET", set), ("PTX", chained.into())])
     }
 
     /// A lower triangle of ones turns 1, 2, 3, ... into ones.
@@ -165,6 +165,7 @@ impl Engine<'_> {
         self.solve_chained(
             System { triangle: Triangle::Lower, diagonal: Diagonal::NonUnit, a: a.view() },
             b.view_mut(),
+            cols,
         )?;
         Ok(b.to_host(self.queue)? == ones(cols)?)
     }

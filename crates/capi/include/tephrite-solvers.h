@@ -196,7 +196,8 @@ TEPHRITE_ROUTINE(gesvd)
 /* Batches of `count` small systems, whose matrices start a stride of elements apart. The work is done where they lie.
  *
  * Each has n consecutive pivots, and an entry in `info`: 0, or LAPACK's positive info, or -1 for a pivot outside its
- * rows. A system that fails spoils no other, and keeps its B. The call still returns TEPHRITE_SUCCESS. */
+ * rows. A system that fails so keeps its B. -2 stands for a result with an infinity or a NaN. No system spoils another,
+ * and the call still returns TEPHRITE_SUCCESS. */
 TEPHRITE_ROUTINE(getrf_batch)
   (tephrite_context *cx, tephrite_order order, size_t n, TEPHRITE_INOUT(a), size_t lda, size_t stride_a,
    TEPHRITE_INTS_OUT(pivots), TEPHRITE_INTS_OUT(info), size_t count);

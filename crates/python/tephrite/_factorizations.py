@@ -14,6 +14,7 @@ from ._arrays import (
     empty,
     ensure_finite,
     identity,
+    is_finite,
     matrices,
     operands,
     source_and_target,
@@ -21,7 +22,7 @@ from ._arrays import (
 )
 from ._devices import Selector
 from ._host import HostArray
-from ._verdicts import ensure_in_range, ensure_success, first_failure, warn
+from ._verdicts import ensure_no_overflow, ensure_success, first_failure, told_apart, warn
 
 
 def lu_factor(
@@ -40,6 +41,7 @@ def lu_factor(
     factors, pivots, status = _factor(cx, matrices(a), overwrite_a, check_finite)
     if return_status:
         return factors, pivots, status[()]
+    ensure_no_overflow(status)
     if failure := first_failure(status):
         warn(failure)
     return factors, pivots
@@ -58,7 +60,7 @@ def _factor(
     if a.ndim > 2 and a.shape[-2] == a.shape[-1]:
         # The matrices must stay, to tell an overflow from input that is not finite.
         factors, pivots, status = _stacks.factor(cx, a, None, overwrite and check_finite)
-        ensure_in_range(cx, factors, *([] if check_finite else [a]))
+        status = told_apart(status, lambda: check_finite or is_finite(cx, a))
     else:
         factors, pivots, status = _stacks.each(alone, a)
     return factors, pivots.astype(np.int32), np.asarray(status)
@@ -78,7 +80,8 @@ def lu(
     With `p_indices`, `p` holds the integers for which `a = l[p] @ u`.
     """
     cx, (a,) = operands(device, a)
-    factors, pivots, _ = _factor(cx, matrices(a), overwrite_a, check_finite)
+    factors, pivots, status = _factor(cx, matrices(a), overwrite_a, check_finite)
+    ensure_no_overflow(status)
     leading, rows, inner = factors.shape[:-2], factors.shape[-2], pivots.shape[-1]
     upper, lower = triangle(factors[..., :inner, :], lower=False), empty(factors, (*leading, rows, inner))
     lower[...] = factors[..., :inner]

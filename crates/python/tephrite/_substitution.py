@@ -11,7 +11,7 @@ from . import _native, _stacks
 from ._arrays import Array, ensure_finite, is_finite, matrices, operands, order_of, triangle
 from ._devices import Selector
 from ._host import HostArray
-from ._verdicts import ensure_in_range, ensure_success
+from ._verdicts import ensure_success, told_apart
 
 # The pivots of LU; whether Cholesky's factor is a lower triangle; or whether a triangle is, and has a unit diagonal.
 Stored = HostArray | bool | tuple[bool, bool]
@@ -130,7 +130,8 @@ def _substitute_stack(cx: _native.Context, factors: Array, stored: Stored, trans
     if isinstance(stored, np.ndarray):
         stored = np.ascontiguousarray(stored.reshape(stack.shape[:2], order=order_of(factors)))
     _native.substitute_stack(cx, stack, stored, trans, x, status)
-    if was_finite and not is_finite(cx, x):
-        lower = stored[0] if isinstance(stored, tuple) else stored
-        ensure_in_range(cx, x, triangle(factors, lower) if isinstance(lower, bool) else factors)
-    return status
+    lower = stored[0] if isinstance(stored, tuple) else stored
+    return told_apart(
+        status,
+        lambda: was_finite and is_finite(cx, triangle(factors, lower) if isinstance(lower, bool) else factors),
+    )

@@ -4,6 +4,7 @@ import functools
 import importlib
 import sys
 import warnings
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +13,9 @@ from numpy.linalg import LinAlgError
 from . import _native
 from ._arrays import Array, is_finite
 from ._host import HostArray
+
+NOT_FINITE, OUT_OF_RANGE = -1, -2
+_LEAVES_THE_RANGE = "the result leaves the range of this precision"
 
 
 class SlogdetResult(NamedTuple):
@@ -46,9 +50,20 @@ def has_overflowed(cx: _native.Context, result: Array, *inputs: Array) -> bool:
 
 
 def ensure_in_range(cx: _native.Context, result: Array, *inputs: Array) -> None:
-    """For the batched routines, which have no status for an overflow."""
     if has_overflowed(cx, result, *inputs):
-        raise LinAlgError("the result leaves the range of this precision")
+        raise LinAlgError(_LEAVES_THE_RANGE)
+
+
+def told_apart(status: HostArray, was_finite: Callable[[], bool]) -> HostArray:
+    """The library's statuses, where a result that is not finite counts as out of range only if its input was finite."""
+    signed = status.astype(np.int32)
+    is_lost = signed == OUT_OF_RANGE
+    return np.where(is_lost, NOT_FINITE, signed) if is_lost.any() and not was_finite() else signed
+
+
+def ensure_no_overflow(status: HostArray) -> None:
+    for index in np.argwhere(status == OUT_OF_RANGE)[:1].tolist():
+        raise LinAlgError(at(tuple(index), _LEAVES_THE_RANGE))
 
 
 def at(index: tuple[int, ...], words: str) -> str:
@@ -60,10 +75,10 @@ def at(index: tuple[int, ...], words: str) -> str:
 
 
 def first_failure(status: HostArray, is_cholesky: bool = False) -> str | None:
-    """Words for the first of LAPACK's `info` values that is not zero."""
-    if not status.any():
+    """Words for the first of LAPACK's `info` values that is positive."""
+    if not (status > 0).any():
         return None
-    index = tuple(np.argwhere(status)[0].tolist())
+    index = tuple(np.argwhere(status > 0)[0].tolist())
     fault, pivot = ("not positive definite", "not positive") if is_cholesky else ("singular", "zero")
     return at(index, f"the matrix is {fault}: the pivot of column {status[index]} is {pivot}")
 
@@ -71,6 +86,7 @@ def first_failure(status: HostArray, is_cholesky: bool = False) -> str | None:
 def ensure_success(status: HostArray, is_cholesky: bool = False) -> None:
     if failure := first_failure(status, is_cholesky):
         raise LinAlgError(failure)
+    ensure_no_overflow(status)
 
 
 def determinant_of(value: Any, log_abs: Any, dtype: np.dtype[Any]) -> Any:

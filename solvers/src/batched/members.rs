@@ -1,13 +1,13 @@
 //! Batches that are worked member by member: in host memory on all cores, or too large for the batched kernels.
 
-use tephrite_blas::trsm;
+use tephrite_blas::{is_finite, trsm};
 use tephrite_core::internal::*;
 use tephrite_core::{
     BatchMut, BatchRef, Context, Diagonal, Error, MatMut, MatRef, Matrix, Op, Result, Scalar, Side, Triangle,
 };
 use tephrite_host::{PanelBackend, UNWATCHED};
 
-use super::BAD_PIVOTS;
+use super::{BAD_PIVOTS, RESULT_NOT_FINITE};
 use crate::factors::{Factors, Kind};
 use crate::lapack;
 
@@ -18,13 +18,16 @@ type Work<'a, T> = &'a (dyn Fn(usize, MatMut<T>, &mut [u32]) -> Result<u32> + Sy
 
 impl Members<'_> {
     pub fn getrf<T: Scalar>(&self, a: BatchMut<T>, pivots: MatMut<u32>, status: MatMut<u32>) -> Result<()> {
-        self.each(a, Some(pivots), status, &|_, a, pivots| match takes_the_driver(a.view()) {
-            true => match lapack::getrf(self.0, a, pivots, &Default::default()) {
-                // The batched kernels have no status for that either.
-                Err(Error::Overflow) => Ok(0),
-                other => other.map(info),
-            },
-            false => Ok(info(tephrite_host::getrf(a, pivots, PanelBackend::Native, UNWATCHED))),
+        self.each(a, Some(pivots), status, &|_, mut a, pivots| {
+            let zero = match takes_the_driver(a.view()) {
+                true => match lapack::getrf(self.0, &mut a, pivots, &Default::default()) {
+                    Err(Error::Overflow) => None,
+                    other => other?,
+                },
+                false => tephrite_host::getrf(a.view_mut(), pivots, PanelBackend::Native, UNWATCHED),
+            };
+            // Whatever overflows reaches the diagonal.
+            self.status(zero, a.view().diagonal().as_column())
         })
     }
 
@@ -56,7 +59,7 @@ impl Members<'_> {
         let (queue, order) = (self.0.queue(), pivots.rows());
         let mut all_pivots = Matrix::zeros(order, pivots.cols())?;
         queue.copy(pivots, &mut all_pivots)?;
-        self.each(b, None, status, &|member, b, _| {
+        self.each(b, None, status, &|member, mut b, _| {
             let pivots = &all_pivots.as_slice()[member * order..][..order];
             if pivots.iter().any(|&pivot| pivot as usize >= order) {
                 return Ok(BAD_PIVOTS);
@@ -64,20 +67,20 @@ impl Members<'_> {
             let factors = Factors::new(Kind::Lu(pivots), factors.get(member));
             let zero = factors.first_zero_pivot(self.0)?;
             if zero.is_none() {
-                factors.substitute(self.0, op, b)?;
+                factors.substitute(self.0, op, b.view_mut())?;
             }
-            Ok(info(zero))
+            self.status(zero, b.view())
         })
     }
 
     pub fn potrs<T: Scalar>(&self, lower: BatchRef<T>, b: BatchMut<T>, status: MatMut<u32>) -> Result<()> {
-        self.each(b, None, status, &|member, b, _| {
+        self.each(b, None, status, &|member, mut b, _| {
             let factors = Factors::of_cholesky(Triangle::Lower, lower.get(member));
             let failed = Factors { zero_pivot: None, ..factors.clone() }.first_zero_pivot(self.0)?;
             if failed.is_none() {
-                factors.substitute(self.0, Op::None, b)?;
+                factors.substitute(self.0, Op::None, b.view_mut())?;
             }
-            Ok(info(failed))
+            self.status(failed, b.view())
         })
     }
 
@@ -88,16 +91,21 @@ impl Members<'_> {
         b: BatchMut<T>,
         status: MatMut<u32>,
     ) -> Result<()> {
-        self.each(b, None, status, &|member, b, _| {
+        self.each(b, None, status, &|member, mut b, _| {
             let zero = match diagonal {
                 Diagonal::Unit => None,
                 _ => Factors::new(Kind::Triangle(triangle), a.get(member)).first_zero_pivot(self.0)?,
             };
             if zero.is_none() {
-                trsm(self.0.queue(), Side::Left, triangle, diagonal, T::ONE, a.get(member), b)?;
+                trsm(self.0.queue(), Side::Left, triangle, diagonal, T::ONE, a.get(member), b.view_mut())?;
             }
-            Ok(info(zero))
+            self.status(zero, b.view())
         })
+    }
+
+    fn status<T: Scalar>(&self, failed_column: Option<usize>, result: MatRef<T>) -> Result<u32> {
+        let is_lost = failed_column.is_none() && !is_finite(self.0.queue(), None, result)?;
+        Ok(if is_lost { RESULT_NOT_FINITE } else { info(failed_column) })
     }
 
     pub fn each<T: Scalar>(

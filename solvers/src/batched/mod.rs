@@ -25,11 +25,13 @@ use crate::flushing::{clear_of_flushing, flushes};
 
 /// The status from [`getrs`] of a member with a pivot that is none of its rows.
 pub const BAD_PIVOTS: u32 = u32::MAX;
+/// The status from [`getrf`] or a solve of a member whose result has been written, but holds an infinity or a NaN.
+pub const RESULT_NOT_FINITE: u32 = u32::MAX - 1;
 
 /// Overwrites each matrix with the `L` and `U` of `P A = L U`.
 ///
 /// `pivots` has a column for each matrix, and `status` is one column with an entry for each: zero, or the column of
-/// the first zero pivot, counted from 1. A singular matrix is factored to the end.
+/// the first zero pivot, counted from 1, or [`RESULT_NOT_FINITE`]. A singular matrix is factored to the end.
 pub fn getrf<'a, T: Scalar>(
     cx: &Context,
     a: impl Into<BatchMut<'a, T>>,
@@ -54,7 +56,7 @@ pub fn getrf<'a, T: Scalar>(
 /// Overwrites each `B` with the `X` of `op(A) X = B`, given what [`getrf`] made of each `A`.
 ///
 /// Each status becomes zero, or the column of the first zero on the diagonal of `U`, counted from 1, or
-/// [`BAD_PIVOTS`]. A `B` whose status is not zero stays as it was.
+/// [`BAD_PIVOTS`], and `B` then stays as it was. It may also be [`RESULT_NOT_FINITE`].
 pub fn getrs<'a, T: Scalar>(
     cx: &Context,
     op: Op,
@@ -96,8 +98,8 @@ pub fn potrf<'a, T: Scalar>(
 
 /// Overwrites each `B` with the `X` of `A X = B`, given what [`potrf`] made of each `A`.
 ///
-/// Each status becomes zero, or the column of the factor's first diagonal entry that is zero, counted from 1.
-/// A `B` whose status is not zero stays as it was.
+/// Each status becomes zero, or the column of the factor's first diagonal entry that is zero, counted from 1,
+/// and `B` then stays as it was. It may also be [`RESULT_NOT_FINITE`].
 pub fn potrs<'a, T: Scalar>(
     cx: &Context,
     triangle: Triangle,
@@ -112,8 +114,8 @@ pub fn potrs<'a, T: Scalar>(
 
 /// Overwrites each `B` with the `X` of `A X = B`, where `A` is one triangle. Transpose or conjugate through the view.
 ///
-/// Each status becomes zero, or the column of the first zero on a diagonal that is not a unit one, counted from 1.
-/// A `B` whose status is not zero stays as it was.
+/// Each status becomes zero, or the column of the first zero on a diagonal that is not a unit one, counted from 1,
+/// and `B` then stays as it was. It may also be [`RESULT_NOT_FINITE`].
 pub fn trtrs<'a, T: Scalar>(
     cx: &Context,
     triangle: Triangle,

@@ -10,9 +10,11 @@ use std::sync::atomic::{AtomicBool, AtomicUsize};
 use super::lock;
 use crate::{Context, Error, Result};
 
-/// The variable `TEPHRITE_TEST_<name>`. Only builds with debug assertions read it, so it is no part of a release.
+/// The variable `TEPHRITE_TEST_<name>`. A release reads none that could harm a result.
 pub fn test_switch(name: &str) -> Option<String> {
-    cfg!(debug_assertions).then(|| std::env::var(format!("TEPHRITE_TEST_{name}")).ok())?
+    // A card that stands in for another only gives up abilities, and is worth timing.
+    (cfg!(debug_assertions) || ["CAPABILITY", "LARGE_LOCAL_MEMORY"].contains(&name))
+        .then(|| std::env::var(format!("TEPHRITE_TEST_{name}")).ok())?
 }
 
 struct Fault {

@@ -3,7 +3,6 @@
 use tephrite::{
     Complex32 as C32, Complex64 as C64, Context, Error, MatRef, Op, QrOptions, Scalar, Side, blas, lapack,
 };
-use tephrite_core::internal::*;
 use tephrite_core::placement::Work;
 
 use super::workspace::Workspace;
