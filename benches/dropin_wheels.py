@@ -73,7 +73,9 @@ def measure_decomposition(work: str, n: int) -> tuple[float, float]:
 def main() -> None:
     n = int(sys.argv[1])
     for work in sys.argv[2:]:
-        seconds, residual = (measure_solve if work in ("solve", "lu_factor") else measure_decomposition)(work, n)
+        seconds, residual = (measure_solve if work in ("solve", "lu_factor") else measure_decomposition)(
+            work, n
+        )
         print(
             json.dumps({"n": n, "seconds": seconds, "residual": residual, "library": library(work)}),
             flush=True,

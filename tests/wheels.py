@@ -90,7 +90,18 @@ def compare(library, placement):
     # Their workspace queries go to the host.
     counts = "device=[1-9]" if placement == "device" else "device=0"
     eigensolvers = ["dsyev", "dsyevd", "zheevd", "dsyevr", "zheevr", "dsygvd", "zhegvd"]
-    others = ["dgesdd", "zgesvd", "dgeqrf", "dorgqr", "dormqr", "zgeqp3", "dgelsd", "zgelsd", "dgels", "zgetri"]
+    others = [
+        "dgesdd",
+        "zgesvd",
+        "dgeqrf",
+        "dorgqr",
+        "dormqr",
+        "zgeqp3",
+        "dgelsd",
+        "zgelsd",
+        "dgels",
+        "zgetri",
+    ]
     for routine in eigensolvers + others:
         assert re.search(f"^tephrite: {routine} {counts}", run.stderr, re.MULTILINE), (routine, run.stderr)
 

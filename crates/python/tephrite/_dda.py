@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _dda_results, _native
-from ._arrays import Array
 from ._dda_results import Forecast, Scattering, Spectrum
 from ._devices import Selector, context, devices
+from ._host import HostArray
 
 
 @overload
@@ -27,23 +27,23 @@ def dda(
 def dda(
     shape: Any = ...,
     *,
-    wavelength: Sequence[float] | Array,
+    wavelength: Sequence[float] | HostArray,
     prognosis: Literal[False] = ...,
     **arguments: Any,
 ) -> Spectrum: ...
 def dda(  # type: ignore[misc]
     shape: str | tuple[Any, ...] | os.PathLike[str] | ArrayLike = "sphere",
     *,
-    refractive_index: complex | Sequence[Any] | Array | Callable[[float], Any] = 1.5,
-    wavelength: float | Sequence[float] | Array = math.tau,
+    refractive_index: complex | Sequence[Any] | HostArray | Callable[[float], Any] = 1.5,
+    wavelength: float | Sequence[float] | HostArray = math.tau,
     size: float | None = None,
     equivalent_radius: float | None = None,
-    grid: int | Sequence[int] | Array | None = None,
+    grid: int | Sequence[int] | HostArray | None = None,
     dipoles_per_wavelength: float | None = None,
     volume_correction: bool = True,
     polarizability: str = "ldr",
     interaction: str | tuple[Any, ...] = "poi",
-    orientation: Sequence[float] | Array | str | os.PathLike[str] = (0, 0, 0),
+    orientation: Sequence[float] | HostArray | str | os.PathLike[str] = (0, 0, 0),
     symmetry: str = "auto",
     theta_steps: int | None = None,
     solver: str = "auto",
@@ -56,9 +56,9 @@ def dda(  # type: ignore[misc]
     subdivision: int = 1,
     formulation: str = "dr",
     averaging_tolerance: float | None = None,
-    propagation: Sequence[float] | Array | None = None,
+    propagation: Sequence[float] | HostArray | None = None,
     beam: str | tuple[str, float] | ArrayLike = "plane",
-    beam_center: Sequence[float] | Array = (0, 0, 0),
+    beam_center: Sequence[float] | HostArray = (0, 0, 0),
     plane: str = "yz",
     directions: bool | tuple[ArrayLike, ArrayLike] | os.PathLike[str] = False,
     cones: bool | ArrayLike | os.PathLike[str] = False,
@@ -179,7 +179,7 @@ def _context(device: Selector) -> _native.Context:
     return context(device, require_opencl=not is_chosen and bool(devices()))
 
 
-def _three(numbers: Sequence[float] | Array, demand: str) -> Sequence[float]:
+def _three(numbers: Sequence[float] | HostArray, demand: str) -> Sequence[float]:
     if np.shape(numbers) != (3,):
         raise ValueError(f"{demand}, not {numbers!r}")
     return [float(number) for number in numbers]
@@ -194,7 +194,7 @@ def _named(choice: Any) -> tuple[str, list[float]] | None:
     return None
 
 
-def _indices(index: Any, wavelengths: Array) -> Array:
+def _indices(index: Any, wavelengths: HostArray) -> HostArray:
     """A row for each wavelength."""
     if callable(index):
         return np.array([np.ravel(index(each)) for each in wavelengths.ravel().tolist()], complex)
@@ -208,7 +208,7 @@ def _indices(index: Any, wavelengths: Array) -> Array:
     return np.broadcast_to(table.reshape(len(table), -1), (wavelengths.size, table[0].size))
 
 
-def _fields(beam: Any) -> Array:
+def _fields(beam: Any) -> HostArray:
     fields = np.array(beam, complex, order="C", ndmin=3)
     if fields.ndim != 3 or fields.shape[0] not in (1, 2) or fields.shape[2] != 3:
         raise ValueError(f"a beam's fields must have the shape (2, dipoles, 3), not {np.shape(beam)}")

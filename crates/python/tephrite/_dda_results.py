@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ._arrays import Array
+from ._host import HostArray
 from ._devices import Device
 
 
@@ -31,10 +31,10 @@ class FarField:
     mueller: their 4 x 4 matrix, not normalised.
     """
 
-    theta: Array
-    phi: Array
-    amplitudes: Array
-    mueller: Array
+    theta: HostArray
+    phi: HostArray
+    amplitudes: HostArray
+    mueller: HostArray
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -46,9 +46,9 @@ class ConeMeans:
     errors: the estimated relative error of each of those five.
     """
 
-    theta: Array
-    mueller: Array
-    errors: Array
+    theta: HostArray
+    mueller: HostArray
+    errors: HostArray
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -60,10 +60,10 @@ class Scattered:
     c_sca_g: their product.
     """
 
-    c_sca: Array
-    q_sca: Array
-    c_sca_g: Array
-    g: Array
+    c_sca: HostArray
+    q_sca: HostArray
+    c_sca_g: HostArray
+    g: HostArray
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -74,10 +74,10 @@ class Forces:
     c_ext_a, c_sca_g: the push of the incident wave, and what the scattered light takes off it.
     """
 
-    c_ext_a: Array
-    c_sca_g: Array
-    c_pr: Array
-    q_pr: Array
+    c_ext_a: HostArray
+    c_sca_g: HostArray
+    c_pr: HostArray
+    q_pr: HostArray
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -103,19 +103,19 @@ class Scattering(CrossSections):
 
     x: CrossSections | None
     y: CrossSections | None
-    theta: Array = field(repr=False)
-    mueller: Array = field(repr=False)
-    amplitudes: Array | None = field(default=None, repr=False)
+    theta: HostArray = field(repr=False)
+    mueller: HostArray = field(repr=False)
+    amplitudes: HostArray | None = field(default=None, repr=False)
     in_directions: FarField | None = field(default=None, repr=False)
     on_cones: ConeMeans | None = field(default=None, repr=False)
     scattered: Scattered | None = field(default=None, repr=False)
     forces: Forces | None = field(default=None, repr=False)
-    positions: Array | None = field(repr=False)
-    internal_field: Array | None = field(repr=False)
-    moments: Array | None = field(default=None, repr=False)
-    incident_field: Array | None = field(default=None, repr=False)
-    dipole_forces: Array | None = field(default=None, repr=False)
-    voxels: Array | None = field(default=None, repr=False)
+    positions: HostArray | None = field(repr=False)
+    internal_field: HostArray | None = field(repr=False)
+    moments: HostArray | None = field(default=None, repr=False)
+    incident_field: HostArray | None = field(default=None, repr=False)
+    dipole_forces: HostArray | None = field(default=None, repr=False)
+    voxels: HostArray | None = field(default=None, repr=False)
     dipoles: int
     grid: tuple[int, int, int]
     dipoles_per_wavelength: float
@@ -139,10 +139,10 @@ class Scattering(CrossSections):
 class CrossSectionSpectra:
     """The fields of `CrossSections`, as arrays over the wavelengths."""
 
-    c_ext: Array
-    q_ext: Array
-    c_abs: Array
-    q_abs: Array
+    c_ext: HostArray
+    q_ext: HostArray
+    c_abs: HostArray
+    q_abs: HostArray
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -154,19 +154,19 @@ class Spectrum(CrossSectionSpectra):
     results: the whole `Scattering` at each wavelength. Indexing the spectrum, or iterating over it, gives them too.
     """
 
-    wavelength: Array
-    converged: Array
+    wavelength: HostArray
+    converged: HostArray
     x: CrossSectionSpectra | None = field(repr=False)
     y: CrossSectionSpectra | None = field(repr=False)
     results: tuple[Scattering, ...] = field(repr=False)
 
     @property
-    def theta(self) -> Array:
+    def theta(self) -> HostArray:
         """The angles in the scattering plane, in degrees."""
         return self[0].theta
 
     @property
-    def mueller(self) -> Array:
+    def mueller(self) -> HostArray:
         """The 4 x 4 matrix at each wavelength and angle."""
         return np.stack([light.mueller for light in self])
 
@@ -184,7 +184,7 @@ class Spectrum(CrossSectionSpectra):
 class Forecast:
     """What `dda` knows before it solves. The fields are those of `Scattering`, and the predicted `memory_bytes`."""
 
-    voxels: Array = field(repr=False)
+    voxels: HostArray = field(repr=False)
     dipoles: int
     grid: tuple[int, int, int]
     dipoles_per_wavelength: float
@@ -240,7 +240,7 @@ def scattering(fields: dict[str, Any], directions_shape: tuple[int, ...]) -> Sca
     return Scattering(x=x, y=y, **fields.pop("unpolarized"), **fields)
 
 
-def spectrum(wavelength: Array, lights: list[Scattering]) -> Spectrum:
+def spectrum(wavelength: HostArray, lights: list[Scattering]) -> Spectrum:
     def stacked(sections: list[Any]) -> dict[str, Any]:
         return {
             name: np.array([getattr(each, name) for each in sections])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -13,6 +13,9 @@ from . import _host, _native, _pyopencl
 from ._devices import Device, Selector, context, ensure_same
 from ._host import HostArray
 from ._strided import Shape, Strided, in_three_dimensions
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
 
 
 class DeviceArray(Strided):
@@ -161,11 +164,13 @@ class DeviceArray(Strided):
     def __rsub__(self, other: ArrayLike) -> DeviceArray:
         return self._sum(-1, self._operand(other), 1)
 
-    def __iadd__(self, other: ArrayLike) -> DeviceArray:
-        return self._add(self._operand(other), 1)
+    def __iadd__(self, other: ArrayLike) -> Self:
+        self._add(self._operand(other), 1)
+        return self
 
-    def __isub__(self, other: ArrayLike) -> DeviceArray:
-        return self._add(self._operand(other), -1)
+    def __isub__(self, other: ArrayLike) -> Self:
+        self._add(self._operand(other), -1)
+        return self
 
     def __neg__(self) -> DeviceArray:
         return self * -1
@@ -176,9 +181,10 @@ class DeviceArray(Strided):
 
     __rmul__ = __mul__
 
-    def __imul__(self, factor: complex) -> DeviceArray:
+    def __imul__(self, factor: complex) -> Self:
         self._ensure_holds(self._type_with(_number(factor)))
-        return self._set_to_multiple(factor, self)
+        self._set_to_multiple(factor, self)
+        return self
 
     def __matmul__(self, other: ArrayLike) -> DeviceArray:
         return _product(self, other)
@@ -186,8 +192,9 @@ class DeviceArray(Strided):
     def __rmatmul__(self, other: ArrayLike) -> DeviceArray:
         return _product(other, self)
 
-    def __imatmul__(self, other: ArrayLike) -> DeviceArray:
-        return _product(self, other, self)
+    def __imatmul__(self, other: ArrayLike) -> Self:
+        _product(self, other, self)
+        return self
 
     def __copy__(self) -> DeviceArray:
         return self.copy()

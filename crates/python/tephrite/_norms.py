@@ -68,7 +68,7 @@ def _of_all(cx: _native.Context, a: Array) -> HostArray:
 def _of_vectors(cx: _native.Context, a: Array, axis: int, order: float | str) -> HostArray:
     """In double precision."""
     if isinstance(order, str):
-        raise ValueError(f"vectors have no norm of the order {order!r}")
+        raise ValueError(f"vectors have no norm of the order {order!r}")  # noqa: TRY004, as in SciPy
     if order not in (1, 2, math.inf):
         if isinstance(a, DeviceArray):
             raise ValueError(

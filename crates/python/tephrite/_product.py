@@ -29,7 +29,7 @@ def matmul(x1: ArrayLike, x2: ArrayLike, /, out: Array | None = None, *, device:
         raise TypeError("the product of a DeviceArray needs an out that is one too")
     if dtype.kind in "biu" and not is_there:
         # Floating-point arithmetic would round large integers.
-        return np.matmul(x1, x2, out=out)  # type: ignore[call-overload,unused-ignore]
+        return np.matmul(x1, x2, out=out)  # type: ignore[arg-type,call-overload,unused-ignore]
     a, b = alike(
         cx, [x1, x2, *([empty(outs[0], (0,))] if is_there and outs else [])], _host.common_type(dtype)
     )[:2]

@@ -31,7 +31,7 @@ def adopted(kind: type[_Kind], array: Any) -> _Kind:
     if array.size == 0:
         return kind._empty(cx, array.shape, dtype)
     if not isinstance(array.base_data, sys.modules["pyopencl"].MemoryObjectHolder):
-        raise ValueError("the PyOpenCL array must be in a buffer, not in shared virtual memory")
+        raise TypeError("the PyOpenCL array must be in a buffer, not in shared virtual memory")
     if any(bytes_ % size for bytes_ in (array.offset, *array.strides)):
         raise ValueError("the offset and the strides of the PyOpenCL array must be whole numbers of entries")
     # Its last commands may be in other queues.

@@ -7,18 +7,20 @@ import math
 import operator
 from collections.abc import Iterator, Sequence
 from types import SimpleNamespace
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
-from typing_extensions import Self
 
 from . import _native
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
 
 Shape = tuple[int, ...]
 _Self = TypeVar("_Self", bound="Strided")
 
 # The steps that NumPy may take to show that two arrays interleave without sharing an entry.
-_OVERLAP_WORK = 10_000
+_OVERLAP_WORK: Any = 10_000
 
 
 def packed_strides(shape: Shape) -> Shape:

@@ -133,5 +133,7 @@ def _substitute_stack(cx: _native.Context, factors: Array, stored: Stored, trans
     lower = stored[0] if isinstance(stored, tuple) else stored
     return told_apart(
         status,
-        lambda: was_finite and is_finite(cx, triangle(factors, lower) if isinstance(lower, bool) else factors),
+        lambda: (
+            was_finite and is_finite(cx, triangle(factors, lower) if isinstance(lower, bool) else factors)
+        ),
     )

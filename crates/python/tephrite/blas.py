@@ -85,8 +85,8 @@ def symm(
     lower: bool = False,
 ) -> None:
     """`c = alpha a @ b + beta c`, or on the right side with `b @ a`, from one triangle of a symmetric `a`."""
-    with _changing(c, (alpha, beta), a, b) as (cx, result, (a, b)):
-        _native.multiply_mirrored(cx, (False, _is_left(side), bool(lower)), alpha, a, b, beta, result)
+    with _changing(c, (alpha, beta), a, b) as (cx, result, (x, y)):
+        _native.multiply_mirrored(cx, (False, _is_left(side), bool(lower)), alpha, x, y, beta, result)
 
 
 def hemm(
@@ -100,25 +100,25 @@ def hemm(
     lower: bool = False,
 ) -> None:
     """`symm` for a Hermitian `a`."""
-    with _changing(c, (alpha, beta), a, b) as (cx, result, (a, b)):
-        _native.multiply_mirrored(cx, (True, _is_left(side), bool(lower)), alpha, a, b, beta, result)
+    with _changing(c, (alpha, beta), a, b) as (cx, result, (x, y)):
+        _native.multiply_mirrored(cx, (True, _is_left(side), bool(lower)), alpha, x, y, beta, result)
 
 
 def syrk(
     alpha: complex, a: ArrayLike, beta: complex, c: DeviceArray, *, trans: int | str = 0, lower: bool = False
 ) -> None:
     """`c = alpha a @ a.T + beta c`, in one triangle of `c`."""
-    with _changing(c, (alpha, beta), a) as (cx, result, (a,)):
-        _native.update(cx, (False, bool(lower)), alpha, (a, operation(trans)), None, beta, result)
+    with _changing(c, (alpha, beta), a) as (cx, result, (x,)):
+        _native.update(cx, (False, bool(lower)), alpha, (x, operation(trans)), None, beta, result)
 
 
 def herk(
     alpha: float, a: ArrayLike, beta: float, c: DeviceArray, *, trans: int | str = 0, lower: bool = False
 ) -> None:
     """`c = alpha a @ a.conj().T + beta c`, in one triangle of `c`."""
-    with _changing(c, (), a) as (cx, result, (a,)):
+    with _changing(c, (), a) as (cx, result, (x,)):
         _native.update(
-            cx, (True, bool(lower)), _real(alpha), (a, operation(trans)), None, _real(beta), result
+            cx, (True, bool(lower)), _real(alpha), (x, operation(trans)), None, _real(beta), result
         )
 
 
@@ -133,8 +133,8 @@ def syr2k(
     lower: bool = False,
 ) -> None:
     """`c = alpha a @ b.T + alpha b @ a.T + beta c`, in one triangle of `c`. `trans` applies to both `a` and `b`."""
-    with _changing(c, (alpha, beta), a, b) as (cx, result, (a, b)):
-        _native.update(cx, (False, bool(lower)), alpha, (a, operation(trans)), b, beta, result)
+    with _changing(c, (alpha, beta), a, b) as (cx, result, (x, y)):
+        _native.update(cx, (False, bool(lower)), alpha, (x, operation(trans)), y, beta, result)
 
 
 def her2k(
@@ -148,8 +148,8 @@ def her2k(
     lower: bool = False,
 ) -> None:
     """`syr2k` with adjoints in place of the transposes, and with the conjugate of `alpha` in the second term."""
-    with _changing(c, (alpha,), a, b) as (cx, result, (a, b)):
-        _native.update(cx, (True, bool(lower)), alpha, (a, operation(trans)), b, _real(beta), result)
+    with _changing(c, (alpha,), a, b) as (cx, result, (x, y)):
+        _native.update(cx, (True, bool(lower)), alpha, (x, operation(trans)), y, _real(beta), result)
 
 
 def trmm(
@@ -163,9 +163,9 @@ def trmm(
     unit_diagonal: bool = False,
 ) -> None:
     """`b = alpha a @ b`, or on the right side `b = alpha b @ a`, with one triangle of `a`."""
-    with _changing(b, (alpha,), a) as (cx, result, (a,)):
+    with _changing(b, (alpha,), a) as (cx, result, (x,)):
         form = bool(lower), bool(unit_diagonal)
-        _native.with_triangle(cx, False, _is_left(side), form, alpha, (a, operation(trans_a)), result)
+        _native.with_triangle(cx, False, _is_left(side), form, alpha, (x, operation(trans_a)), result)
 
 
 def trsm(
@@ -179,9 +179,9 @@ def trsm(
     unit_diagonal: bool = False,
 ) -> None:
     """`trmm` with the inverse of the triangle. A zero on its diagonal is not looked for, and gives infinities or NaN."""
-    with _changing(b, (alpha,), a) as (cx, result, (a,)):
+    with _changing(b, (alpha,), a) as (cx, result, (x,)):
         form = bool(lower), bool(unit_diagonal)
-        _native.with_triangle(cx, True, _is_left(side), form, alpha, (a, operation(trans_a)), result)
+        _native.with_triangle(cx, True, _is_left(side), form, alpha, (x, operation(trans_a)), result)
 
 
 def swap_rows(a: DeviceArray, pivots: ArrayLike, *, reverse: bool = False) -> None:

@@ -15,6 +15,9 @@ use crate::elimination::{Eliminated, Elimination};
 use crate::host_matrix::{deliver, host_copy};
 use crate::{Factorization, lapack};
 
+/// Below this order, LAPACK's criterion for a refined solution lies within the rounding error of the residual itself.
+const LEAST_REFINED_ORDER: usize = 8;
+
 /// How a mixed-precision solve came to its answer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -37,6 +40,9 @@ pub enum Fallback {
     FactorizationFailed,
     /// The iteration would have taken longer than the factorization, or for ever.
     SlowProgress,
+    /// The drop-in keeps to LAPACK's criterion, which such a small system cannot be relied on to meet.
+    #[doc(hidden)]
+    TooSmall,
 }
 
 /// What a mixed-precision solve did.
@@ -216,7 +222,9 @@ fn solve_once<T: Scalar>(
     (b, x): (MatRef<T>, MatMut<T>),
     pivots: &mut [u32],
 ) -> Result<MixedReport> {
-    let single = match SingleFactors::new(cx, a, method)? {
+    let is_too_small = cx.settings().stops_as_lapack && (1..LEAST_REFINED_ORDER).contains(&a.rows());
+    let single = match if is_too_small { Err(Fallback::TooSmall) } else { SingleFactors::new(cx, a, method)? }
+    {
         Ok(single) => single,
         Err(reason) => return Ok(MixedReport { route: MixedRoute::Fallback(reason), steps: 0 }),
     };

@@ -1,16 +1,11 @@
 //! Double-precision solutions from single-precision factors. The callers' workspace is not needed.
 
-use tephrite::{
-    Complex64 as C64, Context, Error, Fallback, MatMut, MatRef, MixedReport, MixedRoute, Op, Scalar, lapack,
-};
+use tephrite::{Complex64 as C64, Context, Error, Fallback, MixedReport, MixedRoute, Op, lapack};
 
 use super::lu::Pivots;
 use super::{driver, factoring};
 use crate::arguments::Order::Columns;
 use crate::arguments::{Integers, size, triangle};
-
-/// Below this order, LAPACK's criterion for a refined solution lies within the rounding error of the residual itself.
-const LEAST_REFINED_ORDER: usize = 8;
 
 routines! {
     #[lapack(f64: dsgesv)]
@@ -24,11 +19,7 @@ routines! {
             let (mut a, b) = (Columns.output((a, lda), (n, n), 4)?, Columns.input(Op::None, (b, ldb), (n, nrhs), 7)?);
             let mut x = Columns.output((x, ldx), (n, nrhs), 9)?;
             Ok((factoring::<T>(1.0, n, nrhs), move |cx: &Context| {
-                let options = Default::default();
-                Pivots(ipiv, n).found_by(|ipiv| match n {
-                    1..LEAST_REFINED_ORDER => unrefined(iter, b, &mut x, |x| lapack::gesv(cx, &mut a, ipiv, x, &options)),
-                    _ => report(iter, lapack::gesv_mixed(cx, &mut a, ipiv, b, &mut x, &options)),
-                })
+                Pivots(ipiv, n).found_by(|ipiv| report(iter, lapack::gesv_mixed(cx, &mut a, ipiv, b, &mut x, &Default::default())))
             }))
         })
     }
@@ -52,11 +43,7 @@ routines! {
             let (mut a, b) = (Columns.output((a, lda), (n, n), 5)?, Columns.input(Op::None, (b, ldb), (n, nrhs), 7)?);
             let mut x = Columns.output((x, ldx), (n, nrhs), 9)?;
             Ok((factoring::<T>(0.5, n, nrhs), move |cx: &Context| {
-                let options = Default::default();
-                match n {
-                    1..LEAST_REFINED_ORDER => unrefined(iter, b, &mut x, |x| lapack::posv(cx, triangle, &mut a, x, &options)),
-                    _ => report(iter, lapack::posv_mixed(cx, triangle, &mut a, b, &mut x, &options)),
-                }
+                report(iter, lapack::posv_mixed(cx, triangle, &mut a, b, &mut x, &Default::default()))
             }))
         })
     }
@@ -70,28 +57,13 @@ routines! {
     }
 }
 
-/// Has `solve` work on a copy of `b` in `x`, and sets `iter` to LAPACK's code for "not worth it".
-///
-/// # Safety
-/// `iter` must be writable.
-unsafe fn unrefined<T: Scalar>(
-    iter: Integers,
-    b: MatRef<T>,
-    x: &mut MatMut<T>,
-    solve: impl FnOnce(MatMut<T>) -> tephrite::Result<()>,
-) -> tephrite::Result<()> {
-    // SAFETY: as the caller promises.
-    unsafe { iter.set(0, -1) };
-    Context::host().queue().copy(b, x.view_mut())?;
-    solve(x.view_mut())
-}
-
 /// Sets `iter` to the steps taken, or to LAPACK's code for why `A` was factored in double precision.
 ///
 /// # Safety
 /// `iter` must be writable.
 unsafe fn report(iter: Integers, outcome: tephrite::Result<MixedReport>) -> tephrite::Result<()> {
     let code = match &outcome {
+        Ok(MixedReport { route: MixedRoute::Fallback(Fallback::TooSmall), .. }) => -1,
         Ok(MixedReport { route: MixedRoute::Fallback(Fallback::OutOfRange), .. }) => -2,
         Ok(MixedReport { route: MixedRoute::Fallback(Fallback::FactorizationFailed), .. })
         | Err(Error::Singular { .. } | Error::NotPositiveDefinite { .. }) => -3,
