@@ -42,11 +42,16 @@ class Result(NamedTuple):
     failure: str | None
 
 
-def listed_failures() -> dict[str, str]:
-    """The kind of failure that is expected of the tests which match each pattern."""
+@functools.cache
+def listed_failures() -> list[list[str]]:
     lines = Path(__file__).with_name("scipy_failures.txt").read_text().splitlines()
-    rows = [line.split(" | ") for line in lines if line and not line.startswith("#")]
-    return {pattern: kind for kind, pattern, _reason in rows}
+    return [line.split(" | ") for line in lines if line and not line.startswith("#")]
+
+
+def kinds_of(test: str) -> list[str]:
+    """The kinds of failure that the list expects of a test."""
+    name = test.partition("[")[0].rpartition("/")[2]
+    return [kind for kind, pattern, _reason in listed_failures() if fnmatch.fnmatchcase(name, pattern)]
 
 
 def files_for(names: list[str]) -> list[str]:
@@ -95,6 +100,8 @@ class Substitution:
             return depth > 0 and any(reaches(helper, owner, depth - 1) for helper in helpers)
 
         def is_wanted(item: pytest.Function) -> bool:
+            if "not run" in kinds_of(item.nodeid):
+                return False
             function = getattr(item.function, "__func__", item.function)
             return bool(self.mention.search(item.name)) or reaches(function, item.cls)
 
@@ -122,21 +129,11 @@ class Substitution:
 
 
 def judge(names: list[str], results: list[Result], is_verbose: bool) -> bool:
-    listed, counts = (
-        listed_failures(),
-        collections.defaultdict[str, collections.Counter[str]](collections.Counter),
-    )
+    counts = collections.defaultdict[str, collections.Counter[str]](collections.Counter)
     for test, functions, failure in results:
-        kinds = [
-            kind for pattern, kind in listed.items() if fnmatch.fnmatchcase(test.partition("[")[0], pattern)
-        ]
-        kind = (
-            "passed"
-            if failure is None
-            else INTERNALS
-            if REFUSAL in failure
-            else next(iter(kinds), "unlisted")
-        )
+        kind = "passed"
+        if failure is not None:
+            kind = INTERNALS if REFUSAL in failure else next(iter(kinds_of(test)), "unlisted")
         if kind == "unlisted" or (is_verbose and failure and REFUSAL not in failure):
             print(f"{kind}: {test}\n    {failure!s:.400}")
         for name in *functions, "all":

@@ -76,7 +76,7 @@ INLINE void find_rotations(__local Shared *shared, int order) {
   Real pivot = (d[high] - base) - shift, cosine = 1, sine = 0;
   for (int i = high - 1; i >= low; i--) {
     const Real beside = e[i], shifted = (d[i] - base) - shift, g = cosine * beside, h = cosine * pivot;
-    const Real squares = pivot * pivot + beside * beside, inverse = rsqrt(squares);
+    const Real squares = pivot * pivot + beside * beside, inverse = inverse_root(squares);
     e[i + 1] = sine * (squares * inverse);
     sine = beside * inverse;
     cosine = pivot * inverse;

@@ -1,6 +1,7 @@
 // What the batched eigensolver and SVD share. A work-group has a matrix, and each of its threads a row.
 
 #define BUNCH 8
+#define PATIENT_STEPS 8
 #define MOST_STEPS 60
 #define NOT_FINITE 1
 #define OUT_OF_RANGE 2
@@ -14,6 +15,12 @@ INLINE Real at_least(Real size, T entry) {
 
 // The whole power may lie outside the range.
 INLINE T shifted_by(int exponent, T x) { return x * ldexp((Real)1, exponent / 2) * ldexp((Real)1, exponent - exponent / 2); }
+
+// A GPU's single-precision `rsqrt` errs more to one side, which would add up over thousands of rotations.
+INLINE Real inverse_root(Real x) {
+  const Real rough = rsqrt(x);
+  return DOUBLE ? rough : fma(fma(-x * rough, rough, 1), rough / 2, rough);
+}
 
 INLINE T row_times(Matrix a, int row, int first, __local const T *x) {
   T sum = ZERO;
@@ -45,6 +52,8 @@ INLINE bool is_negligible(__local const Diagonals *t, int i, Real roundoffs) {
 
 // Moves on to the first block that is not yet diagonal. If there is none, it has one row.
 INLINE void find_block(__local Diagonals *t, int order, Real roundoffs) {
+  // In a tight cluster, each step's rounding errors can renew the entries that it is to remove.
+  roundoffs *= max(t->steps - PATIENT_STEPS, 1);
   int low = t->low;
   while (low < order - 1 && is_negligible(t, low, roundoffs)) low++;
   int high = low;

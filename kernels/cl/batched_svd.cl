@@ -39,7 +39,7 @@ typedef struct {
 
 // The one that takes (f, g) to (length, 0).
 INLINE Rotation rotation_of(Real f, Real g) {
-  const Real squares = f * f + g * g, inverse = rsqrt(squares);
+  const Real squares = f * f + g * g, inverse = inverse_root(squares);
   const bool is_done = squares < NEGLIGIBLE;
   const Rotation turn = {is_done ? 1 : f * inverse, is_done ? 0 : g * inverse, is_done ? f : squares * inverse};
   return turn;

@@ -7,20 +7,12 @@
 #define PER_M (TILE_M / THREADS_M)
 #define PER_N (TILE_N / THREADS_N)
 #define FETCHES(tile) ((tile) * DEPTH / THREADS)
-#ifndef PAIR
 #define PAIR (THREADS_N > 1 ? 2 : 1)
-#endif
-#ifndef FETCH_AT
+// The depths within a slice at which the next is fetched, and at which it goes into the other buffer.
 #define FETCH_AT (DEPTH / 8)
-#endif
-#ifndef DEPOSIT_AT
-#define DEPOSIT_AT (BUFFERS == 1 ? DEPTH - 1 : DEPTH - 1 - DEPTH / 8)
-#endif
-#ifndef CARRY
-#define CARRY 1
-#endif
-#ifndef WHOLLY
-#define WHOLLY 1
+#define DEPOSIT_AT (DEPTH - 1 - DEPTH / 8)
+#ifndef SNAKE
+#define SNAKE 1
 #endif
 // The padding spreads a slice's depths over the banks.
 #define LINE(tile) ((tile) / PER_CHUNK + 1)
@@ -78,9 +70,18 @@ INLINE void read_line(__local const Chunk *line, int threads, T *values, int cou
   }
 }
 
+// Going back and forth, each product shares a factor with the one before, which spares a read of the registers.
 INLINE void add_products(T sum[PER_M][PER_N], const T *x, const T *y) {
+#if SNAKE
+  UNROLL for (int i = 0; i < PER_M; i++)
+    UNROLL for (int nth = 0; nth < PER_N; nth++) {
+      const int j = i % 2 ? PER_N - 1 - nth : nth;
+      sum[i][j] = add_product(sum[i][j], x[i], y[j]);
+    }
+#else
   UNROLL for (int j = 0; j < PER_N; j++)
     UNROLL for (int i = 0; i < PER_M; i++) sum[i][j] = add_product(sum[i][j], x[i], y[j]);
+#endif
 }
 
 // With beta = 0, C is not read.
@@ -121,13 +122,12 @@ KERNEL(THREADS) gemm_portable(GEMM_ARGUMENTS) {
       left -= DEPTH;
       UNROLL for (int depth = 0; depth < DEPTH; depth++) {
         if (depth == FETCH_AT) {
-          fetch(&a_feed, a_held, FETCHES(TILE_M), left, WHOLLY && full_tile && left >= DEPTH);
-          fetch(&b_feed, b_held, FETCHES(TILE_N), left, WHOLLY && full_tile && left >= DEPTH);
+          fetch(&a_feed, a_held, FETCHES(TILE_M), left, full_tile && left >= DEPTH);
+          fetch(&b_feed, b_held, FETCHES(TILE_N), left, full_tile && left >= DEPTH);
         }
-        if (CARRY) add_products(sum, x, y);
+        add_products(sum, x, y);
         read_line(a_slices[buffer] + depth * LINE(TILE_M) + thread_m, THREADS_M, x, PER_M);
         read_line(b_slices[buffer] + depth * LINE(TILE_N) + thread_n, THREADS_N, y, PER_N);
-        if (!CARRY) add_products(sum, x, y);
         if (BUFFERS == 2 && depth == DEPOSIT_AT) {
           deposit(&a_feed, a_held, TILE_M, a.conjugated, a_slices[(buffer + 1) % BUFFERS]);
           deposit(&b_feed, b_held, TILE_N, b.conjugated, b_slices[(buffer + 1) % BUFFERS]);
@@ -139,7 +139,7 @@ KERNEL(THREADS) gemm_portable(GEMM_ARGUMENTS) {
       deposit(&b_feed, b_held, TILE_N, b.conjugated, b_slices[0]);
 #endif
     }
-    if (CARRY) add_products(sum, x, y);
+    add_products(sum, x, y);
 
     if (is_interior(tile, c, part) && !is_zero(beta)) {
       // Reading a column's entries before writing any keeps several reads in flight.

@@ -122,21 +122,45 @@ INLINE void write_interior(Matrix c, int row, int col, T alpha, double sum[FRAGM
   }
 }
 
+// A branch for each entry would make this kernel much slower to compile.
+INLINE T load_if_below(uint nth, uint count, __global const T *at) {
+  double re = 0, im = 0;
+#if COMPLEX
+  __asm__ volatile("{ .reg .pred p; setp.lt.u32 p, %2, %3; @p ld.global.v2.f64 {%0, %1}, [%4]; }" : "+d"(re), "+d"(im) : "r"(nth), "r"(count), "l"(at));
+  return (T)(re, im);
+#else
+  __asm__ volatile("{ .reg .pred p; setp.lt.u32 p, %1, %2; @p ld.global.f64 %0, [%3]; }" : "+d"(re) : "r"(nth), "r"(count), "l"(at));
+  return re;
+#endif
+}
+
+INLINE void store_if_below(uint nth, uint count, __global T *at, T x) {
+#if COMPLEX
+  __asm__ volatile("{ .reg .pred p; setp.lt.u32 p, %0, %1; @p st.global.v2.f64 [%2], {%3, %4}; }" ::"r"(nth), "r"(count), "l"(at), "d"(x.x), "d"(x.y));
+#else
+  __asm__ volatile("{ .reg .pred p; setp.lt.u32 p, %0, %1; @p st.global.f64 [%2], %3; }" ::"r"(nth), "r"(count), "l"(at), "d"(x));
+#endif
+}
+
 INLINE void write_edge(Matrix c, int row, int col, int part, T alpha, double sum[FRAGMENTS_M][FRAGMENTS_N][4], T beta) {
+  const int top = row + result_row(0);
   UNROLL for (int j = 0; j < FRAGMENTS_N; j++) {
     T old[2][FRAGMENTS_M][PER_CHUNK];
     UNROLL for (int writing = 0; writing < 2; writing++)
-      UNROLL for (int e = 0; e < 2; e++)
+      UNROLL for (int e = 0; e < 2; e++) {
+        const int s = col + result_col(j, e), first = part == LOWER ? s : 0, end = part == UPPER ? min(s + 1, c.rows) : c.rows;
+        const uint count = s < c.cols && (writing || !is_zero(beta)) ? max(end - first, 0) : 0;
+        __global T *column = c.first + top + s * c.col_stride;
         UNROLL for (int i = 0; i < FRAGMENTS_M; i++)
           UNROLL for (int p = 0; p < PER_CHUNK; p++) {
-            const int r = row + result_row(i) + p, s = col + result_col(j, e);
-            const bool wanted = r < c.rows && s < c.cols && in_part(part, r, s);
-            __global T *at = c.first + r + s * c.col_stride;
+            const int r = FRAGMENT_M * i + p;
             if (!writing)
-              old[e][i][p] = wanted && !is_zero(beta) ? *at : ZERO;
-            else if (wanted)
-              *at = add_product(scaled(beta, old[e][i][p]), alpha, result_chunk(sum[i][j], e).element[p]);
+              old[e][i][p] = load_if_below(top + r - first, count, column + r);
+            else
+              store_if_below(top + r - first, count, column + r,
+                             add_product(scaled(beta, old[e][i][p]), alpha, result_chunk(sum[i][j], e).element[p]));
           }
+      }
   }
 }
 

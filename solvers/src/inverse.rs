@@ -6,7 +6,7 @@ use tephrite_blas::matcopy::{laset, omatadd};
 use tephrite_blas::{Engine, blocks, gemm, trsm, unswap_rows};
 use tephrite_core::Triangle::{Lower, Upper};
 use tephrite_core::internal::*;
-use tephrite_core::placement::{Routine, Work};
+use tephrite_core::placement::Work;
 use tephrite_core::{Context, DeviceMatrix, Diagonal, MatMut, Op, Queue, Result, Scalar, Side, Triangle};
 
 use crate::host_matrix::host_copy;
@@ -25,9 +25,8 @@ impl Inverting<'_> {
     /// Inverts a square matrix with no zero on its diagonal.
     pub fn run<T: Scalar>(self, cx: &Context, mut a: MatMut<T>) -> Result<()> {
         let order = a.rows();
-        let work = Work::factorization::<T>(a.shape(), self.share())
-            .of(Routine::Inverse)
-            .with_workspace((order * order / 6) as f64);
+        let work =
+            Work::factorization::<T>(a.shape(), self.share()).with_workspace((order * order / 6) as f64);
         Site::run::<T, _>(cx, work.on_device(any_on_device(cx, &[a.view()])?), |site| {
             let width = cx.settings().forced_width()?.unwrap_or(1 << (order / 12).clamp(64, 2048).ilog2());
             let width = width.min(order).max(1);

@@ -207,14 +207,17 @@ fn posv_leaves_b_alone_when_it_fails() {
 fn an_early_failure_ends_the_work() {
     let (order, width) = if device().is_gpu() { (12_000, 1024) } else { (320, 16) };
     let cx = tephrite::Context::new(&device_options().trace(true)).unwrap();
-    for panel in [tephrite::Panel::Cpu, tephrite::Panel::Gpu] {
+    // The first use on a machine makes small calls of its own.
+    for (nth, panel) in
+        [tephrite::Panel::Gpu, tephrite::Panel::Cpu, tephrite::Panel::Gpu].into_iter().enumerate()
+    {
         let mut a = tephrite::DeviceMatrix::<f32>::zeros(&cx, order, order).unwrap();
         let options = tephrite::CholeskyOptions::default().panel(panel).block_size(width);
         let options = options.products(tephrite::Products::Native);
         let outcome = lapack::potrf(&cx, Triangle::Lower, &mut a, &options);
         assert_eq!(outcome, Err(Error::not_positive_definite(0)));
         let products = cx.take_trace().unwrap().matches("gemm").count();
-        assert!((1..order / width).contains(&products), "{products} products with {panel:?}");
+        assert!(nth == 0 || (1..order / width).contains(&products), "{products} products with {panel:?}");
     }
 }
 

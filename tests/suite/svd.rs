@@ -122,7 +122,7 @@ fn hard_matrices<T: Scalar>(shape @ (rows, cols): (usize, usize)) -> Vec<(Matrix
         (matrix(rows, cols, |row, col| random::<T>(1)(row, col) * real(graded(row) * graded(col))), None),
         (
             matrix(rows, cols, |row, col| {
-                random::<T>(1)(row, col) * real(graded(rows - row) * graded(cols - col))
+                random::<T>(1)(row, col) * real(graded(rows - 1 - row) * graded(cols - 1 - col))
             }),
             None,
         ),

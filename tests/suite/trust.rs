@@ -262,10 +262,7 @@ fn expert_drivers_see_through_bad_scaling<T: Scalar>() {
             let found =
                 lapack::gesvx(cx, op, stored(&a).view(), &b, x.view_mut(), &Default::default()).unwrap();
             assert!(found.scaled_rows && found.scaled_cols && found.rcond > 1e-6, "{found:?}");
-            assert_eq!(
-                found.used_device,
-                cx.device().is_some() && (memory == Memory::Device || !cx.is_gpu())
-            );
+            assert_eq!(found.used_device, cx.device().is_some());
             assert_bounded(&found.bounds, &x.read(), &exact, 1e4 * eps::<T>());
         }
         let (a, exact) =

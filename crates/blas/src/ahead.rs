@@ -9,9 +9,7 @@ use tephrite_core::placement::{Host, Place, Routine, Work};
 use tephrite_core::{
     Complex32, Complex64, DeviceMatrix, Diagonal, MatMut, Precision, Result, Scalar, Triangle, threads,
 };
-use tephrite_kernels::{
-    ADD_TERMS, FLAG_NOT_FINITE, GATHER_ROWS, Source, TRIANGLE_NORMS, UNPACK_REFLECTORS, WEIGH_OVERLAPS,
-};
+use tephrite_kernels::{GATHER_ROWS, Source, UNPACK_REFLECTORS};
 
 use crate::{Engine, Fold, KernelPath, NarrowLu, NarrowQr, Product};
 
@@ -33,8 +31,8 @@ enum Tiles {
 #[derive(Clone, Copy, Debug)]
 enum Call {
     Product(Tiles, [bool; 2]),
-    /// With so many right-hand sides, on so many multiprocessors.
-    Solve([bool; 2], usize, usize),
+    /// With so many right-hand sides.
+    Solve([bool; 2], usize),
     LuPanel,
     CholeskyPanel,
     QrPanel,
@@ -45,44 +43,21 @@ enum Call {
     Build(&'static Source),
 }
 
-const ALL_UNITS: usize = usize::MAX;
-
-/// In the order of their use.
+/// In the order of their use. NVIDIA's driver overlaps only the two stages of its compiler, so a call too many costs time.
 fn calls_of(routine: Routine) -> Vec<Call> {
     use Call::*;
     let products = |layouts| [Tiles::Large, Tiles::Small, Tiles::Tiny].map(|tiles| Product(tiles, layouts));
-    let solves = |layouts| [1, ALL_UNITS].map(|units| Solve(layouts, 64, units));
-    let few_sides = [1, 2].map(|sides| Solve([false; 2], sides, ALL_UNITS));
     let (plain, left, right) = ([false; 2], [true, false], [false, true]);
-    let both = [true; 2];
-    match routine {
-        Routine::Lu => {
-            let others = [
-                LuPanel,
-                Copy,
-                Fold,
-                Swap,
-                Solve(both, 64, ALL_UNITS),
-                Build(&GATHER_ROWS),
-                Build(&FLAG_NOT_FINITE),
-            ];
-            [&products(plain)[..], &few_sides, &others].concat()
-        }
-        Routine::Cholesky => {
-            let others =
-                [Product(Tiles::Large, plain), CholeskyPanel, LuPanel, Copy, Fold, Build(&FLAG_NOT_FINITE)];
-            [&products(right)[..], &solves(right), &few_sides, &others].concat()
-        }
-        Routine::Inverse => [plain, left, right, both]
-            .map(|layouts| [&products(layouts)[..], &solves(layouts)].concat())
-            .concat(),
+    let shared = [Product(Tiles::Large, plain), Copy, Fold, Solve(plain, 1), Build(&GATHER_ROWS)];
+    let own = match routine {
+        Routine::Lu => [&products(plain)[1..], &[LuPanel, Swap, Solve([true; 2], 64)]].concat(),
+        Routine::Cholesky => [&products(right)[..], &[LuPanel, CholeskyPanel, Solve(right, 64)]].concat(),
         Routine::Qr => {
             let sliced = [32, 64].map(|side| Product(Tiles::Sliced(side), left));
-            let others = [QrPanel, Solve(plain, 64, ALL_UNITS), Copy, Fold];
-            let small = [&UNPACK_REFLECTORS, &ADD_TERMS, &WEIGH_OVERLAPS, &TRIANGLE_NORMS].map(Build);
-            [&others[..], &sliced, &products(plain), &products(left), &few_sides, &small].concat()
+            [&products(plain)[1..], &sliced, &[QrPanel, Solve(plain, 64), Build(&UNPACK_REFLECTORS)]].concat()
         }
-    }
+    };
+    [&shared[..], &own].concat()
 }
 
 impl Engine<'_> {
@@ -151,14 +126,15 @@ impl Engine<'_> {
                     path,
                 )
             }
-            Call::Solve([a_turned, b_turned], sides, units) => {
-                let order = if sides > 2 { engine.solve_order::<T>() } else { ORDER };
+            Call::Solve([a_turned, b_turned], sides) => {
+                let order = if sides > 1 { engine.solve_order::<T>() } else { ORDER };
                 let (a, b) = (turned(a_turned, a.view_mut()), turned(b_turned, b.view_mut()));
-                let (a, b) = (
+                engine.solve(
+                    Triangle::Lower,
+                    Diagonal::Unit,
                     a.view().part(..order, ..order),
-                    b.part(..order, ..if units == 1 { ORDER } else { sides }),
-                );
-                engine.within(units).solve(Triangle::Lower, Diagonal::Unit, a, b)
+                    b.part(..order, ..sides),
+                )
             }
             Call::LuPanel => {
                 NarrowLu::<T>::is_fast_on(&engine);

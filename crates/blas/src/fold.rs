@@ -161,7 +161,7 @@ impl<T: Float> HostFold<'_, T> {
 
     /// Folds these columns into `totals`, which are zeros.
     fn block(&self, top: usize, cols: std::ops::Range<usize>, totals: &mut [f64]) {
-        if cols.len() > 32 && !self.a.is_row_major() {
+        if cols.len() > 32 && !self.a.is_row_major() && !matches!(self.fold, Fold::Largest) {
             let (middle, mut right) = (cols.start + cols.len() / 2, vec![0.0; totals.len()]);
             self.block(top, cols.start..middle, totals);
             self.block(top, middle..cols.end, &mut right);

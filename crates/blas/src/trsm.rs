@@ -12,7 +12,7 @@ use crate::{Engine, Product};
 /// Up to so many right-hand sides, streaming the matrix past them beats products.
 const FEW_COLUMNS: usize = 16;
 /// Up to so many entries of those for each multiprocessor, each column gets work-groups of its own.
-const ENTRIES_FOR_EACH_UNIT: usize = 768;
+const ENTRIES_FOR_EACH_UNIT: usize = 1000;
 
 /// Overwrites `B` with the `X` of `A X = alpha B` on the left side, or of `X A = alpha B` on the right.
 ///
@@ -119,7 +119,6 @@ impl Engine<'_> {
         // A work-group is done soonest with one column. Its set pays once the columns must wait for multiprocessors.
         let is_alone = b.cols() == 1 || b.rows() * b.cols() <= ENTRIES_FOR_EACH_UNIT * self.units;
         let set = if is_alone && !self.gpu.is_serial() { 1 } else { 4 };
-        let set = tephrite_core::device::test_switch("SET").map_or(set, |set| set.parse().unwrap());
         let check = |engine: Engine| engine.chain_is_right::<T>(set);
         if self.gpu.profile().instructions.warp
             && self.passes_self_check("the chained triangular solve", (T::PRECISION, set), check)

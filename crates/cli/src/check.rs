@@ -31,13 +31,13 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     tephrite_core::notice::listen(|text| NOTICES.lock().unwrap().push(text.to_owned()));
+    let cx = arguments.target.open_device("check")?.with(&Options::default().placement(Placement::Device));
     let system = format!("{} {}", std::env::consts::OS, std::env::consts::ARCH);
     print_line(format_args!(
         "Tephrite {} on {system}, {} threads",
         env!("CARGO_PKG_VERSION"),
         rayon::current_num_threads()
     ))?;
-    let cx = arguments.target.open_device("check")?.with(&Options::default().placement(Placement::Device));
     describe(&cx)?;
 
     let mut elements = arguments.precision.map_or(ElementType::ALL.to_vec(), |element| vec![element]);

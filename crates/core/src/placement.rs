@@ -35,8 +35,6 @@ pub enum Routine {
     Lu,
     /// The same for Cholesky.
     Cholesky,
-    /// An inverse from factors.
-    Inverse,
     /// QR, and what follows from its reflectors.
     Qr,
 }

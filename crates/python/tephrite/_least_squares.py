@@ -48,6 +48,8 @@ def lstsq(
     x, rank, squares, values = _stacks.each(
         solve, a if a.ndim == 2 else _stacks.flattened(a), columns.arranged()
     )
+    if np.isinf(values).any():
+        warn("the largest singular value overflows")
     residues = np.empty((*columns.leading, 0), real)
     if rows > cols and not pivots and (a.ndim > 2 or rank == cols):
         residues = columns.per_column(squares)

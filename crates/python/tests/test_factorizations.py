@@ -78,12 +78,13 @@ def test_a_cholesky_object(device, dtype):
 
 
 def test_factors_stay_on_their_device(device):
-    a = regular((300, 300))
-    lu, expected = tephrite.LU(a, device=device), np.linalg.solve(a, np.ones(300))
+    # Large enough for a GPU to gain.
+    a = regular((1500, 1500))
+    lu, expected = tephrite.LU(a, device=device), np.linalg.solve(a, np.ones(1500))
     a[...] = np.nan
-    assert_close(lu.solve(np.ones(300)), expected)
+    assert_close(lu.solve(np.ones(1500)), expected)
     assert lu.device is None if device == "host" else lu.device in tephrite.devices()
-    assert tephrite.LU(np.eye(300), device=lu.device or "host").device == lu.device
+    assert tephrite.LU(np.eye(1500), device=lu.device or "host").device == lu.device
     assert tephrite.LU([[1, 2], [2, 4]], device=device).zero_pivot == 1
     with pytest.raises(ValueError, match="LU takes one matrix"):
         tephrite.LU(np.ones((2, 2, 2)))
@@ -133,7 +134,8 @@ def test_least_squares_drops_what_scipy_does(device, driver):
     assert tephrite.lstsq(a, np.ones(9), lapack_driver=driver, device=device)[2] == 3
     ours = tephrite.lstsq(a, np.ones(9), cond=1e-4, lapack_driver=driver, device=device)
     theirs = scipy.linalg.lstsq(a, np.ones(9), cond=1e-4, lapack_driver=driver)
-    assert_close(ours[:3], theirs[:3])
+    assert_close(ours[0], theirs[0])
+    assert (ours[1].size, ours[2]) == (0, theirs[2])
     assert ours[3] is None if driver == "gelsy" else np.allclose(ours[3], theirs[3])
 
 

@@ -104,8 +104,8 @@ def test_systems_at_the_ends_of_the_range(device, dtype):
     tall = np.array([[3, 1], [3, -2], [3, 3], [-3, 2], [3, 3], [2, -3]], dtype)
     x = np.array([0.25, 0.125], dtype)
     for scale in ends_of_range(dtype):
-        assert_close(tephrite.lstsq((tall * scale)[:3:2], (tall @ x * scale)[:3:2], device=device)[0], x)
-        with pytest.warns(tephrite.LinAlgWarning) if scale > 1 else np.errstate():
+        with pytest.warns(tephrite.LinAlgWarning, match="overflows") if scale > 1 else np.errstate():
+            assert_close(tephrite.lstsq((tall * scale)[:3:2], (tall @ x * scale)[:3:2], device=device)[0], x)
             assert_close(
                 tephrite.lstsq(
                     tall * scale, (tall @ x + [0, 0, 0.5, 0, -0.5, 0]).astype(dtype) * scale, device=device

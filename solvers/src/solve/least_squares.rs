@@ -49,8 +49,8 @@ impl RankRule {
 
 /// Least squares of any shape and rank, with the layout of [`gels`](crate::lapack::gels). It returns the rank.
 ///
-/// `A` stays as it is. `values`, with room for the smaller dimension, takes the falling singular values. An entry of `A`
-/// that is not finite is [`Error::NotFinite`]. After that or [`Error::Overflow`], nothing has been written.
+/// `A` stays as it is. `values`, with room for the smaller dimension, takes the falling singular values, and infinity
+/// for one beyond the range. After [`Error::NotFinite`] for `A`, or [`Error::Overflow`] for `X`, nothing is written.
 pub fn gelsd<'a, T: Scalar>(
     cx: &Context,
     rule: RankRule,
@@ -163,11 +163,6 @@ fn fit<T: Scalar>(
         values.get(nth).map_or(f64::NAN, |&value| libm::scalbn(value.into(), -qr.magnitude.exponent))
     };
     let singular_values = Vec::from_iter((0..order).filter(|_| options.wants_singular_values).map(unscaled));
-    if is_finite
-        && singular_values.first().is_some_and(|&value| T::Real::round_from(value).into() == f64::INFINITY)
-    {
-        return Err(Error::Overflow);
-    }
     let (method, used_device, seconds) = (Method::Qr, qr.used_device(), start.elapsed().as_secs_f64());
     let (rank, rcond) = (Some(rank), Some(rcond));
     Ok((both, Report { method, used_device, seconds, rank, rcond, singular_values, ..Report::default() }))

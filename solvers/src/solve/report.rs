@@ -33,6 +33,7 @@ pub struct Report {
     /// For least squares, the rank that the [`RankRule`](crate::RankRule) gave.
     pub rank: Option<usize>,
     /// For least squares, the falling singular values of `A`, [if they were wanted](crate::SolveOptions::singular_values).
+    /// One beyond the range of doubles is infinite.
     pub singular_values: Vec<f64>,
     /// What [`Effort::Refined`](crate::Effort::Refined) found.
     pub refinement: Option<Diagnosis>,

@@ -53,7 +53,7 @@ fn every_rule_finds_the_least_norm<T: Scalar>() {
                 let rounded = |found: &[f64]| Vec::from_iter(found.iter().map(|&x| T::from_f64(x, 0.0).re()));
                 let all = [values.clone(), vec![0.0; rows.min(cols) - rank]].concat();
                 assert_values(&rounded(&report.singular_values), &all, rows.max(cols), 2.0);
-                let norms = Vec::from_iter((0..3).filter(|_| rows > cols).map(left_over));
+                let norms = Vec::from_iter((0..3).filter(|_| rows > rank).map(left_over));
                 assert_values(&rounded(&report.residual_norms), &norms, rows, 1.0);
             }
         }

@@ -1,6 +1,6 @@
 //! QR with column pivoting, and the condition of R.
 
-use tephrite::{Context, Error, Qr, Triangle, lapack};
+use tephrite::{Context, Error, Qr, Real, Triangle, lapack};
 use tephrite_testing::{in_each_precision, nan, random};
 
 use super::*;
@@ -23,7 +23,8 @@ fn factor<T: Scalar>(
     lapack::ungqr(&Context::host(), &mut q, &tau).unwrap();
 
     let diagonal = Vec::from_iter((0..count).map(|i| r[(i, i)].abs().into()));
-    assert!(diagonal.is_sorted_by(|one, next| *next <= one * (1.0 + 2000.0 * eps::<T>())), "{diagonal:?}");
+    let (slack, underflow) = (1.0 + 2000.0 * eps::<T>(), T::Real::MIN_POSITIVE.into());
+    assert!(diagonal.is_sorted_by(|one, next| *next <= f64::max(one * slack, underflow)), "{diagonal:?}");
     assert!((0..a.cols() as u32).all(|col| columns.contains(&col)), "{columns:?}");
     (q, r, columns)
 }

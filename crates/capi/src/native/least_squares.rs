@@ -60,8 +60,9 @@ routine! {
     |call, order: Order, m: usize, n: usize, nrhs: usize, a: Array, lda: usize, b: Array, ldb: usize, s: Host, rcond: R,
      rank: Host| {
         let (a, b) = (a.matrix(order, (m, n), lda)?, b.matrix_mut(order, (m.max(n), nrhs), ldb)?);
-        let (s, rank) = (s.given().map(|s| s.of().slice_mut(m.min(n))).transpose()?, rank.of::<c_int>().place()?);
+        let (mut s, rank) = (s.given().map(|s| s.of::<R>().slice_mut(m.min(n))).transpose()?, rank.of::<c_int>().place()?);
         let rule = if rcond < 0.0 { RankRule::UnitColumns } else { RankRule::of_gelsd::<T>(rcond.into()) };
-        lapack::gelsd(&call.cx, rule, a, b, s, &call.settings.qr()).map(|found| *rank = found as c_int)
+        *rank = lapack::gelsd(&call.cx, rule, a, b, s.as_deref_mut(), &call.settings.qr())? as c_int;
+        if s.is_some_and(|s| s.contains(&R::INFINITY)) { Err(Error::Overflow) } else { Ok(()) }
     }
 }

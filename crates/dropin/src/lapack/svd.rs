@@ -9,7 +9,7 @@ use tephrite_core::internal::*;
 use tephrite_core::placement::Work;
 
 use super::list;
-use super::workspace::Workspace;
+use super::workspace::{Workspace, of_least_squares};
 use crate::arguments::Order::Columns;
 use crate::arguments::{Bad, Checked, Integers, leading, size};
 use crate::dispatch::{Call, Run};
@@ -54,7 +54,7 @@ routines! {
 
     #[lapack(f32: sgelsd, f64: dgelsd)]
     fn gelsd<T: Scalar>(
-        m: int, n: int, nrhs: int, a: input, lda: int, b: output, ldb: int, s: reals, rcond: real, rank: ints,
+        m: int, n: int, nrhs: int, a: input, lda: int, b: output, ldb: int, s: reals, rcond: reals, rank: ints,
         work: output, lwork: int, iwork: ints, info: ints
     ) {
         least_squares((m, n, nrhs), ((a, lda), (b, ldb)), (s, rcond, rank), (work, lwork), (None, iwork), info)
@@ -62,7 +62,7 @@ routines! {
 
     #[lapack(C32: cgelsd, C64: zgelsd)]
     fn complex_gelsd<T: Scalar>(
-        m: int, n: int, nrhs: int, a: input, lda: int, b: output, ldb: int, s: reals, rcond: real, rank: ints,
+        m: int, n: int, nrhs: int, a: input, lda: int, b: output, ldb: int, s: reals, rcond: reals, rank: ints,
         work: output, lwork: int, rwork: reals, iwork: ints, info: ints
     ) {
         least_squares((m, n, nrhs), ((a, lda), (b, ldb)), (s, rcond, rank), (work, lwork), (Some(rwork), iwork), info)
@@ -128,11 +128,11 @@ unsafe fn decomposition<T: Scalar>(
 }
 
 /// # Safety
-/// The arguments must be those of `?gelsd`.
+/// The arguments must be those of `?gelsd`. In a query, NumPy's `rcond` points anywhere.
 unsafe fn least_squares<T: Scalar>(
     (m, n, nrhs): (isize, isize, isize),
     (a, b): ((*const T, isize), (*mut T, isize)),
-    (s, rcond, rank): (*mut T::Real, T::Real, Integers),
+    (s, rcond, rank): (*mut T::Real, *mut T::Real, Integers),
     (work, lwork): (*mut T, isize),
     (rwork, iwork): (Option<*mut T::Real>, Integers),
     info: Integers,
@@ -149,8 +149,11 @@ unsafe fn least_squares<T: Scalar>(
                 (Columns.input(Op::None, a, (m, n), 5)?, Columns.output(b, (m.max(n), nrhs), 7)?);
             let work =
                 Work::least_squares::<T>((m, n), nrhs).then(Work::svd::<T>((m.min(n), m.min(n)), [0; 2]));
-            Ok(([2 * m.min(n), 1, 1], work, move |cx: &Context| {
-                let (rule, values) = (RankRule::of_gelsd::<T>(rcond.into()), list(s, m.min(n)));
+            // A caller may use the arrays for other work too, counting on the sizes that LAPACK would ask for.
+            let least =
+                if workspace.is_query() { of_least_squares::<T>((m, n), nrhs) } else { [2 * m.min(n), 1, 1] };
+            Ok((least, work, move |cx: &Context| {
+                let (rule, values) = (RankRule::of_gelsd::<T>(rcond.read().into()), list(s, m.min(n)));
                 let found = lapack::gelsd(cx, rule, a, &mut b, Some(values), &Default::default());
                 or_no_values(found, values, false).map(|found| rank.set(0, found as i64))
             }))

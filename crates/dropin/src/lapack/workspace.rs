@@ -111,3 +111,19 @@ pub fn of_divide_and_conquer<T: Scalar>(n: usize, vectors: bool) -> Lengths {
 pub fn of_robust_representations<T: Scalar>(n: usize) -> Lengths {
     [if T::PRECISION.is_complex() { 2 * n } else { 26 * n }, 24 * n, 10 * n]
 }
+
+/// What LAPACK documents for `?gelsd`, with its usual size of the smallest subproblems.
+pub fn of_least_squares<T: Scalar>((rows, cols): (usize, usize), sides: usize) -> Lengths {
+    const LEAF: usize = 25;
+    let n = rows.min(cols);
+    let levels = (n / (LEAF + 1)).checked_ilog2().map_or(0, |level| level as usize + 1);
+    let (reals, integers) = (n * (2 * LEAF + 8 * levels) + (LEAF + 1).pow(2), n * (3 * levels + 11));
+    match T::PRECISION.is_complex() {
+        false => [reals + n * (12 + sides) + rows.max(cols), 1, integers],
+        true => [
+            n * (2 + sides) + rows.max(cols),
+            reals + 10 * n + 3 * LEAF * sides + (cols + 2) * (1 + sides),
+            integers,
+        ],
+    }
+}

@@ -32,7 +32,7 @@ static void only_an_exact_zero_stops_gels(void) {
 static void a_query_of_gelsd_fills_all_three(void) {
   double complex length;
   work[0] = iwork[0] = -1;
-  zgelsd_(I32(9), I32(5), I32(1), NULL, I32(9), NULL, I32(9), NULL, AT(double, 0), NULL, &length, I32(-1), work, iwork, &info);
+  zgelsd_(I32(9), I32(5), I32(1), NULL, I32(9), NULL, I32(9), NULL, NULL, NULL, &length, I32(-1), work, iwork, &info);
   CHECK(info == 0 && creal(length) >= 1 && work[0] >= 1 && iwork[0] >= 1);
 }
 
