@@ -11,9 +11,6 @@
 // The depths within a slice at which the next is fetched, and at which it goes into the other buffer.
 #define FETCH_AT (DEPTH / 8)
 #define DEPOSIT_AT (DEPTH - 1 - DEPTH / 8)
-#ifndef SNAKE
-#define SNAKE 1
-#endif
 // The padding spreads a slice's depths over the banks.
 #define LINE(tile) ((tile) / PER_CHUNK + 1)
 
@@ -72,16 +69,11 @@ INLINE void read_line(__local const Chunk *line, int threads, T *values, int cou
 
 // Going back and forth, each product shares a factor with the one before, which spares a read of the registers.
 INLINE void add_products(T sum[PER_M][PER_N], const T *x, const T *y) {
-#if SNAKE
   UNROLL for (int i = 0; i < PER_M; i++)
     UNROLL for (int nth = 0; nth < PER_N; nth++) {
       const int j = i % 2 ? PER_N - 1 - nth : nth;
       sum[i][j] = add_product(sum[i][j], x[i], y[j]);
     }
-#else
-  UNROLL for (int j = 0; j < PER_N; j++)
-    UNROLL for (int i = 0; i < PER_M; i++) sum[i][j] = add_product(sum[i][j], x[i], y[j]);
-#endif
 }
 
 // With beta = 0, C is not read.

@@ -8,6 +8,7 @@ use tephrite_core::{Context, Error, MatMut, MatRef, Matrix, Result, Scalar, Tria
 use crate::checks::ensure_square;
 use crate::cholesky::DeviceCholesky;
 use crate::factors::{Factors, Kind};
+use crate::flushing::clear_of_flushing_once_scaled;
 use crate::host_matrix::host_copy;
 use crate::lu::DeviceLu;
 use crate::owned::{Operand, Stored};
@@ -60,6 +61,7 @@ impl Elimination {
 
     /// Factors the matrix, or if its norm turns out to lie near an end of the range, a multiple of it.
     pub fn in_range<T: Scalar>(self, cx: &Context, mut a: Operand<T>) -> Result<Eliminated<T>> {
+        let cx = &clear_of_flushing_once_scaled(cx, (self.part(), a.view()), None)?;
         let (queue, rows) = (cx.queue(), a.view().rows());
         let mut survey = Survey::of_norm(self, a.view().shape(), true);
         let first = self.attempt(cx, a.reborrow(), &mut survey)?;

@@ -1,11 +1,10 @@
 //! Keeping work away from both ends of the floating-point range, by powers of two, which round nothing.
 
-use tephrite_blas::{Finiteness, Fold, fold_rows, is_finite, scale_lines};
+use tephrite_blas::{Finiteness, Fold, flushes, fold_rows, is_finite, scale_lines};
 use tephrite_core::internal::*;
 use tephrite_core::{Error, MatMut, MatRef, Matrix, Queue, Real, Result, Scalar, Triangle};
 
 use crate::Magnitude;
-use crate::flushing::flushes;
 use crate::slabs::SlabRef;
 
 /// The bits that are left for entries to grow in an elimination.

@@ -73,7 +73,7 @@ fn many_threads_chase_bulges_together() {
 #[test]
 #[ignore = "needs an NVIDIA GPU"]
 fn nvidia_takes_sweeps_in_several_launches_within_five_copies() {
-    const ORDER: usize = 4500;
+    const ORDER: usize = 8000;
     let a = indefinite::<f64>(ORDER, 1);
     for (wanted, copies) in [(Wanted::VALUES, 2), (Wanted::VECTORS, 5)] {
         let cx = Context::new(&device_options()).unwrap();
@@ -86,6 +86,7 @@ fn nvidia_takes_sweeps_in_several_launches_within_five_copies() {
         let held = cx.peak_device_bytes() - before;
         assert!(held <= (copies * ORDER * ORDER * 8) as u64, "{held}");
     }
+    let a = copy_of(a.view().part(..4500, ..4500));
     ways().take(3).for_each(|(cx, options)| drop(check(cx, &options, Triangle::Upper, &a)));
 }
 

@@ -2,7 +2,8 @@
 //! subnormal numbers for zero.
 
 use tephrite::{
-    DeviceMatrix, Error, Lu, Matrix, Method, Op, Options, Panel, Qr, SolveOptions, Triangle, batched, lapack,
+    DeviceMatrix, Error, Lu, Matrix, Method, Op, Options, Panel, Qr, SingularVectors::Thin, SolveOptions,
+    Svd, Triangle, batched, blas, lapack,
 };
 use tephrite_core::internal::*;
 
@@ -10,10 +11,12 @@ use crate::support::*;
 
 const ORDER: usize = 20;
 /// Of the matrix and of the right-hand side.
-const SCALES: [(f32, f32); 3] = [(1e-37, 1e-37), (1.0, 1e-37), (1e34, 1e-3)];
+const SCALES: [(f32, f32); 4] = [(1e-37, 1e-37), (1.0, 1e-37), (1e34, 1e-3), (1e18, 1e-19)];
+
+type Single = Matrix<f32>;
 
 /// A positive definite matrix with a dominant diagonal, a right-hand side, and a check of the solution.
-fn system((of_a, of_b): (f32, f32)) -> (Matrix<f32>, Matrix<f32>, impl Fn(&str, &Matrix<f32>)) {
+fn system((of_a, of_b): (f32, f32)) -> (Single, Single, impl Fn(&str, &Single)) {
     let entry = |i: usize, j: usize| if i == j { 4.0 } else { ((i * j + i + j) % 7) as f32 / 60.0 };
     let solution = |i: usize| if i.is_multiple_of(2) { 1.0 } else { 0.03 };
     let b = matrix(ORDER, 1, |i, _| of_b * (0..ORDER).map(|j| entry(i, j) * solution(j)).sum::<f32>());
@@ -45,7 +48,7 @@ fn solvers_keep_their_digits_in_any_memory() {
 fn lapacks_routines_keep_their_digits_or_refuse() {
     let cx = &device().with(&Options::default().panel(Panel::Gpu));
     for (a, b, check) in SCALES.map(system) {
-        let run = |way, solve: &dyn Fn(&mut Matrix<f32>, &mut Matrix<f32>) -> tephrite::Result<()>| {
+        let run = |way, solve: &dyn Fn(&mut Single, &mut Single) -> tephrite::Result<()>| {
             let mut x = b.clone();
             solve(&mut a.clone(), &mut x).unwrap();
             check(way, &x);
@@ -74,4 +77,30 @@ fn lapacks_routines_keep_their_digits_or_refuse() {
             outcome.map(|()| check("gesv on the device", &x)).unwrap();
         }
     }
+}
+
+#[test]
+fn other_work_on_host_memory_keeps_its_digits() {
+    let (cx, (a, b, check)) = (&**device(), system((1e37, 1.0)));
+    let inverse =
+        Svd::factor(cx, Thin, Thin, &a, &Options::default()).unwrap().pseudo_inverse(ORDER).unwrap();
+    let mut x = b.clone();
+    blas::gemm(cx.queue(), 1.0, &inverse.to_host(cx.queue()).unwrap(), &b, 0.0, &mut x).unwrap();
+    check("a product with the pseudo-inverse", &x);
+
+    let (plain, b, check) = system((1.0, 1.0));
+    let shrunk =
+        |a: &Matrix<f32>| matrix(ORDER, a.cols(), |i, j| a[(i, j)] * if i % 2 == 0 { 1e-37 } else { 1.0 });
+    check(
+        "small rows",
+        &Lu::factor(cx, &shrunk(&plain), &Options::default()).unwrap().solve(&shrunk(&b)).unwrap(),
+    );
+
+    let [found, expected] = [1e-37, 1.0].map(|scale| {
+        let (mut a, mut values) = (system((scale, 1.0)).0, [(); 2].map(|()| filled(ORDER, 1, 0f32)));
+        batched::gesvd(cx, a.view(), &mut values[0], None, None, [0].as_mut_slice()).unwrap();
+        batched::heev(cx, false, Triangle::Lower, a.view_mut(), &mut values[1], [0].as_mut_slice()).unwrap();
+        Vec::from_iter(values.iter().flat_map(Matrix::as_slice).map(|value| value / scale))
+    });
+    assert!(found.iter().zip(&expected).all(|(x, y)| (x - y).abs() < 1e-4), "{found:?} {expected:?}");
 }

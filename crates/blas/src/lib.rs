@@ -6,6 +6,7 @@ mod engine;
 mod entrywise;
 mod figures;
 mod finite;
+mod flushing;
 mod fold;
 mod gemm;
 mod items;
@@ -30,6 +31,7 @@ pub use engine::Engine;
 pub use entrywise::scale_lines;
 pub use figures::Figures;
 pub use finite::{Finiteness, is_finite};
+pub use flushing::{Spread, flushes, spared_flushing};
 pub use fold::{Fold, fold_rows};
 pub use gemm::{
     KernelPath, Multiplier, Product, Sharing, blocks, gemm, gemm_3m, gemm_f16, gemm_grouped, gemmt,

@@ -83,13 +83,19 @@ impl Draft {
 }
 
 /// Whether two paths lead to one file, through any links. The file need not exist yet.
+///
+/// The second may be `-`, for a file that is read as standard input.
 pub fn is_same_file(one: impl AsRef<Path>, other: impl AsRef<Path>) -> bool {
     let place = |path: &Path| {
         let target = follow_links(path).ok()?;
         Some(folder_of(&target).canonicalize().ok()?.join(target.file_name()?))
     };
+    let is_standard_input = |path: &Path| {
+        let handles = || Some((same_file::Handle::from_path(path).ok()?, same_file::Handle::stdin().ok()?));
+        !crate::is_standard(path) && path.is_file() && handles().is_some_and(|(named, given)| named == given)
+    };
     if crate::is_standard(&one) || crate::is_standard(&other) {
-        return false;
+        return is_standard_input(one.as_ref());
     }
     // Opening a pipe to compare it would wait for its other end.
     if one.as_ref().is_file() && other.as_ref().is_file() {

@@ -182,6 +182,8 @@ pub fn solve_stack(
 }
 
 /// The solution, the rank, for a tall matrix the norms of the residuals, and except from "gelsy" the singular values.
+type Fitted = (Py<PyAny>, usize, Vec<f64>, Vec<f64>);
+
 #[pyfunction]
 pub fn least_squares(
     cx: &Context,
@@ -190,7 +192,7 @@ pub fn least_squares(
     cutoff: Option<f64>,
     driver: &str,
     check_finite: bool,
-) -> PyResult<(Py<PyAny>, usize, Vec<f64>, Vec<f64>)> {
+) -> PyResult<Fitted> {
     let options = SolveOptions::default().method(Method::Qr).allow_not_finite(!check_finite);
     let (py, options, operands) = (a.py(), options.singular_values(driver != "gelsy"), &[a, b]);
     with_entry_of!(a, T => {

@@ -75,10 +75,14 @@ class DeviceArray(Strided):
             return self
         return self._like()._set_to_sum(1, self, conjugates=True)
 
-    def diagonal(self, offset: int = 0) -> DeviceArray:
-        """A view of the diagonal of each matrix, or of the one so far above it. It can be assigned to."""
+    def diagonal(self, offset: int = 0, axis1: int = 0, axis2: int = 1) -> DeviceArray:
+        """A view of a diagonal, as in NumPy, but one that can be assigned to. For a stack, give the axes -2 and -1."""
         self._ensure_matrices("a diagonal")
-        corner = self._indexed((..., slice(max(-offset, 0), None), slice(max(offset, 0), None)))
+        axes = [range(self.ndim)[axis] for axis in (axis1, axis2)]
+        if axes[0] == axes[1]:
+            raise ValueError("axis1 and axis2 must differ")
+        stack = self._permuted([*(axis for axis in range(self.ndim) if axis not in axes), *axes])
+        corner = stack._indexed((..., slice(max(-offset, 0), None), slice(max(offset, 0), None)))
         shape, strides = corner._shape, corner._strides
         return corner._view((*shape[:-2], min(shape[-2:])), (*strides[:-2], sum(strides[-2:])))
 
@@ -176,13 +180,15 @@ class DeviceArray(Strided):
         return self * -1
 
     def __mul__(self, factor: complex) -> DeviceArray:
-        source = self.astype(self._type_with(_number(factor)), copy=False)
+        factor = _number(factor)
+        source = self.astype(self._type_with(factor), copy=False)
         return (source._like() if source is self else source)._set_to_multiple(factor, source)
 
     __rmul__ = __mul__
 
     def __imul__(self, factor: complex) -> Self:
-        self._ensure_holds(self._type_with(_number(factor)))
+        factor = _number(factor)
+        self._ensure_holds(self._type_with(factor))
         self._set_to_multiple(factor, self)
         return self
 
@@ -312,6 +318,8 @@ class DeviceArray(Strided):
 
 
 def _number(factor: Any) -> Any:
+    if isinstance(factor, np.ndarray | DeviceArray) and factor.ndim == 0:
+        factor = np.asarray(factor)[()]
     if not isinstance(factor, int | float | complex | np.number):
         raise TypeError(
             f"a DeviceArray can be multiplied only by a number, or with @, not by a {type(factor).__name__}"

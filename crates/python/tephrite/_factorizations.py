@@ -14,7 +14,6 @@ from ._arrays import (
     empty,
     ensure_finite,
     identity,
-    is_finite,
     matrices,
     operands,
     source_and_target,
@@ -22,7 +21,7 @@ from ._arrays import (
 )
 from ._devices import Selector
 from ._host import HostArray
-from ._verdicts import ensure_no_overflow, ensure_success, first_failure, told_apart, warn
+from ._verdicts import NOT_FINITE, OUT_OF_RANGE, ensure_no_overflow, ensure_success, first_failure, warn
 
 
 def lu_factor(
@@ -38,9 +37,12 @@ def lu_factor(
     A singular matrix is factored to the end, with a LinAlgWarning. With `return_status`, its status follows instead.
     """
     cx, (a,) = operands(device, a)
-    factors, pivots, status = _factor(cx, matrices(a), overwrite_a, check_finite)
+    a = matrices(a)
     if return_status:
-        return factors, pivots, status[()]
+        spoilt = _stacks.spoilt(cx, a)
+        factors, pivots, status = _factor(cx, a, overwrite_a, False)
+        return factors, pivots, np.where(spoilt, NOT_FINITE, status)[()]
+    factors, pivots, status = _factor(cx, a, overwrite_a, check_finite)
     ensure_no_overflow(status)
     if failure := first_failure(status):
         warn(failure)
@@ -60,7 +62,9 @@ def _factor(
     if a.ndim > 2 and a.shape[-2] == a.shape[-1]:
         # The matrices must stay, to tell an overflow from input that is not finite.
         factors, pivots, status = _stacks.factor(cx, a, None, overwrite and check_finite)
-        status = told_apart(status, lambda: check_finite or is_finite(cx, a))
+        status = status.astype(np.int32)
+        if not check_finite and status.any():
+            status[(status == OUT_OF_RANGE) & _stacks.spoilt(cx, a)] = NOT_FINITE
     else:
         factors, pivots, status = _stacks.each(alone, a)
     return factors, pivots.astype(np.int32), np.asarray(status)
@@ -115,7 +119,8 @@ def cholesky(
     """The upper triangle `u` with `a = u.conj().T @ u`, or with `lower` its adjoint. It reads that triangle of `a`."""
     cx, (a,) = operands(device, a)
     a = matrices(a, square=True)
-    if check_finite:
+    spoilt = return_status and _stacks.spoilt(cx, a if check_finite else triangle(a, bool(lower)))
+    if check_finite and not return_status:
         ensure_finite(cx, a)
     if a.ndim > 2:
         factor, _, status = _stacks.factor(cx, a, bool(lower), overwrite_a)
@@ -126,6 +131,7 @@ def cholesky(
     if not return_status:
         ensure_success(status, is_cholesky=True)
         return factor
+    status = np.where(spoilt, NOT_FINITE, status)
     _stacks.fill_failures(factor, status)
     return factor, status[()]
 

@@ -34,7 +34,7 @@ class LDL(_Factors):
         self._hermitian = bool(hermitian)
         cx, (a,) = operands(device, a)
         super().__init__(a, bool(lower), check_finite, cx, self._hermitian)
-        if hermitian and a.dtype.kind == "c" and np.asarray(matrices(a).diagonal()).imag.any():
+        if hermitian and a.dtype.kind == "c" and np.asarray(matrices(a).diagonal(0, -2, -1)).imag.any():
             advice = "give hermitian=False for a complex symmetric matrix"
             warn(
                 f"the imaginary parts of the diagonal are ignored: {advice}",

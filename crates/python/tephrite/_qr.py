@@ -125,7 +125,8 @@ def qr_multiply(
         _native.apply_q(
             cx, factors, tau, is_left != bool(conjugate), 2 if conjugate else 0, x.T if conjugate else x
         )
-        x = x if is_left else x[:, :inner]
+        # SciPy does not narrow an empty result.
+        x = x if is_left or 0 in x.shape else x[:, :inner]
         x = (x[:, 0] if is_left else x[0]) if is_vector else x
         return contiguous(x), triangle(factors[:inner], lower=False), *permutation
 

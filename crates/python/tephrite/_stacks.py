@@ -8,6 +8,7 @@ import numpy as np
 
 from . import _native
 from ._arrays import (
+    is_finite,
     Array,
     broadcast,
     contiguous,
@@ -118,6 +119,14 @@ def factor(
     pivots, status = np.zeros(stack.shape[:2], np.uint32), np.zeros(len(stack), np.uint32)
     _native.factor_stack(cx, stack, lower, pivots, status)
     return reshaped(stack, a.shape, order_of(a)), for_members(a, pivots), for_members(a, status, int)
+
+
+def spoilt(cx: _native.Context, stack: Array) -> Any:
+    """For each matrix, whether it has an infinity or a NaN."""
+    leading = stack.shape[:-2]
+    if is_finite(cx, stack):
+        return np.zeros(leading, bool)
+    return np.reshape([not is_finite(cx, stack[index]) for index in np.ndindex(leading)], leading)
 
 
 def fill_failures(results: Array, status: HostArray, value: float = np.nan) -> None:

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _native, _stacks
-from ._arrays import Array, ensure_finite, is_finite, matrices, operands, order_of, triangle
+from ._arrays import Array, ensure_finite, matrices, operands, order_of, reshaped, triangle
 from ._devices import Selector
 from ._host import HostArray
-from ._verdicts import ensure_success, told_apart
+from ._verdicts import NOT_FINITE, OUT_OF_RANGE, ensure_success
 
 # The pivots of LU; whether Cholesky's factor is a lower triangle; or whether a triangle is, and has a unit diagonal.
 Stored = HostArray | bool | tuple[bool, bool]
@@ -54,7 +55,7 @@ def lu_solve(
         raise ValueError(
             f"factors of shape {lu.shape} have pivots of shape {lu.shape[:-1]}, not {pivots.shape}"
         )
-    if check_finite:
+    if check_finite and not return_status:
         ensure_finite(cx, b)
     return substitute(cx, lu, pivots, trans, b, overwrite_b, return_status)
 
@@ -95,7 +96,7 @@ def solve_triangular(
     """
     cx, (a, b) = operands(device, a, b)
     a = matrices(a, square=True)
-    if check_finite:
+    if check_finite and not return_status:
         ensure_finite(cx, a, b)
     return substitute(
         cx, a, (bool(lower), bool(unit_diagonal)), operation(trans), b, overwrite_b, return_status
@@ -113,27 +114,24 @@ def substitute(
 ) -> Any:
     columns = _stacks.right_sides(factors, b)
     x = columns.to_solve_in(overwrite, factors)
-    if factors.ndim > 2:
-        found: Any = _substitute_stack(cx, factors, stored, trans, x)
-    elif not (found := _native.substitute(cx, factors, stored, trans, x)) and not return_status:
+    if factors.ndim == 2 and not return_status:
+        if column := _native.substitute(cx, factors, stored, trans, x):
+            ensure_success(np.asarray(column), is_cholesky=isinstance(stored, bool))
         return columns.restored(x)
-    status = _stacks.for_members(factors, np.atleast_1d(found), int)
-    if not return_status:
-        ensure_success(status, is_cholesky=isinstance(stored, bool))
-        return columns.restored(x)
-    _stacks.fill_failures(x, np.asarray(found))
-    return columns.restored(x), status[()]
 
-
-def _substitute_stack(cx: _native.Context, factors: Array, stored: Stored, trans: int, x: Array) -> HostArray:
-    stack, status, was_finite = _stacks.flattened(factors), np.zeros(len(x), np.uint32), is_finite(cx, x)
+    stack, status = _stacks.flattened(factors), np.zeros(math.prod(factors.shape[:-2]), np.uint32)
+    sides = x if factors.ndim > 2 else reshaped(x, (1, len(x), columns.shape[-1]))
+    spoilt = _stacks.spoilt(cx, sides)
     if isinstance(stored, np.ndarray):
         stored = np.ascontiguousarray(stored.reshape(stack.shape[:2], order=order_of(factors)))
-    _native.substitute_stack(cx, stack, stored, trans, x, status)
-    lower = stored[0] if isinstance(stored, tuple) else stored
-    return told_apart(
-        status,
-        lambda: (
-            was_finite and is_finite(cx, triangle(factors, lower) if isinstance(lower, bool) else factors)
-        ),
-    )
+    _native.substitute_stack(cx, stack, stored, trans, sides, status)
+    found = status.astype(np.int32)
+    if found.any():
+        lower = stored[0] if isinstance(stored, tuple) else stored
+        spoilt |= _stacks.spoilt(cx, triangle(stack, lower) if isinstance(lower, bool) else stack)
+        found[spoilt & (found == OUT_OF_RANGE)] = NOT_FINITE
+    if not return_status:
+        ensure_success(_stacks.for_members(factors, found), is_cholesky=isinstance(stored, bool))
+        return columns.restored(x)
+    _stacks.fill_failures(sides, found)
+    return columns.restored(x), _stacks.for_members(factors, found, int)[()]

@@ -4,7 +4,6 @@ import functools
 import importlib
 import sys
 import warnings
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -52,13 +51,6 @@ def has_overflowed(cx: _native.Context, result: Array, *inputs: Array) -> bool:
 def ensure_in_range(cx: _native.Context, result: Array, *inputs: Array) -> None:
     if has_overflowed(cx, result, *inputs):
         raise LinAlgError(_LEAVES_THE_RANGE)
-
-
-def told_apart(status: HostArray, was_finite: Callable[[], bool]) -> HostArray:
-    """The library's statuses, where a result that is not finite counts as out of range only if its input was finite."""
-    signed = status.astype(np.int32)
-    is_lost = signed == OUT_OF_RANGE
-    return np.where(is_lost, NOT_FINITE, signed) if is_lost.any() and not was_finite() else signed
 
 
 def ensure_no_overflow(status: HostArray) -> None:

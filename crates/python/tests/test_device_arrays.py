@@ -53,8 +53,9 @@ def test_transposes_conjugates_and_diagonals(there):
     kept = there(a)
     assert_close(back((kept.T, kept.mT, kept.conj().mT)), (a.T, a.swapaxes(2, 3), a.conj().swapaxes(2, 3)))
     for offset in 0, 2, -1, 7:
-        assert_close(back(kept.diagonal(offset)), a.diagonal(offset, 2, 3))
-    kept.diagonal()[...] += 1j
+        assert_close(back(kept.diagonal(offset, -2, -1)), a.diagonal(offset, 2, 3))
+        assert_close(back(kept.diagonal(offset)), a.diagonal(offset))
+    kept.diagonal(0, -2, -1)[...] += 1j
     assert_close(back(kept), a + 1j * np.eye(4, 5))
 
 

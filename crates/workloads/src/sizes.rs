@@ -59,7 +59,8 @@ impl Row {
         let is_main = ["gemm", "getrf", "potrf"].contains(&self.name);
         is_main
             || is_thorough
-                && (self.has(Mark::Warm) || ["getri", "rotg", "tbsv", "convert"].contains(&self.name))
+                && (self.has(Mark::Warm)
+                    || ["getri", "gesvd-batched", "rotg", "tbsv", "convert"].contains(&self.name))
     }
 
     /// A call that takes several work-groups, and fills none of their tiles.

@@ -8,6 +8,7 @@ use tephrite_core::{BatchRef, Context, Error, MatRef, Matrix, Result, Scalar, en
 use super::judged::is_in_range;
 use super::kernels_for;
 use super::shares::Job;
+use crate::flushing::for_members;
 use crate::range::{has_distant_lines, may_have_distant_lines, one_norm};
 use crate::{Determinant, Structure};
 
@@ -18,6 +19,7 @@ pub fn determinants<'a, T: Scalar>(cx: &Context, a: impl Into<BatchRef<'a, T>>) 
     let (a, mut found) = (a.into(), Vec::new());
     ensure_shape!(a.shape().0 == a.shape().1, "the matrices must be square, not {a:?}");
     cx.queue().ensure_reachable(a.first())?;
+    let cx = &for_members(cx, (None, a), None)?;
     Job::new(a, 1.0, 0).on_copies(a.shape().0.pow(2)).in_shares::<T>(cx, |cx, _, members| {
         let a = a.members(members);
         found.extend(match kernels_for(cx, a) {

@@ -10,6 +10,7 @@ use super::results::DeviceResult;
 use super::shares::{Job, changing, share_of};
 use super::{ensure_statuses, kernels_for};
 use crate::Wanted;
+use crate::flushing::for_members;
 use crate::lapack::heevd;
 
 /// The status from [`heev`] or [`gesvd`](super::gesvd) of a member with an infinity or a NaN. Its values are NaN.
@@ -42,6 +43,7 @@ pub fn heev<'a, T: Scalar>(
         "{a:?} has {order} x {count} eigenvalues, not {values:?}"
     );
     cx.queue().ensure_reachable(values.view())?;
+    let cx = &for_members(cx, (Some(triangle), a.view()), None)?;
     Job::new(a.view(), if wants_vectors { 12.0 } else { 3.0 }, 0).in_shares::<T>(
         cx,
         |cx, goes_there, members| {

@@ -14,6 +14,7 @@ use tephrite_core::{
 
 use super::shares::{Job, reading, share_of};
 use super::{ensure_systems, kernels_for};
+use crate::flushing::for_members;
 use crate::range::exponent_for;
 use crate::{Doubt, Effort, Method, OwnedMatrix, Report, SolveOptions, Structure, invert_into, solve_into};
 
@@ -67,6 +68,7 @@ impl Systems<'_> {
         ensure_systems(cx, a, b.view())?;
         cx.queue().ensure_reachable(a.first())?;
         let (mut reports, (order, columns)) = (Vec::with_capacity(a.len()), b.shape());
+        let cx = &for_members(cx, (None, a), (!self.inverts).then(|| b.view()))?;
         let job = Job::new(a, 1.0, columns + ESTIMATE_COLUMNS).on_copies(order * columns);
         job.in_shares::<T>(cx, |cx, goes_there, members| {
             self.share(cx, goes_there, a.members(members.clone()), share_of(&mut b, &members), &mut reports)

@@ -21,7 +21,7 @@ use self::members::Members;
 use self::results::{DeviceResult, on_device};
 use self::shares::{Job, changing, reading, share_of};
 pub use self::svd::gesvd;
-use crate::flushing::{clear_of_flushing, flushes};
+use crate::flushing::for_members;
 
 /// The status from [`getrs`] of a member with a pivot that is none of its rows.
 pub const BAD_PIVOTS: u32 = u32::MAX;
@@ -190,17 +190,6 @@ fn substitute<T: Scalar>(
 fn kernels_for<'c, T: Scalar>(cx: &'c Context, a: BatchRef<T>) -> Option<Engine<'c>> {
     let engine = a.first().is_on_device().then(|| Engine::of::<T>(cx.queue())).flatten();
     engine.filter(|engine| (1..=engine.batched_order()).contains(&a.shape().0))
-}
-
-/// The context that suits every member in host memory, if the device flushes subnormal numbers.
-fn for_members<T: Scalar>(
-    cx: &Context,
-    (part, a): (Option<Triangle>, BatchRef<T>),
-    b: Option<BatchRef<T>>,
-) -> Result<Context> {
-    let count = if flushes::<T>(cx.queue()) && !a.first().is_on_device() { a.len() } else { 0 };
-    (0..count)
-        .try_fold(cx.clone(), |cx, nth| clear_of_flushing(&cx, (part, a.get(nth)), b.map(|b| b.get(nth))))
 }
 
 fn ensure_statuses<T: Scalar>(cx: &Context, a: BatchRef<T>, status: MatRef<u32>) -> Result<()> {

@@ -2,13 +2,15 @@
 
 use std::ops::Range;
 
-use tephrite_blas::placed;
+use tephrite_blas::{Engine, placed};
 use tephrite_core::internal::*;
 use tephrite_core::placement::{Place, Work};
 use tephrite_core::{BatchMut, BatchRef, Context, Error, Placement, Result, Scalar};
 
 /// Small matrices reach about a tenth of the rate of a large product, on the CPU and on a device alike.
 const SLOWNESS: f64 = 10.0;
+/// Eigenvalues and SVDs reach less, which counts where a watchdog limits a launch.
+const WORST_SLOWNESS: f64 = 50.0;
 /// What any member costs beside its arithmetic, in multiplications.
 const MEMBER_WORK: f64 = 400.0;
 /// The multiplications in a share, on the CPU and on the device: a tenth of a second's worth, or less.
@@ -74,9 +76,13 @@ impl Job {
             }
             Ok(())
         };
-        let watched = |place: usize| match self.is_bounded || cx.settings().is_watched() {
-            true => (SHARE_WORK[place] / self.multiplications) as usize,
-            false => usize::MAX,
+        let watched = |place: usize| {
+            let (at_worst, engine) = (WORST_SLOWNESS * self.multiplications, Engine::of::<T>(cx.queue()));
+            let limit =
+                engine.filter(|_| place == 1).and_then(|engine| engine.brief_limit::<T>(at_worst * count));
+            let share =
+                if self.is_bounded || cx.settings().is_watched() { SHARE_WORK[place] } else { f64::INFINITY };
+            (share / self.multiplications).min(limit.unwrap_or(f64::INFINITY) / at_worst) as usize
         };
         let outcome = if self.is_on_device {
             let room =

@@ -11,6 +11,7 @@ use super::ensure_a_status_each;
 use super::results::DeviceResult;
 use super::shares::{Job, share_of};
 use crate::SingularVectors;
+use crate::flushing::for_members;
 use crate::host_matrix::deliver;
 use crate::svd::lapack::{hand_over, wanted_by};
 use crate::svd::singular_triplets;
@@ -55,6 +56,7 @@ pub fn gesvd<'a, T: Scalar>(
         wanted.reverse();
     }
 
+    let cx = &for_members(cx, (None, a), None)?;
     let rows = a.shape().0;
     let results: usize = sides.iter().flatten().map(|side| side.shape().0 * side.shape().1).sum();
     let multiplications = (order * (2 * rows * order + 5 * results)) as f64;

@@ -9,6 +9,7 @@ use tephrite_host::BandKind;
 
 use super::Wanted;
 use super::band::reduce_to_band;
+use crate::flushing::clear_of_flushing_on_host;
 use crate::inverse::mirror_lower;
 use crate::qr::multiply_by_q;
 use crate::site::{Site, any_on_device};
@@ -31,6 +32,7 @@ pub(crate) fn eigenpairs<T: Scalar>(
     wanted: &Wanted,
 ) -> Result<Pairs<T>> {
     wanted.check(a)?;
+    let cx = &clear_of_flushing_on_host(cx, (Some(triangle), a))?;
     let work = Work::eigen::<T>(a.rows(), wanted.most_vectors(a.rows())).on_device(any_on_device(cx, &[a])?);
     let solve = |site: Site| {
         let cx = &site.context(cx);

@@ -11,6 +11,7 @@ use tephrite_core::{
 
 use super::Wanted;
 use super::driver::{Pairs, diagonalise, written_out};
+use crate::flushing::{clear_of_flushing_on_host, clear_of_flushing_once_scaled};
 use crate::inverse::mirror_lower;
 use crate::lapack::potrf;
 use crate::range::{bring_in, ensure_in_range, shift};
@@ -53,6 +54,8 @@ pub(super) fn generalized_pairs<T: Scalar>(
 ) -> Result<(Pairs<T>, DeviceMatrix<T>)> {
     wanted.check(a)?;
     ensure_shape!(a.shape() == b.shape(), "A and B must have one shape, but are {a:?} and {b:?}");
+    let cx = &clear_of_flushing_on_host(cx, (Some(triangle), a))?;
+    let cx = &clear_of_flushing_once_scaled(cx, (Some(triangle), b), None)?;
     let (order, is_on_device) = (a.rows(), any_on_device(cx, &[a, b])?);
     let work = Work::generalized_eigen::<T>(order, wanted.most_vectors(order)).on_device(is_on_device);
     let solve = |site: Site| {

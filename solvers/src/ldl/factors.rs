@@ -10,6 +10,7 @@ use tephrite_host::Pivoting;
 use super::factor::{Factoring, Panels, work};
 use super::middle::Middle;
 use crate::checks::{ensure_square, ensure_system_of};
+use crate::flushing::clear_of_flushing_once_scaled;
 use crate::range::{exponent_of, shift};
 use crate::site::{Site, any_on_device};
 use crate::solve::make_symmetric;
@@ -43,6 +44,7 @@ impl<T: Scalar> Pivoted<T> {
         mut a: Operand<T>,
     ) -> Result<(Self, Option<OwnedMatrix<T>>)> {
         ensure_square(a.view()).and_then(|()| any_on_device(cx, &[a.view()]))?;
+        let cx = &*clear_of_flushing_once_scaled(cx, (Some(Lower), a.view()), None)?;
         let (order, pivoting) = (a.view().rows(), Pivoting { symmetry, prefers_last: false });
         Site::run::<T, _>(cx, work(a.view()), |site| {
             let factoring = Factoring::new(cx, site, pivoting, order)?;

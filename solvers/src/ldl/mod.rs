@@ -22,6 +22,7 @@ use crate::host_matrix::host_copy;
 use crate::range::shift;
 use crate::trust::refine::{ErrorBounds, Refinement};
 use crate::{Determinant, Doubt, Factorization, Magnitude, Operand, OwnedMatrix, Report};
+use tephrite_core::placement::Work;
 
 /// The factors of `P A P' = L D L'`, kept for any number of solves: on the device, unless the CPU computed them.
 ///
@@ -89,7 +90,12 @@ impl<T: Scalar> Ldl<T> {
             |work, depth| tephrite_blas::likely_seconds::<T>(cx.queue(), work, (a.rows() / 2, depth));
         // LU's blocks widen with the matrix, and LDL's cannot.
         let lu = crate::elimination::Elimination::Lu.work(a);
-        seconds(work(a), tephrite_blas::DeviceLdl::<T>::WIDEST) < seconds(lu, a.rows() / 16)
+        // LU hides its upload behind its work, so LDL gains nothing by moving only one triangle.
+        let entries = (a.rows() * a.cols()) as f64;
+        seconds(
+            work(a).then(Work::new::<T>(0.0, entries).returning(entries)),
+            tephrite_blas::DeviceLdl::<T>::WIDEST,
+        ) < seconds(lu, a.rows() / 16)
     }
 
     fn factors(&self) -> LdlFactors<'_, T> {

@@ -48,7 +48,7 @@ impl<T: Scalar> DeviceLu<T> {
         let (engine, (rows, cols)) = (schedule.engines::<T>(false).0, shape);
         let (order, [width, second]) = (rows.min(cols), schedule.widths);
         let panels = match schedule.panels_on_device {
-            true => Panels::Device(NarrowLu::new(&engine, rows)?),
+            true => Panels::Device(Box::new(NarrowLu::new(&engine, rows)?)),
             false => Panels::on_cpu(&engine, (rows, width), cx.settings().backend.unwrap_or_default())?,
         };
         let buffer = |rows, cols| DeviceMatrix::aligned_scratch(engine.queue, rows, cols, true);

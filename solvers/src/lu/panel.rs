@@ -11,7 +11,7 @@ const MOST_PINNED_BYTES: usize = 256 << 20;
 
 /// Who factors narrow panels.
 pub(super) enum Panels<T> {
-    Device(NarrowLu<T>),
+    Device(Box<NarrowLu<T>>),
     Cpu(CpuPanels<T>),
 }
 

@@ -10,6 +10,7 @@ use super::factor::BlockedQr;
 use super::factors::{Form, Reflecting, Reflectors};
 use super::rank::RankCheck;
 use crate::factors::{Factors, Kind};
+use crate::flushing::clear_of_flushing_once_scaled;
 use crate::range::bring_in;
 use crate::site::{Site, any_on_device};
 use crate::{Determinant, Factorization, Magnitude, OwnedMatrix};
@@ -34,12 +35,14 @@ impl<T: Scalar> Householder<T> {
     }
 
     pub fn of_copy(cx: &Context, a: MatRef<T>) -> Result<Self> {
+        let cx = &clear_of_flushing_once_scaled(cx, (None, a), None)?;
         let work = Work::qr::<T>(a.shape()).on_device(any_on_device(cx, &[a])?);
         Site::run::<T, _>(cx, work, |site| Self::at(cx, site, &mut Some(site.copy_of(a)?.into())))
     }
 
     /// Spares the copy if the matrix is already where the work is done.
     pub fn of_owned(cx: &Context, a: OwnedMatrix<T>) -> Result<Self> {
+        let cx = &clear_of_flushing_once_scaled(cx, (None, a.view()), None)?;
         let work = Work::qr::<T>(a.view().shape()).on_device(any_on_device(cx, &[a.view()])?);
         let mut given = Some(a);
         let factored =

@@ -12,6 +12,7 @@ use super::factors::{Form, Reflecting, Reflectors};
 use super::pivoted::PivotedQr;
 use super::rank::RankCheck;
 use crate::Magnitude;
+use crate::flushing::clear_of_flushing;
 use crate::host_matrix::deliver;
 use crate::range::{bring_in, ensure_in_range, shift, solve_in_range};
 use crate::site::{Site, any_on_device};
@@ -26,6 +27,7 @@ pub fn geqrf<'a, T: Scalar>(
     options: &QrOptions,
 ) -> Result<()> {
     let (cx, mut a) = (&cx.for_call(options)?, a.into());
+    let cx = &clear_of_flushing(cx, (None, a.view()), None)?;
     let count = reflector_count(a.view(), tau)?;
     Site::run::<T, _>(cx, Work::qr::<T>(a.shape()).on_device(any_on_device(cx, &[a.view()])?), |site| {
         let (qr, mut found) = (BlockedQr::new(cx, site, a.shape())?, site.scratch(count, 1)?);
@@ -50,6 +52,7 @@ pub fn geqp3<'a, T: Scalar>(
     options: &QrOptions,
 ) -> Result<()> {
     let (cx, mut a) = (&cx.for_call(options)?, a.into());
+    let cx = &clear_of_flushing(cx, (None, a.view()), None)?;
     let (count, cols) = (reflector_count(a.view(), tau)?, column_count(a.view(), columns)?);
     let work = Work::pivoted_qr::<T>(a.shape()).on_device(any_on_device(cx, &[a.view()])?);
     Site::run::<T, _>(cx, work, |site| {
@@ -127,6 +130,7 @@ pub fn gels<'a, T: Scalar>(
 ) -> Result<()> {
     let (cx, a, mut b) = (&cx.for_call(options)?, a.into(), b.into());
     ensure_room(a.shape(), b.view())?;
+    let cx = &clear_of_flushing(cx, (None, a.view()), Some(b.view()))?;
     let (mut a, form) = if a.rows() < a.cols() { (a.t(), Form::of(op).t()) } else { (a, Form::of(op)) };
     let (rows, cols) = a.shape();
     let (given, found) = if form.transposed { (cols, rows) } else { (rows, cols) };

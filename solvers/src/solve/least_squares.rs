@@ -2,6 +2,7 @@
 
 use std::time::Instant;
 
+use tephrite_blas::{Fold, fold_rows};
 use tephrite_core::internal::*;
 use tephrite_core::{
     Context, Error, MatMut, MatRef, Matrix, Op, QrOptions, Real, Result, Scalar, Side, Triangle, ensure_shape,
@@ -23,6 +24,9 @@ use crate::{Factorization, SingularVectors};
 
 /// An estimate of the condition is trusted to this factor.
 const ESTIMATE_MARGIN: f64 = 10.0;
+/// QR of a wide matrix mixes its columns. That costs the shorter ones digits, up to the ratio of the lengths or the
+/// condition number, whichever is less.
+const MOST_WIDE_LOSS: f64 = 1e3;
 
 /// How least squares decides the rank of a matrix. What lies beyond the rank counts as zero.
 ///
@@ -139,6 +143,11 @@ fn fit<T: Scalar>(
     let rcond = qr.rcond_of_r(cx)?;
     let mut is_clear =
         !is_finite || cutoff.is_none_or(|cutoff| rcond > ESTIMATE_MARGIN * order as f64 * cutoff);
+    if is_finite && rows < cols && cutoff.is_none() && rcond * MOST_WIDE_LOSS < 1.0 {
+        let lengths = fold_rows(cx.queue(), Fold::Euclidean, None, a.t(), None)?;
+        let longest = Fold::Largest.all(&lengths);
+        is_clear = lengths.iter().all(|&length| length == 0.0 || length * MOST_WIDE_LOSS > longest);
+    }
     let mut values = Vec::new();
     if is_finite && (options.wants_singular_values || !is_clear && matches!(rule, RankRule::Cutoff(_))) {
         let r = triangle_of(cx, &qr)?;

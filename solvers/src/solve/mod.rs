@@ -1,6 +1,7 @@
 //! The solver that finds the structure, scales, picks the method, estimates the condition and judges the result.
 
 mod diagonal;
+mod extremes;
 mod into;
 pub(crate) mod least_squares;
 mod report;

@@ -17,7 +17,7 @@ use super::structure::{ROUNDOFFS_OF_ASYMMETRY, STRIP, find_asymmetry, scratch_be
 use super::{Effort, MARGIN, Method, Report, SolveOptions, Structure};
 use crate::elimination::Elimination;
 use crate::factors::Factors;
-use crate::flushing::clear_of_flushing_on_host;
+use crate::flushing::clear_of_flushing_once_scaled;
 use crate::host_matrix::{host_copy, largest, on_host};
 use crate::inverse::mirror_lower;
 use crate::ldl::{LdlFactors, Pivoted};
@@ -82,8 +82,11 @@ impl<T: Scalar> Square<'_, T> {
         }
         let (order, columns) = task.shape(a.view().rows());
         ensure_shape!(x.shape() == (order, columns), "a result of {order} x {columns} does not fit {x:?}");
-        let cx =
-            &clear_of_flushing_on_host(cx, a.view(), if let Task::Solve(b) = task { Some(b) } else { None })?;
+        let cx = &clear_of_flushing_once_scaled(
+            cx,
+            (None, a.view()),
+            if let Task::Solve(b) = task { Some(b) } else { None },
+        )?;
         let solving = Work::new::<T>((order as f64).powi(2) * columns as f64, 0.0);
         let work = Elimination::Lu.work(a.view()).then(solving);
         let factoring = 1.0 - solving.flops() / work.flops().max(1.0);

@@ -11,6 +11,7 @@ use tephrite_host::BandKind;
 
 use super::SingularVectors;
 use super::band::{reduce_to_band, seen_from, tops};
+use crate::flushing::clear_of_flushing_on_host;
 use crate::qr::{factor_at, multiply_by_q};
 use crate::site::{Site, any_on_device};
 use crate::spectral::{
@@ -37,6 +38,7 @@ pub(crate) fn singular_triplets<T: Scalar>(
         found.sides.reverse();
         return Ok(found);
     }
+    let cx = &clear_of_flushing_on_host(cx, (None, a))?;
     let counts = [left.count(rows, cols), right.count(cols, cols)];
     let work = Work::svd::<T>(a.shape(), counts.map(Option::unwrap_or_default));
     Site::run::<T, _>(cx, work.on_device(any_on_device(cx, &[a])?), |site| {

@@ -105,6 +105,37 @@ fn a_duration_is_seen_to_be_the_difference_of_two_timestamps() {
 }
 
 #[test]
+fn redundant_timestamps_share_their_coefficient_and_leave_the_intercept_alone() {
+    for (cx, (rows, step)) in
+        targets().iter().flat_map(|cx| [(20, 6e10), (50, 6e10), (333, 1e14)].map(|case| (cx, case)))
+    {
+        let time = |row: usize| 1.7e18 + row as f64 * step;
+        let a = matrix(rows, 4, |row, col| [1.0, time(row), 2.0 * time(row), time(row) / 2f64.powi(30)][col]);
+        let (x, report) =
+            solve(cx, &a, &matrix(rows, 1, |row, _| 2.0 + 0.5 * row as f64), &by(RankRule::UnitColumns));
+        let share = 0.1 / step;
+        let expected = [2.0 - 0.85e18 / step, share, 2.0 * share, share / 2f64.powi(30)];
+        assert_eq!(report.rank, Some(2));
+        assert!(x.as_slice().iter().zip(expected).all(|(x, y)| (x / y - 1.0).abs() < 1e-6), "{x:?}");
+    }
+}
+
+#[test]
+fn a_wide_system_with_graded_columns_is_met_row_by_row() {
+    for (cx, seed) in targets().iter().flat_map(|cx| (0..40).map(move |seed| (cx, seed))) {
+        let entry = random::<f64>(seed);
+        let (a, b) =
+            (matrix(4, 7, |row, col| entry(row, col) * 1e18f64.powf(entry(9, col))), random_matrix(4, 1, 99));
+        let (x, _) = solve(cx, &a, &b, &by(RankRule::UnitColumns));
+        let fitted = product(a.view(), x.view());
+        assert!(
+            (0..4).all(|row| (fitted[(row, 0)] - b[(row, 0)]).abs() < 1e-9),
+            "{seed}: {fitted:?} for {b:?}"
+        );
+    }
+}
+
+#[test]
 fn a_wide_matrix_keeps_its_small_columns() {
     let a = from_rows::<f64, 4>(&[[1e18, 1.0, 0.0, 0.0], [1e18, 0.0, 1.0, 1.0], [1e18, 0.0, 0.0, 0.0]]);
     for cx in targets() {

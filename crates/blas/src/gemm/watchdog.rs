@@ -16,20 +16,26 @@ const GRAIN: usize = 32;
 type Enqueue<'e, T> = dyn FnMut(Product<T>) -> Result<()> + 'e;
 
 impl Engine<'_> {
+    /// How many of a product's multiplications one launch may take, unless all are sure to do no harm.
+    pub fn brief_limit<T: Scalar>(&self, multiplications: f64) -> Option<f64> {
+        if !self.gpu.is_watched() || multiplications <= (MEASURED_ORDER as f64).powi(3) {
+            return None;
+        }
+        let profile = self.gpu.measured_profile(T::PRECISION, || self.aside(|engine| engine.measure::<T>()));
+        let profile = profile.unwrap_or(*self.gpu.profile());
+        let flops = profile.flops(T::PRECISION) * self.units as f64 / profile.units as f64;
+        Some(LONGEST_SECONDS * flops / Work::new::<T>(1.0, 0.0).flops())
+    }
+
     /// Has `enqueue` take the product: whole, or if it would take too long, in parts of `C`.
     pub(super) fn in_brief_pieces<T: Scalar>(
         &self,
         product: Product<T>,
         enqueue: &mut Enqueue<T>,
     ) -> Result<()> {
-        let total = product.multiplications() * product.c.len() as f64;
-        if !self.gpu.is_watched() || total <= (MEASURED_ORDER as f64).powi(3) {
+        let Some(most) = self.brief_limit::<T>(product.multiplications() * product.c.len() as f64) else {
             return enqueue(product);
-        }
-        let profile = self.gpu.measured_profile(T::PRECISION, || self.aside(|engine| engine.measure::<T>()));
-        let profile = profile.unwrap_or(*self.gpu.profile());
-        let flops = profile.flops(T::PRECISION) * self.units as f64 / profile.units as f64;
-        let most = LONGEST_SECONDS * flops / Work::new::<T>(1.0, 0.0).flops();
+        };
         // A driver may send several launches to the GPU as one.
         cut(product, most, &mut |piece| enqueue(piece).and_then(|()| self.queue.flush()))
     }

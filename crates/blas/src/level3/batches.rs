@@ -8,7 +8,7 @@ use tephrite_core::{BatchMut, BatchRef, Context, MatMut, Placement, Queue, Resul
 
 use super::Job;
 use super::streamed::PANEL_BYTES;
-use crate::{blocks, gemm, placed};
+use crate::{blocks, flushes, gemm, placed};
 
 /// Members that are too large to go so many together are placed one by one.
 const LEAST_TOGETHER: usize = 8;
@@ -44,9 +44,20 @@ pub(crate) fn multiply_on_host<T: Scalar>(
             Work::new::<T>(size * (m * n * k) as f64, size * entries as f64).returning(size * (m * n) as f64);
         let may_fail = members.start == 0 && queue.settings().placement() == Placement::Device;
         queue.settings().ensure_wanted()?;
+        let is_harmed = flushes::<T>(queue)
+            && (0..members.len()).try_fold(false, |found, nth| {
+                let job = Job::product(
+                    None,
+                    (alpha, factors.1.get(nth), factors.2.get(nth)),
+                    (beta, results.get_mut(nth)),
+                );
+                Result::Ok(found || job.is_harmed_by_flushing(queue)?)
+            })?;
         placed::<T, _>(&queue.adjusted(|settings| settings.must_finish |= !may_fail), work, |place| {
             match place {
-                Place::Device if alpha != T::ZERO => on_device(queue, factors, (beta, results.view_mut())),
+                Place::Device if alpha != T::ZERO && !is_harmed => {
+                    on_device(queue, factors, (beta, results.view_mut()))
+                }
                 _ => on_cpu(factors, (beta, results.view_mut())),
             }
         })?;

@@ -2,11 +2,11 @@
 
 use tephrite_core::internal::*;
 use tephrite_core::placement::Place;
-use tephrite_core::{Queue, Result, Scalar, threads};
+use tephrite_core::{Placement, Queue, Result, Scalar, Triangle, threads};
 
-use super::Job;
 use super::streamed::Stream;
-use crate::placed;
+use super::{Form, Job};
+use crate::{Spread, flushes, placed, spared_flushing};
 
 /// What even a slow core does in a quarter of a second.
 const CORE_FLOPS_BETWEEN_REPORTS: f64 = 2e9;
@@ -14,6 +14,10 @@ const CORE_FLOPS_BETWEEN_REPORTS: f64 = 2e9;
 impl<T: Scalar> Job<'_, T> {
     pub(super) fn run_on_host(self, queue: &Queue) -> Result<()> {
         let mut job = Job { a: self.a.on_host()?, b: self.b.on_host()?, c: self.c.on_host()?, ..self };
+        let spared = job.is_harmed_by_flushing(queue)?;
+        let spared =
+            spared.then(|| queue.adjusted(|settings| settings.placement = spared_flushing::<T>(queue)));
+        let queue = spared.as_ref().unwrap_or(queue);
         let mut progress = Progress { queue, done: 0.0, total: job.work().flops() };
         queue.settings().ensure_wanted()?;
         if job.only_scales() {
@@ -26,6 +30,21 @@ impl<T: Scalar> Job<'_, T> {
         }
         queue.settings().report(1.0);
         Ok(())
+    }
+
+    pub(super) fn is_harmed_by_flushing(&self, queue: &Queue) -> Result<bool> {
+        if !flushes::<T>(queue) || queue.settings().placement() == Placement::Host || self.only_scales() {
+            return Ok(false);
+        }
+        let (part, other) = match self.form {
+            Form::Multiply(triangle, _) | Form::Solve(triangle, _) => (Some(triangle), self.c.view()),
+            Form::Mirrored(_) => (Some(Triangle::Lower), self.b),
+            _ => (None, self.b),
+        };
+        let (a, other) = (Spread::of(queue, part, self.a)?, Spread::of(queue, None, other)?);
+        let harms =
+            if matches!(self.form, Form::Solve(..)) { Spread::harms_division } else { Spread::harms_product };
+        Ok(harms(a, other) || harms(a, other.times(self.alpha.abs().into())))
     }
 }
 

@@ -61,6 +61,7 @@ routine! {
      rank: Host| {
         let (a, b) = (a.matrix(order, (m, n), lda)?, b.matrix_mut(order, (m.max(n), nrhs), ldb)?);
         let (mut s, rank) = (s.given().map(|s| s.of::<R>().slice_mut(m.min(n))).transpose()?, rank.of::<c_int>().place()?);
+        #[allow(clippy::useless_conversion, reason = "in double precision")]
         let rule = if rcond < 0.0 { RankRule::UnitColumns } else { RankRule::of_gelsd::<T>(rcond.into()) };
         *rank = lapack::gelsd(&call.cx, rule, a, b, s.as_deref_mut(), &call.settings.qr())? as c_int;
         if s.is_some_and(|s| s.contains(&R::INFINITY)) { Err(Error::Overflow) } else { Ok(()) }

@@ -25,7 +25,6 @@ pub(super) const SM80: Profile = Profile {
         ldl_threads: 512,
         ..SM70.blocks
     },
-    ..SM70
 };
 
 /// The same device under a driver that allows no more local memory than it reports.
