@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from ._host import HostArray
 from ._devices import Device
+from ._host import HostArray
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,13 +8,13 @@ import numpy as np
 
 from . import _native
 from ._arrays import (
-    is_finite,
     Array,
     broadcast,
     contiguous,
     copied,
     empty,
     identity,
+    is_finite,
     may_overwrite,
     order_of,
     overlap,

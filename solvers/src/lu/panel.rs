@@ -12,7 +12,7 @@ const MOST_PINNED_BYTES: usize = 256 << 20;
 /// Who factors narrow panels.
 pub(super) enum Panels<T> {
     Device(Box<NarrowLu<T>>),
-    Cpu(CpuPanels<T>),
+    Cpu(Box<CpuPanels<T>>),
 }
 
 pub(super) struct CpuPanels<T> {
@@ -29,7 +29,7 @@ impl<T: Scalar> Panels<T> {
             PinnedMatrix::scratch(engine.queue, rows, width)?,
             PinnedMatrix::scratch(engine.queue, width, 1)?,
         );
-        Ok(Self::Cpu(CpuPanels { team: PanelTeam::new(backend), entries, pivots }))
+        Ok(Self::Cpu(Box::new(CpuPanels { team: PanelTeam::new(backend), entries, pivots })))
     }
 
     /// The multiprocessors without which a panel of this height cannot start.
