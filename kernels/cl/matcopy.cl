@@ -88,8 +88,9 @@ INLINE Block block_of(Blocks blocks, int side) {
 #define IS_ONE(factor) is_zero((factor) - from_real(1))
 #endif
 
-// A factor of one copies exactly, even where the device flushes subnormal numbers.
-INLINE T one_term(Wide alpha, T x) { return IS_ONE(alpha) ? x : narrowed(TIMES(alpha, x)); }
+// A factor of one copies exactly, even where the device flushes subnormal numbers. Subtracting the absent term's
+// zero changes nothing, but without it LLVM merges both cases into one product.
+INLINE T one_term(Wide alpha, T x, Wide zero) { return IS_ONE(alpha) ? x : narrowed(TIMES(alpha, x) - fabs(zero)); }
 INLINE T two_terms(Wide alpha, T x, Wide beta, T y) { return narrowed(TIMES(alpha, x) + TIMES(beta, y)); }
 
 INLINE void set_entry(__global T *place, long row, long col, int part, Wide elsewhere, Wide diagonal) {

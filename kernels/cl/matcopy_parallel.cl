@@ -46,7 +46,7 @@ KERNEL(THREADS) matcopy_parallel(MATCOPY_ARGUMENTS) {
 
 #define SUM(x) \
   (TERMS > 1 ? two_terms(alpha, conjugate_if(a.conjugated, x), beta, conjugate_if(b.conjugated, y[pass])) \
-             : one_term(alpha, conjugate_if(a.conjugated, x)))
+             : one_term(alpha, conjugate_if(a.conjugated, x), beta))
   UNROLL for (int side = 0; side < SIDES; side++) {
     const Block block = block_of(blocks, side);
 #if A_TURNS

@@ -48,7 +48,7 @@ KERNEL(1) matcopy_serial(MATCOPY_ARGUMENTS) {
         __global T *restrict to = c_buffer + START(c, block) + distance_in(c, 0, col, member);
         const T *first = x[side] + col * pitch, *second = y + col * pitch;
         if (MIRRORED || terms == 1)
-          FOR_ROWS to[row * c.row_stride] = one_term(alpha, conjugate_if(a.conjugated, first[row]));
+          FOR_ROWS to[row * c.row_stride] = one_term(alpha, conjugate_if(a.conjugated, first[row]), beta);
         else if (terms == 2)
           FOR_ROWS to[row * c.row_stride] =
               two_terms(alpha, conjugate_if(a.conjugated, first[row]), beta, conjugate_if(b.conjugated, second[row]));

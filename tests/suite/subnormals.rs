@@ -96,6 +96,11 @@ fn other_work_on_host_memory_keeps_its_digits() {
         &Lu::factor(cx, &shrunk(&plain), &Options::default()).unwrap().solve(&shrunk(&b)).unwrap(),
     );
 
+    let size = |j: usize| if j == 3 { 1e-37 } else { 1.0 };
+    let narrow = matrix(ORDER, ORDER, |i, j| plain[(i, j)] * size(j));
+    let x = Qr::factor(cx, &narrow, &Options::default()).unwrap().solve(&b).unwrap();
+    check("a small column", &matrix(ORDER, 1, |j, _| x[(j, 0)] * size(j)));
+
     let [found, expected] = [1e-37, 1.0].map(|scale| {
         let (mut a, mut values) = (system((scale, 1.0)).0, [(); 2].map(|()| filled(ORDER, 1, 0f32)));
         batched::gesvd(cx, a.view(), &mut values[0], None, None, [0].as_mut_slice()).unwrap();
@@ -103,4 +108,15 @@ fn other_work_on_host_memory_keeps_its_digits() {
         Vec::from_iter(values.iter().flat_map(Matrix::as_slice).map(|value| value / scale))
     });
     assert!(found.iter().zip(&expected).all(|(x, y)| (x - y).abs() < 1e-4), "{found:?} {expected:?}");
+}
+
+#[test]
+fn copies_on_the_device_keep_every_bit() {
+    let (cx, a) = (&**device(), system((1e-37, 1.0)).0);
+    let (there, mut copy) =
+        (DeviceMatrix::copy_of(cx, &a).unwrap(), DeviceMatrix::zeros(cx, ORDER, ORDER).unwrap());
+    for source in [there.view(), there.view().t()] {
+        blas::omatcopy(cx.queue(), 1.0, source, &mut copy).unwrap();
+        assert_eq!(copy.to_host(cx.queue()).unwrap(), a);
+    }
 }

@@ -100,6 +100,7 @@ impl<T: Scalar> Factorization<T> for Householder<T> {
     fn divide(&self, cx: &Context, op: Op, mut b: MatMut<T>) -> Result<()> {
         let (a, form) =
             (self.factors.view(), if self.is_transposed { Form::of(op).t() } else { Form::of(op) });
+        let cx = &clear_of_flushing_once_scaled(cx, (Some(Triangle::Upper), self.r()), Some(b.view()))?;
         let work = Work::reflecting::<T>(a.shape(), b.cols()).on_device(any_on_device(cx, &[a, b.view()])?);
         Site::run::<T, _>(cx, work, |site| {
             let tau: DeviceMatrix<T> = site.copy_of(self.tau.as_slice().into())?;
