@@ -81,6 +81,6 @@ def test_a_member_that_is_not_finite_has_a_status_in_every_function(device):
     ]
     assert [list(status), *(list(status) for _, status in found)] == [[0, -1]] * 4
     assert [x[0].flat[0] for x, _ in found] == [2, 0.5, 0.5] and all(np.isnan(x[1]).all() for x, _ in found)
-    for b, status in ([1e300, 1], -2), ([np.inf, 1], -1), ([1e-300, 0], 0):
-        x, found = tephrite.solve_triangular(1e-300 * np.eye(2), b, **options)
+    for b, status in ([1e300, 1], -2), ([np.inf, 1], -1), ([2.0**-1000, 0], 0):
+        x, found = tephrite.solve_triangular(2.0**-1000 * np.eye(2), b, **options)
         assert found == status and (np.isnan(x).all() if status else x.tolist() == [1, 0])

@@ -26,7 +26,7 @@ pub fn gesvd<T: Scalar>(case: Case<'_>, wanted: SingularVectors) -> Prepared<'_>
         move |(found, a)| factor(wanted, a.view()).map(|svd| *found = Some(svd)),
         move |(found, a)| {
             // Values alone must serve the vectors of another run.
-            let found = found.as_ref().expect("it has run");
+            let Some(found) = found.as_ref() else { return Ok(Check::of_ratio(f64::INFINITY)) };
             let other = (wanted != Thin).then(|| factor(Thin, a.view())).transpose()?;
             let whole = other.as_ref().unwrap_or(found);
             let (u, vh) = whole.u_on_host()?.zip(whole.vh_on_host()?).expect("they were wanted");
