@@ -57,6 +57,16 @@ fn batched_products() {
 }
 
 #[test]
+fn judged_batches() {
+    let (a, b) = (random_matrix::<f32>(7, 7, 1), random_matrix(7, 2, 2));
+    let (a_there, mut x) = (there(&a, true), there(&b, false));
+    let reports =
+        tephrite::batched::solve(device(), a_there.view(), x.view_mut(), &Default::default()).unwrap();
+    assert!(reports[0].as_ref().unwrap().rcond.is_some_and(|rcond| (1e-4..1.0).contains(&rcond)));
+    assert_solves(a.view(), x.read().view(), b.view());
+}
+
+#[test]
 fn eigenvalues() {
     // The two halves are mirror images, which makes their merge rotate.
     let a = matrix(35, 35, |row, col| match row.abs_diff(col) {

@@ -269,8 +269,9 @@ fn batches_judge_each_member<T: Scalar>() {
                 u.view().part(.., nth * left..(nth + 1) * left),
                 w.view().part(.., nth * right..(nth + 1) * right),
             );
-            assert_svd(a.view(), &unscaled(values.view().column_slice(nth), *scale), u, w.t());
-            assert_eq!(values.view().column_slice(nth), alone.view().column_slice(nth));
+            let [values, alone] = [&values, &alone].map(|all| unscaled(all.view().column_slice(nth), *scale));
+            assert_svd(a.view(), &values, u, w.t());
+            assert_values(&alone, &widened(&values), rows.max(cols), values[0].into());
         }
     }
 }
