@@ -6,6 +6,13 @@
 
 #define ORDER (SIDE * PER)
 
+// For AMD's compiler, pairs would make the loop around them too long to unroll, which puts the entries in memory.
+#ifdef __AMDGCN__
+#define IN_PAIRS ROLLED
+#else
+#define IN_PAIRS _Pragma("unroll 2")
+#endif
+
 // Finishes one row of a slab, and returns how many of its pivots are positive before any is not. Each thread factors
 // the slab's small triangle for itself, which needs no barriers.
 INLINE int finish_row(__local T slab[SLAB][ORDER], int left, int row, T entries[SLAB]) {
@@ -73,7 +80,7 @@ KERNEL(SIDE * SIDE) potrf(MATRIX(a), INDICES(status), const int origin) {
     const int next = left + SLAB;
     UNROLL for (int block = 0; block < PER; block++)
       if (next / SIDE == block && next < a.rows) {
-        _Pragma("unroll 2") for (int k = 0; k < SLAB; k++)
+        IN_PAIRS for (int k = 0; k < SLAB; k++)
           UNROLLED(j, block, PER, PER)
             UNROLLED(i, j, PER, PER)
               held[i][j] = sub_product(held[i][j], finished[turn][k][own_row + i * SIDE],
