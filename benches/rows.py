@@ -61,7 +61,7 @@ def python_rows(order: str) -> tuple[Row, Row]:
     ours = Job("dgesv", 16384, trans=order, flags="from Python", runner="Python")
     # Single runs differ by as much as the floor allows.
     from_rust = Job("dgesv", 16384, flags="--repeats 21")
-    return versus("PyTorch", ours, 2.0), Row(ours, Score.SPEEDUP, (from_rust,), "Rust", 0.91)
+    return versus("PyTorch", ours, 3.0), Row(ours, Score.SPEEDUP, (from_rust,), "Rust", 0.91)
 
 
 def residual_versus_peer(name: str) -> Row:
