@@ -27,6 +27,7 @@ class Finished:
     replies: list[dict[str, Any]]
     error: str | None
     may_go_on: bool = True
+    ran_out_of_time: bool = False
 
 
 def execute(command: Sequence[str | Path], time_limit: float) -> Finished:
@@ -34,7 +35,8 @@ def execute(command: Sequence[str | Path], time_limit: float) -> Finished:
     try:
         process = subprocess.run(command, capture_output=True, timeout=time_limit, check=False)
     except subprocess.TimeoutExpired as expired:
-        return Finished(json_lines(expired.stdout or b""), f"no answer in {time_limit} s", may_go_on=False)
+        delay = f"no answer in {time_limit} s"
+        return Finished(json_lines(expired.stdout or b""), delay, may_go_on=False, ran_out_of_time=True)
     except OSError as error:
         return Finished([], str(error), may_go_on=False)
     if process.returncode == 0:
@@ -96,6 +98,10 @@ def ask_peer(command: list[str | Path], jobs: list[Job]) -> Outcomes:
         finished = execute([*command, *map(peer.request, jobs)], PEER_TIME_LIMIT)
         yield from ((job, Measurement(**reply)) for job, reply in zip(jobs, finished.replies, strict=False))
         unanswered = jobs[len(finished.replies) :]
+        # The time limit is for one job, and those before it have had a share.
+        if finished.ran_out_of_time and finished.replies:
+            jobs = unanswered
+            continue
         lost, jobs = (unanswered[:1], unanswered[1:]) if finished.may_go_on else (unanswered, [])
         yield from ((job, Measurement(error=finished.error or "no answer")) for job in lost)
 

@@ -17,10 +17,16 @@ __kernel void scale_lines(MATRIX(left), MATRIX(a), MATRIX(right), const int part
   if (in_part(part, row, col)) AT(a, row, col) = AT(a, row, col) * real_part(AT(left, row, 0)) * real_part(AT(right, col, 0));
 }
 
-// Row i of `to` becomes row sources[i] of `from`.
-__kernel void gather_rows(MATRIX(from), INDICES(sources), MATRIX(to)) {
-  OPEN(from); OPEN(to); LOCATE(to);
-  if (INDEX(sources, row) < from.rows) AT(to, row, col) = entry(from, INDEX(sources, row), col);
+// Copies between `dense` and the entries of `spread` in the listed rows and columns. A list counts from its origin,
+// and a negative origin stands for all lines in their order.
+__kernel void move_picked(MATRIX(spread), MATRIX(dense), INDICES(rows), const int row_origin, INDICES(cols),
+                          const int col_origin, const int scatters) {
+  OPEN(spread); OPEN(dense); LOCATE(dense);
+  const uint far_row = row_origin < 0 ? row : INDEX(rows, row) - row_origin;
+  const uint far_col = col_origin < 0 ? col : INDEX(cols, col) - col_origin;
+  if (far_row >= spread.rows || far_col >= spread.cols) return;
+  if (scatters) AT(spread, far_row, far_col) = entry(dense, row, col);
+  else AT(dense, row, col) = entry(spread, far_row, far_col);
 }
 
 // C = alpha S + beta C, where S is the sum of the matrices that lie side by side in `terms`.

@@ -10,11 +10,25 @@
 #define PIVOTED_ARGUMENTS MATRIX(a), MATRIX(notes), MATRIX(x), INDICES(pivots), const int start, const int k
 #define LEAST_SHARE_LEFT 0x1p-5f
 
+// These kernels take as long as their waits for memory. So loads go in whole runs, of which the last repeats its end.
+#define RUN 16
+
+// `entry`, less the products of `count` factors with the weights of a column.
+INLINE T less_weighted(T entry, __global const T *factors, long step, bool conjugates, int count, Matrix notes, int col) {
+  ROLLED for (int first = 0; first < count; first += RUN) {
+    T terms[RUN];
+    UNROLL for (int i = 0; i < RUN; i++) {
+      const int nth = min(first + i, count - 1);
+      terms[i] = mul(conjugate_if(conjugates, factors[nth * step]), WEIGHT(col, nth));
+    }
+    UNROLL for (int i = 0; i < RUN; i++) entry -= terms[i] * (Real)(first + i < count);
+  }
+  return entry;
+}
+
 // An entry with the updates that the panel has held back from it so far.
 INLINE T current(Matrix a, Matrix notes, int start, int k, int row, int col) {
-  T entry = AT(a, row, col);
-  _Pragma("unroll 8") for (int i = 0; i < k - start; i++) entry = sub_product(entry, AT(a, row, start + i), WEIGHT(col, i));
-  return entry;
+  return less_weighted(AT(a, row, col), &AT(a, row, start), a.col_stride, false, k - start, notes, col);
 }
 
 INLINE int exponent_of(Real size) { return ilogb(clamp(size, REAL_MIN, 1 / REAL_MIN)); }
@@ -24,9 +38,12 @@ KERNEL(THREADS) take_pivot(PIVOTED_ARGUMENTS) {
   __local Claim claims[THREADS];
   OPEN(a); OPEN(notes); OPEN(x);
   Claim own = NO_CLAIM;
-  _Pragma("unroll 8") for (int col = k + get_local_id(0); col < a.cols; col += THREADS) {
-    const Claim claim = {rank_of(NORM(col)), col};
-    if (beats(claim, own)) own = claim;
+  ROLLED for (long first = k + get_local_id(0); first < a.cols; first += RUN * THREADS) {
+    UNROLL for (int i = 0; i < RUN; i++) {
+      const int col = min(first + i * THREADS, (long)a.cols - 1);
+      const Claim claim = {rank_of(NORM(col)), col};
+      if (beats(claim, own)) own = claim;
+    }
   }
   const int pivot = elect(own, claims).row, row = get_global_id(0), exponent = exponent_of(real_part(NORM(pivot)));
   if (row >= a.rows) return;
@@ -73,8 +90,7 @@ KERNEL(THREADS) finish_row(PIVOTED_ARGUMENTS, MATRIX(products), MATRIX(tau)) {
   if (id < COLUMNS && first + id < a.cols) {
     const int col = first + id;
     const T head = current(a, notes, start, k, k, col);
-    T below = conjugate(AT(products, col, 0));
-    _Pragma("unroll 8") for (int i = 0; i < j; i++) below = sub_product(below, conjugate(AT(products, start + i, 0)), WEIGHT(col, i));
+    const T below = less_weighted(conjugate(AT(products, col, 0)), &AT(products, start, 0), 1, true, j, notes, col);
     const T weight = mul(conjugate(h.tau), add_product(head, conjugate(h.scale), below));
     const Real norm = real_part(NORM(col)), exact = real_part(EXACT_NORM(col));
     const Real shorter = norm > 0 ? norm * sqrt(fmax(1 - square_of((head - weight) / norm), 0)) : 0;

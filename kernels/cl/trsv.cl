@@ -9,6 +9,10 @@
 
 #define SHARES 4
 #define THREADS (SHARES * BLOCK)
+// With fewer columns, a thread has the registers for more ROWS. So more LANES share a row, and read whole lines of the
+// cache however A is stored.
+#define ROWS (BLOCK < 16 ? 1 : 4 / SET)
+#define LANES (SHARES * ROWS)
 #define SLAB 8
 #define SQUARE (SLAB * SLAB)
 
@@ -41,7 +45,7 @@ INLINE T substitute(T value, uint row, bool busy, __local T *x, __local T *solve
 
 KERNEL(THREADS) trsv(SOLVE_ARGUMENTS, const int step, COUNTERS(progress)) {
   __local T triangle[BLOCK * (BLOCK + SLAB) / 2] __attribute__((aligned(16))), x[BLOCK * SET] __attribute__((aligned(16)));
-  __local T sums[SHARES][BLOCK * SET] __attribute__((aligned(16)));
+  __local T sums[LANES][BLOCK * SET + 1] __attribute__((aligned(16)));
   __local Divisor divisors[BLOCK] __attribute__((aligned(16)));
   OPEN_SYSTEM;
   const uint id = get_local_id(0), sets = (b.cols - 1) / SET + 1;
@@ -55,37 +59,43 @@ KERNEL(THREADS) trsv(SOLVE_ARGUMENTS, const int step, COUNTERS(progress)) {
   const int set = get_group_id(0) % sets, end = step * BLOCK, top = end + get_group_id(0) / sets * BLOCK;
   const int begin = max(end - BLOCK, 0);
 #endif
-  // A thread reads every fourth entry of one row of A, and holds one entry of B. Neighbours hold the same row of B,
-  // so whole warps fall idle as the substitution passes them.
-  const int a_row = runs_down_columns(a) ? id % BLOCK : id / SHARES, share = runs_down_columns(a) ? id / BLOCK : id % SHARES;
+  // A thread reads some entries of ROWS rows of A, and holds one entry of B. Neighbours hold the same row of B, so
+  // whole warps fall idle as the substitution passes them.
+  const int a_row = runs_down_columns(a) ? id % (BLOCK / ROWS) : id / LANES, lane = runs_down_columns(a) ? id / (BLOCK / ROWS) : id % LANES;
   const int row = id / SET, member = id % SET, col = set * SET + member;
   const bool has_column = row < BLOCK && col < b.cols, has_entry = has_column && top + row < b.rows;
 
   if (top == end) {
-    _Pragma("unroll 8") for (int k = share; k < BLOCK; k += SHARES)
-      if (k / SLAB <= a_row / SLAB) triangle[packed(a_row, k)] = below_diagonal(a, top + a_row, top + k);
+    ROLLED for (int i = a_row; i < BLOCK; i += BLOCK / ROWS) {
+      _Pragma("unroll 8") for (int k = lane; k < BLOCK; k += LANES)
+        if (k / SLAB <= i / SLAB) triangle[packed(i, k)] = below_diagonal(a, top + i, top + k);
+    }
     if (id < BLOCK) divisors[id] = diagonal_divisor(a, top + id, unit);
   }
-  T value = has_entry ? AT(b, top + row, col) : ZERO, sum[SET];
-  UNROLL for (int s = 0; s < SET; s++) sum[s] = ZERO;
+  T value = has_entry ? AT(b, top + row, col) : ZERO, sum[ROWS * SET];
+  UNROLL for (int s = 0; s < ROWS * SET; s++) sum[s] = ZERO;
 
   for (int left = begin; left < end; left += BLOCK) {
-    T held[BLOCK / SHARES];
-    __global const T *from = &AT(a, min(top + a_row, a.rows - 1), left + share);
-    UNROLL for (int i = 0; i < BLOCK / SHARES; i++, from += SHARES * a.col_stride) held[i] = *from;
+    T held[ROWS][BLOCK / LANES];
+    UNROLL for (int r = 0; r < ROWS; r++) {
+      __global const T *from = &AT(a, min(top + a_row + r * (BLOCK / ROWS), a.rows - 1), left + lane);
+      UNROLL for (int i = 0; i < BLOCK / LANES; i++, from += LANES * a.col_stride) held[r][i] = *from;
+    }
 #if PTX
     while (id == 0 && known_rows <= left) known_rows = load_acquire(COUNTER(progress, set));
 #endif
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     if (row < BLOCK) x[id] = has_column ? AT(b, left + row, col) : ZERO;
     barrier(CLK_LOCAL_MEM_FENCE);
-    UNROLL for (int i = 0; i < BLOCK / SHARES; i++)
-      UNROLL for (int s = 0; s < SET; s++)
-        sum[s] = add_product(sum[s], conjugate_if(a.conjugated, held[i]), x[(share + i * SHARES) * SET + s]);
+    UNROLL for (int i = 0; i < BLOCK / LANES; i++)
+      UNROLL for (int s = 0; s < ROWS * SET; s++)
+        sum[s] = add_product(sum[s], conjugate_if(a.conjugated, held[s / SET][i]), x[(lane + i * LANES) * SET + s % SET]);
   }
-  UNROLL for (int s = 0; s < SET; s++) sums[share][a_row * SET + s] = sum[s];
+  UNROLL for (int s = 0; s < ROWS * SET; s++) sums[lane][(a_row + s / SET * (BLOCK / ROWS)) * SET + s % SET] = sum[s];
   barrier(CLK_LOCAL_MEM_FENCE);
-  if (row < BLOCK) value -= (sums[0][id] + sums[1][id]) + (sums[2][id] + sums[3][id]);
+  if (row < BLOCK) {
+    UNROLL for (int i = 0; i < LANES; i += 4) value -= (sums[i][id] + sums[i + 1][id]) + (sums[i + 2][id] + sums[i + 3][id]);
+  }
 
   value = substitute(value, row, has_column && top == end, x + member, sums[0] + member, triangle, divisors);
   if (has_entry) AT(b, top + row, col) = value;

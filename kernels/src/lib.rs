@@ -70,7 +70,7 @@ sources! {
     SWAP_ROWS = "swap_rows" in ["swap_rows"] with [THREADS, STRIP];
     SCALE = "scale" in ["entrywise"];
     SCALE_LINES = "scale_lines" in ["entrywise"];
-    GATHER_ROWS = "gather_rows" in ["entrywise"];
+    MOVE_PICKED = "move_picked" in ["entrywise"];
     SPLIT_PARTS = "split_parts" in ["entrywise"];
     JOIN_PRODUCTS = "join_products" in ["entrywise"];
     GEMM_PORTABLE = "gemm_portable" in ["gemm_tiles", "gemm_portable"]

@@ -76,6 +76,18 @@ fn nvidia_takes_sweeps_in_several_launches() {
 }
 
 #[test]
+fn tall_matrices_on_either_side_of_one_block_of_reflectors() {
+    let cx = device();
+    for (rows, cols) in cx.sizes(&[(19, 18), (150, 64), (150, 65)], &[(513, 512), (17000, 512), (17000, 513)])
+    {
+        let mut a = random_matrix::<tephrite::Complex32>(rows, cols, 1);
+        // Its reflector is the identity.
+        (0..rows).for_each(|row| a[(row, 0)] = real(f64::from(row == 0)));
+        check(cx, &Default::default(), Thin, &a);
+    }
+}
+
+#[test]
 fn a_tall_matrix_takes_memory_in_proportion_to_its_size() {
     let (cx, a) = (Context::new(&device_options()).unwrap(), random_matrix::<f64>(60000, 8, 1));
     let there = DeviceMatrix::copy_of(&cx, &a).unwrap();

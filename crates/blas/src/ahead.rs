@@ -9,7 +9,7 @@ use tephrite_core::placement::{Host, Place, Routine, Work};
 use tephrite_core::{
     Complex32, Complex64, DeviceMatrix, Diagonal, MatMut, Precision, Result, Scalar, Triangle, threads,
 };
-use tephrite_kernels::{GATHER_ROWS, Source, UNPACK_REFLECTORS};
+use tephrite_kernels::{MOVE_PICKED, Source, UNPACK_REFLECTORS};
 
 use crate::{Engine, Fold, KernelPath, NarrowLu, NarrowQr, Product};
 
@@ -48,7 +48,7 @@ fn calls_of(routine: Routine) -> Vec<Call> {
     use Call::*;
     let products = |layouts| [Tiles::Large, Tiles::Small, Tiles::Tiny].map(|tiles| Product(tiles, layouts));
     let (plain, left, right) = ([false; 2], [true, false], [false, true]);
-    let shared = [Product(Tiles::Large, plain), Copy, Fold, Solve(plain, 1), Build(&GATHER_ROWS)];
+    let shared = [Product(Tiles::Large, plain), Copy, Fold, Solve(plain, 1), Build(&MOVE_PICKED)];
     let own = match routine {
         Routine::Lu => [&products(plain)[1..], &[LuPanel, Swap, Solve([true; 2], 64)]].concat(),
         Routine::Cholesky => [&products(right)[..], &[LuPanel, CholeskyPanel, Solve(right, 64)]].concat(),

@@ -62,5 +62,8 @@ fn is_finite_on_host<T: Scalar>(part: Option<Triangle>, a: MatRef<T>, cols: std:
     }
     // With no early exit, the loop runs in vectors.
     let is_finite = |all, entry: &T| all & entry.re().into().is_finite() & entry.im().into().is_finite();
+    if let (None, Some(all)) = (part, a.part(.., cols.clone()).in_one_column()) {
+        return all.column_slice(0).iter().fold(true, is_finite);
+    }
     cols.into_iter().all(|col| a.column_slice(col)[span(part, col, 0..a.rows())].iter().fold(true, is_finite))
 }

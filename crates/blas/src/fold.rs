@@ -202,6 +202,16 @@ impl<T: Float> HostFold<'_, T> {
         totals: &mut [f64],
         two: impl Fn(f64, f64) -> f64,
     ) {
+        let whole = stored.part(top..top + totals.len(), cols.clone()).in_one_column();
+        if let (None, None, Some(whole)) = (self.part, self.weights, whole) {
+            for entries in whole.column_slice(0).chunks_exact(totals.len()) {
+                totals
+                    .iter_mut()
+                    .zip(entries)
+                    .for_each(|(total, &entry)| *total = two(*total, modulus(entry)));
+            }
+            return;
+        }
         for col in cols {
             let within = span(self.part, col, top..top + totals.len());
             let (entries, weight) =

@@ -50,6 +50,12 @@ impl<'a, T: Scalar> ItemsMut<'a, T> {
         Self(Items::of(x.into_view()))
     }
 
+    /// # Safety
+    /// The elements must be writable, and used through this alone.
+    pub unsafe fn of_shared(x: VecRef<'a, T>) -> Self {
+        Self(Items::of(x))
+    }
+
     pub fn set(&mut self, index: usize, value: T) {
         // SAFETY: this is an element of the view, which was exclusive.
         unsafe { self.address(index).cast_mut().write(value) }

@@ -17,6 +17,7 @@ pub mod level3;
 pub mod matcopy;
 mod packing;
 mod panel;
+mod picks;
 mod placing;
 mod reflectors;
 mod rows;
@@ -39,6 +40,7 @@ pub use gemm::{
 };
 pub use ldl_factors::{divide_by_blocks, reverse_lower, swap_in_columns};
 pub use panel::{DeviceLdl, NarrowLu, NarrowPanel, NarrowQr, PivotedColumns};
+pub use picks::{List, Picks};
 pub use placing::{likely_seconds, placed, take_over};
 pub use rows::{permutation_of, swap_rows, unswap_rows};
 pub use tephrite_core::Symmetry;

@@ -4,9 +4,9 @@ use tephrite_core::internal::*;
 use tephrite_core::{
     DeviceMatrix, Error, Launch, MatMut, MatRef, Matrix, Queue, Result, Scalar, ensure_shape,
 };
-use tephrite_kernels::{GATHER_ROWS, SWAP_ROWS};
+use tephrite_kernels::SWAP_ROWS;
 
-use crate::Engine;
+use crate::{Engine, List, Picks};
 
 /// With so few columns, the swap kernel would leave most of the device idle.
 const FEW_COLUMNS: usize = 32;
@@ -110,10 +110,8 @@ impl Engine<'_> {
     }
 
     fn permute<T: Scalar>(&self, a: MatMut<T>, sources: MatRef<u32>) -> Result<()> {
-        let (kernel, shape) = (self.gpu.kernel::<T>(&GATHER_ROWS, &[])?, a.shape());
         let mut before = DeviceMatrix::scratch(self.queue, a.rows(), a.cols())?;
         self.queue.copy(&a, &mut before)?;
-        // SAFETY: these are the arguments of `gather_rows`, with a source for each row.
-        unsafe { self.for_each_entry(Launch::new(&kernel).reads(&before).reads(sources).writes(a), shape) }
+        Picks::Rows(List(sources, 0)).gather(self.queue, before.view(), a)
     }
 }

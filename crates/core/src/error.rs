@@ -139,11 +139,6 @@ where
         matches!(self, Self::Device(_) | Self::OutOfMemory { .. })
     }
 
-    /// [`Error::OutOfMemory`].
-    pub fn out_of_memory(bytes: u128, place: String) -> Self {
-        Self::OutOfMemory { bytes, place }
-    }
-
     /// The same failure, met after writing to a caller's operand has begun.
     pub fn after_writing(self) -> Self {
         if self.is_of_resources() { Self::PartlyOverwritten(Box::new(self)) } else { self }

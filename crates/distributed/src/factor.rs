@@ -2,12 +2,11 @@
 
 use std::ops::Range;
 
-use tephrite_blas::{Engine, Product, blocks, permutation_of};
+use tephrite_blas::{Engine, Picks, Product, blocks, permutation_of};
 use tephrite_core::Triangle::Lower;
 use tephrite_core::{Diagonal, Error, Result, Scalar};
 use tephrite_solvers::lapack;
 
-use crate::picks::Picks;
 use crate::resident::Resident;
 use crate::rows::{Move, Source};
 use crate::team::Agreed;

@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
+use tephrite_blas::Picks;
 use tephrite_core::Scalar;
 
 use crate::flat::Patch;
-use crate::picks::Picks;
 use crate::resident::Resident;
 use crate::{Layout, Scope};
 

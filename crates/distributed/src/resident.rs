@@ -7,7 +7,7 @@ use tephrite_core::internal::*;
 use tephrite_core::{DeviceMatrix, Result, Scalar};
 
 use crate::flat::{Flat, Patch};
-use crate::picks::Hands;
+use crate::lists::Hands;
 use crate::post::Post;
 use crate::team::Team;
 use crate::{Layout, Position};

@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
+use tephrite_blas::Picks;
 use tephrite_core::{MatMut, MatRef, Scalar};
 
 use crate::flat::Patch;
-use crate::picks::{Indices, Picks};
+use crate::lists::Indices;
 use crate::resident::Resident;
 use crate::{Axis, Scope};
 

@@ -65,11 +65,11 @@ pub fn lend<R>(call: impl FnOnce(Option<&Context>) -> R) -> R {
 }
 
 pub fn cpu_alone() -> Context {
-    Context::host().adjusted(|settings| settings.stops_as_lapack = true)
+    Context::host().adjusted(|settings| (settings.host, settings.stops_as_lapack) = (Some(host()), true))
 }
 
 /// The host's library, with the threads that it may use.
-fn host() -> Host {
+pub fn host() -> Host {
     static CORES: AtomicUsize = AtomicUsize::new(0);
     if CORES.load(SeqCst) == 0 {
         let allowed = std::thread::available_parallelism().map_or(1, usize::from);

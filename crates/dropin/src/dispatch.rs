@@ -22,19 +22,26 @@ impl<O, F: FnMut(&Context) -> Result<O>> Run<O> for F {}
 pub struct Call<F> {
     /// There is none if the arguments have a meaning that only the CPU's routines give them.
     pub work: Option<Work>,
+    /// Whether our own CPU code is faster than a host's library.
+    pub beats_host: bool,
     pub run: F,
 }
 
 impl Call<()> {
+    #[inline]
+    pub fn new(work: Option<Work>) -> Self {
+        Self { work, beats_host: false, run: () }
+    }
+
     /// For a routine that could never repay moving its operands, and so reaches the device only on demand.
     #[inline]
     pub fn light<T: Scalar>(suits_device: bool) -> Self {
-        Self { work: suits_device.then(|| Work::new::<T>(0.0, 0.0)), run: () }
+        Self::new(suits_device.then(|| Work::new::<T>(0.0, 0.0)))
     }
 
     #[inline]
     pub fn of<O, F: FnMut(&Context) -> Result<O>>(self, run: F) -> Call<F> {
-        Call { work: self.work, run }
+        Call { work: self.work, beats_host: self.beats_host, run }
     }
 }
 
@@ -138,11 +145,12 @@ pub enum Route<O> {
 pub fn route<O: Default>(symbol: &'static Symbol, call: Checked<Call<impl Run<O>>>) -> Route<O> {
     let (settings, (_, host)) = (Settings::get(), CALLER.get());
     let is_plain = settings.placement != Placement::Device && !settings.keeps_statistics;
+    let host = host.filter(|_| !call.as_ref().is_ok_and(|call| call.beats_host));
     match (call, host) {
         (Ok(call), Some(host)) if is_plain && call.work.is_none_or(|work| work.is_slight()) => {
             Route::Host(host)
         }
-        (Ok(Call { work, mut run }), _) => {
+        (Ok(Call { work, mut run, .. }), _) => {
             let mut output = O::default();
             let host = decide(symbol, host, work, &mut |cx| run(cx).map(|done| output = done));
             host.map_or(Route::Done(output), Route::Host)

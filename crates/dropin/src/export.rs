@@ -50,6 +50,11 @@ macro_rules! family {
         family!(fortran $name $routine);
         symbol!(C i32 ["cblas_" $name ""] [] $routine);
     };
+    (numpy $name:ident $routine:tt) => {
+        family!(unordered $name $routine);
+        symbol!(Fortran i64 ["" $name "_64_"] [] $routine);
+        symbol!(Fortran i64 ["scipy_" $name "_64_"] [] $routine);
+    };
     (level2 $name:ident $routine:tt) => {
         symbol!(Fortran i32 ["" $name "_"] [order] $routine);
         symbol!(C i32 ["cblas_" $name ""] [order] $routine);

@@ -2,10 +2,13 @@
 
 use std::slice;
 
-use tephrite::{Complex32 as C32, Complex64 as C64, MatMut, Scalar, VecMut, VecRef, blas};
+use tephrite::{Complex32 as C32, Complex64 as C64, MatMut, Placement, Scalar, VecMut, VecRef, blas};
+use tephrite_blas::level1::threads_for_copy;
 use tephrite_core::internal::*;
 
+use crate::device;
 use crate::dispatch::Call;
+use crate::process::Settings;
 
 /// As in level 1, a negative length is none, and `lowest` is the last element if the step is negative. A step of zero
 /// repeats one element, which only the CPU's loops can take.
@@ -43,9 +46,11 @@ unsafe fn numbers<'a, T: Scalar>(first: *const T, len: isize) -> VecMut<'a, T> {
 }
 
 routines! {
-    #[unordered(f32: scopy, f64: dcopy, C32: ccopy, C64: zcopy)]
+    #[numpy(f32: scopy, f64: dcopy, C32: ccopy, C64: zcopy)]
     fn copy<T: Scalar>(n: int, x: input, incx: int, y: output, incy: int) {
-        with_vectors!(n; x: incx, y: incy; |queue| blas::copy(queue, &x, y))
+        let is_shared = Settings::get().placement == Placement::Auto
+            && threads_for_copy(vector(x, n, incx).view(), vector(y, n, incy).view(), || device::host().cores) > 1;
+        with_vectors!(n; x: incx, y: incy; |queue| blas::copy(queue, &x, y)).map(|call| Call { beats_host: is_shared, ..call })
     }
 
     #[unordered(f32: sswap, f64: dswap, C32: cswap, C64: zswap)]

@@ -172,5 +172,5 @@ unsafe fn triangular<T: Scalar>(
 
 #[inline(always)]
 fn call<T: Scalar>(mut job: Job<T>) -> Checked<Call<impl Run<()>>> {
-    Ok(Call { work: Some(job.work()), run: () }.of(move |cx| job.run(cx.queue())))
+    Ok(Call::new(Some(job.work())).of(move |cx| job.run(cx.queue())))
 }

@@ -13,11 +13,11 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use tephrite_core::{MatMut, MatRef, Real, Scalar, threads};
 
-use crate::panel::wait::{nap, wait_until};
 use crate::qr::make_reflector;
 use crate::scratch::Scratch;
 use crate::tasks::for_each_part;
 use crate::vectorised::{add_multiple, inner_product, vectorised};
+use crate::wait::{nap, wait_until};
 
 /// The widest band.
 pub const WIDEST_BAND: usize = 32;

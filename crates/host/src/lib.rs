@@ -9,6 +9,7 @@ mod band;
 mod batches;
 mod cholesky;
 mod copy;
+mod crew;
 mod gemm;
 mod kernels;
 #[cfg(feature = "lapack")]
@@ -26,10 +27,12 @@ mod swap;
 mod tasks;
 mod trsm;
 mod vectorised;
+mod wait;
 
 pub use band::{BandKind, WIDEST_BAND, apply_chase, chase};
 pub use batches::for_each_member;
 pub use cholesky::potrf;
+pub use crew::{run_aside, share_briefly};
 pub use gemm::{gemm, gemmt};
 pub use ldl::{LdlPanel, PairInverse, Pivot, PivotKind, Pivoting};
 pub use lu::getrf;

@@ -1,13 +1,11 @@
 //! Running work without the GIL, so that Ctrl-C can stop it.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use pyo3::prelude::*;
 use tephrite::Options;
-use tephrite_core::threads;
 
 use crate::context::Context;
 use crate::failure::Failure;
@@ -57,24 +55,13 @@ pub fn run<R: Send, E: Failure>(
 fn watch(py: Python, work: &mut (dyn FnMut(&Interrupt) + Send)) -> PyResult<()> {
     let (flag, work) = (Arc::new(AtomicBool::new(false)), Mutex::new(work));
     let work = || work.lock().expect("it runs once")(&Interrupt(Some(flag.clone())));
-    py.detach(|| {
-        std::thread::scope(|scope| {
-            let (at_work, end) = channel::<()>();
-            let watched = move || {
-                let _until_the_end = at_work;
-                work();
-            };
-            let Ok(worker) = threads::spawn(scope, watched) else {
-                work();
-                return Ok(());
-            };
-            let mut exception = None;
-            while exception.is_none() && end.recv_timeout(BETWEEN_LOOKS) == Err(RecvTimeoutError::Timeout) {
-                exception = Python::try_attach(|py| py.check_signals().err()).flatten();
-            }
-            flag.store(true, Ordering::Relaxed);
-            worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-            exception.map_or(Ok(()), Err)
-        })
-    })
+    let mut exception = None;
+    let mut look = || {
+        if exception.is_none() {
+            exception = Python::try_attach(|py| py.check_signals().err()).flatten();
+            flag.store(exception.is_some(), Ordering::Relaxed);
+        }
+    };
+    py.detach(|| tephrite_host::run_aside(&work, BETWEEN_LOOKS, &mut look));
+    exception.map_or(Ok(()), Err)
 }

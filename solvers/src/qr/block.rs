@@ -38,26 +38,34 @@ impl<T: Scalar> Block<T> {
         laset(site.queue, Some(Triangle::Upper), T::ZERO, T::ONE, v.part(..panel.cols(), ..))
     }
 
-    /// Takes `V` from a factored panel, and forms `T`. With `D = diag(tau)` and `U` the part of `V'V` above the
-    /// diagonal, `(I + D U) T = D`.
+    /// Takes `V` from a factored panel, and forms `T`.
     pub fn load(&mut self, site: Site, panel: MatRef<T>, tau: MatRef<T>) -> Result<()> {
         self.unpack(site, panel)?;
         let (rows, width) = panel.shape();
         let v = self.v.view().part(..rows, ..width);
-        let [mut overlaps, mut t] =
+        let [overlaps, t] =
             [&mut self.overlaps, &mut self.t].map(|square| square.view_mut().part(..width, ..width));
-        site.inner_products(v, v, overlaps.view_mut())?;
-        match site.engine {
-            Some(engine) => engine.weigh_overlaps(tau, overlaps.view_mut(), t.view_mut())?,
-            None => {
-                (0..width).flat_map(|col| (0..width).map(move |row| (row, col))).for_each(|(row, col)| {
-                    overlaps.set(row, col, tau.get(row, 0) * overlaps.view().get(row, col));
-                    t.set(row, col, if row == col { tau.get(row, 0) } else { T::ZERO });
-                })
-            }
-        }
-        trsm(site.queue, Side::Left, Triangle::Upper, Diagonal::Unit, T::ONE, &overlaps, t)
+        form_t(site, (v, tau), overlaps, t)
     }
+}
+
+/// With `D = diag(tau)` and `U` the part of `V'V` above the diagonal, `(I + D U) T = D`.
+pub(super) fn form_t<T: Scalar>(
+    site: Site,
+    (v, tau): (MatRef<T>, MatRef<T>),
+    mut overlaps: MatMut<T>,
+    mut t: MatMut<T>,
+) -> Result<()> {
+    let width = v.cols();
+    site.inner_products(v, v, overlaps.view_mut())?;
+    match site.engine {
+        Some(engine) => engine.weigh_overlaps(tau, overlaps.view_mut(), t.view_mut())?,
+        None => (0..width).flat_map(|col| (0..width).map(move |row| (row, col))).for_each(|(row, col)| {
+            overlaps.set(row, col, tau.get(row, 0) * overlaps.view().get(row, col));
+            t.set(row, col, if row == col { tau.get(row, 0) } else { T::ZERO });
+        }),
+    }
+    trsm(site.queue, Side::Left, Triangle::Upper, Diagonal::Unit, T::ONE, &overlaps, t)
 }
 
 /// Room to apply a block to some columns.

@@ -13,6 +13,8 @@ use crate::site::Site;
 
 /// An update must be this many panels wide to hide the slowing of a panel that shares the machine with it.
 const PANELS_TO_HIDE_ONE: usize = 4;
+/// The blocks of a tall matrix with few columns, on a GPU.
+const TALL_WIDTH: usize = 64;
 
 /// One factorization, with all the memory that it needs beside the matrix and `tau`.
 pub(super) struct BlockedQr<T> {
@@ -29,7 +31,7 @@ pub(super) struct BlockedQr<T> {
 impl<T: Scalar> BlockedQr<T> {
     pub fn new(cx: &Context, site: Site, (rows, cols): (usize, usize)) -> Result<Self> {
         let steps = rows.min(cols);
-        let width = cx.settings().forced_width()?.unwrap_or(block_width::<T>(site, steps)).min(steps);
+        let width = cx.settings().forced_width()?.unwrap_or(block_width::<T>(site, (rows, cols))).min(steps);
         Ok(Self {
             width,
             panels: Panels::new(site, rows, width)?,
@@ -82,14 +84,19 @@ pub(crate) fn factor_at<T: Scalar>(cx: &Context, site: Site, a: MatMut<T>) -> Re
 }
 
 /// Wide blocks make efficient updates, and narrow ones cheap panels.
-fn block_width<T: Scalar>(site: Site, steps: usize) -> usize {
+fn block_width<T: Scalar>(site: Site, (rows, cols): (usize, usize)) -> usize {
     let (narrowest, widest) = match site.engine {
         Some(engine) => (NarrowQr::<T>::width(&engine), engine.gpu.profile().blocks.reflectors.1),
         None => (32, 192),
     };
-    // A GPU gains nothing by joining only a few narrow panels.
-    let width = (steps / 16).next_power_of_two().clamp(narrowest, widest);
-    if widest == 512 && width < 128 { narrowest } else { width }
+    let width = (rows.min(cols) / 16).next_power_of_two().clamp(narrowest, widest);
+    // A GPU gains by joining only a few narrow panels where that saves passes over a matrix beyond its cache.
+    let has_room = || site.queue.room() > (4 * TALL_WIDTH * rows * size_of::<T>()) as u64;
+    match widest == 512 && width < 128 {
+        true if rows >= 256 * TALL_WIDTH && cols >= 4 * TALL_WIDTH && has_room() => TALL_WIDTH,
+        true => narrowest,
+        false => width,
+    }
 }
 
 /// `C -= V W`, and beside it a panel that keeps `units` multiprocessors busy.

@@ -2,9 +2,9 @@
 
 use tephrite_blas::matcopy::laset;
 use tephrite_blas::trsm;
-use tephrite_core::{Context, Diagonal, MatMut, MatRef, Op, Result, Scalar, Side, Triangle};
+use tephrite_core::{Context, DeviceMatrix, Diagonal, MatMut, MatRef, Op, Result, Scalar, Side, Triangle};
 
-use super::block::{Block, Reflection};
+use super::block::{Block, Reflection, form_t};
 use crate::progress::Progress;
 use crate::site::Site;
 
@@ -56,6 +56,33 @@ pub(crate) fn multiply_by_q<T: Scalar>(
     c: MatMut<T>,
 ) -> Result<()> {
     Reflecting::new(cx, site, a.shape(), c.cols())?.apply(Reflectors { a, tau }, Form::of(Op::None), c)
+}
+
+/// `count` columns: `Q` times a square `top` that goes on as the identity. The factors are destroyed.
+pub(crate) fn q_times_square<T: Scalar>(
+    cx: &Context,
+    site: Site,
+    (mut a, tau): (MatMut<T>, MatRef<T>),
+    top: MatRef<T>,
+    count: usize,
+) -> Result<DeviceMatrix<T>> {
+    let (order, mut product) = (a.cols(), site.scratch(a.rows(), count)?);
+    let widest = site.engine.map_or(0, |engine| engine.gpu.profile().blocks.reflectors.1);
+    if count > order || order > widest {
+        laset(site.queue, None, T::ZERO, T::ONE, &mut product)?;
+        site.queue.copy(top, product.view_mut().part(..order, ..order))?;
+        return multiply_by_q(cx, site, (a.view(), tau), product.view_mut()).map(|()| product);
+    }
+    // As one block, the reflectors can stay where they are, and need not meet the zeros below `top`.
+    laset(site.queue, Some(Triangle::Upper), T::ZERO, T::ONE, a.part_mut(..order, ..))?;
+    let (v, mut overlaps, mut t) = (a.view(), site.scratch(order, order)?, site.scratch(order, order)?);
+    form_t(site, (v, tau), overlaps.view_mut(), t.view_mut())?;
+    let mut reflection = Reflection::new(site, order, order)?;
+    let weights = reflection.weights(site, v.part(..order, ..), t.view(), top)?;
+    site.multiply(-T::ONE, v, weights, T::ZERO, product.view_mut())?;
+    let mut head = product.view_mut().part(..order, ..);
+    site.queue.copy(top, &mut head)?;
+    site.multiply(-T::ONE, v.part(..order, ..), weights, T::ONE, head).map(|()| product)
 }
 
 /// Room to multiply some columns by Q.

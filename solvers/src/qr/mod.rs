@@ -19,7 +19,7 @@ use tephrite_core::{
 
 pub(crate) use self::block::Block;
 pub(crate) use self::factor::{Panels, factor_at};
-pub(crate) use self::factors::multiply_by_q;
+pub(crate) use self::factors::{multiply_by_q, q_times_square};
 pub(crate) use self::householder::Householder;
 use self::lapack::{ungqr, unmqr};
 pub(crate) use self::rank::rounding_noise;

@@ -90,8 +90,9 @@ pub(crate) fn back_to_band<T: Scalar>(
             progress.has_done(cols.end as f64)
         });
     };
-    let tallest = engine.gpu.profile().blocks.reflectors.1 / 2;
-    let slab = cx.settings().forced_width()?.unwrap_or(order / 16).clamp(1, tallest).next_multiple_of(width);
+    let (narrowest, widest) = engine.gpu.profile().blocks.reflectors;
+    let slab = cx.settings().forced_width()?.unwrap_or((order / 16).max(narrowest.min(order / 4)));
+    let slab = slab.clamp(1, widest / 2).next_multiple_of(width);
     let (slabs, side) = (order.div_ceil(slab), 2 * slab);
     let mut gathered = site.scratch(side, side * slabs)?;
     let mut twin = site.copy_of(x.view())?;

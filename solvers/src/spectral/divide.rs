@@ -16,6 +16,8 @@ use crate::site::Site;
 
 /// The vectors of a merge are written out so many at a time.
 const VECTORS_AT_ONCE: usize = 2048;
+/// A part on the CPU takes as long as so many passes over a square of its order.
+const PASSES_OF_A_PART: usize = 32;
 
 /// Entry `i` of `beside` lies below entry `i` of the diagonal. The last is zero.
 pub(crate) struct Diagonals {
@@ -49,10 +51,11 @@ impl Diagonals {
     ) -> Result<Solved<R>> {
         let order = self.diagonal.len() + usize::from(self.kind == BandKind::General);
         let largest = site.engine.map_or(256, |engine| engine.gpu.profile().blocks.eigen_leaf);
-        let largest = cx.settings().forced_width()?.unwrap_or(largest);
+        // Smaller leaves keep more cores busy, but each costs the device a merge.
+        let largest = cx.settings().forced_width()?.unwrap_or((order / 16).clamp(largest / 2, largest));
         let leaves = self.diagonal.len().div_ceil(largest).max(2).next_power_of_two().min(1 << order.ilog2());
         let (edge, on_cpu) = (|nth: usize| nth * order / leaves, Site { engine: None, ..site });
-        let work = if sides.contains(&true) { 16 } else { 4 } * order * order / leaves;
+        let work = PASSES_OF_A_PART * order * order / leaves;
         let solve_leaf = |nth| self.solve_part(on_cpu, edge(nth)..edge(nth + 1), sides);
         let mut parts = threads::map(leaves, work, solve_leaf).into_iter().collect::<Result<Vec<_>>>()?;
 
@@ -87,9 +90,11 @@ impl Diagonals {
             return Ok(Solved { spectrum, vectors: [one.transpose()?, other.transpose()?] });
         }
         let middle = rows.start.midpoint(rows.end);
-        let [upper, lower] =
-            [rows.start..middle, middle..rows.end].map(|half| self.solve_part(on_cpu, half, sides));
-        self.merge(on_cpu, [upper?, lower?], middle, ALL)
+        let halves = [rows.start..middle, middle..rows.end];
+        let solve_half = |nth: usize| self.solve_part(on_cpu, halves[nth].clone(), sides);
+        let mut solved = threads::map(2, PASSES_OF_A_PART * rows.len().pow(2), solve_half);
+        let (lower, upper) = (solved.remove(1)?, solved.remove(0)?);
+        self.merge(on_cpu, [upper, lower], middle, ALL)
     }
 
     /// The lower half starts in the row `middle`.

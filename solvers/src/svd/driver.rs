@@ -12,7 +12,7 @@ use tephrite_host::BandKind;
 use super::SingularVectors;
 use super::band::{reduce_to_band, seen_from, tops};
 use crate::flushing::clear_of_flushing_on_host;
-use crate::qr::{factor_at, multiply_by_q};
+use crate::qr::{factor_at, multiply_by_q, q_times_square};
 use crate::site::{Site, any_on_device};
 use crate::spectral::{
     Band, back_to_band, band_width, bring_near_one, ensure_values_in_range, unscaled, widened,
@@ -83,9 +83,8 @@ fn decompose<T: Scalar>(
     site.queue.copy_triangle(Triangle::Upper, a.view().part(..cols, ..), &mut r)?;
     let mut found = of_square(&cx.stage(start..end), site, r, exponent, wanted)?;
     if let Some((small, count)) = found.sides[0].take().zip(counts[0]) {
-        let u = found.sides[0].insert(identity(rows, count)?);
-        site.queue.copy(&small, u.view_mut().part(..cols, ..cols))?;
-        multiply_by_q(&cx.stage(end..1.0), site, (a.view(), tau.view()), u.view_mut())?;
+        let factors = (a.view_mut(), tau.view());
+        found.sides[0] = Some(q_times_square(&cx.stage(end..1.0), site, factors, small.view(), count)?);
     }
     Ok(found)
 }

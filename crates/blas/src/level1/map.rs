@@ -4,7 +4,7 @@ use tephrite_core::internal::*;
 use tephrite_core::{Launch, MatMut, MatRef, Queue, Result, Scalar, VecMut, VecRef};
 use tephrite_kernels::VECTOR_MAP;
 
-use super::on_host;
+use super::{on_host, shared_copy, threads_for_copy};
 use crate::Engine;
 use crate::packing::Packing;
 use crate::staging::staged;
@@ -37,12 +37,18 @@ impl<'a, T: Scalar> Map<'a, T> {
     pub fn apply(self, queue: &Queue, x: Vector<T>, y: VecMut<T>) -> Result<()> {
         x.view().map_or(Ok(()), |x| ensure_same_length(x, y.view()))?;
         let (x_falls, y_falls) = (x.view().is_some_and(is_reversed), is_reversed(y.view()));
-        let run = |engine: Option<Engine>, x: Vector<T>, y: MatMut<T>| match engine {
-            Some(engine) => engine.map(self, x, directed_mut(y, y_falls)),
-            None => {
-                on_host::map(self, x, directed_mut(y, y_falls));
-                Ok(())
+        let cores = || queue.settings().host.map_or(usize::MAX, |host| host.cores);
+        let run = |engine: Option<Engine>, x: Vector<T>, y: MatMut<T>| {
+            let y = directed_mut(y, y_falls);
+            match (engine, self, x) {
+                (Some(engine), _, x) => return engine.map(self, x, y),
+                (None, Self::Move, Vector::Read(x)) => {
+                    let threads = threads_for_copy(x, y.view(), cores);
+                    shared_copy::copy(x, y, threads);
+                }
+                (None, _, x) => on_host::map(self, x, y),
             }
+            Ok(())
         };
         let y = y.into_column();
         match x {

@@ -38,9 +38,7 @@ pub(crate) fn map<T: Scalar>(map: Map<T>, x: Vector<T>, y: VecMut<T>) {
                 y.set(i, terms.into_iter().flatten().reduce(T::add).unwrap_or(T::ZERO));
             }
         }
-        (_, x) => {
-            x.view().map(Items::of).iter().for_each(|x| indices.clone().for_each(|i| y.set(i, x.get(i))))
-        }
+        _ => unreachable!("`shared_copy` copies, and the other maps have their numbers on the device"),
     }
 }
 

@@ -1,6 +1,7 @@
 //! Copies within host memory.
 
 use super::Mask;
+use crate::internal::*;
 use crate::{Element, MatMut, MatRef, threads};
 
 /// One thread's share: enough to pay for waking it.
@@ -47,6 +48,11 @@ pub(super) fn copy_serially<T: Element>(
     mask: Mask,
     bypass_caches: bool,
 ) {
+    if let (None, 2.., Some(from), Some(to)) =
+        (mask.triangle, from.cols(), from.in_one_column(), to.view().in_one_column())
+    {
+        return copy_serially(from, MatMut::new(to), mask, bypass_caches);
+    }
     let (rows, cols) = from.shape();
     let adjust = |value: T| if from.is_conjugated() { value.conjugated() } else { value };
     if !from.is_row_major() {

@@ -193,6 +193,13 @@ where
                 .all(|count| count.wrapping_mul(size_of::<T>()) % 16 == 0)
     }
 
+    /// All entries as one column, if no gap lies between the columns. A pass over short columns is much faster so.
+    pub fn in_one_column(self) -> Option<Self> {
+        let Layout { rows, cols, ld, row_major, .. } = self.layout;
+        let layout = Layout { offset: self.layout.offset, ..Layout::packed(rows * cols, 1) };
+        (!row_major && rows > 0 && ld == rows).then_some(Self { layout, ..self })
+    }
+
     /// The address of the first entry, once the CPU may read the view, or write it if it came from an exclusive one.
     pub fn host_address(self, writes: bool) -> Result<*mut T> {
         let memory = self.memory.on_host(self.layout.region::<T>(), writes)?;

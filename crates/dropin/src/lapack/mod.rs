@@ -36,7 +36,7 @@ unsafe fn driver<F: Run<()>>(
     let (work, mut run) = describe().inspect_err(|Bad(position)| report(-(*position as i64)))?;
     // A later step cannot hand the call to the host's library once an earlier one has written.
     let finishing = |cx: &Context| cx.adjusted(|settings| settings.must_finish = true);
-    Ok(Call { work: Some(work), run: () }.of(move |cx| info_of(cx, run(&finishing(cx))).map(report)))
+    Ok(Call::new(Some(work)).of(move |cx| info_of(cx, run(&finishing(cx))).map(report)))
 }
 
 /// It is an error only if the host can still make the call.

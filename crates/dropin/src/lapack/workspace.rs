@@ -44,9 +44,9 @@ impl<T: Scalar> Workspace<T> {
             }))
         };
         // SAFETY: as the caller promises.
-        let Call { work, run } = unsafe { driver(info, checked) }?;
+        let call = unsafe { driver(info, checked) }?;
         // The host's library answers a query, because it may get the call that follows.
-        Ok(Call { work: work.filter(|_| !self.is_query()), run })
+        Ok(Call { work: call.work.filter(|_| !self.is_query()), ..call })
     }
 
     fn lengths(self) -> [Option<isize>; 3] {

@@ -89,6 +89,12 @@ fn our_own_routines_serve_a_program_that_has_no_other() {
 }
 
 #[test]
+fn long_rows_are_copied_whole_and_shifted_in_order() {
+    let outcome = linked("rows.c").run(&[], &[]);
+    assert!(outcome.errors.contains("tephrite: dcopy device=0 host=23\n"), "{outcome:?}");
+}
+
+#[test]
 fn the_host_judges_the_arguments_of_a_program_that_has_no_handler() {
     let program = build("lenient.c", &["-lopenblas"]);
     let without_us = program.run(&[], &[]).out;

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 use crossbeam::utils::CachePadded;
 use tephrite_core::Scalar;
 
-use super::wait::{nap, wait_until};
+use crate::wait::{nap, wait_until};
 
 /// Unused words between rows, so that no two share a cache line or a pair of them.
 const GAP_WORDS: usize = 16;
@@ -22,7 +22,7 @@ struct Nomination {
     row: AtomicUsize,
 }
 
-pub(super) struct Exchange {
+pub(crate) struct Exchange {
     nominations: Vec<[CachePadded<Nomination>; 2]>,
     /// Each member's nominated row and, after those, the row on the diagonal.
     words: Vec<AtomicU64>,
@@ -77,7 +77,7 @@ impl Exchange {
 }
 
 /// One member's access to the exchange. Dropped in a panic, it releases those who wait for that member.
-pub(super) struct Seat<'a> {
+pub(crate) struct Seat<'a> {
     exchange: &'a Exchange,
     member: usize,
 }

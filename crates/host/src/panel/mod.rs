@@ -1,19 +1,17 @@
 //! LU of a tall, narrow panel by a team of threads that each keep some of its rows in their cache.
 
-mod crew;
 mod exchange;
 mod member;
-pub(crate) mod wait;
 
 use std::sync::Mutex;
 
 use tephrite_core::threads;
 use tephrite_core::{MatMut, Scalar};
 
-use self::crew::Crew;
-use self::exchange::Exchange;
+pub(crate) use self::exchange::Exchange;
 use self::member::Member;
 use crate::PanelBackend;
+use crate::crew::Crew;
 
 /// With less than this of each column, a member would spend longer on exchanges than it saves.
 const SMALLEST_SHARE_BYTES: usize = 4096;

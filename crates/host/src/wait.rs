@@ -10,7 +10,7 @@ const YIELD: Duration = Duration::from_millis(2);
 const SPINS_PER_CLOCK_READING: usize = 64;
 
 /// Spins, then yields, then calls `sleep` until `ready` holds.
-pub(crate) fn wait_until(ready: impl Fn() -> bool, sleep: fn()) {
+pub(crate) fn wait_until(ready: impl Fn() -> bool, mut sleep: impl FnMut()) {
     let mut started = None;
     loop {
         for _ in 0..SPINS_PER_CLOCK_READING {
