@@ -66,6 +66,7 @@ def answers():
             "products": [a @ b, z @ z.conj().T, scipy.linalg.blas.dtrmm(1.0, a, b)],
             "solves": [np.linalg.solve(a, b), scipy.linalg.lu_solve(factors, z.T, trans=2)],
             "factors": [factors[0], np.linalg.cholesky(definite), scipy.linalg.lapack.zgetri(*factors)[0]],
+            "strides": [np.linalg.inv(a[::-1]), np.linalg.inv(z[:, ::-1]), np.linalg.solve(a, b[::-1, ::-1])],
             "pivots": factors[1],
             "eigenpairs": eigenpairs(a, z, definite),
             "decompositions": decompositions(a, z),

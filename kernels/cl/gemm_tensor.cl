@@ -122,26 +122,6 @@ INLINE void write_interior(Matrix c, int row, int col, T alpha, double sum[FRAGM
   }
 }
 
-// A branch for each entry would make this kernel much slower to compile.
-INLINE T load_if_below(uint nth, uint count, __global const T *at) {
-  double re = 0, im = 0;
-#if COMPLEX
-  __asm__ volatile("{ .reg .pred p; setp.lt.u32 p, %2, %3; @p ld.global.v2.f64 {%0, %1}, [%4]; }" : "+d"(re), "+d"(im) : "r"(nth), "r"(count), "l"(at));
-  return (T)(re, im);
-#else
-  __asm__ volatile("{ .reg .pred p; setp.lt.u32 p, %1, %2; @p ld.global.f64 %0, [%3]; }" : "+d"(re) : "r"(nth), "r"(count), "l"(at));
-  return re;
-#endif
-}
-
-INLINE void store_if_below(uint nth, uint count, __global T *at, T x) {
-#if COMPLEX
-  __asm__ volatile("{ .reg .pred p; setp.lt.u32 p, %0, %1; @p st.global.v2.f64 [%2], {%3, %4}; }" ::"r"(nth), "r"(count), "l"(at), "d"(x.x), "d"(x.y));
-#else
-  __asm__ volatile("{ .reg .pred p; setp.lt.u32 p, %0, %1; @p st.global.f64 [%2], %3; }" ::"r"(nth), "r"(count), "l"(at), "d"(x));
-#endif
-}
-
 INLINE void write_edge(Matrix c, int row, int col, int part, T alpha, double sum[FRAGMENTS_M][FRAGMENTS_N][4], T beta) {
   const int top = row + result_row(0);
   UNROLL for (int j = 0; j < FRAGMENTS_N; j++) {

@@ -161,7 +161,10 @@ impl<'q> Site<'q> {
         c: MatMut<T>,
     ) -> Result<()> {
         let Some(engine) = self.engine else {
-            tephrite_host::gemm(alpha, a, b, beta, c);
+            let is_short = self.queue.settings().has_short_sums;
+            (if is_short { tephrite_host::gemm_in_short_sums } else { tephrite_host::gemm })(
+                alpha, a, b, beta, c,
+            );
             return Ok(());
         };
         engine.multiply(Product::new(alpha, a, b, beta, c))

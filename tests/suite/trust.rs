@@ -18,6 +18,7 @@ in_each_precision!(
     singular_and_invalid_matrices_are_not_trusted,
     scalings_are_powers_of_two_that_level_the_matrix,
     refinement_repairs_a_solution_and_bounds_its_error,
+    bounds_survive_sums_that_overflow,
     refinement_overcomes_wilkinsons_growth,
     expert_drivers_see_through_bad_scaling,
 );
@@ -227,6 +228,17 @@ fn refinement_repairs_a_solution_and_bounds_its_error<T: Scalar>() {
             };
             assert_bounded(&bounds.unwrap(), &x, &exact, 3e3 * eps::<T>());
         }
+    }
+}
+
+fn bounds_survive_sums_that_overflow<T: Scalar>() {
+    let top = 2f64.powi(if T::PRECISION.is_double() { 1022 } else { 126 });
+    let a = from_rows::<T, 2>(&[[2.0, 1.0], [1.0, 2.0]]);
+    let [exact, b] = [top, 3.0 * top].map(|entry| filled(2, 1, real::<T>(entry)));
+    for cx in targets() {
+        let (lu, mut x) = (Lu::factor(cx, &a, &Default::default()).unwrap(), scaled(&exact, |_, _| 0.875));
+        let bounds = lu.refine(Op::None, &a, &b, &mut x).unwrap();
+        assert!(x == exact && bounds[0].steps > 0 && bounds[0].forward < 100.0 * eps::<T>(), "{bounds:?}");
     }
 }
 

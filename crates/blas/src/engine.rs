@@ -17,6 +17,8 @@ pub struct Engine<'q> {
     pub units: usize,
     pub(crate) way: Way,
     pub(crate) products: Products,
+    /// The most terms in one running sum of a product.
+    pub(crate) longest_sum: usize,
 }
 
 impl<'q> Engine<'q> {
@@ -24,7 +26,7 @@ impl<'q> Engine<'q> {
     pub fn of<T: Element>(queue: &'q Queue) -> Option<Self> {
         let gpu = queue.gpu_for::<T>()?;
         let (way, products) = (Way::of(queue.settings()), queue.settings().products.unwrap_or_default());
-        Some(Self { queue, gpu, units: gpu.profile().units, way, products })
+        Some(Self { queue, gpu, units: gpu.profile().units, way, products, longest_sum: usize::MAX })
     }
 
     /// The device for operands in its memory, and `None` for operands in host memory.

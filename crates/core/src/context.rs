@@ -164,7 +164,9 @@ impl Context {
                 None
             }
             None if settings.placement() == Placement::Device && !crate::fork::has_lost_opencl() => {
-                notice!("work is placed on the device, but there is no device: all of it runs on the CPU");
+                notice!(
+                    "work is placed on the device, but there is no device where `host` is chosen: that work runs on the CPU"
+                );
                 None
             }
             opened => opened.transpose()?,

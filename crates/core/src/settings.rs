@@ -138,6 +138,8 @@ pub struct Settings {
     pub host: Option<Host>,
     /// Whether products may lose a third of their digits, as refinement is to follow.
     pub has_rough_products: bool,
+    /// Whether products keep their running sums short, as a rank is to be told from rounding errors.
+    pub has_short_sums: bool,
     /// Whether a mixed-precision solve stops as soon as LAPACK's `dsgesv` would.
     pub stops_as_lapack: bool,
     /// Whether a caller's operand has been written to, so that the CPU must take over after any failure of the device.

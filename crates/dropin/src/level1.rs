@@ -33,6 +33,18 @@ macro_rules! with_vectors {
     };
 }
 
+/// NumPy divides a negative stride in bytes as if it had no sign, and counts on addresses to wrap around. This gives the
+/// lowest element and the step of the vector that it means.
+#[inline]
+fn unwrapped<T>(first: *const T, len: isize, step: isize) -> (*const T, isize) {
+    match step.wrapping_mul(size_of::<T>() as isize) / size_of::<T>() as isize {
+        meant if step > 0 && meant < 0 => {
+            (first.wrapping_offset(meant.wrapping_mul((len - 1).max(0))), meant)
+        }
+        _ => (first, step),
+    }
+}
+
 /// The routines of one vector take a step that is not positive as its end.
 fn ascending(n: isize, step: isize) -> isize {
     if step > 0 { n } else { 0 }
@@ -48,6 +60,7 @@ unsafe fn numbers<'a, T: Scalar>(first: *const T, len: isize) -> VecMut<'a, T> {
 routines! {
     #[numpy(f32: scopy, f64: dcopy, C32: ccopy, C64: zcopy)]
     fn copy<T: Scalar>(n: int, x: input, incx: int, y: output, incy: int) {
+        let ((x, incx), (y, incy)) = (unwrapped(x, n, incx), unwrapped(y, n, incy));
         let is_shared = Settings::get().placement == Placement::Auto
             && threads_for_copy(vector(x, n, incx).view(), vector(y, n, incy).view(), || device::host().cores) > 1;
         with_vectors!(n; x: incx, y: incy; |queue| blas::copy(queue, &x, y)).map(|call| Call { beats_host: is_shared, ..call })

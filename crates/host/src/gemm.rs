@@ -9,6 +9,7 @@ use crate::tasks::{Grain, halfway, product_work};
 
 /// A diagonal block up to this order is multiplied in full, and half of it is thrown away.
 const DIAGONAL_BLOCK: usize = 48;
+const SHORT_SUM: usize = 128;
 
 /// `C := alpha A B + beta C`.
 ///
@@ -16,6 +17,12 @@ const DIAGONAL_BLOCK: usize = 48;
 pub fn gemm<T: Scalar>(alpha: T, a: MatRef<T>, b: MatRef<T>, beta: T, c: MatMut<T>) {
     let (update, a, b) = Update::general(alpha, a, b, beta, c.shape());
     update.full(a, b, c);
+}
+
+/// [`gemm`] with few terms in each running sum. Like terms all round the same way, so their error grows with their number.
+pub fn gemm_in_short_sums<T: Scalar>(alpha: T, a: MatRef<T>, b: MatRef<T>, beta: T, c: MatMut<T>) {
+    let (update, a, b) = Update::general(alpha, a, b, beta, c.shape());
+    Update { longest_sum: SHORT_SUM, ..update }.full(a, b, c);
 }
 
 /// [`gemm`] for the entries of `C` within `triangle`. The others are neither read nor written.
@@ -35,12 +42,13 @@ pub(crate) struct Update<T> {
     alpha: T,
     beta: T,
     grain: Grain,
+    longest_sum: usize,
 }
 
 impl<T: Scalar> Update<T> {
     /// `C -= A B`, the update of the factorizations.
     pub fn subtract(grain: Grain) -> Self {
-        Self { alpha: -T::ONE, beta: T::ONE, grain }
+        Self { alpha: -T::ONE, beta: T::ONE, grain, longest_sum: usize::MAX }
     }
 
     /// The update for a caller's operands, and those operands, which are emptied if they must not be read.
@@ -54,7 +62,7 @@ impl<T: Scalar> Update<T> {
         assert!(a.rows() == rows && b.shape() == (a.cols(), cols), "{a:?} by {b:?} is not {rows} x {cols}");
         let depth = if alpha == T::ZERO { 0 } else { a.cols() };
         let grain = Grain::of(product_work::<T>(rows, cols, depth.max(1)));
-        (Self { alpha, beta, grain }, a.part(.., ..depth), b.part(..depth, ..))
+        (Self { alpha, beta, grain, longest_sum: usize::MAX }, a.part(.., ..depth), b.part(..depth, ..))
     }
 
     /// Updates all of `C`.
@@ -62,7 +70,7 @@ impl<T: Scalar> Update<T> {
         let (rows, cols) = c.shape();
         let work = product_work::<T>(rows, cols, a.cols().max(1));
         if !self.grain.splits(work) || rows.max(cols) < 2 * THIN {
-            block_product(self.alpha, a, b, self.beta, c);
+            self.block(a, b, c);
         } else if rows > cols {
             let ((a1, a2), (c1, c2)) = (a.split_rows(halfway(rows)), c.split_rows(halfway(rows)));
             self.grain.join(work, || self.full(a1, b, c1), || self.full(a2, b, c2));
@@ -93,16 +101,16 @@ impl<T: Scalar> Update<T> {
     fn diagonal_block(self, a: MatRef<T>, b: MatRef<T>, c: MatMut<T>) {
         let mut scratch = Scratch::new(c.rows(), c.cols());
         let mut product = if c.is_row_major() { scratch.view_mut().t() } else { scratch.view_mut() };
-        block_product(self.alpha, a, b, T::ZERO, product.view_mut());
+        Self { beta: T::ZERO, ..self }.block(a, b, product.view_mut());
         zip_triangle(Triangle::Lower, product.view(), c, |terms, run| {
             scale_run(self.beta, run);
             run.iter_mut().zip(terms).for_each(|(entry, &term)| *entry += term);
         });
     }
-}
 
-/// `C := alpha A B + beta C` on one thread.
-fn block_product<T: Scalar>(alpha: T, a: MatRef<T>, b: MatRef<T>, beta: T, mut c: MatMut<T>) {
-    scale(beta, c.view_mut(), Grain::SERIAL);
-    add_product(alpha, a, b, c);
+    /// Updates all of `C` on one thread.
+    fn block(self, a: MatRef<T>, b: MatRef<T>, mut c: MatMut<T>) {
+        scale(self.beta, c.view_mut(), Grain::SERIAL);
+        add_product(self.alpha, a, b, c, self.longest_sum);
+    }
 }

@@ -33,7 +33,7 @@ pub use band::{BandKind, WIDEST_BAND, apply_chase, chase};
 pub use batches::for_each_member;
 pub use cholesky::potrf;
 pub use crew::{run_aside, share_briefly};
-pub use gemm::{gemm, gemmt};
+pub use gemm::{gemm, gemm_in_short_sums, gemmt};
 pub use ldl::{LdlPanel, PairInverse, Pivot, PivotKind, Pivoting};
 pub use lu::getrf;
 pub use merge::Merge;

@@ -23,7 +23,7 @@ pub(crate) fn blocks(len: usize, width: usize) -> impl Iterator<Item = Range<usi
 }
 
 /// `C += alpha A B`, for any layouts and conjugations.
-pub(crate) fn add_product<T: Scalar>(alpha: T, a: MatRef<T>, b: MatRef<T>, c: MatMut<T>) {
+pub(crate) fn add_product<T: Scalar>(alpha: T, a: MatRef<T>, b: MatRef<T>, c: MatMut<T>, longest_sum: usize) {
     if c.is_empty() || a.cols() == 0 {
         return;
     }
@@ -36,14 +36,14 @@ pub(crate) fn add_product<T: Scalar>(alpha: T, a: MatRef<T>, b: MatRef<T>, c: Ma
     let (a, b, c) = if transposed { (b.t(), a.t(), c.t()) } else { (a, b, c) };
     if c.is_row_major() {
         let mut staged = Scratch::copy_of(c.view());
-        add_by_blocks(alpha, a, b, staged.view_mut());
+        add_by_blocks(alpha, a, b, staged.view_mut(), longest_sum);
         copy(staged.view(), c);
     } else {
-        add_by_blocks(alpha, a, b, c);
+        add_by_blocks(alpha, a, b, c, longest_sum);
     }
 }
 
-fn add_by_blocks<T: Scalar>(alpha: T, a: MatRef<T>, b: MatRef<T>, mut c: MatMut<T>) {
+fn add_by_blocks<T: Scalar>(alpha: T, a: MatRef<T>, b: MatRef<T>, mut c: MatMut<T>, longest_sum: usize) {
     let kernels = Kernels::get();
     let is_small = |x: MatRef<T>| x.rows() * x.cols() * size_of::<T>() <= SMALL_BYTES;
     let pack_a = a.is_row_major() || (c.cols() > THIN && !is_small(a));
@@ -56,7 +56,7 @@ fn add_by_blocks<T: Scalar>(alpha: T, a: MatRef<T>, b: MatRef<T>, mut c: MatMut<
     };
 
     for cols in blocks(c.cols(), BLOCK_COLS) {
-        for depth in blocks(a.cols(), block_depth) {
+        for depth in blocks(a.cols(), block_depth.min(longest_sum)) {
             let b = b.part(depth.clone(), cols.clone());
             let b = if pack_b { kernels.pack_right(b) } else { b.into() };
             for rows in blocks(c.rows(), block_rows) {

@@ -3,7 +3,7 @@
 use tephrite_core::{MatMut, MatRef, Real, Scalar};
 
 use crate::copy::{copy, scale};
-use crate::gemm;
+use crate::gemm::{gemm, gemm_in_short_sums};
 use crate::kernels::Kernels;
 use crate::scratch::Scratch;
 use crate::tasks::{Grain, halfway, product_work};
@@ -55,7 +55,7 @@ fn factor<T: Scalar>(mut v: MatMut<T>, mut r: MatMut<T>, mut t: MatMut<T>) {
 pub fn inner_products<T: Scalar>(v: MatRef<T>, c: MatRef<T>, mut w: MatMut<T>) {
     let (rows, cols) = w.shape();
     if v.rows() < 2048.max(16 * rows.max(cols)) {
-        return gemm(T::ONE, v.adjoint(), c, T::ZERO, w);
+        return gemm_in_short_sums(T::ONE, v.adjoint(), c, T::ZERO, w);
     }
     let (half, work) = (halfway(v.rows()), product_work::<T>(rows, cols, v.rows()));
     let ((v1, v2), (c1, c2), mut term) = (v.split_rows(half), c.split_rows(half), Scratch::new(rows, cols));

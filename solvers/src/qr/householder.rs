@@ -8,7 +8,7 @@ use tephrite_core::{Context, DeviceMatrix, Error, MatMut, MatRef, Op, Result, Sc
 
 use super::factor::BlockedQr;
 use super::factors::{Form, Reflecting, Reflectors};
-use super::rank::RankCheck;
+use super::rank::{RankCheck, for_judging_rank};
 use crate::factors::{Factors, Kind};
 use crate::flushing::clear_of_flushing_once_scaled;
 use crate::range::bring_in;
@@ -35,14 +35,14 @@ impl<T: Scalar> Householder<T> {
     }
 
     pub fn of_copy(cx: &Context, a: MatRef<T>) -> Result<Self> {
-        let cx = &clear_of_flushing_once_scaled(cx, (None, a), None)?;
+        let cx = &for_judging_rank(&*clear_of_flushing_once_scaled(cx, (None, a), None)?);
         let work = Work::qr::<T>(a.shape()).on_device(any_on_device(cx, &[a])?);
         Site::run::<T, _>(cx, work, |site| Self::at(cx, site, &mut Some(site.copy_of(a)?.into())))
     }
 
     /// Spares the copy if the matrix is already where the work is done.
     pub fn of_owned(cx: &Context, a: OwnedMatrix<T>) -> Result<Self> {
-        let cx = &clear_of_flushing_once_scaled(cx, (None, a.view()), None)?;
+        let cx = &for_judging_rank(&*clear_of_flushing_once_scaled(cx, (None, a.view()), None)?);
         let work = Work::qr::<T>(a.view().shape()).on_device(any_on_device(cx, &[a.view()])?);
         let mut given = Some(a);
         let factored =

@@ -10,7 +10,7 @@ use tephrite_core::{
 use super::factor::BlockedQr;
 use super::factors::{Form, Reflecting, Reflectors};
 use super::pivoted::PivotedQr;
-use super::rank::RankCheck;
+use super::rank::{RankCheck, for_judging_rank};
 use crate::Magnitude;
 use crate::flushing::clear_of_flushing;
 use crate::host_matrix::deliver;
@@ -128,7 +128,7 @@ pub fn gels<'a, T: Scalar>(
     b: impl Into<MatMut<'a, T>>,
     options: &QrOptions,
 ) -> Result<()> {
-    let (cx, a, mut b) = (&cx.for_call(options)?, a.into(), b.into());
+    let (cx, a, mut b) = (&for_judging_rank(&cx.for_call(options)?), a.into(), b.into());
     ensure_room(a.shape(), b.view())?;
     let cx = &clear_of_flushing(cx, (None, a.view()), Some(b.view()))?;
     let (mut a, form) = if a.rows() < a.cols() { (a.t(), Form::of(op).t()) } else { (a, Form::of(op)) };

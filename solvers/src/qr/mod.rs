@@ -22,7 +22,7 @@ pub(crate) use self::factor::{Panels, factor_at};
 pub(crate) use self::factors::{multiply_by_q, q_times_square};
 pub(crate) use self::householder::Householder;
 use self::lapack::{ungqr, unmqr};
-pub(crate) use self::rank::rounding_noise;
+pub(crate) use self::rank::{for_judging_rank, rounding_noise};
 use crate::factorization::for_later_calls;
 use crate::factors::{Factors, Kind};
 use crate::host_matrix::host_copy;

@@ -16,7 +16,7 @@ use crate::fit::fit_ratio;
 use crate::host_matrix::{deliver, host_copy, on_host};
 use crate::lapack::unmqr;
 use crate::qr::lapack::ensure_room;
-use crate::qr::{Householder, rounding_noise};
+use crate::qr::{Householder, for_judging_rank, rounding_noise};
 use crate::range::{shift, solve_in_range};
 use crate::residual::{solve_ratio, unit_roundoff};
 use crate::svd::{rank_of, singular_triplets};
@@ -197,7 +197,7 @@ fn truncate<T: Scalar>(
         shift(cx.queue(), None, copy.view_mut(), qr.magnitude.exponent).map(|()| copy)?
     };
     let mut sides = host_copy(cx, both.view().part(..reduced.rows(), ..))?;
-    let system = Truncated { cx, a: reduced.view(), b: sides.view() };
+    let system = Truncated { cx: &for_judging_rank(cx), a: reduced.view(), b: sides.view() };
     let (x, rank) = match rule {
         RankRule::UnitColumns => system.on_unit_columns(rounding_noise::<T>(rows.max(cols))),
         RankRule::Cutoff(cutoff) => system.by_singular_values(cutoff),

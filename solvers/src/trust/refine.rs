@@ -137,17 +137,16 @@ impl<'a, T: Scalar> Refinement<'a, T> {
         let (cx, (order, count)) = (self.system.cx, b.shape());
         let (b, roundoff): (_, f64) = (host_copy(cx, b)?, T::Real::UNIT_ROUNDOFF.into());
         let mut bounds = vec![ErrorBounds { backward: f64::INFINITY, forward: 0.0, steps: 0 }; count];
-        // For each entry of each residual, how large it may really be.
-        let mut uncertainties = vec![Vec::new(); count];
+        // For each entry of each residual, how large it may really be, in the unit of its column.
+        let (mut uncertainties, mut units) = (vec![Vec::new(); count], vec![1.0; count]);
         let mut improving: Vec<usize> = (0..count).collect();
         while !improving.is_empty() {
             let r = self.system.residual(columns(&b, &improving)?.view(), columns(&x, &improving)?.view())?;
             let mut kept = Vec::new();
             for (nth, &col) in improving.iter().enumerate() {
-                let (residual, mut scale) =
-                    (moduli(&r, nth), self.system.fold_rows(Fold::Sum, Some(&moduli(&x, col)))?);
-                scale.iter_mut().zip(moduli(&b, col)).for_each(|(sum, size)| *sum += size);
-                let (backward, uncertainty) = judge::<T::Real>(&residual, &scale);
+                let sizes = [moduli(&r, nth), moduli(&x, col), moduli(&b, col)];
+                let (backward, uncertainty);
+                (backward, uncertainty, units[col]) = self.judge_in_range(sizes)?;
                 let previous = std::mem::replace(&mut bounds[col].backward, backward);
                 uncertainties[col] = uncertainty;
                 if backward > roundoff && 2.0 * backward <= previous && bounds[col].steps < MOST_STEPS {
@@ -163,7 +162,7 @@ impl<'a, T: Scalar> Refinement<'a, T> {
             }
         }
         for (col, error) in self.largest_errors(order, &uncertainties)?.into_iter().enumerate() {
-            let size = largest(&x, col);
+            let size = largest(&x, col) / units[col];
             bounds[col].forward = if bounds[col].backward.is_nan() {
                 f64::NAN
             } else if size == 0.0 {
@@ -178,6 +177,23 @@ impl<'a, T: Scalar> Refinement<'a, T> {
             Ok(was_finite && is_finite(cx.queue(), self.system.part(), a)? && crate::residual::is_finite(&b))
         };
         ensure_in_range(cx.queue(), None, x.view(), was_finite).map(|()| bounds)
+    }
+
+    /// [`judge`] for the moduli of a residual, of its `x` and of `b`, and the unit in which their sums do not overflow.
+    fn judge_in_range(&self, sizes: [Vec<f64>; 3]) -> Result<(f64, Vec<f64>, f64)> {
+        let in_unit = |unit: f64| {
+            let [residual, x, b] =
+                sizes.each_ref().map(|all| Vec::from_iter(all.iter().map(|size| size / unit)));
+            let mut scale = self.system.fold_rows(Fold::Sum, Some(&x))?;
+            scale.iter_mut().zip(b).for_each(|(sum, size)| *sum += size);
+            let fits = scale.iter().all(|&sum| T::Real::round_from(sum).into() != f64::INFINITY);
+            let (backward, uncertainty) = judge::<T::Real>(&residual, &scale);
+            Result::Ok((fits, (backward, uncertainty, unit)))
+        };
+        match in_unit(1.0)? {
+            (true, judged) => Ok(judged),
+            _ => Ok(in_unit(T::Real::UNIT_ROUNDOFF.into().recip())?.1),
+        }
     }
 
     /// Estimates the largest entry of `|inverse of op(A)| w` for each `w`, as the 1-norm of `diag(w)` times the adjoint.

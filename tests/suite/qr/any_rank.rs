@@ -5,7 +5,11 @@ use tephrite_testing::{in_each_precision, nan, random};
 
 use super::*;
 
-in_each_precision!(every_rule_finds_the_least_norm, dummies_beside_columns_in_other_units);
+in_each_precision!(
+    every_rule_finds_the_least_norm,
+    dummies_beside_columns_in_other_units,
+    constant_columns_have_rank_one
+);
 
 const RULES: [RankRule; 3] = [RankRule::UnitColumns, RankRule::Cutoff(1e-4), RankRule::Pivoted(1e-4)];
 
@@ -22,6 +26,38 @@ fn solve<T: Scalar>(
     let (x, report) = tephrite::solve(cx, a, b, options).unwrap();
     assert_eq!(report.doubts, []);
     (x, report)
+}
+
+/// The terms of their sums all round the same way.
+fn constant_columns_have_rank_one<T: Scalar>() {
+    let shapes = [
+        (250, 2),
+        (1000, 2),
+        (1900, 2),
+        (3900, 3),
+        (1000, 33),
+        (5000, 33),
+        (5000, 70),
+        (3, 2000),
+        (40, 1100),
+    ];
+    for cx in targets() {
+        for (rows, cols) in cx.sizes(&shapes, &[(1000, 1000), (9000, 600), (300000, 100)]) {
+            println!("{cx:?} {rows} x {cols}");
+            let (a, b) =
+                (matrix(rows, cols, |_, col| real::<T>([1.0, 2024.0][col % 2])), filled(rows, 1, T::ONE));
+            let (x, report) = tephrite::solve(cx, &a, &b, &by(RankRule::UnitColumns)).unwrap();
+            let squares: f64 = (0..cols).map(|col| widen(a[(0, col)]).norm_sqr()).sum();
+            assert_eq!(report.rank, Some(1));
+            assert_close(
+                x.view(),
+                matrix(cols, 1, |col, _| a[(0, col)] * real(1.0 / squares)).view(),
+                rows.max(cols),
+            );
+            let refusal = tephrite::Qr::factor(cx, &a, &Default::default()).unwrap().solve(&b);
+            assert!(matches!(refusal, Err(Error::RankDeficient { .. })));
+        }
+    }
 }
 
 fn every_rule_finds_the_least_norm<T: Scalar>() {

@@ -6,6 +6,7 @@ mod launch;
 mod path;
 mod product;
 mod shape;
+mod short_sums;
 mod split;
 mod three_m;
 mod tiling;

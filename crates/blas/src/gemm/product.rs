@@ -131,7 +131,7 @@ impl Engine<'_> {
     pub(super) fn multiply_ordinarily<T: Scalar>(&self, mut product: Product<T>) -> Result<()> {
         ensure_product(product.a, product.b, product.c.view())?;
         if !product.only_scales() {
-            self.launch_product(product, self.kernel_path::<T>())
+            self.in_short_sums(product, |engine, part| engine.launch_product(part, self.kernel_path::<T>()))
         } else if product.c.len() == 1 {
             self.scale(product.part, product.beta, product.c.get_mut(0))
         } else {

@@ -37,8 +37,10 @@ impl Engine<'_> {
     pub(super) fn slice_for<T: Scalar>(&self, tiling: &Tiling, product: &Product<T>) -> Option<usize> {
         let slices = (self.units / tiles(tiling, product)).min(product.depth() / THINNEST_SLICE);
         let is_deep = product.depth() >= 4 * THINNEST_SLICE;
-        (is_deep && slices > 1 && product.c.len() == 1)
-            .then(|| product.depth().div_ceil(slices).next_multiple_of(32))
+        let for_speed =
+            (is_deep && slices > 1).then(|| product.depth().div_ceil(slices).next_multiple_of(32));
+        let slice = for_speed.unwrap_or(usize::MAX).min(self.longest_sum);
+        (slice < product.depth() && product.c.len() == 1).then_some(slice)
     }
 }
 

@@ -7,6 +7,7 @@ mod amd;
 mod cpu;
 mod gpu;
 mod intel;
+mod sm100;
 mod sm70;
 mod sm80;
 mod sm86;
@@ -192,7 +193,7 @@ impl Profile {
             (_, Some((..=7, _))) => sm70::SM75,
             (_, Some((8, 0))) => sm80::SM80,
             (_, Some((9, 0))) => sm90::SM90,
-            (_, Some((10, 0))) => sm90::SM100,
+            (_, Some((10, 0))) => sm100::SM100,
             (_, Some(_)) => sm86::SM86,
         }
     }

@@ -1,4 +1,4 @@
-//! The H100, as measured, and its successors.
+//! The H100, as measured.
 
 use super::gpu::GPU;
 use super::sm80::SM80;
@@ -21,12 +21,4 @@ pub(super) const SM90: Profile = Profile {
         ..SM80.rates
     },
     blocks: Blocks { tensor: GPU.blocks.tensor, half: (256, 4), ..SM80.blocks },
-};
-
-/// The B200, which lacks the H100's products by four warps.
-pub(super) const SM100: Profile = Profile {
-    units: 148,
-    instructions: SM80.instructions,
-    rates: Rates { unit_flops: [2.8e11, 2e11], unit_byte_products: 6e12, ..SM90.rates },
-    ..SM90
 };

@@ -91,7 +91,7 @@ fn our_own_routines_serve_a_program_that_has_no_other() {
 #[test]
 fn long_rows_are_copied_whole_and_shifted_in_order() {
     let outcome = linked("rows.c").run(&[], &[]);
-    assert!(outcome.errors.contains("tephrite: dcopy device=0 host=23\n"), "{outcome:?}");
+    assert!(outcome.errors.contains("tephrite: dcopy device=0 host=24\n"), "{outcome:?}");
 }
 
 #[test]

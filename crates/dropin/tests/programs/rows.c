@@ -17,6 +17,10 @@ static void there_and_back(void) {
   number_entries();
   scipy_dcopy_64_(AT(int64_t, N), a + 3, AT(int64_t, LD), row, AT(int64_t, 1));
   for (int i = 0; i < N; i++) CHECK(row[i] == 3 + i * LD);
+  /* NumPy's form of a negative increment. */
+  double reversed[N];
+  scipy_dcopy_64_(AT(int64_t, N), a + 3 + (N - 1) * LD, AT(int64_t, (1L << 61) - LD), reversed, AT(int64_t, 1));
+  for (int i = 0; i < N; i++) CHECK(reversed[i] == row[N - 1 - i]);
   dcopy_(I32(N), row, I32(1), a + 5, I32(-LD));
   for (int i = 0; i < LD * (N + 1); i++) CHECK(a[i] == (i % LD == 5 && i / LD < N ? row[N - 1 - i / LD] : i));
 }
