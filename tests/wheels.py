@@ -66,7 +66,7 @@ def answers():
             "products": [a @ b, z @ z.conj().T, scipy.linalg.blas.dtrmm(1.0, a, b)],
             "solves": [np.linalg.solve(a, b), scipy.linalg.lu_solve(factors, z.T, trans=2)],
             "factors": [factors[0], np.linalg.cholesky(definite), scipy.linalg.lapack.zgetri(*factors)[0]],
-            "strides": [np.linalg.inv(a[::-1]), np.linalg.inv(z[:, ::-1]), np.linalg.solve(a, b[::-1, ::-1])],
+            "strides": [np.linalg.inv(each) for each in (a[29::-1, :30], z[:30, 29::-1], b[::-3, ::-3])],
             "pivots": factors[1],
             "eigenpairs": eigenpairs(a, z, definite),
             "decompositions": decompositions(a, z),

@@ -12,6 +12,8 @@ use tephrite_core::{Context, Event, MatRef, Panel, Queue, Result, Scalar};
 
 /// The multiprocessors that are left to the transposing kernels of transfers in progress.
 const TRANSFER_UNITS: usize = 4;
+/// With less, the margin that a plan leaves is about what a self-check takes.
+const LITTLE_ROOM: usize = 32 << 20;
 
 /// What is known of a factorization beforehand.
 pub(crate) struct Character {
@@ -72,6 +74,10 @@ impl LookAhead {
         };
         let forced_width = cx.settings().forced_width()?;
         let room = cx.queue().room() as usize;
+        if room < LITTLE_ROOM {
+            // Left to the first product, its self-check could take the memory that transfers need meanwhile.
+            engine.kernel_path::<T>();
+        }
         let mut schedule =
             Self { critical, bulk, character, buffers, room, widths: [0; 2], forced_width, panels_on_device };
         let in_slab = rows.min(widest);

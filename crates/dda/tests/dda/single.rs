@@ -25,8 +25,8 @@ fn single_products_reach_the_tolerance_of_double_ones() {
 
 #[test]
 fn double_precision_takes_over_from_a_stall() {
-    // So close to a resonance, the iteration in singles makes no headway.
-    let resonant = metal_grain(Complex64::new(1e-4, 1.0)).size(Size::EquivalentRadius(1e-3)).grid(6);
+    // So close to a resonance, the iteration in singles makes no headway. On a coarser grid, rounding decides.
+    let resonant = metal_grain(Complex64::new(1e-4, 1.0)).size(Size::EquivalentRadius(1e-3)).grid(7);
     let options = Options::default().solver(Solver::Fft).tolerance(1e-9).max_iterations(20_000);
     let light = converged(device(), &resonant, &options.clone().product(Product::Single));
     assert!(light.product == Some(Product::Double) && light.notes[0].contains("stalled in single precision"));
