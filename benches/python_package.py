@@ -14,10 +14,11 @@ from peer import median_seconds, serve
 def measure(device: str, job: Job) -> Measurement:
     a, b = system.in_order(job.trans, job.n), np.ones(job.n)
     seconds = median_seconds(lambda: tephrite.solve(a, b, device=device), least_runs=21)
-    residual = system.residual(a, tephrite.solve(a, b, device=device), b)
+    x, report = tephrite.solve(a, b, return_report=True, device=device)
+    residual = system.residual(a, x, b)
     if not residual < max(30, job.n / 30):
         raise RuntimeError(f"the result is wrong, with a residual of {residual:.3g}")
-    worker = tephrite.LU(a[:512, :512], device=device).device
+    worker = tephrite.to_device([0.0], device).device if report.used_device else None
     return Measurement(seconds=seconds, residual=residual, device=worker.name if worker else "host")
 
 

@@ -77,6 +77,9 @@ def answers():
 
 def compare(library, placement):
     settings = {"LD_PRELOAD": library, "TEPHRITE_PLACEMENT": placement, "TEPHRITE_STATS": "1"}
+    if placement == "auto":
+        # Beside few cores, a fast GPU would take even these small eigenproblems.
+        settings["TEPHRITE_DEVICE"] = "host"
     with tempfile.NamedTemporaryFile(suffix=".npz") as file:
         command = [sys.executable, __file__, "--save", file.name]
         run = subprocess.run(command, env=os.environ | settings, capture_output=True, text=True, check=False)
