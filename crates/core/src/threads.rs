@@ -75,6 +75,12 @@ pub fn count() -> usize {
     if is_serial { 1 } else { available() }
 }
 
+/// The same for a job that waits for no thread to begin, and may be so brief that a system call would slow it.
+pub fn count_for_brief_jobs() -> usize {
+    static COUNT: OnceLock<usize> = OnceLock::new();
+    if IS_SERIAL.load(Ordering::Relaxed) { 1 } else { *COUNT.get_or_init(available) }
+}
+
 /// The threads of the pool, which transfers use even where the CPU's routines must not.
 pub(crate) fn available() -> usize {
     shared_pool().map_or(1, ThreadPool::current_num_threads)

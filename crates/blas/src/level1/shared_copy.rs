@@ -16,7 +16,7 @@ const PAGE_BYTES: usize = 4096;
 /// How many threads copy between these vectors in host memory, if so many `cores` may be used.
 #[inline]
 pub fn threads_for_copy<T: Scalar>(x: VecRef<T>, y: VecRef<T>, cores: impl FnOnce() -> usize) -> usize {
-    match if may_be_shared(x, y) { cores().min(threads::count()) } else { 1 } {
+    match if may_be_shared(x, y) { cores().min(threads::count_for_brief_jobs()) } else { 1 } {
         ..FEWEST_CORES => 1,
         cores => (cores - cores / 4).min(x.len() / SMALLEST_SHARE),
     }
