@@ -16,7 +16,7 @@ use self::layout::{Layout, MOST_DEPTH, TILE, Tiles};
 use self::stages::{Multipliers, Stages};
 use super::Product;
 use super::launch::Mask;
-use super::ways::{Multiply, multiply_by};
+use super::ways::{Multiply, Way, multiply_by};
 use crate::Engine;
 
 /// A product is emulated if it reaches so many times the profile's rate, which ordinary ones beat by 30% at best.
@@ -47,8 +47,12 @@ impl Engine<'_> {
         depth: usize,
     ) -> Option<f64> {
         let (profile, is_forced) = (self.gpu.profile(), self.products == Products::Emulated);
-        let may_gain =
-            self.products == Products::Auto && profile.instructions.warp && shape.0.min(shape.1) >= TILE[1];
+        // Where they are allowed, split products of real numbers are faster still.
+        let is_beaten = self.way == Way::Split && !T::PRECISION.is_complex() && !T::PRECISION.is_double();
+        let may_gain = self.products == Products::Auto
+            && profile.instructions.warp
+            && !is_beaten
+            && shape.0.min(shape.1) >= TILE[1];
         let has_threads = self.gpu.group_size(FEWEST_THREADS) == FEWEST_THREADS;
         if !(is_forced || may_gain) || !has_threads || shape.0.min(shape.1).min(depth) == 0 {
             return None;
