@@ -101,8 +101,13 @@ fn compare<T: Scalar>(cx: &Context, name: &str, a: &Matrix<T>, work: Work) -> Re
             Work::Cholesky => lapack::potrs(&cx, Triangle::Lower, &result, &mut x),
         }?;
         let ratio = match work {
-            Work::Square => solve_ratio(a.view(), &Matrix::from_fn(a.rows(), 1, |row, _| a[(row, 0)])?, &x),
-            _ => solve_ratio(a.view(), &x, &drawn),
+            Work::Square => solve_ratio(
+                &Context::host(),
+                a.view(),
+                &Matrix::from_fn(a.rows(), 1, |row, _| a[(row, 0)])?,
+                &x,
+            ),
+            _ => solve_ratio(&Context::host(), a.view(), &x, &drawn),
         }?;
         assert!(ratio < solve_ratio_limit(a.rows()), "the residual is {ratio}");
     }

@@ -4,18 +4,18 @@ use tephrite_blas::gemm;
 use tephrite_core::{Context, MatRef, Matrix, Result, Scalar};
 
 use crate::residual::{
-    exponent_of_largest, is_finite, one_norm, sum_of_moduli, times_power_of_two, unit_roundoff, worse,
+    exponent_of_largest, is_finite, on_cpu, one_norm, sum_of_moduli, times_power_of_two, unit_roundoff, worse,
 };
 
 /// With `r = b - A x`, the largest `|A' r| / (eps |A'| (|A| |x| + |r|))` among the columns, in 1-norms.
 ///
 /// `a` and `b` are finite and in host memory.
-pub fn fit_ratio<T: Scalar>(a: MatRef<'_, T>, x: &Matrix<T>, b: &Matrix<T>) -> Result<f64> {
+pub fn fit_ratio<T: Scalar>(cx: &Context, a: MatRef<'_, T>, x: &Matrix<T>, b: &Matrix<T>) -> Result<f64> {
     if !is_finite(x) {
         return Ok(f64::INFINITY);
     }
     // A multiplies only vectors of about 1 / sqrt(|A|), which keeps products far from both ends of the range.
-    let (cx, shift) = (Context::host(), -exponent_of_largest(a) / 2);
+    let (queue, shift) = (&on_cpu(cx), -exponent_of_largest(a) / 2);
     let (norm_of_a, norm_of_adjoint) = (one_norm(a, shift), one_norm(a.t(), shift));
     let shifts: Vec<i32> =
         (0..b.cols()).map(|col| -shift - exponent_of_largest(b.view().part(.., col..=col))).collect();
@@ -25,10 +25,10 @@ pub fn fit_ratio<T: Scalar>(a: MatRef<'_, T>, x: &Matrix<T>, b: &Matrix<T>) -> R
         })
     };
     let (x, mut residuals) = (scaled(x)?, scaled(b)?);
-    gemm(cx.queue(), -T::ONE, a, &x, T::ONE, &mut residuals)?;
+    gemm(queue, -T::ONE, a, &x, T::ONE, &mut residuals)?;
     residuals.as_mut_slice().iter_mut().for_each(|entry| *entry = times_power_of_two(*entry, 2 * shift));
     let mut gradients = Matrix::zeros(x.rows(), x.cols())?;
-    gemm(cx.queue(), T::ONE, a.adjoint(), &residuals, T::ZERO, &mut gradients)?;
+    gemm(queue, T::ONE, a.adjoint(), &residuals, T::ZERO, &mut gradients)?;
 
     let mut ratio = 0.0;
     for col in 0..b.cols() {
@@ -55,7 +55,7 @@ mod tests {
                 Matrix::from_fn(values.len(), 1, |row, _| libm::scalbn(values[row], exponent)).unwrap()
             };
             let (a, b) = (column(&[1.0, 1.0], a_exponent), column(&[1.0, 4.0], a_exponent + x_exponent));
-            let ratio = fit_ratio(a.view(), &column(&[2.0], x_exponent), &b).unwrap();
+            let ratio = fit_ratio(&Context::host(), a.view(), &column(&[2.0], x_exponent), &b).unwrap();
             assert!((ratio * unit_roundoff::<f64>() * 7.0 - 1.0).abs() < 1e-12, "{ratio}");
         }
     }

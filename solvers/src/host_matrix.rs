@@ -1,7 +1,10 @@
 //! Results and vectors in host memory: bringing them there and back, and what the drivers read from them.
 
-use tephrite_blas::Fold;
+use std::ops::Range;
+
+use tephrite_blas::{Fold, blocks};
 use tephrite_core::internal::*;
+use tephrite_core::runs::ENTRIES_OF_A_RUN;
 use tephrite_core::{Context, Element, Error, MatMut, MatRef, Matrix, Result, Scalar};
 
 /// A copy in ordinary host memory of a matrix in any.
@@ -24,6 +27,11 @@ pub(crate) fn deliver<T: Element>(cx: &Context, result: MatRef<T>, to: MatMut<T>
     let is_host_only = !result.is_on_device() && !to.is_on_device();
     cx.queue().copy(result, to).map_err(Error::during_a_copy)?;
     if is_host_only { Ok(()) } else { cx.queue().finish().map_err(Error::after_writing) }
+}
+
+/// The right-hand sides that are refined together: enough for fast products, and few enough to bound the workspace.
+pub(crate) fn refined_together<T: Scalar>(b: MatRef<T>) -> impl Iterator<Item = Range<usize>> + use<T> {
+    blocks(b.cols(), (ENTRIES_OF_A_RUN / 4 / b.rows().max(1)).max(256))
 }
 
 /// A copy of some columns.

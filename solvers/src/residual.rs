@@ -1,7 +1,8 @@
 //! Scaled residuals, as LAPACK's testers define them. They are computed on the CPU.
 
 use tephrite_blas::gemm;
-use tephrite_core::{Complex64, Context, MatRef, Matrix, Real, Result, Scalar, threads};
+use tephrite_core::internal::*;
+use tephrite_core::{Complex64, Context, MatRef, Matrix, Queue, Real, Result, Scalar, threads};
 
 pub use crate::fit::fit_ratio;
 
@@ -40,13 +41,14 @@ pub fn worse(one: f64, other: f64) -> f64 {
 }
 
 /// The largest `|b - A x| / (eps |A| |x|)` among the columns, in 1-norms. `a` is finite and in host memory.
-pub fn solve_ratio<T: Scalar>(a: MatRef<'_, T>, x: &Matrix<T>, b: &Matrix<T>) -> Result<f64> {
+pub fn solve_ratio<T: Scalar>(cx: &Context, a: MatRef<'_, T>, x: &Matrix<T>, b: &Matrix<T>) -> Result<f64> {
     const COLUMNS_AT_ONCE: usize = 256;
     if !is_finite(x) {
         return Ok(f64::INFINITY);
     }
     // Scaling x to about 1 / sqrt(|A|) keeps every product far from both ends of the range, with no copy of A.
-    let shift = -exponent_of_largest(a) / 2;
+    let (queue, shift) = (&on_cpu(cx), -exponent_of_largest(a) / 2);
+    queue.settings().ensure_wanted()?;
     let norm_of_a = one_norm(a, shift);
     let mut ratio = 0.0;
     for first in (0..x.cols()).step_by(COLUMNS_AT_ONCE) {
@@ -59,7 +61,7 @@ pub fn solve_ratio<T: Scalar>(a: MatRef<'_, T>, x: &Matrix<T>, b: &Matrix<T>) ->
             })
         };
         let (x, mut residual) = (scaled(x)?, scaled(b)?);
-        gemm(Context::host().queue(), -T::ONE, a, &x, T::ONE, &mut residual)?;
+        gemm(queue, -T::ONE, a, &x, T::ONE, &mut residual)?;
         for col in 0..shifts.len() {
             let norm_of_residual = sum_of_moduli(residual.view().column_slice(col), shift);
             let norm_of_x = sum_of_moduli(x.view().column_slice(col), 0);
@@ -71,18 +73,23 @@ pub fn solve_ratio<T: Scalar>(a: MatRef<'_, T>, x: &Matrix<T>, b: &Matrix<T>) ->
     Ok(ratio)
 }
 
+/// A queue that works on the CPU and reports nothing, and that the context's caller can cancel.
+pub(crate) fn on_cpu(cx: &Context) -> Queue {
+    Context::host().queue().adjusted(|settings| settings.cancel_when.clone_from(&cx.settings().cancel_when))
+}
+
 pub(crate) fn times_power_of_two<T: Scalar>(value: T, exponent: i32) -> T {
     T::from_f64(libm::scalbn(widen(value).re, exponent), libm::scalbn(widen(value).im, exponent))
 }
 
 /// The [`solve_ratio`] of a product with the inverse, over the order: LAPACK's testers allow an inverse that much more.
-pub fn inverse_ratio<T: Scalar>(a: MatRef<'_, T>, inverse: MatRef<'_, T>) -> Result<f64> {
+pub fn inverse_ratio<T: Scalar>(cx: &Context, a: MatRef<'_, T>, inverse: MatRef<'_, T>) -> Result<f64> {
     let order = a.rows().max(1) as f64;
     // So small a vector cannot make the product overflow.
     let b = Matrix::from_fn(a.rows(), 1, |row, _| T::from_f64(irregular(row) * 0.5 / order, 0.0))?;
     let mut x = Matrix::zeros(a.rows(), 1)?;
-    gemm(Context::host().queue(), T::ONE, inverse, &b, T::ZERO, &mut x)?;
-    Ok(solve_ratio(a, &x, &b)? / order)
+    gemm(&on_cpu(cx), T::ONE, inverse, &b, T::ZERO, &mut x)?;
+    Ok(solve_ratio(cx, a, &x, &b)? / order)
 }
 
 pub(crate) fn exponent_of_largest<T: Scalar>(a: MatRef<'_, T>) -> i32 {
@@ -146,7 +153,7 @@ mod tests {
         };
         let x = Matrix::from_column_major(scaled(&[1.0, 1.0], x_exponent, T::ONE), 2, 1).unwrap();
         let b = Matrix::from_column_major(scaled(&[4.0, 6.5], a_exponent + x_exponent, unit), 2, 1).unwrap();
-        solve_ratio(a.unwrap().view(), &x, &b).unwrap() * unit_roundoff::<T>()
+        solve_ratio(&Context::host(), a.unwrap().view(), &x, &b).unwrap() * unit_roundoff::<T>()
     }
 
     #[test]
@@ -171,12 +178,12 @@ mod tests {
         let one = Matrix::from_fn(1, 1, |_, _| 1.0).unwrap();
         let b = Matrix::from_fn(1, 300, |_, col| col as f64).unwrap();
         let mut x = b.clone();
-        assert_eq!(solve_ratio(one.view(), &x, &b).unwrap(), 0.0);
+        assert_eq!(solve_ratio(&Context::host(), one.view(), &x, &b).unwrap(), 0.0);
         for (wrong, ratio) in
             [(598.0, 0.5 / unit_roundoff::<f64>()), (0.0, f64::INFINITY), (f64::NAN, f64::INFINITY)]
         {
             x[(0, 299)] = wrong;
-            assert_eq!(solve_ratio(one.view(), &x, &b).unwrap(), ratio);
+            assert_eq!(solve_ratio(&Context::host(), one.view(), &x, &b).unwrap(), ratio);
         }
     }
 }

@@ -1,5 +1,6 @@
 //! The CPU or the device, behind the few operations in which a driver differs between them.
 
+use tephrite_blas::level3::Job;
 use tephrite_blas::{Engine, Product, blocks, placed};
 use tephrite_core::internal::*;
 use tephrite_core::placement::{Place, Work};
@@ -160,21 +161,32 @@ impl<'q> Site<'q> {
         beta: T,
         c: MatMut<T>,
     ) -> Result<()> {
-        let Some(engine) = self.engine else {
-            let is_short = self.queue.settings().has_short_sums;
-            (if is_short { tephrite_host::gemm_in_short_sums } else { tephrite_host::gemm })(
-                alpha, a, b, beta, c,
-            );
-            return Ok(());
-        };
-        engine.multiply(Product::new(alpha, a, b, beta, c))
+        self.multiply_within(None, (alpha, a, b), (beta, c))
+    }
+
+    /// The same for all of `C`, or for a triangle.
+    pub fn multiply_within<T: Scalar>(
+        self,
+        part: Option<Triangle>,
+        (alpha, a, b): (T, MatRef<T>, MatRef<T>),
+        (beta, c): (T, MatMut<T>),
+    ) -> Result<()> {
+        match self.engine {
+            Some(engine) => engine.multiply(Product::new(alpha, a, b, beta, c).only(part)),
+            None => Job::product(part, (alpha, a, b), (beta, c)).run_on_cpu(self.queue),
+        }
     }
 
     /// `W = V' C`.
     pub fn inner_products<T: Scalar>(self, v: MatRef<T>, c: MatRef<T>, mut w: MatMut<T>) -> Result<()> {
         let Some(engine) = self.engine else {
-            tephrite_host::inner_products(v, c, w);
-            return Ok(());
+            // Cutting the sums would change their rounding, so a run has whole columns, and enough to repay reading V.
+            let runs = c.cols().div_ceil(v.cols().max(1));
+            return self.queue.settings().in_runs(runs, c.rows() * v.cols(), |run| {
+                let cols = run.start * v.cols()..if run.end == runs { c.cols() } else { run.end * v.cols() };
+                tephrite_host::inner_products(v, c.part(.., cols.clone()), w.part_mut(.., cols));
+                Ok(())
+            });
         };
         blocks(v.rows(), TERMS_PER_UNIT * engine.gpu.device().compute_units()).try_for_each(|rows| {
             let beta = if rows.start == 0 { T::ZERO } else { T::ONE };

@@ -6,6 +6,7 @@
 mod arrays;
 mod batched;
 mod cache;
+mod cancelling;
 mod cholesky;
 mod concurrency;
 mod copies;

@@ -7,6 +7,7 @@ use tephrite_core::{Launch, MatMut, Matrix, Queue, Result, Scalar, Triangle};
 use tephrite_kernels::{MAKE_REAL, SCALE, SCALE_LINES};
 
 use crate::Engine;
+use crate::fold::span;
 
 /// Multiplies each entry of a matrix, or of a triangle, by its row's factor and then by its column's.
 pub fn scale_lines<T: Scalar>(
@@ -16,12 +17,16 @@ pub fn scale_lines<T: Scalar>(
     a: MatMut<T>,
 ) -> Result<()> {
     assert_eq!((left.len(), right.len()), a.shape(), "there must be a factor for each row and column");
-    if let Some(engine) = Engine::for_operands(queue, &[a.view()])?.filter(|_| !a.is_empty()) {
+    let engine = Engine::for_operands(queue, &[a.view()])?;
+    if a.is_empty() {
+        return Ok(());
+    }
+    if let Some(engine) = engine {
         // Scaling is how subnormal numbers are brought into range and back, so it must not lose them.
         if engine.gpu.flushes::<T>() {
             let mut copy = Matrix::zeros(a.rows(), a.cols())?;
             queue.copy(a.view(), &mut copy)?;
-            scale_lines_on_host(part, (left, right), copy.view_mut(), 0);
+            scale_lines(queue, part, (left, right), copy.view_mut())?;
             return queue.copy(&copy, a);
         }
         let upload = |factors: &[T::Real]| {
@@ -33,30 +38,36 @@ pub fn scale_lines<T: Scalar>(
         // SAFETY: these are the arguments of `scale_lines`, with a factor for each line.
         return unsafe { engine.for_each_entry(launch, shape) };
     }
-    if !a.is_empty() {
-        scale_lines_on_host(part, (left, right), a.on_host()?, 0);
-    }
-    Ok(())
+    let mut a = a.on_host()?;
+    queue.settings().in_blocks(a.shape(), |rows, cols| {
+        scale_lines_on_host(
+            part,
+            (left, right),
+            a.part_mut(rows.clone(), cols.clone()),
+            (rows.start, cols.start),
+        );
+        Ok(())
+    })
 }
 
-/// `a` has all rows, and the columns from `first` on.
+/// `a` is the block that starts in row `top` and column `first`.
 fn scale_lines_on_host<T: Scalar>(
     part: Option<Triangle>,
     factors @ (left, right): (&[T::Real], &[T::Real]),
     mut a: MatMut<T>,
-    first: usize,
+    (top, first): (usize, usize),
 ) {
     if a.cols() > 1 && a.rows() * a.cols() > 1 << 18 && threads::count() > 1 {
         let half = a.cols() / 2;
         let (early, late) = a.split_cols(half);
-        let scale = |a, first| scale_lines_on_host(part, factors, a, first);
+        let scale = |a, first| scale_lines_on_host(part, factors, a, (top, first));
         pool().join(|| scale(early, first), || scale(late, first + half));
         return;
     }
     for (col, &right) in right[first..first + a.cols()].iter().enumerate() {
-        for row in (0..left.len()).filter(|&row| part.is_none_or(|part| part.contains(row, first + col))) {
-            let (entry, scaled) = (a.view().get(row, col), |part| part * left[row] * right);
-            a.set(row, col, T::from_parts(scaled(entry.re()), scaled(entry.im())));
+        for row in span(part, first + col, top..top + a.rows()) {
+            let (entry, scaled) = (a.view().get(row - top, col), |part| part * left[row] * right);
+            a.set(row - top, col, T::from_parts(scaled(entry.re()), scaled(entry.im())));
         }
     }
 }

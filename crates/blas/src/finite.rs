@@ -1,5 +1,7 @@
 //! Looking for infinities and NaN.
 
+use std::ops::Range;
+
 use tephrite_core::device::part_code;
 use tephrite_core::internal::*;
 use tephrite_core::threads::{self, pool};
@@ -35,8 +37,12 @@ impl Finiteness {
                 unsafe { engine.for_each_entry(launch, (a.rows().div_ceil(4), a.cols())) }?;
             }
             None => {
-                let stored = if a.is_conjugated() { a.conj() } else { a };
-                self.is_spoilt |= !is_finite_on_host(part, stored.on_host()?, 0..a.cols());
+                let stored = if a.is_conjugated() { a.conj() } else { a }.on_host()?;
+                let stored = stored.in_one_column().filter(|_| part.is_none()).unwrap_or(stored);
+                queue.settings().in_blocks(stored.shape(), |rows, cols| {
+                    self.is_spoilt |= !is_finite_on_host(part, stored, rows, cols);
+                    Ok(())
+                })?;
             }
         }
         Ok(())
@@ -55,15 +61,24 @@ pub fn is_finite<T: Scalar>(queue: &Queue, part: Option<Triangle>, a: MatRef<T>)
     seen.add(queue, part, a).and_then(|()| seen.holds(queue))
 }
 
-fn is_finite_on_host<T: Scalar>(part: Option<Triangle>, a: MatRef<T>, cols: std::ops::Range<usize>) -> bool {
-    if cols.len() > 1 && a.rows() * cols.len() > SERIAL_ENTRIES && threads::count() > 1 {
-        let (middle, look) = (cols.start + cols.len() / 2, |cols| is_finite_on_host(part, a, cols));
-        return pool().join(|| look(cols.start..middle), || look(middle..cols.end)) == (true, true);
+fn is_finite_on_host<T: Scalar>(
+    part: Option<Triangle>,
+    a: MatRef<T>,
+    rows: Range<usize>,
+    cols: Range<usize>,
+) -> bool {
+    if rows.len() * cols.len() > SERIAL_ENTRIES && threads::count() > 1 {
+        let halves =
+            |all: &Range<usize>| [all.start..all.start + all.len() / 2, all.start + all.len() / 2..all.end];
+        let [first, second] = match cols.len() {
+            1 => halves(&rows).map(|half| (half, cols.clone())),
+            _ => halves(&cols).map(|half| (rows.clone(), half)),
+        };
+        let look = |(rows, cols)| is_finite_on_host(part, a, rows, cols);
+        return pool().join(|| look(first), || look(second)) == (true, true);
     }
     // With no early exit, the loop runs in vectors.
     let is_finite = |all, entry: &T| all & entry.re().into().is_finite() & entry.im().into().is_finite();
-    if let (None, Some(all)) = (part, a.part(.., cols.clone()).in_one_column()) {
-        return all.column_slice(0).iter().fold(true, is_finite);
-    }
-    cols.into_iter().all(|col| a.column_slice(col)[span(part, col, 0..a.rows())].iter().fold(true, is_finite))
+    cols.into_iter()
+        .all(|col| a.column_slice(col)[span(part, col, rows.clone())].iter().fold(true, is_finite))
 }

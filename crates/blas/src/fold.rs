@@ -1,5 +1,7 @@
 //! Folding the sizes of the entries in each row of a matrix into one.
 
+use std::ops::Range;
+
 use tephrite_core::device::part_code;
 use tephrite_core::internal::*;
 use tephrite_core::threads::{self, pool};
@@ -16,7 +18,7 @@ pub(crate) const SERIAL_ENTRIES: usize = 1 << 18;
 /// Longer runs are halved, which keeps the rounding error from growing with their length.
 const LONGEST_RUN: usize = 256;
 /// A sum of squares in this range has neither overflowed, nor lost to underflow anything that counts.
-const SAFE_SQUARES: std::ops::Range<f64> = 1e-290..1e290;
+const SAFE_SQUARES: Range<f64> = 1e-290..1e290;
 
 pub(crate) type Size<T> = <<T as Float>::Wide as Scalar>::Real;
 
@@ -55,9 +57,9 @@ pub fn fold_rows<T: Scalar>(
             }
             let mut copy = Matrix::zeros(a.rows(), a.cols())?;
             queue.copy(a, &mut copy)?;
-            Ok(fold_rows_on_host(fold, part, copy.view().on_host()?, weights))
+            fold_rows_on_host(queue, fold, part, copy.view().on_host()?, weights)
         }
-        None => Ok(fold_rows_on_host(fold, part, a.on_host()?, weights)),
+        None => fold_rows_on_host(queue, fold, part, a.on_host()?, weights),
     }
 }
 
@@ -119,6 +121,10 @@ impl Fold {
         }
     }
 
+    fn pairwise(self, totals: &mut [f64], more: &[f64]) {
+        totals.iter_mut().zip(more).for_each(|(total, &size)| *total = self.two(*total, size));
+    }
+
     /// Any number of sizes as one. Halving keeps the rounding error from growing with their number.
     pub fn all(self, sizes: &[f64]) -> f64 {
         match sizes.split_at(sizes.len() / 2) {
@@ -129,14 +135,30 @@ impl Fold {
 }
 
 pub(crate) fn fold_rows_on_host<T: Float>(
+    queue: &Queue,
     fold: Fold,
     part: Option<Triangle>,
     a: MatRef<T>,
     weights: Option<&[f64]>,
-) -> Vec<f64> {
+) -> Result<Vec<f64>> {
     let mut totals = vec![0.0; if a.is_empty() { 0 } else { a.rows() }];
-    HostFold { fold, part, a, weights }.rows_from(0, &mut totals);
-    totals
+    let (settings, host_fold) = (queue.settings(), HostFold { fold, part, a, weights });
+    let mut take = |rows: Range<usize>, cols: Range<usize>| {
+        if cols.start == 0 {
+            host_fold.rows_from(rows.start, &cols, &mut totals[rows]);
+        } else {
+            let mut more = vec![0.0; rows.len()];
+            host_fold.rows_from(rows.start, &cols, &mut more);
+            fold.pairwise(&mut totals[rows], &more);
+        }
+        Ok(())
+    };
+    match a.is_row_major() {
+        _ if a.is_empty() => {}
+        true => settings.in_blocks(a.t().shape(), |cols, rows| take(rows, cols))?,
+        false => settings.in_blocks(a.shape(), take)?,
+    }
+    Ok(totals)
 }
 
 struct HostFold<'a, T> {
@@ -147,28 +169,25 @@ struct HostFold<'a, T> {
 }
 
 impl<T: Float> HostFold<'_, T> {
-    fn rows_from(&self, top: usize, totals: &mut [f64]) {
+    fn rows_from(&self, top: usize, cols: &Range<usize>, totals: &mut [f64]) {
         // Across the storage, fewer rows than this would use only a part of each memory page.
         let fewest = if self.a.is_row_major() { 1 } else { 512 };
-        if totals.len() > fewest && totals.len() * self.a.cols() > SERIAL_ENTRIES && threads::count() > 1 {
+        if totals.len() > fewest && totals.len() * cols.len() > SERIAL_ENTRIES && threads::count() > 1 {
             let (upper, lower) = totals.split_at_mut(totals.len() / 2);
             let middle = top + upper.len();
-            pool().join(|| self.rows_from(top, upper), || self.rows_from(middle, lower));
+            pool().join(|| self.rows_from(top, cols, upper), || self.rows_from(middle, cols, lower));
         } else {
-            self.block(top, 0..self.a.cols(), totals);
+            self.block(top, cols.clone(), totals);
         }
     }
 
     /// Folds these columns into `totals`, which are zeros.
-    fn block(&self, top: usize, cols: std::ops::Range<usize>, totals: &mut [f64]) {
+    fn block(&self, top: usize, cols: Range<usize>, totals: &mut [f64]) {
         if cols.len() > 32 && !self.a.is_row_major() && !matches!(self.fold, Fold::Largest) {
             let (middle, mut right) = (cols.start + cols.len() / 2, vec![0.0; totals.len()]);
             self.block(top, cols.start..middle, totals);
             self.block(top, middle..cols.end, &mut right);
-            return totals
-                .iter_mut()
-                .zip(right)
-                .for_each(|(total, size)| *total = self.fold.two(*total, size));
+            return self.fold.pairwise(totals, &right);
         }
         let stored = if self.a.is_conjugated() { self.a.conj() } else { self.a };
         if self.a.is_row_major() {
@@ -198,7 +217,7 @@ impl<T: Float> HostFold<'_, T> {
         &self,
         stored: MatRef<T>,
         top: usize,
-        cols: std::ops::Range<usize>,
+        cols: Range<usize>,
         totals: &mut [f64],
         two: impl Fn(f64, f64) -> f64,
     ) {
@@ -263,11 +282,7 @@ fn larger(x: f64, y: f64) -> f64 {
 }
 
 /// Those of `rows` in which column `col` belongs to `part`.
-pub(crate) fn span(
-    part: Option<Triangle>,
-    col: usize,
-    rows: std::ops::Range<usize>,
-) -> std::ops::Range<usize> {
+pub(crate) fn span(part: Option<Triangle>, col: usize, rows: Range<usize>) -> Range<usize> {
     match part {
         None => rows,
         Some(Triangle::Lower) => col.clamp(rows.start, rows.end)..rows.end,

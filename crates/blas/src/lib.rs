@@ -35,8 +35,8 @@ pub use finite::{Finiteness, is_finite};
 pub use flushing::{Spread, flushes, spared_flushing};
 pub use fold::{Fold, fold_rows};
 pub use gemm::{
-    KernelPath, Multiplier, Product, Sharing, blocks, gemm, gemm_3m, gemm_f16, gemm_grouped, gemmt,
-    kernel_path,
+    DEPTH_OF_LARGEST_ERROR, KernelPath, Multiplier, Product, Sharing, blocks, gemm, gemm_3m, gemm_f16,
+    gemm_grouped, gemmt, kernel_path,
 };
 pub use ldl_factors::{divide_by_blocks, reverse_lower, swap_in_columns};
 pub use panel::{DeviceLdl, NarrowLu, NarrowPanel, NarrowQr, PivotedColumns};

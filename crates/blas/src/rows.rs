@@ -71,8 +71,11 @@ fn apply<T: Scalar>(
     match engine {
         _ if count == 0 || a.is_empty() => Ok(()),
         None => {
-            tephrite_host::swap_rows(a.on_host()?, pivots, first, descending);
-            Ok(())
+            let mut a = a.on_host()?;
+            queue.settings().in_runs(a.cols(), count, |cols| {
+                tephrite_host::swap_rows(a.part_mut(.., cols), pivots, first, descending);
+                Ok(())
+            })
         }
         Some(engine) if a.cols() <= FEW_COLUMNS && 4 * count > a.rows() => {
             let sources = permutation_of(a.rows(), pivots, first, descending);

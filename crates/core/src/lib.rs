@@ -14,6 +14,7 @@ pub mod placement;
 pub mod profile;
 mod queue;
 mod raw;
+pub mod runs;
 mod scalar;
 pub mod settings;
 pub mod tally;

@@ -300,7 +300,7 @@ impl<For> Options<For> {
         self.changed(|settings| settings.progress = Some(Arc::new(report)))
     }
 
-    /// Has `should_stop` asked after each block, on any thread. Once it says so, the call lets the device finish the
+    /// Has `should_stop` asked often, on any thread. Once it says so, the call lets the device finish the
     /// few blocks that are queued, and returns [`Error::Cancelled`].
     #[must_use]
     pub fn cancel_when(self, should_stop: impl Fn() -> bool + Send + Sync + 'static) -> Self {

@@ -1,5 +1,7 @@
 //! Blocked Cholesky with look-ahead.
 
+use std::ops::{ControlFlow, Range};
+
 use tephrite_core::{Diagonal, MatMut, Real, Scalar, Triangle};
 
 use crate::copy::zip_triangle;
@@ -7,7 +9,7 @@ use crate::gemm::Update;
 use crate::kernels::Kernels;
 use crate::product::subtract_in_scratch;
 use crate::scratch::Scratch;
-use crate::tasks::{self, Grain, halfway, product_work};
+use crate::tasks::{self, Grain, halfway, in_runs, product_work};
 use crate::trsm::Triangular;
 use crate::{PanelBackend, Report};
 
@@ -53,19 +55,29 @@ fn factor_by_blocks<T: Scalar>(
         // Look ahead: one thread factors the next diagonal block while the others update the rest.
         let next_width = width.min(order - done);
         let (l_next, l_rest) = l21.view().split_rows(next_width);
-        let (mut next, _, below, rest) = trailing.split_at(next_width, next_width);
+        let (mut next, _, below, mut rest) = trailing.split_at(next_width, next_width);
         let work = product_work::<T>(order - done, order - done, width) / 2;
         let grain = Grain::of(work);
-        let update = Update::subtract(grain);
-        let mut outcome = Ok(());
+        let (mut outcome, mut flow) = (Ok(()), ControlFlow::Continue(()));
         let factor_next = || {
             Update::subtract(Grain::SERIAL).lower(l_next, l_next.adjoint(), next.view_mut());
             outcome = factor_block(next, backend);
         };
         grain.join(work, factor_next, || {
-            let update_below = || update.full(l_rest, l_next.adjoint(), below);
-            grain.join(work, update_below, || update.lower(l_rest, l_rest.adjoint(), rest));
+            let update_below = || Update::subtract(grain).full(l_rest, l_next.adjoint(), below);
+            let update_rest = |cols: Range<usize>| {
+                let (l, c) = (l_rest.part(cols.start.., ..), rest.part_mut(cols.start.., cols.clone()));
+                let grain = Grain::of(product_work::<T>(l.rows() - cols.len() / 2, cols.len(), width));
+                Update::subtract(grain).lower(l, l.part(..cols.len(), ..).adjoint(), c);
+            };
+            let column_work = work / (order - done);
+            grain.join(work, update_below, || {
+                flow = in_runs(l_rest.rows(), column_work, || progress(done), update_rest)
+            });
         });
+        if flow.is_break() {
+            return Ok(());
+        }
         outcome.map_err(|col| done + col)?;
     }
     let _ = progress(order);

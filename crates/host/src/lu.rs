@@ -1,17 +1,19 @@
 //! Blocked LU with partial pivoting and look-ahead.
 
+use std::ops::{ControlFlow, Range};
+
 use tephrite_core::{Diagonal, MatMut, MatRef, Scalar};
 
 use crate::gemm::Update;
 use crate::swap::Swaps;
-use crate::tasks::{self, Grain, halfway, product_work, threads_for};
+use crate::tasks::{self, Grain, halfway, in_runs, product_work, threads_for};
 use crate::trsm::Triangular;
 use crate::{PanelBackend, PanelTeam, Report};
 
 /// Matrices up to this size are factored as a single panel.
 const SINGLE_PANEL_BYTES: usize = 160 << 10;
-/// Panels are factored in a copy, so very tall ones are narrowed to this size.
-const LARGEST_PANEL_BYTES: usize = 256 << 20;
+/// Panels are factored in a copy, and cannot be cancelled, so very tall ones are narrowed to this size.
+const LARGEST_PANEL_BYTES: usize = 128 << 20;
 /// Shorter panels do not repay starting a team.
 const SHORTEST_TEAM_PANEL: usize = 8192;
 /// Each task of an update packs the panel anew, which narrower ones would not repay.
@@ -64,7 +66,7 @@ impl Factorization {
             let (panel, trailing) = a.part_mut(start.., start..).split_cols(end - start);
             let (panel_pivots, later_pivots) = pivots[start..].split_at_mut(end - start);
             let panel = Panel { factors: panel.view(), pivots: panel_pivots };
-            let (mut next, rest) = trailing.split_cols(self.width.min(steps - end));
+            let (mut next, mut rest) = trailing.split_cols(self.width.min(steps - end));
 
             let grain = self.grain(panel.work(next.cols()));
             panel.update(next.view_mut(), grain);
@@ -72,21 +74,34 @@ impl Factorization {
             // Look ahead: one thread factors the next panel while the others update the rest.
             let (next, rest_cols, work) =
                 (next.part(end - start.., ..), rest.cols(), panel.work(rest.cols()));
-            let (mut zero, grain) = (None, self.grain(work));
-            grain.join(
+            let (mut zero, mut flow) = (None, ControlFlow::Continue(()));
+            let update = |cols: Range<usize>| {
+                let grain = self.grain(panel.work(cols.len()));
+                panel.update(rest.part_mut(.., cols), grain);
+            };
+            self.grain(work).join(
                 work,
                 || zero = self.factor_panel(next, later_pivots, rest_cols),
-                || panel.update(rest, grain),
+                || flow = in_runs(rest_cols, work / rest_cols.max(1), || progress(start), update),
             );
             first_zero = first_zero.or(zero.map(|col| end + col));
 
             panel_pivots.iter_mut().for_each(|pivot| *pivot += start as u32);
-            if progress(end).is_break() {
+            if flow.is_break() || progress(end).is_break() {
                 return first_zero;
             }
         }
-        let grain = self.grain(Swaps::forward(pivots, 0).work(steps / 2));
-        self.swap_behind_panels(a.part(.., ..steps), 0, pivots, grain);
+        let swap_work = Swaps::forward(pivots, 0).work(self.width) / 2;
+        let _ = in_runs(
+            steps.div_ceil(self.width),
+            swap_work,
+            || progress(steps),
+            |panels| {
+                let cols = panels.start * self.width..steps.min(panels.end * self.width);
+                let grain = self.grain(panels.len() * swap_work);
+                self.swap_behind_panels(a.part_mut(.., cols.clone()), cols.start, pivots, grain);
+            },
+        );
         first_zero
     }
 

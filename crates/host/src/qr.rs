@@ -1,54 +1,82 @@
 //! Householder QR of a panel, by halves.
 
+use std::ops::ControlFlow;
+
+use tephrite_core::runs::ENTRIES_OF_A_RUN;
 use tephrite_core::{MatMut, MatRef, Real, Scalar};
 
 use crate::copy::{copy, scale};
 use crate::gemm::{gemm, gemm_in_short_sums};
 use crate::kernels::Kernels;
 use crate::scratch::Scratch;
-use crate::tasks::{Grain, halfway, product_work};
+use crate::tasks::{COPY_WORK, Grain, halfway, in_runs, product_work, threads_for};
 
 /// Factors a panel with no more columns than rows as LAPACK's `?geqrt` does, so that `Q = I - V T V'`.
 ///
 /// `v`, which must be column-major, takes the reflectors with their ones and zeros, and `t` all of `T`.
-pub fn geqrt<T: Scalar>(mut a: MatMut<T>, mut v: MatMut<T>, mut t: MatMut<T>) {
-    let width = a.cols();
-    assert!(width <= a.rows() && v.shape() == a.shape() && t.shape() == (width, width), "{a:?} is no panel");
+/// A very tall panel asks now and then whether it `goes_on`.
+pub fn geqrt<T: Scalar>(
+    mut a: MatMut<T>,
+    mut v: MatMut<T>,
+    mut t: MatMut<T>,
+    goes_on: Question,
+) -> ControlFlow<()> {
+    let (height, width) = a.shape();
+    assert!(width <= height && v.shape() == a.shape() && t.shape() == (width, width), "{a:?} is no panel");
+    let copy_in_runs = |from: MatRef<T>, mut to: MatMut<T>| {
+        // One thread copies, however many the runs are meant for.
+        let work = width * COPY_WORK * threads_for(height * width * COPY_WORK);
+        in_runs(height, work, goes_on, |rows| copy(from.part(rows.clone(), ..), to.part_mut(rows, ..)))
+    };
     let mut r = Scratch::new(width, width);
-    copy(a.view(), v.view_mut());
+    copy_in_runs(a.view(), v.view_mut())?;
     scale(T::ZERO, t.view_mut(), Grain::SERIAL);
-    factor(v.view_mut(), r.view_mut(), t);
-    copy(v.view(), a.view_mut());
+    factor(v.view_mut(), r.view_mut(), t, goes_on)?;
+    copy_in_runs(v.view(), a.view_mut())?;
     for col in 0..width {
         r.column_mut(col)[..=col].iter().enumerate().for_each(|(row, &entry)| a.set(row, col, entry));
     }
+    ControlFlow::Continue(())
 }
 
-fn factor<T: Scalar>(mut v: MatMut<T>, mut r: MatMut<T>, mut t: MatMut<T>) {
+type Question<'a> = &'a dyn Fn() -> ControlFlow<()>;
+
+fn factor<T: Scalar>(
+    mut v: MatMut<T>,
+    mut r: MatMut<T>,
+    mut t: MatMut<T>,
+    goes_on: Question,
+) -> ControlFlow<()> {
     if v.cols() == 1 {
         let (beta, tau) = make_reflector(v.column_slice_mut(0));
         r.set(0, 0, T::from_real(beta));
-        return t.set(0, 0, tau);
+        t.set(0, 0, tau);
+        return ControlFlow::Continue(());
     }
-    let cut = halfway(v.cols());
+    let (cut, is_long) = (halfway(v.cols()), v.rows() * v.cols() > ENTRIES_OF_A_RUN / 8);
+    let pause = || if is_long { goes_on() } else { ControlFlow::Continue(()) };
     let (mut v1, mut a2) = v.split_cols(cut);
     let ((r11, mut r12, _, r22), (mut t11, mut t12, _, mut t22)) =
         (r.split_at(cut, cut), t.split_at(cut, cut));
-    factor(v1.view_mut(), r11, t11.view_mut());
+    factor(v1.view_mut(), r11, t11.view_mut(), goes_on)?;
+    pause()?;
 
     // The other half is multiplied by the adjoint of the first half's Q, and its top rows leave for R.
     let mut steps = Scratch::new(cut, a2.cols());
     inner_products(v1.view(), a2.view(), t12.view_mut());
+    pause()?;
     gemm(T::ONE, t11.view().adjoint(), t12.view(), T::ZERO, steps.view_mut());
     gemm(-T::ONE, v1.view(), steps.view(), T::ONE, a2.view_mut());
     let (top, mut v2) = a2.split_rows(cut);
     copy(top.view(), r12.view_mut());
     scale(T::ZERO, top, Grain::SERIAL);
-    factor(v2.view_mut(), r22, t22.view_mut());
+    pause()?;
+    factor(v2.view_mut(), r22, t22.view_mut(), goes_on)?;
 
     inner_products(v1.view().part(cut.., ..), v2.view(), t12.view_mut());
     gemm(T::ONE, t11.view(), t12.view(), T::ZERO, steps.view_mut());
     gemm(-T::ONE, steps.view(), t22.view(), T::ZERO, t12);
+    pause()
 }
 
 /// `W = V' C`. Long columns are cut in two, which gives more cores work and keeps the rounding errors of sums small.

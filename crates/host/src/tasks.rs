@@ -1,7 +1,11 @@
 //! How a job is cut into tasks for the thread pool.
 
+use std::ops::{ControlFlow, Range};
+
 use tephrite_core::threads::{self, pool};
 use tephrite_core::{MatMut, Scalar};
+
+use crate::product::blocks;
 
 /// The least work that repays handing it to another thread: some tens of microseconds.
 const SMALLEST_TASK: usize = 1 << 20;
@@ -9,6 +13,10 @@ const SMALLEST_TASK: usize = 1 << 20;
 const TASKS_PER_THREAD: usize = 4;
 /// Fetching an entry from memory costs about as much as this many multiply-adds.
 pub(crate) const FETCH_WORK: usize = 16;
+/// The same for an entry that is copied, perhaps into a fresh page.
+pub(crate) const COPY_WORK: usize = 256;
+/// About a tenth of a second on one core.
+const BRIEF_WORK: usize = 1 << 31;
 
 /// The cost of an `m` x `k` by `k` x `n` product, in multiply-adds of `f64`.
 pub(crate) fn product_work<T: Scalar>(m: usize, n: usize, k: usize) -> usize {
@@ -71,6 +79,24 @@ pub(crate) fn for_each_part<T: Scalar>(a: MatMut<T>, width: usize, work: usize, 
 }
 
 type PartJob<'a, T> = &'a (dyn Fn(usize, MatMut<T>) + Sync);
+
+/// Gives `job` brief runs of `0..len`, of which each item costs so much `work`, and asks between them whether to go on.
+pub(crate) fn in_runs(
+    len: usize,
+    work: usize,
+    goes_on: impl Fn() -> ControlFlow<()>,
+    mut job: impl FnMut(Range<usize>),
+) -> ControlFlow<()> {
+    let whole = len.saturating_mul(work);
+    let runs = if whole > BRIEF_WORK { whole.div_ceil(BRIEF_WORK * threads::count()) } else { 1 };
+    blocks(len, len.div_ceil(runs).max(1)).try_for_each(|run| {
+        if run.start > 0 {
+            goes_on()?;
+        }
+        job(run);
+        ControlFlow::Continue(())
+    })
+}
 
 /// How many threads may share `work`.
 pub(crate) fn threads_for(work: usize) -> usize {

@@ -121,14 +121,12 @@ impl Layout {
     }
 
     /// A copy of the storage with the members one after the other, if they are interleaved.
-    fn disentangled<T: Element>(self, entries: &[T]) -> tephrite::Result<Option<Matrix<T>>> {
+    fn disentangled<T: Element>(self, cx: &Context, entries: &[T]) -> tephrite::Result<Option<Matrix<T>>> {
         if !self.is_interleaved {
             return Ok(None);
         }
         let mut copy = Matrix::zeros(self.stride, self.count)?;
-        Context::host()
-            .queue()
-            .copy(MatRef::from_row_major(entries, self.stride, self.count, self.count)?, &mut copy)?;
+        cx.queue().copy(MatRef::from_row_major(entries, self.stride, self.count, self.count)?, &mut copy)?;
         Ok(Some(copy))
     }
 
@@ -165,25 +163,30 @@ enum Memory<'a, Slice, T> {
 pub struct Stack<'a, Slice, T>(Memory<'a, Slice, T>, Layout);
 
 impl<'a, T: Entry> Stack<'a, &'a [T], T> {
-    pub fn reading<R>(self, read: impl FnOnce(BatchRef<T>) -> tephrite::Result<R>) -> tephrite::Result<R> {
+    pub fn reading<R>(
+        self,
+        cx: &Context,
+        read: impl FnOnce(BatchRef<T>) -> tephrite::Result<R>,
+    ) -> tephrite::Result<R> {
         let Self(memory, layout) = self;
-        let copy = if let Memory::NumPy(entries) = memory { layout.disentangled(entries)? } else { None };
+        let copy = if let Memory::NumPy(entries) = memory { layout.disentangled(cx, entries)? } else { None };
         read(layout.reading(copy.as_ref().map_or(memory, |copy| Memory::NumPy(copy.as_slice())))?)
     }
 }
 
 impl<'a, T: Entry> Stack<'a, &'a mut [T], T> {
-    pub fn changing<R>(self, change: impl FnOnce(BatchMut<T>) -> tephrite::Result<R>) -> tephrite::Result<R> {
+    pub fn changing<R>(
+        self,
+        cx: &Context,
+        change: impl FnOnce(BatchMut<T>) -> tephrite::Result<R>,
+    ) -> tephrite::Result<R> {
         let Self(memory, layout @ Layout { count, stride, .. }) = self;
         let Memory::NumPy(entries) = memory else { return change(layout.writing(memory)?) };
-        let Some(mut copy) = layout.disentangled(entries)? else {
+        let Some(mut copy) = layout.disentangled(cx, entries)? else {
             return change(layout.writing(Memory::NumPy(entries))?);
         };
         let outcome = change(layout.writing(Memory::NumPy(copy.as_mut_slice()))?)?;
-        Context::host()
-            .queue()
-            .copy(&copy, MatMut::from_row_major(entries, stride, count, count)?)
-            .map(|()| outcome)
+        cx.queue().copy(&copy, MatMut::from_row_major(entries, stride, count, count)?).map(|()| outcome)
     }
 }
 
@@ -278,7 +281,7 @@ pub fn handed_over<T: Entry>(
     let array = allocate.call1((matrix.shape(),))?;
     let mut borrowed = Output::<T>::of(&array)?;
     let target = borrowed.matrix()?;
-    cx.run(&[&array], |cx| crate::copies::copy_in_parts(cx, matrix, target))?;
+    cx.run(&[&array], |cx| cx.queue().copy(matrix, target))?;
     Ok(array.clone().unbind())
 }
 

@@ -104,7 +104,17 @@ impl Context {
         operands: &[&Array],
         work: impl FnOnce(&tephrite::Context) -> tephrite::Result<R> + Send,
     ) -> PyResult<R> {
-        run(operands[0].py(), self.settle(operands)?, |stop| work(&stop.watching(self)))
+        self.run_making(0, operands, work)
+    }
+
+    /// The same, for work whose result may have far more entries than its operands.
+    pub fn run_making<R: Send>(
+        &self,
+        entries: usize,
+        operands: &[&Array],
+        work: impl FnOnce(&tephrite::Context) -> tephrite::Result<R> + Send,
+    ) -> PyResult<R> {
+        run(operands[0].py(), self.settle(operands)?.max(entries), |stop| work(&stop.watching(self)))
     }
 
     /// Waits for the queued work if an operand is on the device, and counts their entries.

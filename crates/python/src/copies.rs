@@ -4,33 +4,13 @@
 //! repeats no entry, and that an operand either is `c` or shares nothing with it.
 
 use pyo3::prelude::*;
-use tephrite::{Complex64, MatMut, MatRef, Scalar};
-use tephrite_blas::blocks;
+use tephrite::{Complex64, Scalar};
 use tephrite_blas::matcopy::Strided;
-use tephrite_core::internal::*;
 
 use crate::arrays::{Array, Entry, Input, Output, triangle, with_entry_of};
 use crate::context::Context;
 use crate::failure::Failure;
-use crate::interrupt::ENTRIES_BETWEEN_LOOKS;
 use crate::storage::View;
-
-/// A copy between any two memories that can be cancelled.
-pub fn copy_in_parts<T: Entry>(
-    cx: &tephrite::Context,
-    from: MatRef<T>,
-    to: MatMut<T>,
-) -> tephrite::Result<()> {
-    let is_by_rows = to.cols() == 1 || to.is_row_major() && to.rows() > 1;
-    let (from, mut to) = if is_by_rows { (from.t(), to.t()) } else { (from, to) };
-    if from.shape() != to.shape() || to.is_empty() {
-        return cx.queue().copy(from, to);
-    }
-    blocks(to.cols(), ENTRIES_BETWEEN_LOOKS.div_ceil(to.rows())).try_for_each(|cols| {
-        cx.settings().ensure_wanted()?;
-        cx.queue().copy(from.part(.., cols.clone()), to.part_mut(.., cols))
-    })
-}
 
 /// Copies a vector or a matrix between arrays of either kind.
 #[pyfunction]
@@ -38,7 +18,7 @@ pub fn copy(cx: &Context, source: &Array, target: &Array) -> PyResult<()> {
     with_entry_of!(target, T => {
         let (from, mut to) = (Input::<T>::of(source)?, Output::<T>::of(target)?);
         let (from, to) = (from.matrix()?, to.matrix()?);
-        cx.run(&[source, target], |cx| copy_in_parts(cx, from, to))
+        cx.run(&[source, target], |cx| cx.queue().copy(from, to))
     })
 }
 

@@ -55,6 +55,6 @@ pub fn eigen_stack(
     with_entry_of!(a, T => {
         let (mut borrowed, mut values) = (Output::<T>::of(a)?, Output::<<T as Scalar>::Real>::of(values)?);
         let (stack, values) = (borrowed.stack()?, values.matrix()?.t());
-        cx.run(&[a], |cx| stack.changing(|a| batched::heev(cx, wants_vectors, triangle(lower), a, values, status)))
+        cx.run(&[a], |cx| stack.changing(cx, |a| batched::heev(cx, wants_vectors, triangle(lower), a, values, status)))
     })
 }

@@ -8,7 +8,6 @@ use tephrite::{Diagonal, Error, MatMut, Op, Scalar, Triangle, blas, lapack};
 
 use crate::arrays::{Array, Entry, Input, Output, diagonal, into_vector, op, side, triangle, with_entry_of};
 use crate::context::Context;
-use crate::copies::copy_in_parts;
 
 /// Has `work` change the input into the target.
 pub fn change<T: Entry, R: Send>(
@@ -20,7 +19,7 @@ pub fn change<T: Entry, R: Send>(
     let (from, mut to) = (source.map(Input::<T>::of).transpose()?, Output::<T>::of(target)?);
     let (from, mut to) = (from.as_ref().map(Input::matrix).transpose()?, to.matrix()?);
     cx.run(&[target], move |cx| {
-        from.map_or(Ok(()), |from| copy_in_parts(cx, from, to.view_mut()))?;
+        from.map_or(Ok(()), |from| cx.queue().copy(from, to.view_mut()))?;
         work(cx, to)
     })
 }

@@ -14,8 +14,6 @@ use crate::notices;
 /// Work on fewer entries ends in a fraction of a second, and does not repay a thread.
 const LEAST_WATCHED_ENTRIES: usize = 1 << 17;
 pub const BETWEEN_LOOKS: Duration = Duration::from_millis(20);
-/// For work that only reads or copies them.
-pub const ENTRIES_BETWEEN_LOOKS: usize = 1 << 24;
 
 /// Whether a signal handler has raised an exception, if anybody looks.
 pub struct Interrupt(Option<Arc<AtomicBool>>);

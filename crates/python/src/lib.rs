@@ -38,6 +38,8 @@ mod _native {
     };
 
     #[pymodule_export]
+    const ENTRIES_OF_A_RUN: usize = tephrite_core::runs::ENTRIES_OF_A_RUN;
+    #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
     #[pymodule_export]
     const NOT_FINITE: u32 = tephrite::batched::NOT_FINITE;

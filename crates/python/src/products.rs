@@ -26,7 +26,7 @@ pub fn multiply(
     with_entry_of!(c, T => {
         let (a, b, mut c) = (Input::<T>::of(&a.0)?, Input::<T>::of(&b.0)?, Output::<T>::of(c)?);
         let (a, b, c) = (a.stack()?, b.stack()?, c.stack()?);
-        cx.enqueue(operands, |cx| a.reading(|a| b.reading(|b| c.changing(|c| {
+        cx.enqueue(operands, |cx| a.reading(cx, |a| b.reading(cx, |b| c.changing(cx, |c| {
             blas::gemm(cx.queue(), scalar::<T>(alpha), under(a, ops[0]), under(b, ops[1]), scalar(beta), c)
         }))))
     })

@@ -174,7 +174,7 @@ pub fn solve_stack(
     with_entry_of!(a, T => {
         let (a, mut x) = (Input::<T>::of(a)?, Output::<T>::of(x)?);
         let (a, x) = (a.stack()?, x.stack()?);
-        Outcomes::of(cx.run(operands, |cx| a.reading(|a| x.changing(|x| match inverts {
+        Outcomes::of(cx.run(operands, |cx| a.reading(cx, |a| x.changing(cx, |x| match inverts {
             true => batched::invert(cx, a, x, &options),
             false => batched::solve(cx, a, x, &options),
         })))?)
@@ -204,7 +204,8 @@ pub fn least_squares(
         let options = options.rank_rule(cutoff.map(rule).unwrap_or_default());
         let (a, b) = (Input::<T>::of(a)?, Input::<T>::of(b)?);
         let (a, b) = (a.matrix()?, b.matrix()?);
-        let (x, report) = cx.run(operands, |cx| tephrite::solve(cx, a, b, &options))?;
+        let entries = a.cols().saturating_mul(b.cols());
+        let (x, report) = cx.run_making(entries, operands, |cx| tephrite::solve(cx, a, b, &options))?;
         Ok((into_array(py, x)?, report.rank.unwrap_or_default(), report.residual_norms, report.singular_values))
     })
 }

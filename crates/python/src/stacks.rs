@@ -23,7 +23,7 @@ pub fn factor_stack(
     with_entry_of!(a, T => {
         let mut borrowed = Output::<T>::of(a)?;
         let stack = borrowed.stack()?;
-        cx.run(&[a], |cx| stack.changing(|a| match lower {
+        cx.run(&[a], |cx| stack.changing(cx, |a| match lower {
             None => batched::getrf(cx, a, pivots, status),
             Some(lower) => batched::potrf(cx, triangle(lower), a, status),
         }))
@@ -49,14 +49,14 @@ pub fn substitute_stack(
             Stored::Lu(pivots) => {
                 let pivots = Input::<u32>::of(pivots.as_any())?;
                 let pivots = pivots.matrix()?.t();
-                cx.run(operands, |cx| a.reading(|a| b.changing(|b| batched::getrs(cx, op, a, pivots, b, status))))
+                cx.run(operands, |cx| a.reading(cx, |a| b.changing(cx, |b| batched::getrs(cx, op, a, pivots, b, status))))
             }
             Stored::Cholesky(lower) => cx.run(operands, |cx| {
-                a.reading(|a| b.changing(|b| batched::potrs(cx, triangle(lower), a, b, status)))
+                a.reading(cx, |a| b.changing(cx, |b| batched::potrs(cx, triangle(lower), a, b, status)))
             }),
-            Stored::Triangle(form) => cx.run(operands, |cx| a.reading(|a| {
+            Stored::Triangle(form) => cx.run(operands, |cx| a.reading(cx, |a| {
                 let (triangle, diagonal) = triangular(form, op);
-                b.changing(|b| batched::trtrs(cx, triangle, diagonal, under(a, op), b, status))
+                b.changing(cx, |b| batched::trtrs(cx, triangle, diagonal, under(a, op), b, status))
             })),
         }
     })
@@ -85,7 +85,7 @@ pub fn determinants(cx: &Context, a: &Array) -> PyResult<Vec<DeterminantParts>> 
         let borrowed = Input::<T>::of(a)?;
         let stack = borrowed.stack()?;
         cx.run(&[a], |cx| {
-            let found = stack.reading(|a| batched::determinants(cx, a))?;
+            let found = stack.reading(cx, |a| batched::determinants(cx, a))?;
             found.into_iter().map(|determinant| determinant.map(parts_of)).collect()
         })
     })

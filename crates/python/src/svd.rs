@@ -11,13 +11,12 @@ use crate::context::Context;
 /// Returns the values, and writes `U` and `V^H` if they are given.
 #[pyfunction]
 pub fn svd(cx: &Context, a: &Array, sides: Option<(Array, Array)>) -> PyResult<Py<PyAny>> {
-    let operands: Vec<&Array> = [a].into_iter().chain(sides.iter().flat_map(|(u, vh)| [u, vh])).collect();
     with_entry_of!(a, T => {
         let (borrowed, mut rooms) = (Input::<T>::of(a)?, borrowed_sides::<T>(&sides)?);
         let matrix = borrowed.matrix()?;
         let [u, vh] = rooms.each_mut().map(|room| room.as_mut().map(Output::matrix).transpose());
         let (u, vh, mut values) = (u?, vh?, vec![Scalar::ZERO; matrix.rows().min(matrix.cols())]);
-        cx.run(&operands, |cx| lapack::gesvd(cx, matrix, &mut values, u, vh, &Default::default()))?;
+        cx.run(&operands(a, &sides), |cx| lapack::gesvd(cx, matrix, &mut values, u, vh, &Default::default()))?;
         Ok(into_vector(a.py(), values))
     })
 }
@@ -38,14 +37,18 @@ pub fn svd_stack(
         let (stack, values, mut rooms) = (borrowed.stack()?, values.matrix()?.t(), borrowed_sides::<T>(&sides)?);
         let [u, vh] = rooms.each_mut().map(|room| room.as_mut().map(Output::stack).transpose());
         let rooms = u?.zip(vh?);
-        cx.run(&[a], |cx| stack.reading(|a| {
+        cx.run(&operands(a, &sides), |cx| stack.reading(cx, |a| {
             let decompose = |u: Option<BatchMut<T>>, vh: Option<BatchMut<T>>| batched::gesvd(cx, a, values, u, vh, status);
             match rooms {
-                Some((u, vh)) => u.changing(|u| vh.changing(|vh| decompose(Some(u), Some(vh)))),
+                Some((u, vh)) => u.changing(cx, |u| vh.changing(cx, |vh| decompose(Some(u), Some(vh)))),
                 None => decompose(None, None),
             }
         }))
     })
+}
+
+fn operands<'a, 'py>(a: &'a Array<'py>, sides: &'a Option<(Array<'py>, Array<'py>)>) -> Vec<&'a Array<'py>> {
+    [a].into_iter().chain(sides.iter().flat_map(|(u, vh)| [u, vh])).collect()
 }
 
 fn borrowed_sides<'py, T: Entry>(
@@ -63,7 +66,10 @@ fn decomposed<T: Entry, R: Send>(
 ) -> PyResult<R> {
     let borrowed = Input::<T>::of(a)?;
     let matrix = borrowed.matrix()?;
-    cx.run(&[a], |cx| Svd::factor(cx, left, right, matrix, &Default::default()).and_then(derive))
+    let longest = matrix.rows().max(matrix.cols());
+    cx.run_making(longest.saturating_mul(longest), &[a], |cx| {
+        Svd::factor(cx, left, right, matrix, &Default::default()).and_then(derive)
+    })
 }
 
 /// The fraction of the largest singular value that is rounding noise, for a matrix of this type and shape.

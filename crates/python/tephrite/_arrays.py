@@ -8,14 +8,13 @@ from typing import Any, Literal
 
 import numpy as np
 
-from . import _host, _native
+from . import _host, _native, _parts
 from ._device_array import DeviceArray, already_there, uploaded
 from ._devices import Selector, context, ensure_same
-from ._host import HostArray
+from ._parts import HostArray, Order
 from ._strided import Shape
 
 Array = HostArray | DeviceArray
-Order = Literal["C", "F"]
 
 _READY = frozenset(map(np.dtype, "fdFD"))
 
@@ -40,10 +39,15 @@ def gathered(device: Selector | _native.Context, *arguments: Any) -> tuple[_nati
 
 def alike(cx: _native.Context, arrays: Sequence[Array], dtype: np.dtype[Any]) -> list[Array]:
     """The arrays in this type, and all on the device if one is. Those that are so already are not copied."""
-    converted: list[Array] = [array.astype(dtype, copy=False) for array in arrays]
+    typed = [converted(array, dtype) for array in arrays]
     if not any(isinstance(array, DeviceArray) for array in arrays):
-        return converted
-    return [array if isinstance(array, DeviceArray) else uploaded(cx, array) for array in converted]
+        return typed
+    return [array if isinstance(array, DeviceArray) else uploaded(cx, array) for array in typed]
+
+
+def converted(a: Array, dtype: np.dtype[Any]) -> Array:
+    """The array itself, if it has the type."""
+    return a.astype(dtype, copy=False) if isinstance(a, DeviceArray) else _parts.converted(a, dtype)
 
 
 def operands(device: Selector | _native.Context, *arguments: Any) -> tuple[_native.Context, list[Array]]:
@@ -93,7 +97,7 @@ def order_of(a: Array) -> Order:
 
 def reshaped(a: Array, shape: Sequence[int], order: Order = "C") -> Array:
     """A view if there is one. Only NumPy's arrays take the order "F"."""
-    return a._in_shape(tuple(shape)) if isinstance(a, DeviceArray) else a.reshape(shape, order=order)
+    return a._in_shape(tuple(shape)) if isinstance(a, DeviceArray) else _parts.reshaped(a, shape, order)
 
 
 def permuted(a: Array, axes: Sequence[int]) -> Array:
@@ -108,9 +112,30 @@ def broadcast(a: Array, shape: Shape) -> Array:
     return a._broadcast(shape) if isinstance(a, DeviceArray) else np.broadcast_to(a, shape)
 
 
-def copied(a: Array) -> Array:
-    """In the same order."""
-    return a.copy() if isinstance(a, DeviceArray) else a.copy("K")
+def copied(a: Array, order: Literal["C", "K"] = "K") -> Array:
+    """By default in the same order, which a DeviceArray always keeps."""
+    return a.copy() if isinstance(a, DeviceArray) else _parts.copied(a, order)
+
+
+def assign(target: Array, source: Any) -> None:
+    """`target[...] = source`, where the two do not overlap."""
+    if isinstance(target, DeviceArray):
+        target[...] = source
+    else:
+        _parts.assigned(target, source)
+
+
+def add_to(target: Array, term: Array) -> None:
+    if isinstance(target, DeviceArray):
+        target += term
+    else:
+        _parts.applied(np.add, target, term, out=target)
+
+
+def adjoint(a: Array) -> Array:
+    if isinstance(a, DeviceArray) or a.dtype.kind != "c":
+        return transposed(a.conj())
+    return transposed(_parts.applied(np.conjugate, a, out=np.empty_like(a)))
 
 
 def empty_like(a: Array) -> Array:
@@ -136,7 +161,8 @@ def identity(model: Array, shape: Shape, dtype: Any = None) -> Array:
     if isinstance(result, DeviceArray):
         _native.fill(result._cx, result._in_shape((math.prod(shape[:-2]), *shape[-2:])), None, 1)
     else:
-        result[...] = np.eye(shape[-2], shape[-1], dtype=bool)
+        diagonal = np.arange(min(shape[-2:]))
+        _parts.assigned(result, 0)[..., diagonal, diagonal] = 1
     return result
 
 
@@ -149,7 +175,9 @@ def clear(a: Array, lower: bool, distance: int = 1) -> None:
     """Zeroes each matrix's diagonals from so far below the main one on, or above it. It must be contiguous."""
     part = a if lower else transposed(a)
     if not isinstance(part, DeviceArray):
-        np.copyto(part, 0, where=np.tri(part.shape[-2], part.shape[-1], -distance, bool))
+        for index in _parts.parts(part):
+            block, shift = part[index], index[-2].start - index[-1].start
+            np.copyto(block, 0, where=np.tri(block.shape[-2], block.shape[-1], shift - distance, bool))
     else:
         stack = part._in_shape((math.prod(part.shape[:-2]), *part.shape[-2:]))
         _native.fill(part._cx, stack[:, distance:], True, 0)
@@ -165,7 +193,10 @@ def triangle(a: Array, lower: bool) -> Array:
 def rows_taken(a: Array, sources: HostArray) -> Array:
     """`a[sources]`, for a matrix and a permutation."""
     if not isinstance(a, DeviceArray):
-        return np.asarray(a[sources])
+        taken = np.empty_like(a)
+        for rows, cols in _parts.parts(taken):
+            taken[rows, cols] = a[sources[rows], cols]
+        return taken
     held, places, pivots = list(range(len(a))), list(range(len(a))), []
     for row, source in enumerate(sources.tolist()):
         pivots.append(pivot := places[source])
@@ -179,7 +210,8 @@ def rows_taken(a: Array, sources: HostArray) -> Array:
 def columns_scaled(a: Array, factors: HostArray) -> Array:
     """A copy of each matrix, with each column multiplied by its real factor."""
     if not isinstance(a, DeviceArray):
-        return np.asarray(a * factors[..., None, :].astype(np.finfo(a.dtype).dtype))
+        real = factors[..., None, :].astype(np.finfo(a.dtype).dtype)
+        return _parts.applied(np.multiply, a, real, out=np.empty_like(a))
     result = a.copy()
     for index in np.ndindex(a.shape[:-2]):
         _native.scale_columns(a._cx, result[index], factors[index].tolist())

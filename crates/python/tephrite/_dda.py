@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from . import _dda_results, _native
 from ._dda_results import Forecast, Scattering, Spectrum
 from ._devices import Selector, context, devices
-from ._host import HostArray
+from ._parts import HostArray
 
 
 @overload

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ._devices import Device
-from ._host import HostArray
+from ._parts import HostArray
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from . import _host, _native, _pyopencl
+from . import _host, _native, _parts, _pyopencl
 from ._devices import Device, Selector, context, ensure_same
-from ._host import HostArray
+from ._parts import HostArray
 from ._strided import Shape, Strided, in_three_dimensions
 
 if TYPE_CHECKING:
@@ -118,7 +118,7 @@ class DeviceArray(Strided):
             _native.copy(self._cx, self if _native.is_regular(self) else self.copy(), result)
         else:
             _native.copy(self._cx, self._in_shape((self.size,), is_packed=True), result.reshape(-1))
-        return result if dtype is None else result.astype(dtype, copy=False)
+        return result if dtype is None else _parts.converted(result, dtype)
 
     def __array_function__(self, function: Any, *_: Any) -> NoReturn:
         raise TypeError(
@@ -250,7 +250,7 @@ class DeviceArray(Strided):
         if (found := already_there(value)) is not None:
             ensure_same(self._cx, found._cx)
             return found
-        return uploaded(self._cx, np.asarray(value, self._type_with(value)))
+        return uploaded(self._cx, _parts.converted(np.asarray(value), self._type_with(value)))
 
     def _set_from_host(self, source: HostArray) -> DeviceArray:
         """For one of the same shape and type."""
@@ -258,7 +258,7 @@ class DeviceArray(Strided):
         if self.ndim in (1, 2) and _native.is_regular(self):
             _native.copy(self._cx, _host.contiguous(source), self)
         elif (flat := self._reshaped((self.size,))) is not None and flat._strides == (1,):
-            flat._set_from_host(source.reshape(-1))
+            flat._set_from_host(_parts.reshaped(source, [source.size], "C"))
         else:
             self._set_to(uploaded(self._cx, source))
         return self
@@ -357,4 +357,4 @@ def to_device(a: ArrayLike, device: Selector = None) -> DeviceArray:
     if found is not None and (device is None or context(device).device_index() == found._cx.device_index()):
         return found
     array = _host.plain(a if found is None else found.__array__())
-    return uploaded(context(device), array.astype(_host.common_type(array.dtype), copy=False))
+    return uploaded(context(device), _parts.converted(array, _host.common_type(array.dtype)))

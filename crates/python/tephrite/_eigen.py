@@ -14,6 +14,7 @@ from ._arrays import (
     Array,
     allocator,
     beside,
+    copied,
     empty,
     ensure_finite,
     matrices,
@@ -74,7 +75,7 @@ def eigh(
 
     if given[0].ndim > 2 and b is None and bounds is None:
         results = _batched(cx, given[0], lower, wants_vectors, overwrite_a)
-        results = tuple(each[..., slice(*indices)].copy() if indices else each for each in results)
+        results = tuple(copied(each[..., slice(*indices)], "C") if indices else each for each in results)
     else:
         results = _stacks.each(solve, *given)
     return results if wants_vectors else results[0]
@@ -141,7 +142,7 @@ def _bounds(subset: Iterable[float]) -> tuple[float, float]:
 def _batched(
     cx: _native.Context, a: Array, lower: bool, wants_vectors: bool, overwrite: bool
 ) -> tuple[Array, ...]:
-    work = a if may_overwrite(a, overwrite) and order_of(a) == "C" else a.copy()
+    work = a if may_overwrite(a, overwrite) and order_of(a) == "C" else copied(a, "C")
     stack = _stacks.flattened(work)
     values, status = empty(a, stack.shape[:2], np.finfo(a.dtype).dtype), np.zeros(len(stack), np.uint32)
     _native.eigen_stack(cx, stack, lower, wants_vectors, values, status)

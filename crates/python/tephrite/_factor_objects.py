@@ -9,10 +9,21 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _host, _native
-from ._arrays import Array, clear, empty, ensure_finite, gathered, matrices, operands
+from ._arrays import (
+    Array,
+    add_to,
+    assign,
+    clear,
+    converted,
+    empty,
+    ensure_finite,
+    gathered,
+    matrices,
+    operands,
+)
 from ._device_array import DeviceArray, uploaded
 from ._devices import Device, Selector
-from ._host import HostArray
+from ._parts import HostArray
 from ._stacks import right_sides
 from ._substitution import Stored, substitute
 from ._verdicts import SlogdetResult, determinant_of, slogdet_of, warn
@@ -95,18 +106,29 @@ class _Factors:
 
     def _solve(self, given: ArrayLike, trans: int, overwrite_b: bool, check_finite: bool) -> Array:
         _, (b,) = gathered(self._cx, given)
-        b = b.astype(_host.common_type(self.dtype, b.dtype), copy=False)
+        b = converted(b, _host.common_type(self.dtype, b.dtype))
         if not isinstance(b, DeviceArray):
             if isinstance(self._model, DeviceArray):
                 b, overwrite_b = uploaded(self._cx, b), True
             elif b.dtype.kind == "c" and self.dtype.kind != "c":
-                real, imaginary = np.reshape(self._solve(_parts(b), trans, True, check_finite), (2, *b.shape))
-                return np.asarray(real + 1j * imaginary)
+                return self._solve_complex(b, trans, check_finite)
         if check_finite:
             ensure_finite(self._cx, b)
         if b.dtype != self.dtype:
             return self._solve_widened(b, trans, overwrite_b)
         return self._solve_with(self._factors, b, trans, overwrite_b)
+
+    def _solve_complex(self, b: HostArray, trans: int, check_finite: bool) -> HostArray:
+        """Real factors solve for a stack of the real and the imaginary parts."""
+        x = np.empty(b.shape, b.dtype)
+        given, found = (each.reshape(b.size, 1) if b.ndim < 2 else each for each in (b, x))
+        stack = np.empty((2, *given.shape), b.real.dtype)
+        assign(stack[0], given.real)
+        assign(stack[1], given.imag)
+        real, imaginary = self._solve(stack, trans, True, check_finite)
+        assign(found.real, real)
+        assign(found.imag, imaginary)
+        return x
 
     def _solve_widened(self, b: Array, trans: int, overwrite_b: bool) -> Array:
         """For right-hand sides that the factors' own type cannot hold."""
@@ -114,8 +136,8 @@ class _Factors:
             packed = self.lower()
             if self._is_lu:
                 clear(packed, lower=False, distance=0)
-                packed += self._factor(is_second=True)
-            self._widened[b.dtype] = packed.astype(b.dtype)
+                add_to(packed, self._factor(is_second=True))
+            self._widened[b.dtype] = converted(packed, b.dtype)
         stored: Stored = np.array(self._factors.pivots()[0], np.uint32) if self._is_lu else True
         x: Array = substitute(self._cx, self._widened[b.dtype], stored, trans, b, overwrite_b)
         return x
@@ -143,12 +165,6 @@ class _Factors:
         return (
             f"<{type(self).__name__} of a {self.shape[0]} x {self.shape[1]} {self.dtype} matrix, on {place}>"
         )
-
-
-def _parts(b: HostArray) -> HostArray:
-    """A stack of the real and the imaginary parts of some right-hand sides."""
-    columns = b.reshape(b.size, 1) if b.ndim < 2 else b
-    return np.stack([columns.real, columns.imag])
 
 
 class LU(_Factors):

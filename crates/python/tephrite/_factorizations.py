@@ -10,6 +10,8 @@ from numpy.typing import ArrayLike
 from . import _native, _stacks
 from ._arrays import (
     Array,
+    add_to,
+    assign,
     clear,
     empty,
     ensure_finite,
@@ -20,7 +22,7 @@ from ._arrays import (
     triangle,
 )
 from ._devices import Selector
-from ._host import HostArray
+from ._parts import HostArray
 from ._verdicts import NOT_FINITE, OUT_OF_RANGE, ensure_no_overflow, ensure_success, first_failure, warn
 
 
@@ -88,9 +90,9 @@ def lu(
     ensure_no_overflow(status)
     leading, rows, inner = factors.shape[:-2], factors.shape[-2], pivots.shape[-1]
     upper, lower = triangle(factors[..., :inner, :], lower=False), empty(factors, (*leading, rows, inner))
-    lower[...] = factors[..., :inner]
+    assign(lower, factors[..., :inner])
     clear(lower, lower=False, distance=0)
-    lower += identity(factors, (rows, inner))
+    add_to(lower[..., :inner, :], identity(factors, (inner, inner)))
 
     def unswapped(stack: Array) -> Array:
         for index in np.ndindex(leading):

@@ -3,9 +3,8 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-HostArray = NDArray[Any]
+from ._parts import HostArray, copied
 
 
 def plain(argument: Any) -> HostArray:
@@ -36,4 +35,4 @@ def is_contiguous(a: HostArray) -> bool:
 def contiguous(a: HostArray) -> HostArray:
     if is_contiguous(a):
         return a
-    return a.copy("F" if a.ndim == 2 and abs(a.strides[0]) < abs(a.strides[1]) else "C")
+    return copied(a, "F" if a.ndim == 2 and abs(a.strides[0]) < abs(a.strides[1]) else "C")

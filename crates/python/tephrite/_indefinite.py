@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _native, _stacks
-from ._arrays import Array, contiguous, matrices, operands, rows_taken
+from ._arrays import Array, adjoint, contiguous, converted, matrices, operands, rows_taken
 from ._devices import Selector
 from ._factor_objects import _Factors
-from ._host import HostArray
+from ._parts import HostArray
+from ._product import matmul
 from ._verdicts import ensure_in_range, warn
 
 
@@ -71,8 +72,9 @@ class LDL(_Factors):
         # Solving for no columns finds a zero pivot, which the product may have lost.
         self._factors.solve(np.empty((self.shape[0], 0), self.dtype), trans)
         if b.dtype not in self._widened:
-            left = rows_taken(self.lower(), np.argsort(self.permutation)).astype(b.dtype)
-            product = left @ self.middle() @ (left.conj().T if self._hermitian else left.T)
+            left = converted(rows_taken(self.lower(), np.argsort(self.permutation)), b.dtype)
+            right = adjoint(left) if self._hermitian else left.T
+            product = matmul(matmul(left, self.middle(), device=self._cx), right, device=self._cx)
             self._widened[b.dtype] = _native.Factors(self._cx, contiguous(product), True, self._hermitian)
         return self._solve_with(self._widened[b.dtype], b, trans, overwrite_b)
 

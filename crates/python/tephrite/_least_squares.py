@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from . import _native, _stacks
 from ._arrays import Array, beside, matrices, operands
 from ._devices import Selector
-from ._host import HostArray
+from ._parts import HostArray
 from ._verdicts import has_overflowed, warn
 
 

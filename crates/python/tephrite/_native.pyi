@@ -14,10 +14,12 @@ _Assumptions: TypeAlias = tuple[str | None, bool, bool, str]
 _Stored: TypeAlias = _Host | bool | tuple[bool, bool]
 _Determinant: TypeAlias = tuple[complex, float, complex]
 
+ENTRIES_OF_A_RUN: int
 NOT_FINITE: int
 OUT_OF_RANGE: int
 VERSION: str
 __all__ = [
+    "ENTRIES_OF_A_RUN",
     "NOT_FINITE",
     "OUT_OF_RANGE",
     "VERSION",

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _native
+from . import _native, _parts
 from ._arrays import Array, beside, contiguous, ensure_finite, operands, order_of, permuted, reshaped
 from ._device_array import DeviceArray
 from ._devices import Selector
-from ._host import HostArray
+from ._parts import HostArray
 from ._svd import svdvals
 
 
@@ -69,15 +69,15 @@ def _of_vectors(cx: _native.Context, a: Array, axis: int, order: float | str) ->
     """In double precision."""
     if isinstance(order, str):
         raise ValueError(f"vectors have no norm of the order {order!r}")  # noqa: TRY004, as in SciPy
-    if order not in (1, 2, math.inf):
-        if isinstance(a, DeviceArray):
-            raise ValueError(
-                f"on the device, a vector's norm is of the order 1, 2 or inf, not {order}: use np.asarray"
-            )
-        return np.asarray(np.linalg.norm(a, order, axis))
     rows = permuted(a, [*range(axis), *range(axis + 1, a.ndim), axis])
     matrix = contiguous(reshaped(rows, (math.prod(rows.shape[:-1]), rows.shape[-1])))
-    return _native.row_norms(cx, matrix, order).reshape(rows.shape[:-1])
+    if order in (1, 2, math.inf):
+        return _native.row_norms(cx, matrix, order).reshape(rows.shape[:-1])
+    if isinstance(matrix, np.ndarray):
+        return _parts.row_norms(matrix, order).reshape(rows.shape[:-1])
+    raise ValueError(
+        f"on the device, a vector's norm is of the order 1, 2 or inf, not {order}: use np.asarray"
+    )
 
 
 def of_matrices(cx: _native.Context, a: Array, order: float | str, device: Selector) -> HostArray:

@@ -8,15 +8,28 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _host, _native
-from ._arrays import Array, alike, contiguous, empty, gathered, may_overwrite, reshaped, transposed
+from . import _host, _native, _parts
+from ._arrays import (
+    Array,
+    alike,
+    assign,
+    contiguous,
+    converted,
+    empty,
+    gathered,
+    may_overwrite,
+    reshaped,
+    transposed,
+)
 from ._device_array import DeviceArray, already_there
 from ._devices import Selector
 from ._stacks import Columns, flattened
 from ._verdicts import has_overflowed, warn
 
 
-def matmul(x1: ArrayLike, x2: ArrayLike, /, out: Array | None = None, *, device: Selector = None) -> Any:
+def matmul(
+    x1: ArrayLike, x2: ArrayLike, /, out: Array | None = None, *, device: Selector | _native.Context = None
+) -> Any:
     """`x1 @ x2`, with the rules of numpy.matmul for vectors, stacks and types."""
     if not isinstance(out, np.ndarray | None) and already_there(out) is None:
         raise TypeError(f"out must be an array, not a {type(out).__name__}")
@@ -27,12 +40,9 @@ def matmul(x1: ArrayLike, x2: ArrayLike, /, out: Array | None = None, *, device:
     )
     if is_there and isinstance(out, np.ndarray):
         raise TypeError("the product of a DeviceArray needs an out that is one too")
-    if dtype.kind in "biu" and not is_there:
-        # Floating-point arithmetic would round large integers.
-        return np.matmul(x1, x2, out=out)  # type: ignore[arg-type,call-overload,unused-ignore]
-    a, b = alike(
-        cx, [x1, x2, *([empty(outs[0], (0,))] if is_there and outs else [])], _host.common_type(dtype)
-    )[:2]
+    # Floating-point arithmetic would round large integers.
+    working_type = dtype if dtype.kind in "biu" and not is_there else _host.common_type(dtype)
+    a, b = alike(cx, [x1, x2, *([empty(outs[0], (0,))] if is_there and outs else [])], working_type)[:2]
     if 0 in (a.ndim, b.ndim) or a.shape[-1] != b.shape[-min(b.ndim, 2)]:
         raise ValueError(f"arrays of shapes {a.shape} and {b.shape} cannot be multiplied")
     shape = (*np.broadcast_shapes(a.shape[:-2], b.shape[:-2]), *a.shape[-2:-1], *b.shape[1:][-1:])
@@ -53,11 +63,10 @@ def matmul(x1: ArrayLike, x2: ArrayLike, /, out: Array | None = None, *, device:
     else:
         product = reshaped(_multiply(cx, a, b), shape)
     if not outs:
-        return contiguous(product) if is_there else contiguous(product).astype(dtype, copy=False)[()]
-    if isinstance(outs[0], DeviceArray):
-        outs[0][...] = product
-    else:
-        np.copyto(outs[0], product)
+        return contiguous(product) if is_there else converted(contiguous(product), dtype)[()]
+    if not is_there and not np.can_cast(product.dtype, outs[0].dtype, "same_kind"):
+        raise TypeError(f"an out of {outs[0].dtype} cannot hold a product of {product.dtype}")
+    assign(outs[0], product)
     return out
 
 
@@ -69,6 +78,9 @@ def _multiply(cx: _native.Context, a: Array, b: Array) -> Array:
 
 
 def _multiply_into(cx: _native.Context, a: Array, b: Array, product: Array) -> None:
+    if isinstance(product, np.ndarray) and product.dtype.kind in "biu":
+        _parts.multiplied(np.asarray(a), np.asarray(b), product)
+        return
     _native.multiply(cx, 1, (a, 0), (b, 0), 0, product)
     # On the device, looking would mean waiting for the product.
     if not isinstance(product, DeviceArray) and has_overflowed(cx, product, a, b):

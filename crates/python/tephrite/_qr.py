@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from . import _native, _stacks
 from ._arrays import (
     Array,
+    assign,
     beside,
     contiguous,
     copied,
@@ -22,7 +23,7 @@ from ._arrays import (
     triangle,
 )
 from ._devices import Selector
-from ._host import HostArray
+from ._parts import HostArray
 
 # NumPy's names for SciPy's modes.
 _MODES = {"complete": "full", "reduced": "economic"}
@@ -71,7 +72,8 @@ def qr(
             return (r, *permutation) if mode == "r" else (q, beside(a, tau), r, *permutation)
         if q.shape[1] != inner:
             q, reflectors = empty(a, (rows, inner), order="F"), q
-            q[:, : len(tau)], q[:, len(tau) :] = reflectors[:, : len(tau)], 0
+            assign(q[:, : len(tau)], reflectors[:, : len(tau)])
+            assign(q[:, len(tau) :], 0)
         _native.form_q(cx, q, tau)
         return q, r, *permutation
 
@@ -118,7 +120,8 @@ def qr_multiply(
         factors, tau, permutation = _factor(cx, a, overwrite_a, pivoting)
         if is_left and len(c) < rows:
             x = empty(c, (rows, c.shape[1]), order="F")
-            x[:inner], x[inner:] = c, 0
+            assign(x[:inner], c)
+            assign(x[inner:], 0)
         else:
             x = c if overwrite_c else copied(c)
         # The conjugate of Q on one side is its adjoint on the other side of the transpose.

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from . import _native, _stacks
 from ._arrays import (
     Array,
+    adjoint,
     allocator,
     beside,
     columns_scaled,
@@ -18,12 +19,11 @@ from ._arrays import (
     operands,
     order_of,
     reshaped,
-    transposed,
 )
 from ._devices import Selector
 from ._eigen import eigh
-from ._host import HostArray
 from ._norms import norm, of_matrices
+from ._parts import HostArray
 from ._product import matmul
 from ._solvers import inverted
 from ._svd import svd, svdvals
@@ -53,9 +53,7 @@ def _inverse_from(
     with np.errstate(over="ignore"):
         reciprocals = np.divide(1, values, out=np.zeros_like(values), where=are_kept)
     ensure_in_range(cx, reciprocals)
-    return matmul(columns_scaled(right, reciprocals), transposed(left.conj()), device=device), are_kept.sum(
-        -1
-    )
+    return matmul(columns_scaled(right, reciprocals), adjoint(left), device=device), are_kept.sum(-1)
 
 
 def pinv(
@@ -78,7 +76,7 @@ def pinv(
         found = _native.pseudo_inverse(cx, a, *tolerances, allocator(a))
     else:
         u, s, vh = svd(a, full_matrices=False, device=device)
-        found = _inverse_from(cx, (u, s, transposed(vh.conj())), tolerances, device)
+        found = _inverse_from(cx, (u, s, adjoint(vh)), tolerances, device)
     return found if return_rank else found[0]
 
 

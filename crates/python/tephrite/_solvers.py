@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from . import _native, _stacks
 from ._arrays import (
     Array,
+    assign,
     beside,
     clear,
     contiguous,
@@ -107,7 +108,8 @@ def solve(
         outcomes = _native.solve(cx, a, may_overwrite(a, overwrite_a, b), assumptions, sides, x)
         _judge(outcomes, a, x, return_status)
         if overwrite_b and may_overwrite(sides, True, a):
-            sides[...], x = x, sides
+            assign(sides, x)
+            x = sides
     x = columns.restored(x)[0] if is_division else columns.restored(x)
     if not (return_status or return_report):
         return x
@@ -133,7 +135,7 @@ def inv(
     x, outcomes = inverted(cx, a, assumptions, is_overwritten)
     _judge(outcomes, a, x, return_status)
     if is_overwritten:
-        given[...] = x
+        assign(given, x)
     inverse = given if is_overwritten else reshaped(x, a.shape, order_of(a))
     return (inverse, _statuses(outcomes, a)) if return_status else inverse
 

@@ -9,6 +9,7 @@ import numpy as np
 from . import _native
 from ._arrays import (
     Array,
+    assign,
     broadcast,
     contiguous,
     copied,
@@ -22,7 +23,7 @@ from ._arrays import (
     reshaped,
 )
 from ._device_array import DeviceArray
-from ._host import HostArray
+from ._parts import HostArray
 from ._strided import Shape
 from ._verdicts import at
 
@@ -132,7 +133,7 @@ def spoilt(cx: _native.Context, stack: Array) -> Any:
 def fill_failures(results: Array, status: HostArray, value: float = np.nan) -> None:
     """Fills the results of the members that have failed, so that none is taken for a solution."""
     for index in np.argwhere(status):
-        results[(*index.tolist(), ...)] = value
+        assign(results[(*index.tolist(), ...)], value)
 
 
 def ensure_spectra(a: Array, status: HostArray, values: str) -> None:
@@ -165,5 +166,5 @@ def each(routine: Callable[..., tuple[Any, ...]], *stacks: Array) -> tuple[Any, 
                 raise ValueError(
                     "the results for the members of the stack differ in shape: take them one by one"
                 )
-            whole[index] = part
+            assign(whole[(*index, ...)], part)
     return stacked

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from . import _native, _stacks
 from ._arrays import Array, ensure_finite, matrices, operands, order_of, reshaped, triangle
 from ._devices import Selector
-from ._host import HostArray
+from ._parts import HostArray
 from ._verdicts import NOT_FINITE, OUT_OF_RANGE, ensure_success
 
 # The pivots of LU; whether Cholesky's factor is a lower triangle; or whether a triangle is, and has a unit diagonal.

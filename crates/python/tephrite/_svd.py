@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _native, _stacks
-from ._arrays import Array, allocator, beside, empty, matrices, operands, order_of, reshaped
+from ._arrays import Array, allocator, beside, copied, empty, matrices, operands, order_of, reshaped
 from ._devices import Selector
 
 
@@ -44,7 +44,7 @@ def svd(
         values = beside(a, _native.svd(cx, a, sides))
         return (sides[0], values, sides[1]) if sides else values
 
-    a = a if order_of(a) == "C" else a.copy()
+    a = a if order_of(a) == "C" else copied(a, "C")
     stack, leading = _stacks.flattened(a), a.shape[:-2]
     values, status = empty(a, (len(stack), inner), np.finfo(a.dtype).dtype), np.zeros(len(stack), np.uint32)
     sides = (empty(a, (len(stack), *of_u)), empty(a, (len(stack), *of_vh))) if compute_uv else None

@@ -11,7 +11,7 @@ from numpy.linalg import LinAlgError
 
 from . import _native
 from ._arrays import Array, is_finite
-from ._host import HostArray
+from ._parts import HostArray
 
 NOT_FINITE, OUT_OF_RANGE = -1, -2
 _LEAVES_THE_RANGE = "the result leaves the range of this precision"

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _native
-from ._arrays import Array, alike, broadcast, contiguous, gathered, is_contiguous, overlap
+from ._arrays import Array, alike, broadcast, contiguous, copied, gathered, is_contiguous, overlap
 from ._device_array import DeviceArray, already_there
 from ._stacks import flattened
 from ._substitution import operation, row_numbers
@@ -38,7 +38,7 @@ def _changing(
                 f"expected a matrix, not the shape {array.shape}: a vector becomes one by [:, None]"
             )
     target._ensure_holds(np.result_type(*(array.dtype for array in arrays), *factors))
-    inputs = [x.copy() if overlap(x, target) else contiguous(x) for x in alike(cx, arrays, target.dtype)[1:]]
+    inputs = [copied(x) if overlap(x, target) else contiguous(x) for x in alike(cx, arrays, target.dtype)[1:]]
     result = target if is_contiguous(target) else target.copy()
     yield cx, result, inputs
     target[...] = result

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use rayon::prelude::*;
-use tephrite::{Complex64, Float, MatRef, Matrix, MixedReport, Result, Scalar, f16};
+use tephrite::{Complex64, Context, Float, MatRef, Matrix, MixedReport, Result, Scalar, f16};
 use tephrite_solvers::residual::{self, RATIO_LIMIT, solve_ratio, solve_ratio_limit, worse};
 
 use crate::operand::{Place, place_at};
@@ -40,7 +40,7 @@ impl Check {
     }
 
     pub(crate) fn of_solve<T: Scalar>(a: MatRef<'_, T>, x: &Matrix<T>, b: &Matrix<T>) -> Result<Self> {
-        Ok(Self::below(solve_ratio_limit(a.rows()), solve_ratio(a, x, b)?))
+        Ok(Self::below(solve_ratio_limit(a.rows()), solve_ratio(&Context::host(), a, x, b)?))
     }
 
     pub(crate) fn of_wrong(extent: Place, is_wrong: &(dyn Fn(Place) -> bool + Sync)) -> Self {

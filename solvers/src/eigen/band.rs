@@ -3,7 +3,7 @@
 //! A panel's update `A -= V Z' + Z V'` is too shallow to be fast. So the updates of many panels are held back, and
 //! until they are made together, each use of `A` allows for them.
 
-use tephrite_blas::{Product, blocks};
+use tephrite_blas::blocks;
 use tephrite_core::{Context, DeviceMatrix, MatMut, MatRef, Result, Scalar, Triangle};
 
 use crate::inverse::mirror_lower;
@@ -123,10 +123,11 @@ impl<'q, T: Scalar> Updates<'q, T> {
     /// Makes all of them, in the lower triangle that starts in row `top`.
     fn make(&mut self, top: usize, trailing: MatMut<T>) -> Result<()> {
         let [left, right] = self.from(top);
-        match self.site.engine {
-            Some(engine) => engine.multiply(Product::subtracting(left, right.adjoint(), trailing).lower())?,
-            None => tephrite_host::gemmt(Triangle::Lower, -T::ONE, left, right.adjoint(), T::ONE, trailing),
-        }
+        self.site.multiply_within(
+            Some(Triangle::Lower),
+            (-T::ONE, left, right.adjoint()),
+            (T::ONE, trailing),
+        )?;
         self.depth = 0;
         Ok(())
     }

@@ -11,7 +11,7 @@ use tephrite_core::{
 use super::iteration::Iteration;
 use super::{Fallback, MixedReport, MixedRoute};
 use crate::elimination::{Eliminated, Elimination};
-use crate::host_matrix::{deliver, host_copy, largest};
+use crate::host_matrix::{deliver, host_copy, largest, refined_together};
 use crate::range::unjudged;
 use crate::residual::solve_ratio_limit;
 use crate::site::if_room;
@@ -86,11 +86,20 @@ impl<'a, T: Scalar> SingleFactors<'a, T> {
             summed_tolerance: if cx.settings().stops_as_lapack { f64::INFINITY } else { own_bound },
             budget: self.steps_for_a_factorization(cx, b.cols()),
         };
-        let (solution, report) = iteration.run(&host_copy(cx, b)?)?;
-        if !matches!(report.route, MixedRoute::Fallback(_)) {
-            deliver(cx, solution.view(), x)?;
+        let mut solution = Matrix::zeros(order, b.cols())?;
+        let mut report = MixedReport { route: MixedRoute::Refinement, steps: 0 };
+        for cols in refined_together(b) {
+            let (part, MixedReport { route, steps }) =
+                iteration.run(&host_copy(cx, b.part(.., cols.clone()))?)?;
+            report.steps = report.steps.max(steps);
+            match route {
+                MixedRoute::Refinement => {}
+                MixedRoute::Gmres => report.route = route,
+                MixedRoute::Fallback(_) => return Ok(MixedReport { route, ..report }),
+            }
+            cx.queue().copy(&part, solution.view_mut().part(.., cols))?;
         }
-        Ok(report)
+        deliver(cx, solution.view(), x).map(|()| report)
     }
 
     /// Solves in single precision. Each column is scaled first, as residuals soon fall below its range.

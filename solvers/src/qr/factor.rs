@@ -1,20 +1,19 @@
 //! Blocked Householder QR, with the next panel factored while the rest is updated.
 
 use std::mem::swap;
+use std::ops::ControlFlow::{Break, Continue};
 
 use tephrite_blas::{Engine, Multiplier, NarrowQr, Product, Sharing};
 use tephrite_core::internal::*;
 use tephrite_core::threads::{self, pool};
-use tephrite_core::{Context, DeviceMatrix, MatMut, MatRef, Queue, Result, Scalar};
+use tephrite_core::{Context, DeviceMatrix, Error, MatMut, MatRef, Queue, Result, Scalar};
 
 use super::block::{Block, Reflection};
 use crate::progress::Progress;
-use crate::site::Site;
+use crate::site::{Site, columns_with_room};
 
 /// An update must be this many panels wide to hide the slowing of a panel that shares the machine with it.
 const PANELS_TO_HIDE_ONE: usize = 4;
-/// The blocks of a tall matrix with few columns, on a GPU.
-const TALL_WIDTH: usize = 64;
 
 /// One factorization, with all the memory that it needs beside the matrix and `tau`.
 pub(super) struct BlockedQr<T> {
@@ -31,7 +30,8 @@ pub(super) struct BlockedQr<T> {
 impl<T: Scalar> BlockedQr<T> {
     pub fn new(cx: &Context, site: Site, (rows, cols): (usize, usize)) -> Result<Self> {
         let steps = rows.min(cols);
-        let width = cx.settings().forced_width()?.unwrap_or(block_width::<T>(site, (rows, cols))).min(steps);
+        let width =
+            cx.settings().forced_width()?.unwrap_or(block_width::<T>(cx, site, (rows, cols))).min(steps);
         Ok(Self {
             width,
             panels: Panels::new(site, rows, width)?,
@@ -84,18 +84,16 @@ pub(crate) fn factor_at<T: Scalar>(cx: &Context, site: Site, a: MatMut<T>) -> Re
 }
 
 /// Wide blocks make efficient updates, and narrow ones cheap panels.
-fn block_width<T: Scalar>(site: Site, (rows, cols): (usize, usize)) -> usize {
-    let (narrowest, widest) = match site.engine {
-        Some(engine) => (NarrowQr::<T>::width(&engine), engine.gpu.profile().blocks.reflectors.1),
-        None => (32, 192),
-    };
-    let width = (rows.min(cols) / 16).next_power_of_two().clamp(narrowest, widest);
-    // A GPU gains by joining only a few narrow panels where that saves passes over a matrix beyond its cache.
-    let has_room = || site.queue.room() > (4 * TALL_WIDTH * rows * size_of::<T>()) as u64;
-    match widest == 512 && width < 128 {
-        true if rows >= 256 * TALL_WIDTH && cols >= 4 * TALL_WIDTH && has_room() => TALL_WIDTH,
-        true => narrowest,
-        false => width,
+fn block_width<T: Scalar>(cx: &Context, site: Site, (rows, cols): (usize, usize)) -> usize {
+    let wanted = (rows.min(cols) / 16).next_power_of_two();
+    let Some(engine) = site.engine else { return wanted.clamp(32, 192) };
+    let (narrow, blocks) = (NarrowQr::<T>::width(&engine), &engine.gpu.profile().blocks);
+    let (fewest, most) = blocks.reflectors;
+    match blocks.tall_reflectors.filter(|_| wanted < fewest) {
+        None => wanted.clamp(narrow, most),
+        // Joining so few narrow panels gains only where it saves passes over a matrix beyond the cache.
+        Some(tall) if rows >= 256 * tall && cols.min(columns_with_room::<T>(cx, rows)) >= 4 * tall => tall,
+        Some(_) => narrow,
     }
 }
 
@@ -161,7 +159,14 @@ impl<T: Scalar> Panels<T> {
         }
         let (Some(engine), Some((narrow, update))) = (site.engine, &mut self.0) else {
             let (v, mut t) = block.parts_mut(panel.shape());
-            site.queue.traced("panel", || tephrite_host::geqrt(panel, v, t.view_mut()));
+            let goes_on = || site.queue.settings().ensure_wanted().map_or(Break(()), Continue);
+            if site
+                .queue
+                .traced("panel", || tephrite_host::geqrt(panel, v, t.view_mut(), &goes_on))
+                .is_break()
+            {
+                return Err(Error::Cancelled);
+            }
             return site.queue.copy(t.view().diagonal().as_column(), tau);
         };
         let narrow_width = NarrowQr::<T>::width(&engine);

@@ -4,7 +4,7 @@
 //! small. So one step of inverse iteration also bounds the smallest singular value. Columns count as scaled to length
 //! 1, as their units do not affect the accuracy of QR.
 
-use tephrite_blas::trsm;
+use tephrite_blas::{DEPTH_OF_LARGEST_ERROR, trsm};
 use tephrite_core::internal::*;
 use tephrite_core::{Context, DeviceMatrix, Diagonal, MatRef, Real, Result, Scalar, Side, Triangle};
 use tephrite_host::euclidean_norm;
@@ -13,15 +13,13 @@ use super::factors::Reflectors;
 use crate::residual::irregular;
 use crate::site::Site;
 
-/// Inner products are summed in runs, so their errors stop growing at about this length.
-const LONGEST_SUM: usize = 1 << 16;
 /// Like terms, as of a constant column, all round the same way. Their errors add up over no more than this many.
 const MOST_ALIKE: usize = 256;
 
 /// The size of the errors that QR leaves in a column of length 1, with this many rows that rounding can add up over.
 pub(crate) fn rounding_noise<T: Scalar>(rows: usize) -> f64 {
     let (at_random, alike) =
-        (4.0 * (16.0 + rows.min(LONGEST_SUM) as f64).sqrt(), rows.min(MOST_ALIKE) as f64 / 2.0);
+        (4.0 * (16.0 + rows.min(DEPTH_OF_LARGEST_ERROR) as f64).sqrt(), rows.min(MOST_ALIKE) as f64 / 2.0);
     (at_random + alike) * T::Real::UNIT_ROUNDOFF.into()
 }
 

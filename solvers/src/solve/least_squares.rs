@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use tephrite_blas::{Fold, fold_rows};
+use tephrite_blas::{Fold, fold_rows, gemm};
 use tephrite_core::internal::*;
 use tephrite_core::{
     Context, Error, MatMut, MatRef, Matrix, Op, QrOptions, Real, Result, Scalar, Side, Triangle, ensure_shape,
@@ -18,7 +18,7 @@ use crate::lapack::unmqr;
 use crate::qr::lapack::ensure_room;
 use crate::qr::{Householder, for_judging_rank, rounding_noise};
 use crate::range::{shift, solve_in_range};
-use crate::residual::{solve_ratio, unit_roundoff};
+use crate::residual::{on_cpu, solve_ratio, unit_roundoff};
 use crate::svd::{rank_of, singular_triplets};
 use crate::{Factorization, SingularVectors};
 
@@ -92,10 +92,10 @@ pub(super) fn least_squares<T: Scalar>(
             // What a caller's own cutoff leaves out is no error.
             if rank == rows.min(cols) || options.rank_rule == RankRule::UnitColumns {
                 report.residual =
-                    Some(if rows > rank { fit_ratio(a, &x, &b) } else { solve_ratio(a, &x, &b) }?);
+                    Some(if rows > rank { fit_ratio(cx, a, &x, &b) } else { solve_ratio(cx, a, &x, &b) }?);
             }
             if (rank + 1..=cols).contains(&rows) {
-                tephrite_host::gemm(-T::ONE, a, x.view(), T::ONE, b.view_mut());
+                gemm(&on_cpu(cx), -T::ONE, a, &x, T::ONE, &mut b)?;
                 report.residual_norms =
                     (0..b.cols()).map(|col| euclidean_norm(b.view().column_slice(col))).collect();
             }

@@ -192,8 +192,8 @@ impl<T: Scalar> Square<'_, T> {
         if is_wanted && is_finite(cx.queue(), None, x.view())? {
             report.doubts.clear();
             report.residual = Some(on_host(cx, self.a.view(), |a| match self.task {
-                Task::Solve(b) => solve_ratio(a, &host_copy(cx, x.view())?, &host_copy(cx, b)?),
-                Task::Invert => on_host(cx, x.view(), |x| inverse_ratio(a, x)),
+                Task::Solve(b) => solve_ratio(cx, a, &host_copy(cx, x.view())?, &host_copy(cx, b)?),
+                Task::Invert => on_host(cx, x.view(), |x| inverse_ratio(cx, a, x)),
             })?);
         }
         Ok(report)

@@ -122,7 +122,7 @@ pub(super) fn find_asymmetry<T: Scalar>(
         return Ok(None);
     }
     on_host(cx, a, |a| {
-        Ok(first_asymmetry(symmetry, a, tolerance, |index| widen(a.get(index, index)).norm().sqrt()))
+        first_asymmetry(cx, symmetry, a, tolerance, |index| widen(a.get(index, index)).norm().sqrt())
     })
 }
 
@@ -160,17 +160,18 @@ pub fn ensure_hermitian<T: Scalar>(a: MatRef<T>) -> Result<()> {
     }
     let largest = fold_rows(cx.queue(), Fold::Largest, None, a, None)?;
     let tolerance = ROUNDOFFS_OF_ASYMMETRY * unit_roundoff::<T>();
-    first_asymmetry(Symmetry::Hermitian, a, tolerance, |row| largest[row].sqrt())
+    first_asymmetry(&cx, Symmetry::Hermitian, a, tolerance, |row| largest[row].sqrt())?
         .map_or(Ok(()), |place| Err(Error::not_hermitian(place, T::PRECISION.is_complex())))
 }
 
 /// The tolerance is relative to the product of the scales of the row and the column, or else to the entry itself.
 fn first_asymmetry<T: Scalar>(
+    cx: &Context,
     symmetry: Symmetry,
     a: MatRef<T>,
     tolerance: f64,
     scale: impl Fn(usize) -> f64 + Sync,
-) -> Option<(usize, usize)> {
+) -> Result<Option<(usize, usize)>> {
     // Narrow bands keep the strided side in cache.
     const BAND: usize = 32;
     let n = a.rows();
@@ -189,7 +190,13 @@ fn first_asymmetry<T: Scalar>(
             })
         })
     };
-    threads::map(n.div_ceil(BAND), n * n, in_band).into_iter().flatten().next()
+    let mut found = None;
+    cx.settings().in_runs(n.div_ceil(BAND), n * BAND / 2, |bands| {
+        let look = || threads::map(bands.len(), bands.len() * n * BAND, |nth| in_band(bands.start + nth));
+        found = found.or_else(|| look().into_iter().flatten().next());
+        Ok(())
+    })?;
+    Ok(found)
 }
 
 #[cfg(test)]

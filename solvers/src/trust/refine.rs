@@ -11,7 +11,7 @@ use super::scaling::Scaling;
 use crate::Factorization;
 use crate::checks::{checked_pivots, ensure_solution};
 use crate::factors::{Factors, Kind};
-use crate::host_matrix::{columns, deliver, host_copy, largest, moduli};
+use crate::host_matrix::{columns, deliver, host_copy, largest, moduli, refined_together};
 use crate::range::{ensure_in_range, unjudged};
 use crate::system::System;
 
@@ -134,17 +134,33 @@ impl<'a, T: Scalar> Refinement<'a, T> {
         (mut x, was_finite): (Matrix<T>, bool),
         result: MatMut<T>,
     ) -> Result<Vec<ErrorBounds>> {
-        let (cx, (order, count)) = (self.system.cx, b.shape());
-        let (b, roundoff): (_, f64) = (host_copy(cx, b)?, T::Real::UNIT_ROUNDOFF.into());
+        let (cx, mut bounds) = (self.system.cx, Vec::new());
+        let b = host_copy(cx, b)?;
+        for cols in refined_together(b.view()) {
+            let mut part = host_copy(cx, x.view().part(.., cols.clone()))?;
+            bounds.extend(self.refine(&host_copy(cx, b.view().part(.., cols.clone()))?, &mut part)?);
+            cx.queue().copy(&part, x.view_mut().part(.., cols))?;
+        }
+        deliver(cx, x.view(), result)?;
+        let System { a, .. } = self.system;
+        let was_finite = || {
+            Ok(was_finite && is_finite(cx.queue(), self.system.part(), a)? && crate::residual::is_finite(&b))
+        };
+        ensure_in_range(cx.queue(), None, x.view(), was_finite).map(|()| bounds)
+    }
+
+    fn refine(&self, b: &Matrix<T>, x: &mut Matrix<T>) -> Result<Vec<ErrorBounds>> {
+        let ((order, count), roundoff): (_, f64) = (b.shape(), T::Real::UNIT_ROUNDOFF.into());
         let mut bounds = vec![ErrorBounds { backward: f64::INFINITY, forward: 0.0, steps: 0 }; count];
         // For each entry of each residual, how large it may really be, in the unit of its column.
         let (mut uncertainties, mut units) = (vec![Vec::new(); count], vec![1.0; count]);
         let mut improving: Vec<usize> = (0..count).collect();
         while !improving.is_empty() {
-            let r = self.system.residual(columns(&b, &improving)?.view(), columns(&x, &improving)?.view())?;
+            let r = self.system.residual(columns(b, &improving)?.view(), columns(x, &improving)?.view())?;
             let mut kept = Vec::new();
             for (nth, &col) in improving.iter().enumerate() {
-                let sizes = [moduli(&r, nth), moduli(&x, col), moduli(&b, col)];
+                self.system.cx.settings().ensure_wanted()?;
+                let sizes = [moduli(&r, nth), moduli(x, col), moduli(b, col)];
                 let (backward, uncertainty);
                 (backward, uncertainty, units[col]) = self.judge_in_range(sizes)?;
                 let previous = std::mem::replace(&mut bounds[col].backward, backward);
@@ -162,7 +178,7 @@ impl<'a, T: Scalar> Refinement<'a, T> {
             }
         }
         for (col, error) in self.largest_errors(order, &uncertainties)?.into_iter().enumerate() {
-            let size = largest(&x, col) / units[col];
+            let size = largest(x, col) / units[col];
             bounds[col].forward = if bounds[col].backward.is_nan() {
                 f64::NAN
             } else if size == 0.0 {
@@ -171,12 +187,7 @@ impl<'a, T: Scalar> Refinement<'a, T> {
                 error / size
             };
         }
-        deliver(cx, x.view(), result)?;
-        let System { a, .. } = self.system;
-        let was_finite = || {
-            Ok(was_finite && is_finite(cx.queue(), self.system.part(), a)? && crate::residual::is_finite(&b))
-        };
-        ensure_in_range(cx.queue(), None, x.view(), was_finite).map(|()| bounds)
+        Ok(bounds)
     }
 
     /// [`judge`] for the moduli of a residual, of its `x` and of `b`, and the unit in which their sums do not overflow.

@@ -18,6 +18,7 @@ use tephrite_core::{BatchMut, BatchRef, MatMut, MatRef, Queue, Result, Scalar, T
 pub use self::half::gemm_f16;
 pub use self::path::{KernelPath, kernel_path};
 pub use self::product::Product;
+pub use self::short_sums::DEPTH_OF_LARGEST_ERROR;
 use self::three_m::ThreeM;
 pub(crate) use self::ways::Way;
 pub use self::ways::{Multiplier, Sharing};

@@ -46,7 +46,8 @@ impl<'a, T: Scalar> Product<'a, T> {
         self.only(Some(Triangle::Lower))
     }
 
-    pub(crate) fn only(self, part: Option<Triangle>) -> Self {
+    /// The same for a triangle of `C`, if one is given.
+    pub fn only(self, part: Option<Triangle>) -> Self {
         Self { part, ..self }
     }
 
@@ -80,6 +81,18 @@ impl<'a, T: Scalar> Product<'a, T> {
             cols.min(((across * cols as f64).ceil() as usize).next_multiple_of(unit))
         };
         column_at(share.start)..column_at(share.end)
+    }
+
+    /// Has `take` add each member's terms in turn, up to `step` at a time.
+    pub(super) fn in_steps(self, step: usize, mut take: impl FnMut(Product<T>) -> Result<()>) -> Result<()> {
+        let (depth, Self { part, alpha, a, b, beta, mut c }) = (self.depth(), self);
+        (0..c.len()).try_for_each(|member| {
+            super::blocks(depth, step).try_for_each(|inner| {
+                let beta = if inner.start == 0 { beta } else { T::ONE };
+                let (a, b) = (a.get(member).part(.., inner.clone()), b.get(member).part(inner, ..));
+                take(Product::new(alpha, a, b, beta, c.get_mut(member)).only(part))
+            })
+        })
     }
 
     pub(super) fn only_scales(&self) -> bool {

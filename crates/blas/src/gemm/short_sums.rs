@@ -6,16 +6,18 @@
 use tephrite_core::internal::*;
 use tephrite_core::{Result, Scalar};
 
-use super::{Product, blocks};
+use super::Product;
 use crate::Engine;
 
+/// Inner products are summed in runs, so their errors stop growing at about this depth.
+pub const DEPTH_OF_LARGEST_ERROR: usize = 1 << 16;
 /// The entries of terms that one launch may leave for each multiprocessor, and the most terms.
 const ENTRIES_FOR_EACH_UNIT: usize = 128 * 128;
 const MOST_TERMS: usize = 256;
 
 /// The errors of so many like terms stay within those that the solvers allow for in a sum of this depth.
 fn longest_sum(depth: usize) -> usize {
-    128 + 4 * depth.min(1 << 16).isqrt() / 32 * 32
+    128 + 4 * depth.min(DEPTH_OF_LARGEST_ERROR).isqrt() / 32 * 32
 }
 
 impl Engine<'_> {
@@ -28,14 +30,9 @@ impl Engine<'_> {
         if !self.queue.settings().has_short_sums || product.c.len() > 1 {
             return launch(self, product);
         }
-        let ((rows, cols), depth, Product { part, alpha, a, b, beta, mut c }) =
-            (product.shape(), product.depth(), product);
-        let engine = Self { longest_sum: longest_sum(depth), ..*self };
+        let ((rows, cols), engine) =
+            (product.shape(), Self { longest_sum: longest_sum(product.depth()), ..*self });
         let terms = (self.units * ENTRIES_FOR_EACH_UNIT / (rows * cols)).clamp(1, MOST_TERMS);
-        blocks(depth, terms * engine.longest_sum).try_for_each(|inner| {
-            let beta = if inner.start == 0 { beta } else { T::ONE };
-            let (a, b) = (a.get(0).part(.., inner.clone()), b.get(0).part(inner, ..));
-            launch(&engine, Product::new(alpha, a, b, beta, c.get_mut(0)).only(part))
-        })
+        product.in_steps(terms * engine.longest_sum, |step| launch(&engine, step))
     }
 }

@@ -159,15 +159,9 @@ pub(super) fn multiply_by<T: Scalar>(
     engine: &Engine,
     product: Product<T>,
 ) -> Result<()> {
-    let (depth, Product { part, alpha, a, b, beta, mut c }) = (product.depth(), product);
-    let step = depth.div_ceil(depth.div_ceil(way.most_depth()));
-    (0..c.len()).try_for_each(|member| {
-        super::blocks(depth, step).try_for_each(|inner| {
-            let beta = if inner.start == 0 { beta } else { T::ONE };
-            let (a, b) = (a.get(member).part(.., inner.clone()), b.get(member).part(inner, ..));
-            let mut step =
-                way.prepare(engine, Product::new(alpha, a, b, beta, c.get_mut(member)).only(part))?;
-            way.multiply_share(engine, &mut step, 0.0..1.0)
-        })
+    let depth = product.depth();
+    product.in_steps(depth.div_ceil(depth.div_ceil(way.most_depth())), |step| {
+        let mut step = way.prepare(engine, step)?;
+        way.multiply_share(engine, &mut step, 0.0..1.0)
     })
 }

@@ -2,7 +2,8 @@
 
 use std::cmp::Ordering;
 
-use tephrite_core::{Context, Diagonal, MatRef, Matrix, Result, Scalar};
+use tephrite_core::internal::*;
+use tephrite_core::{Context, Diagonal, MatRef, Matrix, Queue, Result, Scalar};
 
 use super::{Form, Job};
 use crate::Symmetry::Hermitian;
@@ -14,7 +15,7 @@ const FULL_ORDER: usize = 64;
 
 impl<T: Scalar> Job<'_, T> {
     /// Does the job in one go. The views must be ready for the CPU.
-    pub(super) fn compute(mut self) -> Result<()> {
+    pub(super) fn compute(mut self, queue: &Queue) -> Result<()> {
         let Self { form, alpha, a, b, beta, .. } = self;
         match form {
             _ if self.c.is_empty() => {}
@@ -23,6 +24,9 @@ impl<T: Scalar> Job<'_, T> {
                 self.make_diagonal_real();
                 self.as_products(|(alpha, a, b), (beta, c)| {
                     match part {
+                        None if queue.settings().has_short_sums => {
+                            tephrite_host::gemm_in_short_sums(alpha, a, b, beta, c);
+                        }
                         None => tephrite_host::gemm(alpha, a, b, beta, c),
                         Some(triangle) => tephrite_host::gemmt(triangle, alpha, a, b, beta, c),
                     }
@@ -35,7 +39,7 @@ impl<T: Scalar> Job<'_, T> {
                 tephrite_host::gemm(alpha, a.part(.., ..0), no_rows, beta, self.c);
             }
             Form::Solve(triangle, diagonal) => tephrite_host::trsm(triangle, diagonal, alpha, a, self.c),
-            _ if a.rows() > FULL_ORDER => self.split(&mut |part| part.compute())?,
+            _ if a.rows() > FULL_ORDER => self.split(&mut |part| part.compute(queue))?,
             Form::Mirrored(symmetry) => {
                 let full = Matrix::from_fn(a.rows(), a.cols(), |row, col| match row.cmp(&col) {
                     Ordering::Greater => a.get(row, col),

@@ -2,6 +2,7 @@
 
 use tephrite_core::internal::*;
 use tephrite_core::placement::Place;
+use tephrite_core::runs::ENTRIES_OF_A_RUN;
 use tephrite_core::{Placement, Queue, Result, Scalar, Triangle, threads};
 
 use super::streamed::Stream;
@@ -18,10 +19,10 @@ impl<T: Scalar> Job<'_, T> {
         let spared =
             spared.then(|| queue.adjusted(|settings| settings.placement = spared_flushing::<T>(queue)));
         let queue = spared.as_ref().unwrap_or(queue);
-        let mut progress = Progress { queue, done: 0.0, total: job.work().flops() };
+        let mut progress = Progress { queue, done: 0.0, total: Some(job.work().flops()) };
         queue.settings().ensure_wanted()?;
         if job.only_scales() {
-            job.compute()?;
+            job.compute(queue)?;
         } else {
             placed::<T, _>(queue, job.work(), |place| match place {
                 Place::Host => progress.on_cpu(job.reborrowed()),
@@ -30,6 +31,11 @@ impl<T: Scalar> Job<'_, T> {
         }
         queue.settings().report(1.0);
         Ok(())
+    }
+
+    /// Does a driver's job on the CPU, whatever the placement. The views must be ready for that.
+    pub fn run_on_cpu(self, queue: &Queue) -> Result<()> {
+        Progress { queue, done: 0.0, total: None }.on_cpu(self)
     }
 
     pub(super) fn is_harmed_by_flushing(&self, queue: &Queue) -> Result<bool> {
@@ -48,21 +54,22 @@ impl<T: Scalar> Job<'_, T> {
     }
 }
 
-/// The flops of a job that are stored so far, and all of them.
+/// The flops of a job that are stored so far, and all of them, unless it is a step of a driver that reports for itself.
 pub(super) struct Progress<'q> {
     pub queue: &'q Queue,
     pub done: f64,
-    total: f64,
+    total: Option<f64>,
 }
 
 impl Progress<'_> {
     /// Reports, and fails if the caller has cancelled.
     pub fn advance(&mut self, flops: f64) -> Result<()> {
         self.done += flops;
-        if self.done >= self.total {
-            return Ok(());
+        match self.total {
+            Some(total) if self.done >= total => return Ok(()),
+            Some(total) => self.queue.settings().report(self.done / total),
+            None => {}
         }
-        self.queue.settings().report(self.done / self.total);
         self.queue.settings().ensure_wanted()
     }
 
@@ -70,11 +77,14 @@ impl Progress<'_> {
     pub fn on_cpu<T: Scalar>(&mut self, mut job: Job<T>) -> Result<()> {
         let (flops, cols) = (job.work().flops(), job.c.cols());
         let is_short = || {
-            flops <= CORE_FLOPS_BETWEEN_REPORTS
-                || flops <= CORE_FLOPS_BETWEEN_REPORTS * threads::count() as f64
+            let entries = [job.a, job.b, job.c.view()].map(|operand| operand.rows() * operand.cols());
+            // A thin product waits for memory, and not for arithmetic.
+            entries.iter().all(|&entries| entries <= 2 * ENTRIES_OF_A_RUN)
+                && (flops <= CORE_FLOPS_BETWEEN_REPORTS
+                    || flops <= CORE_FLOPS_BETWEEN_REPORTS * threads::count() as f64)
         };
-        if !self.queue.settings().is_watched() || is_short() {
-            job.compute().and_then(|()| self.advance(flops))
+        if !self.queue.settings().is_watched() || job.only_scales() || is_short() {
+            job.compute(self.queue).and_then(|()| self.advance(flops))
         } else if cols > job.a.rows().max(job.a.cols()) {
             [0..cols / 2, cols / 2..cols].into_iter().try_for_each(|half| self.on_cpu(job.columns(half)))
         } else {

@@ -53,7 +53,7 @@ pub fn lange_into<'a, 'r, T: Float>(
             queue.copy(&engine.fold_rows(between, None, of_lines.view().t(), None)?, result)
         }
         None => {
-            let of_lines = fold_rows_on_host(within, None, lines.on_host()?, None);
+            let of_lines = fold_rows_on_host(queue, within, None, lines.on_host()?, None)?;
             let total = between.all(&of_lines);
             queue.copy([Size::<T>::round_from(total)].as_slice(), result)
         }

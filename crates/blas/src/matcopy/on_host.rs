@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 use tephrite_core::internal::*;
-use tephrite_core::{Element, Float, Result, Scalar, threads};
+use tephrite_core::{Element, Float, Queue, Result, Scalar, threads};
 
 use super::grid::Grid;
 use super::sum::Sum;
@@ -58,7 +58,7 @@ pub(crate) fn scaled<T: Scalar>(factor: T, x: T) -> T {
 
 impl<S: Float, T: Float> Sum<'_, S, T> {
     /// The sum must be checked, and not empty.
-    pub fn run_on_host(self) -> Result<()> {
+    pub fn run_on_host(self, queue: &Queue) -> Result<()> {
         let Self { alpha, beta, part, is_mirrored, .. } = self;
         let (a, b) = (self.a.map(Entries::of).transpose()?, self.b.map(Entries::of).transpose()?);
         let (c, converts) = (Entries::of(self.c)?, self.converts());
@@ -79,19 +79,22 @@ impl<S: Float, T: Float> Sum<'_, S, T> {
             }
         };
         // SAFETY: as above, and C's view is exclusive. An entry and its mirror image belong to one thread.
-        for_each_entry(self.c.extent, |at @ [row, col, member]| unsafe {
+        for_each_entry(queue, self.c.extent, |at @ [row, col, member]| unsafe {
             if is_mirrored && row >= col {
                 let mirror = [col, row, member];
                 (*c.place(at), *c.place(mirror)) = (value_at(at), value_at(mirror));
             } else if !is_mirrored && part.is_none_or(|triangle| triangle.contains(row, col)) {
                 *c.place(at) = value_at(at);
             }
-        });
-        Ok(())
+        })
     }
 }
 
-fn for_each_entry([rows, cols, members]: [usize; 3], visit: impl Fn([usize; 3]) + Sync) {
+fn for_each_entry(
+    queue: &Queue,
+    [rows, cols, members]: [usize; 3],
+    visit: impl Fn([usize; 3]) + Sync,
+) -> Result<()> {
     let height = SQUARE * SQUARE / cols.min(SQUARE);
     let (down, across) = (rows.div_ceil(height), cols.div_ceil(SQUARE));
     let stretch =
@@ -101,10 +104,12 @@ fn for_each_entry([rows, cols, members]: [usize; 3], visit: impl Fn([usize; 3]) 
             stretch(index % down, height, rows).for_each(|row| visit([row, col, index / (down * across)]));
         }
     };
-    let squares = 0..down * across * members;
-    if squares.len() <= SHARE || threads::count() == 1 {
-        squares.for_each(visit_square);
-    } else {
-        threads::pool().install(|| squares.into_par_iter().with_min_len(SHARE).for_each(visit_square));
-    }
+    queue.settings().in_runs(down * across * members, height.min(rows) * cols.min(SQUARE), |squares| {
+        if squares.len() <= SHARE || threads::count() == 1 {
+            squares.for_each(visit_square);
+        } else {
+            threads::pool().install(|| squares.into_par_iter().with_min_len(SHARE).for_each(visit_square));
+        }
+        Ok(())
+    })
 }

@@ -25,6 +25,7 @@ pub(super) struct Sum<'a, S, T: Float> {
 /// A sum whose operands fit together and lie within the queue's reach.
 pub(super) struct Checked<'a, S, T: Float> {
     sum: Sum<'a, S, T>,
+    queue: &'a Queue,
     engine: Option<Engine<'a>>,
 }
 
@@ -58,7 +59,7 @@ impl<'a, S: Float, T: Float> Sum<'a, S, T> {
         if let Some(b) = b {
             ensure_shape!(b.extent == c.extent, "{} does not fit {}", b.describe(), c.describe());
         }
-        Ok(Checked { sum: self, engine })
+        Ok(Checked { sum: self, queue, engine })
     }
 
     /// The same sum with `C`'s entries running down, in the longest columns that the layouts allow.
@@ -128,7 +129,7 @@ impl<S: Float, T: Float> Checked<'_, S, T> {
         match self.engine {
             _ if self.sum.c.is_empty() => Ok(()),
             Some(engine) => self.sum.straightened().launch(&engine),
-            None => self.sum.straightened().run_on_host(),
+            None => self.sum.straightened().run_on_host(self.queue),
         }
     }
 }

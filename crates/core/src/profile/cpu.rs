@@ -24,6 +24,7 @@ pub(super) const CPU: Profile = Profile {
         ldl_threads: 32,
         ldl_depth: (64, usize::MAX),
         reflectors: (32, 64),
+        tall_reflectors: None,
         eigen_leaf: 32,
         ..GPU.blocks
     },

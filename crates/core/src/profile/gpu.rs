@@ -51,6 +51,7 @@ pub(super) const GPU: Profile = Profile {
         ldl_threads: 256,
         ldl_depth: (128, 20000),
         reflectors: (128, 512),
+        tall_reflectors: Some(64),
         eigen_leaf: 256,
     },
 };

@@ -130,6 +130,8 @@ pub struct Blocks {
     pub ldl_depth: (usize, usize),
     /// The fewest and the most reflectors that are applied as one block.
     pub reflectors: (usize, usize),
+    /// The blocks of QR for a tall matrix with too few columns for those. Others then take single narrow panels.
+    pub tall_reflectors: Option<usize>,
     /// The largest part of a tridiagonal whose eigenvalues are left to the CPU.
     pub eigen_leaf: usize,
 }

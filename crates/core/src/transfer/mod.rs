@@ -6,6 +6,7 @@ mod pipeline;
 
 use std::sync::Arc;
 
+use crate::internal::*;
 use crate::memory::Memory;
 use crate::{Element, Error, MatMut, MatRef, Queue, Result, Triangle, ensure_shape};
 
@@ -68,10 +69,7 @@ impl Queue {
         self.ensure_reachable(to.view())?;
         match (from.is_on_device(), to.is_on_device()) {
             _ if from.is_empty() => Ok(()),
-            (false, false) => {
-                on_host::copy(from.on_host()?, to.on_host()?, mask);
-                Ok(())
-            }
+            (false, false) => on_host::copy(self.settings(), from.on_host()?, to.on_host()?, mask),
             (true, true) => on_device::copy(self, from, to, mask),
             (false, true) => pipeline::upload(self, from, to, mask),
             (true, false) => pipeline::download(self, from, to, mask),

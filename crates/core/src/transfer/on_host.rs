@@ -2,7 +2,8 @@
 
 use super::Mask;
 use crate::internal::*;
-use crate::{Element, MatMut, MatRef, threads};
+use crate::settings::Settings;
+use crate::{Element, MatMut, MatRef, Result, threads};
 
 /// One thread's share: enough to pay for waking it.
 const SHARE_BYTES: usize = 512 << 10;
@@ -10,14 +11,28 @@ const SHARE_BYTES: usize = 512 << 10;
 const SQUARE: usize = 32;
 
 /// Both views are ready for the CPU, and have one shape.
-pub(super) fn copy<T: Element>(from: MatRef<'_, T>, to: MatMut<'_, T>, mask: Mask) {
+pub(super) fn copy<T: Element>(
+    settings: &Settings,
+    from: MatRef<'_, T>,
+    mut to: MatMut<'_, T>,
+    mask: Mask,
+) -> Result<()> {
     if to.is_row_major() {
-        copy(from.t(), to.t(), mask.transposed());
-    } else if is_one_share(from) || threads::count() == 1 {
-        copy_serially(from, to, mask, false);
-    } else {
-        threads::pool().install(|| copy_in_parallel(from, to, mask));
+        return copy(settings, from.t(), to.t(), mask.transposed());
     }
+    if is_one_share(from) {
+        copy_serially(from, to, mask, false);
+        return Ok(());
+    }
+    settings.in_blocks(to.shape(), |rows, cols| {
+        let mask = mask.shifted(rows.start, cols.start);
+        let (from, to) = (from.part(rows.clone(), cols.clone()), to.part_mut(rows, cols));
+        match threads::count() {
+            1 => copy_serially(from, to, mask, false),
+            _ => threads::pool().install(|| copy_in_parallel(from, to, mask)),
+        }
+        Ok(())
+    })
 }
 
 fn is_one_share<T: Element>(matrix: MatRef<'_, T>) -> bool {

@@ -12,6 +12,7 @@ use crate::device::hazards::Region;
 use crate::device::{dma, lock};
 use crate::internal::*;
 use crate::memory::Memory;
+use crate::runs::ENTRIES_OF_A_RUN;
 use crate::{DeviceMatrix, Element, MatMut, MatRef, PinnedMatrix, Queue, Result, threads};
 
 /// More threads than this add nothing to a link's worth of copying.
@@ -67,6 +68,7 @@ impl<'a, T: Element> Piece<'a, T> {
     ) -> Result<Option<Queue>> {
         let (from, to, is_masked) = (self.from, self.to.view(), self.mask.triangle.is_some());
         let (host, device) = if from.is_on_device() { (to, from) } else { (from, to) };
+        let is_long = host.rows() * host.cols() > ENTRIES_OF_A_RUN;
         let needs_packing =
             !queue.owns(host) || is_masked || !(is_contiguous(host) || is_tame_rectangle(host));
         let is_one_run = is_contiguous(device) && (needs_packing || is_contiguous(host));
@@ -105,6 +107,9 @@ impl<'a, T: Element> Piece<'a, T> {
         let pieces = Mutex::new(pieces.into_iter());
         let work = |slots: &mut [Slot<T>]| {
             std::iter::from_fn(|| lock(&pieces).next()).enumerate().try_for_each(|(nth, piece)| {
+                if is_long {
+                    queue.settings().ensure_wanted()?;
+                }
                 send(link.as_ref().unwrap_or(queue), &mut slots[nth % slots.len()], piece)
             })
         };

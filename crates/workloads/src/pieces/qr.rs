@@ -97,7 +97,7 @@ pub fn gels<T: Scalar>(case: Case<'_>) -> Prepared<'_> {
             let a: MatRef<T> = given.view().under(op);
             let (x, b) = (top(b.result()?, a.cols())?, top(b.given()?, a.rows())?);
             match a.rows() > a.cols() {
-                true => Ok(Check::of_ratio(fit_ratio(a, &x, &b)?)),
+                true => Ok(Check::of_ratio(fit_ratio(&Context::host(), a, &x, &b)?)),
                 false => Check::of_solve(a, &x, &b),
             }
         },
@@ -140,5 +140,5 @@ fn check_factors<T: Scalar>(
         image.view_mut().part(..r.rows(), ..),
     )?;
     multiply(&mut image)?;
-    solve_ratio(factors.given()?.view(), &x, &image).map(Check::of_ratio)
+    solve_ratio(&Context::host(), factors.given()?.view(), &x, &image).map(Check::of_ratio)
 }

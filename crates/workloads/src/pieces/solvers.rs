@@ -1,8 +1,8 @@
 //! The factorizations of square matrices on the device, and the solves and inverses that are built on them.
 
 use tephrite::{
-    DeviceMatrix, Diagonal, MatMut, MatRef, Matrix, MixedReport, Op, Options, Qr, Result, Scalar, Side,
-    Symmetry, lapack,
+    Context, DeviceMatrix, Diagonal, MatMut, MatRef, Matrix, MixedReport, Op, Options, Qr, Result, Scalar,
+    Side, Symmetry, lapack,
 };
 use tephrite_solvers::residual::inverse_ratio;
 
@@ -85,7 +85,10 @@ pub fn getri<T: Scalar>(case: Case<'_>) -> Prepared<'_> {
         a.overwritten()?,
         move |a| lapack::getri(case.cx, a.view_mut(), &pivots, &Options::default()),
         // This inverse has a small residual from the left.
-        |a| inverse_ratio(a.given()?.view().t(), a.result()?.view().t()).map(Check::of_ratio),
+        |a| {
+            inverse_ratio(&Context::host(), a.given()?.view().t(), a.result()?.view().t())
+                .map(Check::of_ratio)
+        },
     )
 }
 
@@ -100,7 +103,7 @@ pub fn potri<T: Scalar>(case: Case<'_>) -> Prepared<'_> {
             let lower = a.result()?;
             let entry = |row, col| if row < col { lower[(col, row)].conj() } else { lower[(row, col)] };
             let inverse = generate(a.extent, |[row, col, _]| entry(row, col))?;
-            inverse_ratio(a.given()?.view(), inverse.view()).map(Check::of_ratio)
+            inverse_ratio(&Context::host(), a.given()?.view(), inverse.view()).map(Check::of_ratio)
         },
     )
 }
@@ -110,7 +113,7 @@ pub fn trtri<T: Scalar>(case: Case<'_>) -> Prepared<'_> {
         MultiplyAdds(case.n_to(3) / 6.0),
         case.triangle::<T>(Op::None)?.overwritten()?,
         move |a| lapack::trtri(case.cx, LOWER, Diagonal::NonUnit, a.view_mut(), &Options::default()),
-        |a| inverse_ratio(a.given()?.view(), a.result()?.view()).map(Check::of_ratio),
+        |a| inverse_ratio(&Context::host(), a.given()?.view(), a.result()?.view()).map(Check::of_ratio),
     )
 }
 
