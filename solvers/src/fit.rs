@@ -3,6 +3,7 @@
 use tephrite_blas::gemm;
 use tephrite_core::{Context, MatRef, Matrix, Result, Scalar};
 
+use crate::host_matrix::tabulated;
 use crate::residual::{
     exponent_of_largest, is_finite, on_cpu, one_norm, sum_of_moduli, times_power_of_two, unit_roundoff, worse,
 };
@@ -20,9 +21,7 @@ pub fn fit_ratio<T: Scalar>(cx: &Context, a: MatRef<'_, T>, x: &Matrix<T>, b: &M
     let shifts: Vec<i32> =
         (0..b.cols()).map(|col| -shift - exponent_of_largest(b.view().part(.., col..=col))).collect();
     let scaled = |matrix: &Matrix<T>| {
-        Matrix::from_fn(matrix.rows(), matrix.cols(), |row, col| {
-            times_power_of_two(matrix[(row, col)], shifts[col])
-        })
+        tabulated(cx, matrix.shape(), |row, col| times_power_of_two(matrix[(row, col)], shifts[col]))
     };
     let (x, mut residuals) = (scaled(x)?, scaled(b)?);
     gemm(queue, -T::ONE, a, &x, T::ONE, &mut residuals)?;

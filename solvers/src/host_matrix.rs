@@ -34,9 +34,26 @@ pub(crate) fn refined_together<T: Scalar>(b: MatRef<T>) -> impl Iterator<Item = 
     blocks(b.cols(), (ENTRIES_OF_A_RUN / 4 / b.rows().max(1)).max(256))
 }
 
+/// [`Matrix::from_fn`] for a matrix so large that the caller may want to cancel meanwhile.
+pub(crate) fn tabulated<T: Scalar>(
+    cx: &Context,
+    (rows, cols): (usize, usize),
+    entry: impl Fn(usize, usize) -> T,
+) -> Result<Matrix<T>> {
+    let mut matrix = Matrix::zeros(rows, cols)?;
+    cx.settings().in_blocks((rows, cols), |run, cols| {
+        for col in cols {
+            let column = &mut matrix.as_mut_slice()[col * rows..][run.clone()];
+            column.iter_mut().zip(run.clone()).for_each(|(place, row)| *place = entry(row, col));
+        }
+        Ok(())
+    })?;
+    Ok(matrix)
+}
+
 /// A copy of some columns.
-pub(crate) fn columns<T: Scalar>(a: &Matrix<T>, which: &[usize]) -> Result<Matrix<T>> {
-    Matrix::from_fn(a.rows(), which.len(), |row, nth| a[(row, which[nth])])
+pub(crate) fn columns<T: Scalar>(cx: &Context, a: &Matrix<T>, which: &[usize]) -> Result<Matrix<T>> {
+    tabulated(cx, (a.rows(), which.len()), |row, nth| a[(row, which[nth])])
 }
 
 /// The moduli of one column of a host matrix.

@@ -34,7 +34,8 @@ impl<T: Scalar> Iteration<'_, T> {
         let (mut route, mut steps, mut last_excess) = (MixedRoute::Refinement, 0, f64::INFINITY);
         let (mut open, mut final_excesses): (Vec<usize>, _) = ((0..b.cols()).collect(), vec![0.0; b.cols()]);
         loop {
-            let (r, excesses) = self.judge(&columns(b, &open)?, &columns(&x, &open)?)?;
+            let (r, excesses) =
+                self.judge(&columns(self.system.cx, b, &open)?, &columns(self.system.cx, &x, &open)?)?;
             open.iter().zip(&excesses).for_each(|(&col, &excess)| final_excesses[col] = excess);
             let excess = Fold::Largest.all(&excesses);
             if excess <= 1.0 {
@@ -54,8 +55,10 @@ impl<T: Scalar> Iteration<'_, T> {
             last_excess = excess;
 
             let kept: Vec<usize> = (0..open.len()).filter(|&nth| excesses[nth] > 1.0).collect();
-            let (r, excesses) =
-                (columns(&r, &kept)?, kept.iter().map(|&nth| excesses[nth]).collect::<Vec<_>>());
+            let (r, excesses) = (
+                columns(self.system.cx, &r, &kept)?,
+                kept.iter().map(|&nth| excesses[nth]).collect::<Vec<_>>(),
+            );
             open = kept.iter().map(|&nth| open[nth]).collect();
             let corrections = if route == MixedRoute::Gmres {
                 let Some(corrections) = self.cycle(&r, &excesses, &mut steps)? else { break };
@@ -86,7 +89,7 @@ impl<T: Scalar> Iteration<'_, T> {
         if narrow.is_empty() {
             return Ok(false);
         }
-        let (b, before) = (columns(b, &narrow)?, columns(x, &narrow)?);
+        let (b, before) = (columns(self.system.cx, b, &narrow)?, columns(self.system.cx, x, &narrow)?);
         let step = (self.precondition)(&self.system.residual(b.view(), before.view())?)?;
         let after = Matrix::from_fn(b.rows(), b.cols(), |row, nth| before[(row, nth)] + step[(row, nth)])?;
         for (nth, excess) in self.judge(&b, &after)?.1.into_iter().enumerate() {

@@ -29,7 +29,7 @@ pub fn geqp3_leading<'a, T: Scalar>(
     }
     let (mut order, fixed) = ([&leading[..], &free].concat(), leading.len().min(count));
     let (mut factors, mut pivots) =
-        (copy_of_columns(&host_copy(cx, a.view())?, &order)?, vec![0; cols - fixed]);
+        (copy_of_columns(cx, &host_copy(cx, a.view())?, &order)?, vec![0; cols - fixed]);
     let magnitude = bring_in(cx.queue(), None, factors.view_mut())?;
     let (mut front, mut back) = factors.view_mut().split_cols(fixed);
     geqrf(&cx.stage(0.0..0.1), &mut front, tau, options).map_err(Error::in_a_copy)?;
@@ -40,7 +40,7 @@ pub fn geqp3_leading<'a, T: Scalar>(
         geqp3(&cx.stage(0.1..1.0), below, &mut pivots, &mut tau[fixed..], options)
             .map_err(Error::in_a_copy)?;
         let pivots = Vec::from_iter(pivots.into_iter().map(|col| col as usize));
-        cx.queue().copy(&copy_of_columns(&host_copy(cx, above.view())?, &pivots)?, above)?;
+        cx.queue().copy(&copy_of_columns(cx, &host_copy(cx, above.view())?, &pivots)?, above)?;
         order.splice(fixed.., pivots.into_iter().map(|nth| free[nth]));
     }
     let verdict = scale_back(cx.queue(), factors.view_mut(), magnitude)?;

@@ -36,9 +36,15 @@ impl<T: Scalar> Factorization<T> for DiagonalMatrix<T> {
             .position(|&entry| entry == T::ZERO)
             .map_or(Ok(()), |zero| Err(Error::singular(zero)))?;
         let mut x = host_copy(cx, b.view())?;
-        for (entry, &divisor) in x.as_mut_slice().iter_mut().zip(diagonal.iter().cycle()) {
-            *entry = entry.divide(if op == Op::Adjoint { divisor.conj() } else { divisor });
-        }
+        cx.settings().in_blocks(x.shape(), |rows, cols| {
+            for col in cols {
+                let column = &mut x.as_mut_slice()[col * diagonal.len()..][rows.clone()];
+                for (entry, &divisor) in column.iter_mut().zip(&diagonal[rows.clone()]) {
+                    *entry = entry.divide(if op == Op::Adjoint { divisor.conj() } else { divisor });
+                }
+            }
+            Ok(())
+        })?;
         deliver(cx, x.view(), b)
     }
 

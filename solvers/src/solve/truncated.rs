@@ -8,7 +8,7 @@ use tephrite_core::internal::*;
 use tephrite_core::{Context, Diagonal, Error, MatRef, Matrix, Op, Result, Scalar, Side, Triangle};
 
 use super::extremes::{Extremes, over};
-use crate::host_matrix::{columns, host_copy};
+use crate::host_matrix::{columns, host_copy, tabulated};
 use crate::lapack::{geqp3, unmqr};
 use crate::qr::Householder;
 use crate::svd::{Triplets, rank_of, singular_triplets};
@@ -44,7 +44,7 @@ impl<T: Scalar> Truncated<'_, T> {
             sides.map(|side| host_copy(self.cx, side.expect("both were wanted").view().part(.., ..rank)));
         let along = self.product(u?.view().adjoint(), self.b)?;
         let coordinates =
-            Matrix::from_fn(rank, self.b.cols(), |row, col| over(along[(row, col)], values[row].into()))?;
+            tabulated(self.cx, along.shape(), |row, col| over(along[(row, col)], values[row].into()))?;
         Ok((self.product(w?.view().conj(), coordinates.view())?, rank))
     }
 
@@ -54,7 +54,7 @@ impl<T: Scalar> Truncated<'_, T> {
         stairs.descend(cx, 0..cols, |smallest, largest| smallest >= cutoff * largest)?;
         let (rank, Staircase { r, y, unknowns, .. }) = (stairs.steps.len(), stairs);
         let x = least_norm(&cx.quiet(), r.view().part(..rank, ..), y.view().part(..rank, ..))?;
-        Ok((in_order(&x, &unknowns)?, rank))
+        Ok((in_order(cx, &x, &unknowns)?, rank))
     }
 
     /// The scaled columns give the rank, and the equations that every best fit meets. But the norm is that of the
@@ -66,7 +66,7 @@ impl<T: Scalar> Truncated<'_, T> {
         let lengths = fold_rows(quiet.queue(), Fold::Euclidean, None, self.a.t(), None)?;
         let mut falling = Vec::from_iter(0..cols);
         falling.sort_by(|&one, &other| lengths[other].total_cmp(&lengths[one]));
-        let unit = Matrix::from_fn(rows, cols, |row, nth| {
+        let unit = tabulated(quiet, (rows, cols), |row, nth| {
             over(self.a.get(row, falling[nth]), lengths[falling[nth]])
         })?;
         let Triplets { values, sides: [u, _], .. } =
@@ -111,8 +111,10 @@ impl<T: Scalar> Staircase<T> {
         let (mut pivots, mut tau) = (vec![0; own.cols()], vec![T::ZERO; own.cols().min(own.rows() - top)]);
         geqp3(cx, own.part_mut(top.., ..), &mut pivots, &mut tau, &Default::default())?;
         let pivots = Vec::from_iter(pivots.into_iter().map(|col| col as usize));
-        cx.queue()
-            .copy(&columns(&host_copy(cx, own.view().part(..top, ..))?, &pivots)?, own.part_mut(..top, ..))?;
+        cx.queue().copy(
+            &columns(cx, &host_copy(cx, own.view().part(..top, ..))?, &pivots)?,
+            own.part_mut(..top, ..),
+        )?;
         let unknowns = Vec::from_iter(pivots.iter().map(|nth| self.unknowns[group.start + nth]));
         self.unknowns[group.clone()].copy_from_slice(&unknowns);
 
@@ -143,14 +145,14 @@ impl<T: Scalar> Staircase<T> {
         let others = (0..cols).filter(|col| self.steps.binary_search(col).is_err());
         let order = Vec::from_iter(self.steps.iter().copied().chain(others));
         let unknowns = Vec::from_iter(order.iter().map(|&col| self.unknowns[col]));
-        let (mut r, mut y) = (columns(&self.r, &order)?, host_copy(cx, self.y.view().part(..rank, ..))?);
+        let (mut r, mut y) = (columns(cx, &self.r, &order)?, host_copy(cx, self.y.view().part(..rank, ..))?);
         let (triangle, rest) = r.view_mut().part(..rank, ..).split_cols(rank);
         for sides in [rest, y.view_mut()] {
             trsm(cx.queue(), Side::Left, Triangle::Upper, Diagonal::NonUnit, T::ONE, triangle.view(), sides)?;
         }
         let length = |nth: usize| lengths[unknowns[nth]];
-        let y = Matrix::from_fn(rank, y.cols(), |i, col| over(y[(i, col)], length(i)))?;
-        let system = Matrix::from_fn(rank, cols, |i, j| match j < rank {
+        let y = tabulated(cx, y.shape(), |i, col| over(y[(i, col)], length(i)))?;
+        let system = tabulated(cx, (rank, cols), |i, j| match j < rank {
             true => T::from_f64(f64::from(i == j), 0.0),
             false => over(r[(i, j)], length(i) / length(j)),
         })?;
@@ -160,7 +162,7 @@ impl<T: Scalar> Staircase<T> {
         let (mut basic, free) = x.view_mut().split_rows(rank);
         cx.queue().copy(&y, &mut basic)?;
         gemm(cx.queue(), -T::ONE, system.view().part(.., rank..), &free, T::ONE, basic)?;
-        Ok((in_order(&x, &unknowns)?, rank))
+        Ok((in_order(cx, &x, &unknowns)?, rank))
     }
 }
 
@@ -176,8 +178,8 @@ fn least_norm<T: Scalar>(cx: &Context, a: MatRef<T>, b: MatRef<T>) -> Result<Mat
 }
 
 /// The rows of `x`, which belong to these unknowns, in the order of the unknowns.
-fn in_order<T: Scalar>(x: &Matrix<T>, unknowns: &[usize]) -> Result<Matrix<T>> {
+fn in_order<T: Scalar>(cx: &Context, x: &Matrix<T>, unknowns: &[usize]) -> Result<Matrix<T>> {
     let mut places = vec![0; unknowns.len()];
     unknowns.iter().enumerate().for_each(|(place, &col)| places[col] = place);
-    Matrix::from_fn(x.rows(), x.cols(), |row, col| x[(places[row], col)])
+    tabulated(cx, x.shape(), |row, col| x[(places[row], col)])
 }

@@ -156,7 +156,10 @@ impl<'a, T: Scalar> Refinement<'a, T> {
         let (mut uncertainties, mut units) = (vec![Vec::new(); count], vec![1.0; count]);
         let mut improving: Vec<usize> = (0..count).collect();
         while !improving.is_empty() {
-            let r = self.system.residual(columns(b, &improving)?.view(), columns(x, &improving)?.view())?;
+            let r = self.system.residual(
+                columns(self.system.cx, b, &improving)?.view(),
+                columns(self.system.cx, x, &improving)?.view(),
+            )?;
             let mut kept = Vec::new();
             for (nth, &col) in improving.iter().enumerate() {
                 self.system.cx.settings().ensure_wanted()?;
@@ -169,7 +172,7 @@ impl<'a, T: Scalar> Refinement<'a, T> {
                     kept.push(nth);
                 }
             }
-            let mut corrections = columns(&r, &kept)?;
+            let mut corrections = columns(self.system.cx, &r, &kept)?;
             self.divide(self.op, corrections.view_mut())?;
             improving = kept.iter().map(|&nth| improving[nth]).collect();
             for (nth, &col) in improving.iter().enumerate() {
