@@ -1,10 +1,14 @@
-//! Long steps on the CPU, which go in runs so that they can be cancelled part of the way.
+//! Long steps, which go in runs so that they can be cancelled part of the way.
 
-use std::sync::atomic::AtomicUsize;
+use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use tephrite::blas::{self, Norm};
-use tephrite::{Cholesky, Context, Error, Lu, Matrix, MixedSolver, Op, Options, Result, Triangle, lapack};
+use tephrite::{
+    BatchMut, Cholesky, Context, Error, Lu, Matrix, MixedSolver, Op, Options, Placement, Precision, Result,
+    Triangle, batched, lapack,
+};
 
 use crate::support::*;
 
@@ -100,4 +104,20 @@ fn right_hand_sides_in_several_groups_are_all_refined() {
     x.as_mut_slice().iter_mut().for_each(|entry| *entry *= 1.001);
     let bounds = Lu::factor(&cx, &a, &Default::default()).unwrap().refine(Op::None, &a, &b, &mut x).unwrap();
     assert!(is_right(&x) && bounds.len() == count && bounds.iter().all(|bounds| bounds.steps > 0));
+}
+
+#[test]
+fn a_batch_that_takes_the_device_a_while_stops_between_its_shares() {
+    let (order, chosen) = (128, device().device().unwrap());
+    let count = (chosen.likely_flops(Precision::F32) / 8e9) as usize + 2 * chosen.compute_units();
+    let mut entries = hermitian::<f32>(order).as_slice().repeat(count);
+    let a = BatchMut::from_column_major(&mut entries, order, order, order, order * order, count).unwrap();
+    let (mut values, mut status) = (Matrix::zeros(order, count).unwrap(), vec![0; count]);
+    let has_begun = Arc::new(AtomicBool::new(false));
+    let seen = has_begun.clone();
+    let options = Options::default().placement(Placement::Device).cancel_when(move || seen.load(Relaxed));
+    let cx = device().with(&options.progress(move |done| has_begun.store(done > 0.0, Relaxed)));
+    let outcome = batched::heev(&cx, true, Triangle::Lower, a, &mut values, status.as_mut_slice());
+    assert_eq!(outcome, Err(Error::Cancelled));
+    assert!(values[(0, 0)] > 0.0 && values[(0, count - 1)] == 0.0);
 }

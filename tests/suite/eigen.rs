@@ -67,7 +67,7 @@ fn random_matrices_of_every_order<T: Scalar>() {
 
 #[test]
 fn many_threads_chase_bulges_together() {
-    check::<f32>(&Context::host(), &Default::default(), Triangle::Lower, &indefinite(1100, 1));
+    check::<f32>(&Context::host(), &Default::default(), Triangle::Lower, &indefinite(2100, 1));
 }
 
 #[test]

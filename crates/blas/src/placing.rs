@@ -89,7 +89,14 @@ impl Engine<'_> {
         }
 
         let turn = gpu.take_turn(work.bytes(), || settings.ensure_wanted())?;
-        let mut place = choose(self.queue.room());
+        let room = self.queue.room();
+        let mut place = match choose(room) {
+            // It was demanded, but a call that must finish need not first fail.
+            Place::Device if settings.must_finish && !work.is_on_device() && work.bytes() > room => {
+                Place::Host
+            }
+            place => place,
+        };
         if place == Place::Host {
             note_lack_of_memory(gpu.device().name());
         }

@@ -64,7 +64,7 @@ pub enum Error {
     NotFinite,
     /// The input is finite, but the result is not. A call that works in place has written that result.
     #[error(
-        "the result leaves the range of this precision: the input needs scaling, or a system is nearly singular"
+        "the result leaves the range of this precision: the input needs scaling, or in a solve the matrix is nearly singular"
     )]
     Overflow,
     /// Host or device memory cannot hold what the call needs.

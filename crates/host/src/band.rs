@@ -207,19 +207,24 @@ fn reflect_rows<'a, T: Scalar>(
     }
 }
 
-/// Multiplies column-major `x` by all the kept reflectors of a band of this width.
-pub fn apply_chase<T: Scalar>(kept: MatRef<T>, width: usize, x: MatMut<T>) {
+/// Multiplies column-major `x` by the kept reflectors of some sweeps, after those of all later ones.
+pub fn apply_chase<T: Scalar>(kept: MatRef<T>, width: usize, sweeps: Range<usize>, x: MatMut<T>) {
     // The products with a strip must stay in registers.
     if size_of::<T>() <= 8 {
-        apply_in_strips::<T, 32>(kept, width, x)
+        apply_in_strips::<T, 32>(kept, width, sweeps, x)
     } else {
-        apply_in_strips::<T, 16>(kept, width, x)
+        apply_in_strips::<T, 16>(kept, width, sweeps, x)
     }
 }
 
-fn apply_in_strips<T: Scalar, const COLS: usize>(kept: MatRef<T>, width: usize, x: MatMut<T>) {
+fn apply_in_strips<T: Scalar, const COLS: usize>(
+    kept: MatRef<T>,
+    width: usize,
+    wanted: Range<usize>,
+    x: MatMut<T>,
+) {
     let order = kept.rows();
-    for_each_part(x, COLS, order * order * COLS, &|_, mut strip| {
+    for_each_part(x, COLS, wanted.len() * order * COLS, &|_, mut strip| {
         let (mut room, mut reflectors) =
             (Scratch::packed(COLS, order), [[T::ZERO; WIDEST_BAND]; WIDEST_BAND]);
         let (rows, _) = room.as_chunks_mut::<COLS>();
@@ -228,10 +233,11 @@ fn apply_in_strips<T: Scalar, const COLS: usize>(kept: MatRef<T>, width: usize, 
             rows.iter_mut().zip(strip.column_slice_mut(col)).for_each(|(row, entry)| row[col] = *entry);
         }
         // Sweeps go down together, the later first, so that the rows which they share stay in the nearest cache.
-        for first in (1..order).step_by(width).rev() {
+        for first in wanted.clone().step_by(width).rev() {
             for below in (0..order - first).step_by(width) {
-                let (sweeps, len) =
-                    (first..(first + width).min(order - below), |sweep| width.min(order - sweep - below));
+                let (sweeps, len) = (first..(first + width).min(order - below).min(wanted.end), |sweep| {
+                    width.min(order - sweep - below)
+                });
                 // Fetching them all at once overlaps the waits for memory.
                 for (sweep, to) in sweeps.clone().zip(&mut reflectors) {
                     to[..len(sweep)]

@@ -13,7 +13,7 @@ use crate::{PanelBackend, PanelTeam, Report};
 /// Matrices up to this size are factored as a single panel.
 const SINGLE_PANEL_BYTES: usize = 160 << 10;
 /// Panels are factored in a copy, and cannot be cancelled, so very tall ones are narrowed to this size.
-const LARGEST_PANEL_BYTES: usize = 128 << 20;
+const LARGEST_PANEL_BYTES: usize = 64 << 20;
 /// Shorter panels do not repay starting a team.
 const SHORTEST_TEAM_PANEL: usize = 8192;
 /// Each task of an update packs the panel anew, which narrower ones would not repay.
@@ -61,6 +61,9 @@ impl Factorization {
     fn run<T: Scalar>(&self, mut a: MatMut<T>, pivots: &mut [u32], progress: Report) -> Option<usize> {
         let steps = pivots.len();
         let mut first_zero = self.factor_panel(a.part_mut(.., ..self.width), pivots, 0);
+        if self.width * a.rows() * size_of::<T>() > LARGEST_PANEL_BYTES / 2 && progress(0).is_break() {
+            return first_zero;
+        }
         for start in (0..steps).step_by(self.width) {
             let end = steps.min(start + self.width);
             let (panel, trailing) = a.part_mut(start.., start..).split_cols(end - start);

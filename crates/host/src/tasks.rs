@@ -15,8 +15,8 @@ const TASKS_PER_THREAD: usize = 4;
 pub(crate) const FETCH_WORK: usize = 16;
 /// The same for an entry that is copied, perhaps into a fresh page.
 pub(crate) const COPY_WORK: usize = 256;
-/// About a tenth of a second on one core.
-const BRIEF_WORK: usize = 1 << 31;
+/// What even a slow core does in a fraction of a second.
+const BRIEF_WORK: usize = 1 << 30;
 
 /// The cost of an `m` x `k` by `k` x `n` product, in multiply-adds of `f64`.
 pub(crate) fn product_work<T: Scalar>(m: usize, n: usize, k: usize) -> usize {

@@ -156,7 +156,12 @@ def each(routine: Callable[..., tuple[Any, ...]], *stacks: Array) -> tuple[Any, 
     if not leading:
         return routine(*stacks)
     stacks = tuple(broadcast(stack, leading + stack.shape[-2:]) for stack in stacks)
-    results = [routine(*(contiguous(stack[index]) for stack in stacks)) for index in np.ndindex(leading)]
+    results = []
+    for index in np.ndindex(leading):
+        try:
+            results.append(routine(*(contiguous(stack[index]) for stack in stacks)))
+        except np.linalg.LinAlgError as error:
+            raise type(error)(at(index, str(error))) from None
     samples = results[0] if results else routine(*(identity(stack, stack.shape[-2:]) for stack in stacks))
     models = [part if isinstance(part, DeviceArray) else np.asarray(part) for part in samples]
     stacked = tuple(empty(model, leading + model.shape) for model in models)

@@ -122,6 +122,8 @@ def test_what_scipy_refuses_is_refused(arguments):
 def test_failures_name_their_cause(device):
     with pytest.raises(tephrite.LinAlgError, match=r"b is not positive definite.*column 2"):
         tephrite.eigh(np.eye(2), np.diag([1, -1]), device=device)
+    with pytest.raises(tephrite.LinAlgError, match=r"at \[1\], b is not positive definite"):
+        tephrite.eigh(np.eye(2), [np.eye(2), -np.eye(2)], device=device)
     spoilt, huge = np.diag([1, np.nan]), np.full((2, 2), 1e308)
     for a, error, words in [
         (spoilt, ValueError, "NaNs"),

@@ -13,8 +13,10 @@ const SLOWNESS: f64 = 10.0;
 const WORST_SLOWNESS: f64 = 50.0;
 /// What any member costs beside its arithmetic, in multiplications.
 const MEMBER_WORK: f64 = 400.0;
-/// The multiplications in a share, on the CPU and on the device: a tenth of a second's worth, or less.
-const SHARE_WORK: [f64; 2] = [2e8, 2e10];
+/// The multiplications in a share on the CPU: a tenth of a second's worth, or less.
+const SHARE_WORK: f64 = 2e8;
+/// On a device, a share has as many as a large product has flops in this time.
+const SHARE_SECONDS: f64 = 5e-4;
 /// The most bytes that go to the device at once.
 const SHARE_BYTES: u64 = 512 << 20;
 
@@ -76,30 +78,38 @@ impl Job {
             }
             Ok(())
         };
-        let watched = |place: usize| {
-            let (at_worst, engine) = (WORST_SLOWNESS * self.multiplications, Engine::of::<T>(cx.queue()));
-            let limit =
-                engine.filter(|_| place == 1).and_then(|engine| engine.brief_limit::<T>(at_worst * count));
-            let share =
-                if self.is_bounded || cx.settings().is_watched() { SHARE_WORK[place] } else { f64::INFINITY };
-            (share / self.multiplications).min(limit.unwrap_or(f64::INFINITY) / at_worst) as usize
+        let watched = |is_on_device: bool| {
+            let (at_worst, engine) =
+                (WORST_SLOWNESS * self.multiplications, Engine::of::<T>(cx.queue()).filter(|_| is_on_device));
+            let limit = engine.and_then(|engine| engine.brief_limit::<T>(at_worst * count));
+            let share = match engine.map(|engine| engine.gpu.profile()) {
+                _ if !self.is_bounded && !cx.settings().is_watched() => f64::INFINITY,
+                None => SHARE_WORK / self.multiplications,
+                Some(profile) => (SHARE_SECONDS * profile.flops(T::PRECISION) / self.multiplications)
+                    .max(profile.units as f64),
+            };
+            share.min(limit.unwrap_or(f64::INFINITY) / at_worst) as usize
         };
         let outcome = if self.is_on_device {
             let room =
                 (cx.queue().room() / 2).min(SHARE_BYTES) as usize / (self.entries * size_of::<T>()).max(1);
-            from_start(cx, false, watched(1).min(if self.is_bounded { room } else { usize::MAX }))
+            from_start(cx, false, watched(true).min(if self.is_bounded { room } else { usize::MAX }))
         } else {
             let work = Work::new::<T>(SLOWNESS * self.multiplications * count, entries * count);
             let work = work.returning(self.returned as f64 * count).in_parts(entries);
             placed::<T, _>(cx.queue(), work, |place| {
                 if place == Place::Host {
                     let cx = cx.adjusted(|settings| settings.placement = Some(Placement::Host));
-                    return from_start(&cx, false, watched(0));
+                    return from_start(&cx, false, watched(false));
                 }
                 // The second try is for a device of which others hold most.
                 let bytes =
                     (cx.queue().room() / 2).min(SHARE_BYTES >> if place == Place::Device { 0 } else { 3 });
-                from_start(cx, true, watched(1).min(bytes as usize / (self.entries * size_of::<T>()).max(1)))
+                from_start(
+                    cx,
+                    true,
+                    watched(true).min(bytes as usize / (self.entries * size_of::<T>()).max(1)),
+                )
             })
         };
         outcome.map_err(|error| if start > 0 { error.after_writing() } else { error })

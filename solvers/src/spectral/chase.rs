@@ -10,10 +10,12 @@ use crate::OwnedMatrix;
 use crate::progress::Progress;
 use crate::site::Site;
 
-/// The sweeps between two looks at whether the caller has cancelled, on the CPU and on a device. Each look lets the
-/// pipeline of sweeps run empty.
-const SWEEPS_AT_ONCE: [usize; 2] = [1024, 4096];
-/// The vectors that each of the CPU's threads takes back between two such looks.
+/// The sweeps of a device between two looks at whether the caller has cancelled. Each look lets the pipeline of sweeps run
+/// empty.
+const SWEEPS_ON_A_DEVICE: usize = 4096;
+/// On the CPU, each thread sweeps through so many rows between two looks.
+const ROWS_PER_THREAD: usize = 1 << 20;
+/// The vectors that each of the CPU's threads takes back at a time.
 const COLUMNS_PER_THREAD: usize = 64;
 
 /// The diagonal of a matrix and the `width` below it, in the storage and the memory in which they are reduced.
@@ -49,7 +51,8 @@ impl<T: Scalar> Band<T> {
                 *apart = Some(Matrix::zeros(order, order)?);
             }
         }
-        for run in blocks(order - 1, SWEEPS_AT_ONCE[usize::from(engine.is_some())]) {
+        let on_cpu = || (ROWS_PER_THREAD * threads::count() / order).clamp(64, 1024);
+        for run in blocks(order - 1, engine.map_or_else(on_cpu, |_| SWEEPS_ON_A_DEVICE)) {
             let (band, sweeps) = (self.stored.view_mut(), run.start + 1..run.end + 1);
             let mut rooms = apart.iter_mut().zip(&mut kept);
             let rooms = std::array::from_fn(|_| {
@@ -86,7 +89,11 @@ pub(crate) fn back_to_band<T: Scalar>(
     let Some(engine) = site.engine else {
         let progress = Progress::of_work(cx, x.cols() as f64);
         return blocks(x.cols(), COLUMNS_PER_THREAD * threads::count()).try_for_each(|cols| {
-            tephrite_host::apply_chase(kept, width, x.view_mut().part(.., cols.clone()));
+            for run in blocks(order - 1, (4 * ROWS_PER_THREAD / order + 1).next_multiple_of(width)).rev() {
+                let sweeps = run.start + 1..run.end + 1;
+                tephrite_host::apply_chase(kept, width, sweeps, x.view_mut().part(.., cols.clone()));
+                cx.settings().ensure_wanted()?;
+            }
             progress.has_done(cols.end as f64)
         });
     };

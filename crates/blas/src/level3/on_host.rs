@@ -79,7 +79,7 @@ impl Progress<'_> {
         let is_short = || {
             let entries = [job.a, job.b, job.c.view()].map(|operand| operand.rows() * operand.cols());
             // A thin product waits for memory, and not for arithmetic.
-            entries.iter().all(|&entries| entries <= 2 * ENTRIES_OF_A_RUN)
+            entries.iter().all(|&entries| entries <= ENTRIES_OF_A_RUN)
                 && (flops <= CORE_FLOPS_BETWEEN_REPORTS
                     || flops <= CORE_FLOPS_BETWEEN_REPORTS * threads::count() as f64)
         };

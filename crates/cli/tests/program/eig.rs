@@ -105,6 +105,7 @@ fn refusals_cost_no_file() {
         ("a.csv z.csv", 2, "z.csv: B is 2 x 2, but A is 3 x 3"),
         ("a.csv --highest 4", 2, "only 3 eigenvalues"),
         ("a.csv --indices 3 2", 2, "must rise"),
+        ("a.csv --indices 0 2", 2, "from 1"),
         ("a.csv --between 2 1", 2, "no number lies above 2"),
         ("a.csv --plot w.png", 2, "must end in .svg"),
         ("a.csv --plot missing/w.svg", 2, "missing"),

@@ -16,3 +16,9 @@ fn the_device_and_the_cpu_answer_as_lapack() {
         );
     }
 }
+
+#[test]
+fn a_problem_that_does_not_fit_the_device_counts_for_the_host() {
+    let outcome = linked("eigen.c").run(&[], &[ALWAYS, NO_HOST_LIBRARY, ("TEPHRITE_DEVICE_MEMORY", "64B")]);
+    assert!(outcome.errors.contains("dsyevd device=0 host=3"), "{outcome:?}");
+}

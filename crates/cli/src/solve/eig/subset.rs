@@ -11,17 +11,21 @@ use crate::failure::{Failure, Result};
 #[group(multiple = false)]
 pub struct Subset {
     /// Only so many of the lowest eigenvalues
-    #[arg(long, value_name = "COUNT")]
+    #[arg(long, value_name = "COUNT", value_parser = from_one)]
     lowest: Option<NonZeroUsize>,
     /// Only so many of the highest eigenvalues
-    #[arg(long, value_name = "COUNT")]
+    #[arg(long, value_name = "COUNT", value_parser = from_one)]
     highest: Option<NonZeroUsize>,
     /// Only these eigenvalues, counted from 1 in rising order
-    #[arg(long, num_args = 2, value_names = ["FIRST", "LAST"], action = ArgAction::Set)]
+    #[arg(long, num_args = 2, value_names = ["FIRST", "LAST"], action = ArgAction::Set, value_parser = from_one)]
     indices: Option<Vec<NonZeroUsize>>,
     /// Only the eigenvalues above LOW and up to HIGH, which may be -inf and inf
     #[arg(long, num_args = 2, value_names = ["LOW", "HIGH"], action = ArgAction::Set, allow_hyphen_values = true)]
     between: Option<Vec<f64>>,
+}
+
+fn from_one(text: &str) -> std::result::Result<NonZeroUsize, &'static str> {
+    text.parse().map_err(|_| "eigenvalues are counted in whole numbers, from 1")
 }
 
 impl Subset {
