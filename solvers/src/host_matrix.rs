@@ -31,7 +31,7 @@ pub(crate) fn deliver<T: Element>(cx: &Context, result: MatRef<T>, to: MatMut<T>
 
 /// The right-hand sides that are refined together: enough for fast products, and few enough to bound the workspace.
 pub(crate) fn refined_together<T: Scalar>(b: MatRef<T>) -> impl Iterator<Item = Range<usize>> + use<T> {
-    blocks(b.cols(), (ENTRIES_OF_A_RUN / 4 / b.rows().max(1)).max(256))
+    blocks(b.cols(), (ENTRIES_OF_A_RUN / 4 / b.rows().max(1)).clamp(256, 1 << 14))
 }
 
 /// [`Matrix::from_fn`] for a matrix so large that the caller may want to cancel meanwhile.

@@ -96,7 +96,7 @@ impl LookAhead {
     /// The critical path's engine, and the bulk's. Only the updates may be 3M or split products.
     pub fn engines<T: Scalar>(&self, during_transfers: bool) -> (Engine<'_>, Engine<'_>) {
         let on = |queue| {
-            let whole = engine::<T>(queue).accurate();
+            let whole = engine::<T>(queue).accurate().awaited();
             if during_transfers {
                 whole.within(whole.units - TRANSFER_UNITS.min(whole.units / 8))
             } else {

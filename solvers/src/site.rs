@@ -77,7 +77,10 @@ impl<'q> Site<'q> {
                 settings.placement =
                     Some(if place == Place::Host { Placement::Host } else { Placement::Device });
             });
-            job(Site { queue, engine: Engine::of::<T>(queue).filter(|_| place != Place::Host) })
+            job(Site {
+                queue,
+                engine: Engine::of::<T>(queue).filter(|_| place != Place::Host).map(Engine::awaited),
+            })
         })
     }
 

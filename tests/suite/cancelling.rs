@@ -6,8 +6,8 @@ use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use tephrite::blas::{self, Norm};
 use tephrite::{
-    BatchMut, Cholesky, Context, Error, Lu, Matrix, MixedSolver, Op, Options, Placement, Precision, Result,
-    Triangle, batched, lapack,
+    BatchMut, Cholesky, Context, DeviceKind, DeviceMatrix, Error, Lu, Matrix, MixedSolver, Op, Options,
+    Placement, Precision, Result, Triangle, batched, lapack,
 };
 
 use crate::support::*;
@@ -92,7 +92,7 @@ fn factorizations_with_updates_in_runs_are_right() {
 
 #[test]
 fn right_hand_sides_in_several_groups_are_all_refined() {
-    let (cx, order, count) = (Context::host(), 16, 140_000);
+    let (cx, order, count) = (Context::host(), 16, 40_000);
     let (a, expected) = (hermitian::<f64>(order), random_matrix::<f64>(order, count, 2));
     let [mut b, mut x] = [(); 2].map(|()| Matrix::zeros(order, count).unwrap());
     blas::gemm(cx.queue(), 1.0, &a, &expected, 0.0, &mut b).unwrap();
@@ -120,4 +120,24 @@ fn a_batch_that_takes_the_device_a_while_stops_between_its_shares() {
     let outcome = batched::heev(&cx, true, Triangle::Lower, a, &mut values, status.as_mut_slice());
     assert_eq!(outcome, Err(Error::Cancelled));
     assert!(values[(0, 0)] > 0.0 && values[(0, count - 1)] == 0.0);
+}
+
+#[test]
+fn an_update_that_takes_the_device_a_while_is_cut_and_asks_between_its_pieces() {
+    let chosen = device().device().unwrap();
+    if chosen.kind() != DeviceKind::Cpu {
+        return;
+    }
+    // The first of three blocks leaves an update of a second, at the rate that is expected of the device.
+    let width = (chosen.likely_flops(Precision::F64) / 8.0).cbrt() as usize;
+    let (a, asked) = (hermitian::<f64>(3 * width), Arc::new(AtomicUsize::new(0)));
+    let counted = asked.clone();
+    let count = move || counted.fetch_add(1, Relaxed) == usize::MAX;
+    let mut there = DeviceMatrix::copy_of(device(), &a).unwrap();
+    let (options, mut pivots) = (Options::default().block_size(width).cancel_when(count), vec![0; 3 * width]);
+    lapack::getrf(device(), &mut there, &mut pivots, &options).unwrap();
+    assert!(asked.load(Relaxed) >= 8, "{asked:?}");
+    let mut x = Vec::from_iter((0..a.rows()).map(|row| (0..a.cols()).map(|col| a[(row, col)]).sum::<f64>()));
+    lapack::getrs(device(), Op::None, &there, &pivots, x.as_mut_slice()).unwrap();
+    assert!(x.iter().all(|x| (x - 1.0).abs() < 1e-10));
 }

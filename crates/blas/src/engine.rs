@@ -19,6 +19,7 @@ pub struct Engine<'q> {
     pub(crate) products: Products,
     /// The most terms in one running sum of a product.
     pub(crate) longest_sum: usize,
+    pub(crate) is_awaited: bool,
 }
 
 impl<'q> Engine<'q> {
@@ -26,7 +27,15 @@ impl<'q> Engine<'q> {
     pub fn of<T: Element>(queue: &'q Queue) -> Option<Self> {
         let gpu = queue.gpu_for::<T>()?;
         let (way, products) = (Way::of(queue.settings()), queue.settings().products.unwrap_or_default());
-        Some(Self { queue, gpu, units: gpu.profile().units, way, products, longest_sum: usize::MAX })
+        Some(Self {
+            queue,
+            gpu,
+            units: gpu.profile().units,
+            way,
+            products,
+            longest_sum: usize::MAX,
+            is_awaited: false,
+        })
     }
 
     /// The device for operands in its memory, and `None` for operands in host memory.
@@ -55,6 +64,12 @@ impl<'q> Engine<'q> {
     #[must_use]
     pub fn accurate(self) -> Self {
         Self { way: Way::Ordinary, ..self }
+    }
+
+    /// The same for a driver that waits for its result anyway. A long product then looks whether to go on.
+    #[must_use]
+    pub fn awaited(self) -> Self {
+        Self { is_awaited: true, ..self }
     }
 
     /// The same, with ordinary products only.

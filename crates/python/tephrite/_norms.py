@@ -46,7 +46,7 @@ def norm(
         raise ValueError(f"a norm is taken along one axis or two, not {len(axes)}")
     if keepdims:
         found = found.reshape([1 if nth in axes else length for nth, length in enumerate(a.shape)])
-    return beside(a, found.astype(np.finfo(a.dtype).dtype)[()])
+    return beside(a, _parts.converted(found, np.finfo(a.dtype).dtype)[()])
 
 
 def _axes(axis: Any, ndim: int) -> tuple[int, ...]:

@@ -24,6 +24,7 @@ from ._arrays import (
 from ._device_array import DeviceArray, already_there
 from ._devices import Selector
 from ._stacks import Columns, flattened
+from ._strided import Shape
 from ._verdicts import has_overflowed, warn
 
 
@@ -45,13 +46,14 @@ def matmul(
     a, b = alike(cx, [x1, x2, *([empty(outs[0], (0,))] if is_there and outs else [])], working_type)[:2]
     if 0 in (a.ndim, b.ndim) or a.shape[-1] != b.shape[-min(b.ndim, 2)]:
         raise ValueError(f"arrays of shapes {a.shape} and {b.shape} cannot be multiplied")
-    shape = (*np.broadcast_shapes(a.shape[:-2], b.shape[:-2]), *a.shape[-2:-1], *b.shape[1:][-1:])
-    if outs and outs[0].shape != shape:
+    leading, own = np.broadcast_shapes(a.shape[:-2], b.shape[:-2]), (*a.shape[-2:-1], *b.shape[1:][-1:])
+    shape = leading + own
+    if outs and not _takes(outs[0].shape, leading, own):
         raise ValueError(f"the product has the shape {shape}, but out has {outs[0].shape}")
     a, b = a[None] if a.ndim == 1 else a, b[:, None] if b.ndim == 1 else b
     if (
         outs
-        and outs[0].ndim == a.ndim == b.ndim == 2
+        and outs[0].ndim == len(own) == a.ndim == b.ndim == 2
         and outs[0].dtype == a.dtype
         and may_overwrite(outs[0], True, a, b)
     ):
@@ -68,6 +70,13 @@ def matmul(
         raise TypeError(f"an out of {outs[0].dtype} cannot hold a product of {product.dtype}")
     assign(outs[0], product)
     return out
+
+
+def _takes(out: Shape, leading: Shape, own: Shape) -> bool:
+    """Whether an `out` of this shape takes a stack of products. As in NumPy, the stack may be broadcast."""
+    count = len(out) - len(own)
+    pairs = zip(leading[::-1], out[:count][::-1], strict=False)
+    return count >= len(leading) and out[count:] == own and all(length in (1, room) for length, room in pairs)
 
 
 def _multiply(cx: _native.Context, a: Array, b: Array) -> Array:

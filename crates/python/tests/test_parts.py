@@ -65,3 +65,14 @@ def test_ctrl_c_stops_the_making_of_a_huge_result_from_a_small_argument(work):
             print(peak() < 2500)
     """
     assert run_script(script, RAYON_NUM_THREADS="1") == "True"
+
+
+@pytest.mark.parametrize("dtype", [int, float])
+def test_a_product_is_broadcast_into_out(dtype):
+    a = np.arange(4, dtype=dtype).reshape(2, 2)
+    for x in a, a[0]:
+        shape = (2, *x.shape)
+        found = tephrite.matmul(x, a, out=np.empty(shape, dtype))
+        assert np.array_equal(found, np.matmul(x, a, out=np.empty(shape, dtype)))
+    with pytest.raises(ValueError, match="shape"):
+        tephrite.matmul(a[:1], a, out=np.empty((2, 2), dtype))

@@ -15,6 +15,8 @@ const WORST_SLOWNESS: f64 = 50.0;
 const MEMBER_WORK: f64 = 400.0;
 /// The multiplications in a share on the CPU: a tenth of a second's worth, or less.
 const SHARE_WORK: f64 = 2e8;
+/// The most members of such a share, as even the tiniest may take a microsecond.
+const MOST_MEMBERS: f64 = 65536.0;
 /// On a device, a share has as many as a large product has flops in this time.
 const SHARE_SECONDS: f64 = 5e-4;
 /// The most bytes that go to the device at once.
@@ -84,7 +86,7 @@ impl Job {
             let limit = engine.and_then(|engine| engine.brief_limit::<T>(at_worst * count));
             let share = match engine.map(|engine| engine.gpu.profile()) {
                 _ if !self.is_bounded && !cx.settings().is_watched() => f64::INFINITY,
-                None => SHARE_WORK / self.multiplications,
+                None => (SHARE_WORK / self.multiplications).min(MOST_MEMBERS),
                 Some(profile) => (SHARE_SECONDS * profile.flops(T::PRECISION) / self.multiplications)
                     .max(profile.units as f64),
             };

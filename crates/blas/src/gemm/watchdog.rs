@@ -1,8 +1,10 @@
-//! Keeping each launch of a product brief, where a watchdog would reset a GPU that stays busy for seconds.
+//! Keeping each launch of a product brief, where a watchdog would reset a GPU that stays busy for seconds, or a caller
+//! may want to cancel.
 
 use tephrite_core::internal::*;
 use tephrite_core::placement::Work;
-use tephrite_core::{Result, Scalar, Triangle};
+use tephrite_core::profile::Profile;
+use tephrite_core::{Event, Queue, Result, Scalar, Triangle};
 
 use super::Product;
 use crate::Engine;
@@ -22,22 +24,39 @@ impl Engine<'_> {
             return None;
         }
         let profile = self.gpu.measured_profile(T::PRECISION, || self.aside(|engine| engine.measure::<T>()));
-        let profile = profile.unwrap_or(*self.gpu.profile());
-        let flops = profile.flops(T::PRECISION) * self.units as f64 / profile.units as f64;
-        Some(LONGEST_SECONDS * flops / Work::new::<T>(1.0, 0.0).flops())
+        Some(self.multiplications_in::<T>(LONGEST_SECONDS, &profile.unwrap_or(*self.gpu.profile())))
     }
 
-    /// Has `enqueue` take the product: whole, or if it would take too long, in parts of `C`.
+    fn multiplications_in<T: Scalar>(&self, seconds: f64, profile: &Profile) -> f64 {
+        let flops = profile.flops(T::PRECISION) * self.units as f64 / profile.units as f64;
+        seconds * flops / Work::new::<T>(1.0, 0.0).flops()
+    }
+
+    /// Has `enqueue` take the product: whole, or if it would take too long, in parts of `C`. Each ends in `queue`.
     pub(super) fn in_brief_pieces<T: Scalar>(
         &self,
+        queue: &Queue,
         product: Product<T>,
         enqueue: &mut Enqueue<T>,
     ) -> Result<()> {
-        let Some(most) = self.brief_limit::<T>(product.multiplications() * product.c.len() as f64) else {
+        let all = product.multiplications() * product.c.len() as f64;
+        let may_cancel = self.is_awaited && queue.settings().cancel_when.is_some();
+        // Two pieces are in the queue at a time.
+        let paced = Some(self.multiplications_in::<T>(LONGEST_SECONDS / 2.0, self.gpu.profile()))
+            .filter(|&most| may_cancel && all > most);
+        let Some(most) = self.brief_limit::<T>(all).into_iter().chain(paced).reduce(f64::min) else {
             return enqueue(product);
         };
-        // A driver may send several launches to the GPU as one.
-        cut(product, most, &mut |piece| enqueue(piece).and_then(|()| self.queue.flush()))
+        let mut last: Option<Event> = None;
+        cut(product, most, &mut |piece| {
+            // A driver may send several launches to the GPU as one.
+            enqueue(piece).and_then(|()| self.queue.flush())?;
+            if paced.is_some() {
+                last.replace(queue.record()?).map_or(Ok(()), |before| before.wait())?;
+                queue.settings().ensure_wanted()?;
+            }
+            Ok(())
+        })
     }
 }
 

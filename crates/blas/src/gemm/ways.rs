@@ -110,7 +110,7 @@ impl<T: Scalar> Multiplier<T> {
 
     /// Enqueues a product that has the engine to itself.
     pub fn multiply(&mut self, engine: &Engine, product: Product<T>) -> Result<()> {
-        engine.in_brief_pieces(product, &mut |piece| match self.way_for(engine, &piece) {
+        engine.in_brief_pieces(engine.queue, product, &mut |piece| match self.way_for(engine, &piece) {
             Some(way) => multiply_by(way, engine, piece),
             None => engine.multiply_ordinarily(piece),
         })
@@ -126,7 +126,7 @@ impl<T: Scalar> Multiplier<T> {
         panel: impl FnOnce(&Engine) -> Result<()>,
     ) -> Result<()> {
         let (mut panel, Sharing { update, whole, .. }) = (Some(panel), sharing);
-        update.in_brief_pieces(product, &mut |piece| match panel.take() {
+        update.in_brief_pieces(whole.queue, product, &mut |piece| match panel.take() {
             Some(panel) => self.multiply_piece_beside(sharing, piece, panel),
             None => self.multiply(&whole, piece),
         })
