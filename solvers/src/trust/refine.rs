@@ -105,7 +105,7 @@ impl<'a, T: Scalar> Refinement<'a, T> {
     pub fn solve(&self, b: MatRef<T>, x: MatMut<T>) -> Result<Vec<ErrorBounds>> {
         self.ensure_fitting(b, x.view())?;
         let mut first = host_copy(self.system.cx, b)?;
-        self.divide(self.op, first.view_mut())?;
+        refined_together(b).try_for_each(|cols| self.divide(self.op, first.view_mut().part(.., cols)))?;
         self.refine_into(b, (first, true), x)
     }
 
@@ -134,7 +134,7 @@ impl<'a, T: Scalar> Refinement<'a, T> {
         (mut x, was_finite): (Matrix<T>, bool),
         result: MatMut<T>,
     ) -> Result<Vec<ErrorBounds>> {
-        let (cx, mut bounds) = (self.system.cx, Vec::new());
+        let (cx, mut bounds) = (self.system.cx, Vec::with_capacity(b.cols()));
         let b = host_copy(cx, b)?;
         for cols in refined_together(b.view()) {
             let mut part = host_copy(cx, x.view().part(.., cols.clone()))?;
