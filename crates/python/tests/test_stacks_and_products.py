@@ -86,7 +86,7 @@ def test_matmul_into_an_array(device):
     expected = a @ b
     assert_close(tephrite.matmul(a, b, out=a, device=device), expected)
     with pytest.raises(ValueError, match="out has"):
-        tephrite.matmul(a, b, out=np.empty((2, 6, 6)))
+        tephrite.matmul(a, b, out=np.empty((2, 6, 5)))
     with pytest.raises(TypeError, match="out must be an array"):
         tephrite.matmul(a, b, out=[])
 
