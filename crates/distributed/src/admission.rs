@@ -47,8 +47,11 @@ pub(crate) fn admit<T: Scalar>(
     // The ranks that share a device are weighed as one, with all their cores.
     let (sharers, bytes) = demand_on(own[0], &claims);
     let host = cx.settings().host.unwrap_or_else(Host::own);
-    let together =
-        cx.queue().adjusted(|settings| settings.host = Some(Host { cores: host.cores * sharers, ..host }));
+    let together = cx.queue().adjusted(|settings| {
+        settings.host = Some(Host { cores: host.cores * sharers, ..host });
+        // A demand for a sound device holds, whatever this rank's room: that is judged below.
+        settings.must_finish &= cx.queue().gpu_for::<T>().is_some_and(|gpu| gpu.has_failed());
+    });
     let gains = placed::<T, _>(&together, job.work_of(sharers, plan), Ok) == Ok(Place::Device);
     let fits = bytes <= device.memory() && own[1] <= cx.available_device_bytes();
     if gains && !fits {

@@ -1,7 +1,5 @@
 //! The flags that choose a part of the spectrum.
 
-use std::num::NonZeroUsize;
-
 use clap::{ArgAction, Args};
 use tephrite::Wanted;
 
@@ -11,33 +9,30 @@ use crate::failure::{Failure, Result};
 #[group(multiple = false)]
 pub struct Subset {
     /// Only so many of the lowest eigenvalues
-    #[arg(long, value_name = "COUNT", value_parser = from_one)]
-    lowest: Option<NonZeroUsize>,
+    #[arg(long, value_name = "COUNT")]
+    lowest: Option<usize>,
     /// Only so many of the highest eigenvalues
-    #[arg(long, value_name = "COUNT", value_parser = from_one)]
-    highest: Option<NonZeroUsize>,
+    #[arg(long, value_name = "COUNT")]
+    highest: Option<usize>,
     /// Only these eigenvalues, counted from 1 in rising order
-    #[arg(long, num_args = 2, value_names = ["FIRST", "LAST"], action = ArgAction::Set, value_parser = from_one)]
-    indices: Option<Vec<NonZeroUsize>>,
+    #[arg(long, num_args = 2, value_names = ["FIRST", "LAST"], action = ArgAction::Set)]
+    indices: Option<Vec<usize>>,
     /// Only the eigenvalues above LOW and up to HIGH, which may be -inf and inf
     #[arg(long, num_args = 2, value_names = ["LOW", "HIGH"], action = ArgAction::Set, allow_hyphen_values = true)]
     between: Option<Vec<f64>>,
 }
 
-fn from_one(text: &str) -> std::result::Result<NonZeroUsize, &'static str> {
-    text.parse().map_err(|_| "eigenvalues are counted in whole numbers, from 1")
-}
-
 impl Subset {
     /// Narrows `all` the values of a matrix of this order. It also returns the number of the first, if that is known.
     pub fn of(&self, all: Wanted, order: usize) -> Result<(Wanted, Option<usize>)> {
+        if self.indices.iter().flatten().chain(&self.lowest).chain(&self.highest).any(|&number| number == 0) {
+            return Err(Failure::bad_input("eigenvalues are counted from 1, not from 0"));
+        }
         let (first, last) = match self {
             Self { between: Some(bounds), .. } => return Ok((all.between(bounds[0], bounds[1]), None)),
-            Self { lowest: Some(count), .. } => (1, count.get()),
-            Self { highest: Some(count), .. } => {
-                (order.saturating_sub(count.get()) + 1, order.max(count.get()))
-            }
-            Self { indices: Some(ends), .. } => (ends[0].get(), ends[1].get()),
+            Self { lowest: Some(count), .. } => (1, *count),
+            Self { highest: Some(count), .. } => (order.saturating_sub(*count) + 1, order.max(*count)),
+            Self { indices: Some(ends), .. } => (ends[0], ends[1]),
             _ => (1, order),
         };
         if first > last {
