@@ -250,7 +250,7 @@ class DeviceArray(Strided):
         if (found := already_there(value)) is not None:
             ensure_same(self._cx, found._cx)
             return found
-        return uploaded(self._cx, _parts.converted(np.asarray(value), self._type_with(value)))
+        return uploaded(self._cx, _parts.converted(_parts.array_of(value), self._type_with(value)))
 
     def _set_from_host(self, source: HostArray) -> DeviceArray:
         """For one of the same shape and type."""

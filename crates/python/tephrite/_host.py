@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ._parts import HostArray, copied
+from ._parts import HostArray, array_of, copied
 
 
 def plain(argument: Any) -> HostArray:
@@ -13,7 +13,7 @@ def plain(argument: Any) -> HostArray:
         raise ValueError("masked arrays are not supported: fill the masked entries first")
     if type(argument).__module__.startswith("scipy.sparse"):
         raise ValueError("sparse matrices are not supported: convert with toarray() first")
-    array = np.asarray(argument)
+    array = array_of(argument)
     if array.dtype.char not in "?bBhHiIlLqQefdFD":
         raise TypeError(
             "expected a dense array of integers, or of real or complex numbers in at most double precision, "

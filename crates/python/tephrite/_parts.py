@@ -44,6 +44,27 @@ def assigned(target: HostArray, source: Any) -> HostArray:
     return target
 
 
+def array_of(argument: Any) -> HostArray:
+    """`np.asarray`, which is slow for long lists."""
+    if not isinstance(argument, list | tuple) or not argument:
+        return np.asarray(argument)
+    # Converting a Python number takes about as long as copying eight entries.
+    step = max(ENTRIES_OF_A_RUN // (8 * max(array_of(argument[0]).size, 1)), 1)
+    if step >= len(argument):
+        return np.asarray(argument)
+    starts = range(0, len(argument), step)
+    pieces = [np.asarray(argument[start : start + step]) for start in starts]
+    if any(piece.shape[1:] != pieces[0].shape[1:] or piece.dtype.kind not in "biufc" for piece in pieces):
+        # What NumPy makes of these, or its error, depends on all of them.
+        return np.asarray(argument)
+    whole = np.empty(
+        (len(argument), *pieces[0].shape[1:]), np.result_type(*{piece.dtype for piece in pieces})
+    )
+    for start, piece in zip(starts, pieces, strict=True):
+        assigned(whole[start : start + step], piece)
+    return whole
+
+
 def copied(a: HostArray, order: Order | Literal["K"]) -> HostArray:
     return a.copy(order) if a.size <= ENTRIES_OF_A_RUN else assigned(np.empty_like(a, order=order), a)
 

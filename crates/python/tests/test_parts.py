@@ -76,3 +76,23 @@ def test_a_product_is_broadcast_into_out(dtype):
         assert np.array_equal(found, np.matmul(x, a, out=np.empty(shape, dtype)))
     with pytest.raises(ValueError, match="shape"):
         tephrite.matmul(a[:1], a, out=np.empty((2, 2), dtype))
+
+
+def test_long_lists_are_converted_in_parts_as_numpy_converts_them(monkeypatch):
+    monkeypatch.setattr(_parts, "ENTRIES_OF_A_RUN", 32)
+    for given in (
+        TALL.tolist(),
+        list(WHOLE),
+        [[1, 2]] * 5 + [(0.5, 1j)],
+        [True] * 9 + [2],
+        [1] * 9 + ["a"],
+        [[]] * 9,
+    ):
+        np.testing.assert_array_equal(_parts.array_of(given), np.asarray(given), strict=True)
+    with pytest.raises(ValueError, match="inhomogeneous"):
+        _parts.array_of([[1, 2]] * 4 + [[3]] * 2)
+    lengths, convert = [], np.asarray
+    monkeypatch.setattr(
+        np, "asarray", lambda given: lengths.append(np.size(convert(given))) or convert(given)
+    )
+    assert tephrite._host.plain(TALL.tolist()).shape == TALL.shape and max(lengths) == 4
